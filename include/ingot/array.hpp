@@ -1,0 +1,231 @@
+// The array handle, and the temporaries that slicing it gives.
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ingot/device.hpp"
+#include "ingot/dtype.hpp"
+#include "ingot/index.hpp"
+#include "ingot/scalar.hpp"
+#include "ingot/shape.hpp"
+
+namespace ingot {
+
+class Masked;
+class Operand;
+class Slice;
+
+namespace graph {
+class Node;
+}
+namespace detail {
+struct Anchor;
+struct Internals;
+}  // namespace detail
+
+// Braced arguments cannot be deduced, so slicing takes a fixed list with defaults.
+#define INGOT_INDICES(D)                                                                       \
+  const Index &i0, const Index &i1 D, const Index &i2 D, const Index &i3 D, const Index &i4 D, \
+      const Index &i5 D, const Index &i6 D, const Index &i7 D, const Index &i8_ D,             \
+      const Index &i9 D, const Index &i10 D, const Index &i11 D, const Index &i12 D,           \
+      const Index &i13 D, const Index &i14 D, const Index &i15 D
+
+#define INGOT_COMPOUND_OPERATORS(X) X(+) X(-) X(*) X(/) X(%) X(&) X(|) X(^) X(<<) X(>>)
+
+/// An n-dimensional value: an expression that is computed when its elements are needed. Copies are
+/// cheap, and never see later writes. Any threads may read one array at once.
+class INGOT_API Array {
+ public:
+  /// An empty f32 array of shape (0), which is also what a move leaves behind.
+  Array() noexcept = default;
+  Array(const Array& other) noexcept;
+  Array(Array&& other) noexcept;
+  Array& operator=(const Array& other) & noexcept;
+  Array& operator=(Array&& other) & noexcept;
+  ~Array();
+
+  Shape shape() const;
+  DType dtype() const;
+  Device device() const;
+  /// The number of axes.
+  dim_t ndim() const;
+  /// The number of elements.
+  dim_t size() const;
+  /// The extent of an axis; negative ones count from the end.
+  dim_t dim(dim_t axis) const;
+
+  /// The same values in another type: rounded once, wrapped between integers, and truncated and
+  /// saturated from floating point to integers.
+  Array astype(DType dtype) const;
+  /// The same values on another device.
+  Array to(Device device) const;
+
+  /// The only element, converted as `astype` does.
+  template <Element T>
+  T item() const {
+    T value{};
+    read("item", dtype_of<T>, &value, 1);
+    return value;
+  }
+
+  /// Every element in row-major order, converted as `astype` does.
+  template <Element T>
+  std::vector<T> to_vector() const {
+    require_host_memory(dtype_of<T>);
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> values(
+        static_cast<std::size_t>(size()));
+    read("to_vector", dtype_of<T>, values.data(), size());
+    if constexpr (std::is_same_v<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+  /// Evaluates straight into `out`, which must have `size()` elements, converting as `astype` does.
+  template <Element T, std::size_t N>
+  void copy_to(std::span<T, N> out) const {
+    read("copy_to", dtype_of<T>, out.data(), static_cast<dim_t>(out.size()));
+  }
+
+  /// A view. On a variable it can also be assigned to: `a(0, {1, -1}) = x`.
+  Slice operator()(INGOT_INDICES(= detail::absent)) &;
+  Array operator()(INGOT_INDICES(= detail::absent)) const&;
+  /// The same for indices whose number is known only at run time.
+  Slice slice(std::span<const Index> indices) &;
+  Array slice(std::span<const Index> indices) const&;
+
+  /// The elements where a boolean array is true. On a variable, `a(mask) = x` is a fused select.
+  template <std::derived_from<Array> Mask>
+  Masked operator()(const Mask& mask) &;
+  template <std::derived_from<Array> Mask>
+  Array operator()(const Mask& mask) const& {
+    return masked(mask);
+  }
+
+  /// Compound assignment keeps the shape and type, and refuses a result of a higher kind.
+#define INGOT_DECLARE(op) Array& operator op##=(const Operand & x)&;
+  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
+#undef INGOT_DECLARE
+
+ private:
+  friend struct detail::Internals;
+  friend class Masked;
+
+  void read(const char* operation, DType dtype, void* out, dim_t count) const;
+  void require_host_memory(DType dtype) const;
+  Array masked(const Array& mask) const;
+
+  graph::Node* node_ = nullptr;
+  std::atomic<detail::Anchor*> anchor_ = nullptr;
+};
+
+namespace detail {
+
+/// Refers to an Array variable, and knows whether it still exists.
+class INGOT_API Target {
+ public:
+  explicit Target(Array& variable);
+  Target(const Target& other) noexcept;
+  Target& operator=(const Target&) = delete;
+  ~Target();
+
+  /// Throws UsageError if the variable is gone or has changed shape.
+  Array& variable() const;
+
+ private:
+  Anchor* anchor_;
+  Shape shape_;
+};
+
+}  // namespace detail
+
+/// A view that writes to its parent when assigned to as an unnamed temporary.
+class INGOT_API Slice : public Array {
+ public:
+  Slice(const Slice&) = default;
+  ~Slice() = default;
+
+  /// Writes x, broadcast and converted as `astype` does. It sees the parent's old contents.
+  void operator=(const Operand& x) &&;
+  void operator=(const Slice& x) &&;
+#define INGOT_DECLARE(op) void operator op##=(const Operand& x)&&;
+  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
+#undef INGOT_DECLARE
+
+  /// A view of a view is read-only, since a write to it would be lost.
+  Array operator()(INGOT_INDICES(= detail::absent)) const;
+  Array slice(std::span<const Index> indices) const { return Array::slice(indices); }
+  template <std::derived_from<Array> Mask>
+  Array operator()(const Mask& mask) const {
+    return Array::operator()(mask);
+  }
+
+ private:
+  friend class Array;
+  Slice(Array& parent, std::span<const Index> indices);
+
+  detail::Target parent_;
+  std::vector<Index> indices_;
+};
+
+/// `a(mask)`: reads as the chosen elements, and writes as `a = where(mask, x, a)`.
+class INGOT_API Masked {
+ public:
+  Masked(const Masked&) = default;
+  ~Masked() = default;
+
+  /// The chosen elements in row-major order. This evaluates the mask, to count them.
+  operator Array() const { return value_.masked(mask_); }
+
+  /// x broadcasts to the parent's shape, or is `b(mask)` with the same mask.
+  void operator=(const Operand& x) &&;
+  void operator=(const Masked& x) &&;
+#define INGOT_DECLARE(op) void operator op##=(const Operand& x)&&;
+  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
+#undef INGOT_DECLARE
+
+ private:
+  friend class Array;
+  Masked(Array& parent, const Array& mask);
+  Operand whole(const Operand& x) const;
+
+  detail::Target parent_;
+  Array value_;
+  Array mask_;
+};
+
+template <std::derived_from<Array> Mask>
+Masked Array::operator()(const Mask& mask) & {
+  return Masked(*this, mask);
+}
+
+/// An argument that may be an array or a C++ number. A number is weak: it takes the array's type
+/// unless it is of a higher kind. Only for parameters, since it may refer to its source.
+class Operand {
+ public:
+  Operand(const Array& array) : array_(&array) {}
+  Operand(const Masked& masked) : masked_(&masked) {}
+  Operand(Scalar scalar) : scalar_(scalar) {}
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  Operand(T number) : scalar_(number) {}
+
+ private:
+  friend struct detail::Internals;
+  friend class Masked;
+
+  const Array* array_ = nullptr;
+  const Masked* masked_ = nullptr;
+  Scalar scalar_ = 0;
+};
+
+/// Prints the values as NumPy would, computing only those it shows.
+INGOT_API std::ostream& operator<<(std::ostream& out, const Array& a);
+
+}  // namespace ingot

@@ -1,0 +1,73 @@
+// The arguments of a slicing expression: a(i, {start, stop, step}, {}, newaxis, ellipsis).
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include "ingot/dtype.hpp"
+
+namespace ingot {
+
+/// A place on an axis: an integer (negative ones count from the end), `end - k`, or `{}` for an
+/// open bound of a range, as in `{{}, {}, -1}`.
+class Position {
+ public:
+  enum class Origin : std::uint8_t { open, integer, end };
+
+  constexpr Position() = default;
+  template <std::integral T>
+  constexpr Position(T value) : origin_(Origin::integer), value_(static_cast<dim_t>(value)) {}
+  constexpr Position(Origin origin, dim_t value) : origin_(origin), value_(value) {}
+
+  constexpr Origin origin() const { return origin_; }
+  constexpr dim_t value() const { return value_; }
+
+  friend constexpr Position operator-(Position p, dim_t k) { return {p.origin_, p.value_ - k}; }
+  friend constexpr Position operator+(Position p, dim_t k) { return {p.origin_, p.value_ + k}; }
+
+ private:
+  Origin origin_ = Origin::open;
+  dim_t value_ = 0;
+};
+
+/// One past the last element of an axis.
+inline constexpr Position end{Position::Origin::end, 0};
+
+/// What to take along one axis.
+class Index {
+ public:
+  enum class Kind : std::uint8_t { range, element, newaxis, ellipsis, absent };
+
+  /// The whole axis.
+  constexpr Index() = default;
+  /// One element; the axis is dropped.
+  template <std::integral T>
+  constexpr Index(T element) : Index(Position(element)) {}
+  constexpr Index(Position element) : kind_(Kind::element), start_(element) {}
+  /// A half-open range, clipped to the axis.
+  constexpr Index(Position start, Position stop, dim_t step = 1)
+      : start_(start), stop_(stop), step_(step) {}
+  constexpr explicit Index(Kind kind) : kind_(kind) {}
+
+  constexpr Kind kind() const { return kind_; }
+  constexpr Position start() const { return start_; }
+  constexpr Position stop() const { return stop_; }
+  constexpr dim_t step() const { return step_; }
+
+ private:
+  Kind kind_ = Kind::range;
+  Position start_;
+  Position stop_;
+  dim_t step_ = 1;
+};
+
+/// Inserts an axis of extent 1.
+inline constexpr Index newaxis{Index::Kind::newaxis};
+/// Stands for as many whole axes as the other indices leave.
+inline constexpr Index ellipsis{Index::Kind::ellipsis};
+
+namespace detail {
+inline constexpr Index absent{Index::Kind::absent};
+}  // namespace detail
+
+}  // namespace ingot

@@ -1,0 +1,90 @@
+// What Ingot would do, and what it has done.
+#pragma once
+
+#include <initializer_list>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ingot/array.hpp"
+
+namespace ingot {
+
+/// How a set of arrays would be evaluated now.
+struct Plan {
+  /// An array that a kernel writes.
+  struct Output {
+    Shape shape;
+    DType dtype{};
+    /// The memory it newly takes: 0 if written in place, a tile's worth if kept in cache.
+    dim_t bytes = 0;
+    /// Why it is stored.
+    std::string reason;
+  };
+
+  /// One pass over an index space.
+  struct Kernel {
+    /// Its kind and the operations fused into it.
+    std::string name;
+    dim_t elements = 0;
+    dim_t bytes_read = 0;
+    dim_t bytes_written = 0;
+    std::vector<Output> outputs;
+    /// The earlier kernels whose outputs it reads.
+    std::vector<dim_t> after;
+    /// Whether it runs with the previous kernel, a few rows at a time.
+    bool shares_rows = false;
+  };
+
+  std::vector<Kernel> kernels;
+  /// The most memory that its results and temporaries take at once.
+  dim_t peak_bytes = 0;
+  /// The bytes that all kernels read and write outside the cache.
+  dim_t bytes_moved = 0;
+
+  /// The kernels and their dependencies in the DOT language.
+  INGOT_API std::string graphviz() const;
+};
+
+/// Plans the evaluation of the arrays, and runs nothing.
+INGOT_API Plan explain(std::span<const Array> arrays);
+inline Plan explain(std::initializer_list<Array> arrays) {
+  return explain(std::span(arrays.begin(), arrays.size()));
+}
+inline Plan explain(const Array& a) { return explain(std::span(&a, 1)); }
+
+/// A few lines per kernel.
+INGOT_API std::ostream& operator<<(std::ostream& out, const Plan& plan);
+
+/// Totals for the process.
+struct Stats {
+  /// Kernels run.
+  dim_t launches = 0;
+  /// Routines translated by any executor. A reduction or scan has a few.
+  dim_t compilations = 0;
+  /// The memory that Ingot's arrays take now, and the most since `reset_peak_bytes`.
+  dim_t live_bytes = 0;
+  dim_t peak_bytes = 0;
+};
+
+INGOT_API Stats stats();
+/// Lowers `peak_bytes` to `live_bytes`.
+INGOT_API void reset_peak_bytes();
+
+/// One run of a kernel.
+struct LaunchRecord {
+  /// As in `Plan::Kernel`.
+  std::string name;
+  /// "interpreter", "asmjit", "llvm" or "opencl": what ran its main loop last.
+  std::string executor;
+  dim_t elements = 0;
+  /// When it began, counted from the first launch, and how long it took, with any compilation.
+  double start_seconds = 0;
+  double seconds = 0;
+};
+
+/// The latest 256 launches, newest last.
+INGOT_API std::vector<LaunchRecord> history();
+
+}  // namespace ingot

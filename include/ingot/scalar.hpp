@@ -1,0 +1,42 @@
+// A C++ number in an expression.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include "ingot/dtype.hpp"
+
+namespace ingot {
+
+/// Holds any arithmetic value unrounded; kernels convert it, so the caller's modes play no part.
+class Scalar {
+ public:
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  constexpr Scalar(T value) {
+    if constexpr (std::is_same_v<T, float>) {
+      dtype_ = f32;
+      bits_ = std::bit_cast<std::uint32_t>(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      dtype_ = f64;
+      bits_ = std::bit_cast<std::uint64_t>(static_cast<double>(value));
+    } else {
+      bits_ = static_cast<std::uint64_t>(+value);
+      const bool exceeds_i64 = std::is_unsigned_v<T> && (bits_ >> 63) != 0;
+      dtype_ = exceeds_i64 ? u64 : i64;
+      if (std::is_same_v<T, bool>) dtype_ = boolean;
+    }
+  }
+
+  /// `boolean`, `f32`, `f64`, `i64`, or `u64` for an integer above the range of `i64`.
+  constexpr DType dtype() const { return dtype_; }
+  /// The value's representation in that type.
+  constexpr std::uint64_t bits() const { return bits_; }
+
+ private:
+  DType dtype_{};
+  std::uint64_t bits_ = 0;
+};
+
+}  // namespace ingot

@@ -1,0 +1,10 @@
+// The reference executor: portable, and ready at once.
+#pragma once
+
+#include "jit/cpu/executor.hpp"
+
+namespace ingot::interpreter {
+
+std::unique_ptr<cpu::Code> compile(const ir::Program& routine);
+
+}  // namespace ingot::interpreter

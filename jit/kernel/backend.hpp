@@ -1,0 +1,72 @@
+// What the runtime asks of a device: memory, and launches of kernels.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "jit/kernel/kernel.hpp"
+
+namespace ingot::jit {
+
+/// Bytes on a device. Each backend derives its own kind.
+class Memory {
+ public:
+  Memory(std::byte* host, dim_t bytes) : host_(host), bytes_(bytes) {}
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  virtual ~Memory() = default;
+
+  /// Null unless the device is the CPU.
+  std::byte* host() const { return host_; }
+  dim_t bytes() const { return bytes_; }
+
+ private:
+  std::byte* host_;
+  dim_t bytes_;
+};
+
+/// Where an operand is at the origin of the index space. An index input has no memory.
+struct Binding {
+  const Memory* memory = nullptr;
+  dim_t offset = 0;  // in elements
+};
+
+/// What changes from one run of a launch to the next.
+struct Arguments {
+  std::span<const Binding> operands;
+  std::span<const Memory* const> tables;
+  std::span<const std::uint64_t> scalars;
+};
+
+/// A kernel bound to a geometry. Plans keep these, and any threads may run one at once.
+class Launch {
+ public:
+  virtual ~Launch() = default;
+
+  /// Runs or queues the kernel and names the executor. A store may be the very element that an
+  /// input reads, so `map` and `scatter` must fail before their first write or not at all.
+  virtual std::string_view run(const Arguments& arguments) const = 0;
+};
+
+/// Lives as long as the process. Work takes effect in the order it was given.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Uninitialised memory, or `ResourceError`.
+  virtual std::shared_ptr<Memory> allocate(dim_t bytes) = 0;
+  /// The most bytes that arrays on this device can take together.
+  virtual dim_t capacity() const = 0;
+  /// Both copy from the start of the memory, and are done with the host's bytes on return.
+  virtual void upload(std::span<const std::byte> from, const Memory& to) = 0;
+  virtual void download(const Memory& from, std::span<std::byte> to) = 0;
+
+  virtual std::unique_ptr<Launch> prepare(std::shared_ptr<const Kernel> kernel,
+                                          const Geometry& geometry) = 0;
+  /// Returns once everything queued has run.
+  virtual void wait() = 0;
+};
+
+}  // namespace ingot::jit

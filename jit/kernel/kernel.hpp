@@ -1,0 +1,79 @@
+// A fused kernel, as the planner hands it to a device: what to compute at each position of an index
+// space and what becomes of it. How the space is walked is the device's business.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jit/ir/program.hpp"
+#include "jit/kernel/reducer.hpp"
+
+namespace ingot::jit {
+
+/// What happens to the body's *feeds*: the results that follow its stores.
+enum class Pattern : std::uint8_t {
+  /// There are none.
+  map,
+  /// The reducer folds them over the inner axes, into one element of each output per kept position.
+  reduce,
+  /// The reducer accumulates them along the one inner axis; the output takes every running result.
+  scan,
+  /// (i64 index, value): output[index] = value. Of equal indices the last in row-major order wins.
+  scatter,
+  /// Pairs (i64 index, i64 amount): the output starts as zeros, and output[index] += amount.
+  bins,
+  /// (i32 keep, value): the values whose `keep` is 1 are packed into the output in row-major order.
+  compact,
+};
+
+struct Kernel {
+  Pattern pattern = Pattern::map;
+  /// Takes one parameter per input. Reads scalars with `argument` and tables with `gather`.
+  ir::Program body;
+  /// An input is an element in memory or, without a storage, the i64 index it would be read at.
+  std::vector<std::optional<ir::Storage>> inputs;
+  /// The body's first results, written at each position. Only `map` and `reduce` have any.
+  std::vector<ir::Storage> stores;
+  /// Where the pattern puts what it makes of the feeds.
+  std::vector<ir::Storage> outputs;
+  int scalars = 0;
+  int tables = 0;
+  Reducer reducer;
+
+  /// Operands are numbered inputs first, then stores, then outputs.
+  std::size_t first_store() const { return inputs.size(); }
+  std::size_t first_output() const { return inputs.size() + stores.size(); }
+  std::size_t operands() const { return first_output() + outputs.size(); }
+};
+
+/// One axis of an index space, with each operand's stride along it, in elements.
+struct Axis {
+  dim_t extent = 1;
+  std::vector<dim_t> strides;
+};
+
+/// The index space of one launch, never empty. Axes are in row-major order, outermost first.
+struct Geometry {
+  /// All the axes, except for `reduce` and `scan`. May be none.
+  std::vector<Axis> kept;
+  /// The reduced axes, or the scanned one: at least one for those patterns.
+  std::vector<Axis> inner;
+  /// `scan` writes only positions in [window_begin, window_end) of its axis; the output's offset
+  /// is that of position 0 all the same. For `scatter`, `bins` and `compact`, the output is
+  /// contiguous, has `window_end` elements, and every index is in range.
+  dim_t window_begin = 0;
+  dim_t window_end = 0;
+};
+
+/// The number of positions that the axes span.
+inline dim_t volume(const std::vector<Axis>& axes) {
+  dim_t count = 1;
+  for (const Axis& axis : axes) count *= axis.extent;
+  return count;
+}
+
+/// The same walk with as few axes as possible: drops those of extent 1 and joins neighbours.
+std::vector<Axis> collapse(const std::vector<Axis>& axes);
+
+}  // namespace ingot::jit

@@ -1,0 +1,41 @@
+// A reduction or scan as pure IR functions, and the fixed order in which every device calls them.
+//
+// Reduction. Elements are taken in row-major order in blocks of `block_length`; element i of a
+// block goes to lane i mod `block_lanes`. Each pass over a block starts every lane, updates it with
+// its elements in order, merges lane j with j + 8, then j + 4, j + 2 and j + 1, and concludes. The
+// first pass has an empty context, each conclusion is the next pass's context, and the last one is
+// the block's summary. Summaries merge with their neighbours, level by level, and an odd one moves
+// up unchanged. Merging in a lane that has no elements changes no result, so it may be left out.
+//
+// Scan. There is one pass, without `conclude`, and its state is the summary. The axis is cut into
+// segments of `segment_length`, each folded from `start` in order, and the totals form the same
+// tree. The root's carry is `start`; a left child inherits its parent's carry, and a right child
+// gets merge(parent's carry, left child's total). Each segment is then folded again from its
+// carry, and `finish` of the state after an element is that element's result.
+#pragma once
+
+#include <vector>
+
+#include "jit/ir/program.hpp"
+
+namespace ingot::jit {
+
+inline constexpr dim_t block_length = 1024;
+inline constexpr dim_t block_lanes = 16;
+inline constexpr dim_t segment_length = 64;
+
+/// No state, context, summary or feed holds a mask, so that all of them can be stored.
+struct Pass {
+  ir::Program start;     // () -> state
+  ir::Program update;    // (state, context, feeds, i32 position in the block) -> state
+  ir::Program merge;     // (state, state of a higher lane) -> state
+  ir::Program conclude;  // (state, context, i64 block's first position, i32 its length) -> context
+};
+
+struct Reducer {
+  std::vector<Pass> passes;
+  ir::Program merge;   // (summary, the following summary) -> summary
+  ir::Program finish;  // (summary, i64 number of elements) -> one value per output; reads scalars
+};
+
+}  // namespace ingot::jit

@@ -1,0 +1,11 @@
+// How much memory this process can hope to use.
+#pragma once
+
+#include "ingot/dtype.hpp"
+
+namespace ingot {
+
+/// The machine's memory in bytes, or the limit of the process's cgroup if that is lower.
+dim_t machine_memory();
+
+}  // namespace ingot

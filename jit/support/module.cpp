@@ -1,0 +1,38 @@
+#include "jit/support/module.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "ingot/error.hpp"
+
+namespace ingot {
+namespace {
+
+std::filesystem::path own_folder() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&load_module), &self);
+  std::error_code ignored;
+  return std::filesystem::canonical(self.dli_fname, ignored).parent_path();
+}
+
+// Found at load time, since the path may be relative and the program may change directory.
+// Never destroyed, since a background thread may load a module while the process exits.
+const auto& library_folder = *new std::filesystem::path(own_folder());
+
+}  // namespace
+
+void* load_module(std::string_view name) {
+  const auto path = library_folder / "ingot" / fmt::format("{}.so", name);
+  // RTLD_LOCAL keeps our LLVM apart from the one inside an OpenCL driver.
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry =
+      module != nullptr ? dlsym(module, fmt::format("ingot_{}_module", name).c_str()) : nullptr;
+  if (entry == nullptr) {
+    throw ResourceError(fmt::format("cannot load Ingot's {} module: {}", name, dlerror()));
+  }
+  return entry;
+}
+
+}  // namespace ingot

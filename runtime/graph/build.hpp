@@ -1,0 +1,66 @@
+// The few kinds of node that every public function is composed from. These check nothing but sizes
+// and devices: callers validate their arguments, and name themselves in errors.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+
+#include "ingot/array.hpp"
+#include "jit/kernel/backend.hpp"
+#include "runtime/graph/operation.hpp"
+#include "runtime/graph/strided.hpp"
+
+namespace ingot::graph {
+
+/// The row-major elements of `memory`. Ingot never writes to `borrowed` memory.
+Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtype, Device device,
+             bool borrowed = false);
+
+/// `value` converted to `dtype` everywhere. It is a kernel argument, so new values compile nothing.
+Array constant(Scalar value, const Shape& shape, DType dtype, Device device);
+
+/// Each element's row-major position, as i64.
+Array positions(const Shape& shape, Device device);
+
+/// `operation` at each position. The operands, at most `max_operands` and but for a table, have one
+/// shape.
+Array elementwise(const Operation& operation, DType dtype, std::initializer_list<Array> operands);
+Array elementwise(const Operation& operation, DType dtype, std::span<const Array> operands);
+
+/// The elements of `base` at the row-major positions that `view` gives, all of them in range.
+Array view(const Array& base, const Strided& view);
+
+/// The elements of `base` at the row-major positions in the i64 array `at`, whose shape the result
+/// has. Only those elements are computed. Positions out of range are clamped, to be safe.
+Array gather(const Array& base, const Array& at);
+
+/// Folds the axes whose bits are set in `axes`, which must span some elements, into `shape`.
+/// The operands have one shape.
+Array reduce(const Reduction& reduction, DType dtype, const Shape& shape, std::uint32_t axes,
+             std::span<const Array> operands, std::uint64_t word = 0);
+
+Array scan(const Reduction& reduction, DType dtype, dim_t axis, const Array& operand);
+
+/// `base` with the distinct positions of `region` replaced by `value`, which has the region's shape
+/// and the base's type. In place if nothing else holds the base, and a base that is `undefined`
+/// costs nothing, so a chain of these assembles an array from pieces.
+Array update(const Array& base, const Strided& region, const Array& value);
+
+/// An array whose elements are never read, for `update` to fill completely.
+Array undefined(const Shape& shape, DType dtype, Device device);
+
+/// `base` with `values` (of its type) written at the row-major positions in the i64 array `at`, of
+/// the same shape. The last duplicate wins. Positions out of range are clamped.
+Array scatter(const Array& base, const Array& at, const Array& values);
+
+/// `length` i64 totals. The operands are up to `max_operands / 2` pairs of i64 arrays of one shape,
+/// (bin, amount); each amount is added to its bin. Bins out of range are clamped.
+Array bins(dim_t length, std::span<const Array> pairs);
+
+/// The `count` elements of `values` where the boolean `keep`, of the same shape, is true.
+Array compact(const Array& keep, const Array& values, dim_t count);
+
+inline constexpr std::size_t max_operands = 8;
+
+}  // namespace ingot::graph

@@ -1,0 +1,46 @@
+#include "runtime/graph/strided.hpp"
+
+#include <algorithm>
+
+#include "runtime/ops/arguments.hpp"
+
+namespace ingot::graph {
+
+Strided Strided::whole(const Shape& shape) {
+  Strided all{shape, shape};
+  dim_t stride = 1;
+  for (dim_t axis = shape.size(); axis-- > 0;) {
+    all.strides[axis] = stride;
+    stride *= std::max<dim_t>(shape[axis], 1);
+  }
+  return all;
+}
+
+bool Strided::is_sequential() const {
+  dim_t expected = 1;
+  for (dim_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] != 1 && strides[axis] != expected) return false;
+    expected *= shape[axis];
+  }
+  return offset == 0;
+}
+
+dim_t volume(const Shape& shape) {
+  dim_t count = 1;
+  for (const dim_t extent : shape) count *= extent;
+  return count;
+}
+
+dim_t checked_volume(std::string_view operation, const Shape& shape) {
+  // Empty axes count as 1 here, so that the strides of an empty array cannot overflow either.
+  dim_t span = 1;
+  for (const dim_t extent : shape) {
+    if (extent < 0) ops::reject(operation, "expected no negative extent, got shape {}", shape);
+    if (__builtin_mul_overflow(span, std::max<dim_t>(extent, 1), &span) || span > max_elements) {
+      ops::reject(operation, "shape {} overflows the limit of 2^59 elements", shape);
+    }
+  }
+  return volume(shape);
+}
+
+}  // namespace ingot::graph

@@ -1,0 +1,38 @@
+// An affine map from an index space into the row-major positions of an array.
+#pragma once
+
+#include <string_view>
+
+#include "ingot/shape.hpp"
+
+namespace ingot::graph {
+
+/// Position (i0, i1, ...) of `shape` maps to offset + i0 * strides[0] + i1 * strides[1] + ...
+struct Strided {
+  Shape shape;
+  Shape strides;
+  dim_t offset = 0;
+
+  /// Every position of an array of this shape, in order.
+  static Strided whole(const Shape& shape);
+
+  void add_axis(dim_t extent, dim_t stride) {
+    shape.push_back(extent);
+    strides.push_back(stride);
+  }
+
+  /// Whether it maps to 0, 1, 2, ... in row-major order.
+  bool is_sequential() const;
+};
+
+/// The number of elements of a shape that is known to be valid.
+dim_t volume(const Shape& shape);
+
+/// The same for a user's shape. Throws UsageError, naming `operation`, if an extent is negative or
+/// there would be more than `max_elements`.
+dim_t checked_volume(std::string_view operation, const Shape& shape);
+
+/// Low enough that no size in bytes, and no sum of two offsets, overflows.
+inline constexpr dim_t max_elements = dim_t{1} << 59;
+
+}  // namespace ingot::graph
