@@ -1,1 +1,22 @@
+find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
 
+# For a target that uses Boost.Test. Tests spend their time in the library, so they are compiled
+# for a short build.
+function(ingot_configure_test target)
+  ingot_configure(${target})
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PUBLIC Boost::unit_test_framework fmt::fmt)
+endfunction()
+
+# Keeps a test's caches inside the build folder, and lets an integer trap under PoCL show.
+set(INGOT_TEST_ENVIRONMENT
+  INGOT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/ingot
+  POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl
+  POCL_SIGFPE_HANDLER=0)
+
+foreach(folder support behaviour jit bench package accuracy)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

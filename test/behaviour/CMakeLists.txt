@@ -1,0 +1,45 @@
+# One program that uses only the public interface. Each file holds one suite of the same name, and
+# CTest runs each suite on each executor, as `llvm.sums`.
+
+ingot_sources(sources .)
+add_executable(ingot_behaviour ${sources})
+ingot_configure_test(ingot_behaviour)
+target_link_libraries(ingot_behaviour PRIVATE ingot_test_support)
+target_precompile_headers(ingot_behaviour PRIVATE ${PROJECT_SOURCE_DIR}/test/support/test.hpp)
+set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+set(executors interpreter auto)
+if(EXISTS ${PROJECT_SOURCE_DIR}/jit/asmjit AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND executors asmjit)
+endif()
+foreach(module llvm opencl)
+  if(TARGET ingot_${module})
+    list(APPEND executors ${module})
+    add_dependencies(ingot_behaviour ingot_${module})
+  endif()
+endforeach()
+
+# `auto` only chooses among the others, so it runs the suites in which a choice can go wrong.
+set(auto_suites concurrency laziness orders processes random_programs)
+
+list(TRANSFORM sources REPLACE ".*/(.*)\\.cpp" "\\1" OUTPUT_VARIABLE suites)
+list(REMOVE_ITEM suites main)
+foreach(executor ${executors})
+  if(executor STREQUAL opencl)
+    set(choice INGOT_DEVICE=opencl INGOT_EXECUTOR=auto)
+  else()
+    set(choice INGOT_DEVICE=cpu INGOT_EXECUTOR=${executor})
+  endif()
+  foreach(suite ${suites})
+    if(executor STREQUAL auto AND NOT suite IN_LIST auto_suites)
+      continue()
+    endif()
+    add_test(NAME ${executor}.${suite} COMMAND ingot_behaviour --run_test=${suite})
+    set_tests_properties(${executor}.${suite} PROPERTIES
+      ENVIRONMENT "${choice};${INGOT_TEST_ENVIRONMENT}" LABELS ${executor} TIMEOUT 900)
+    # Suites named large_* hold gigabytes, and so run one at a time.
+    if(suite MATCHES "^large")
+      set_tests_properties(${executor}.${suite} PROPERTIES RESOURCE_LOCK memory)
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,153 @@
+#include "test/support/host.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "ingot/data.hpp"
+
+namespace ingot::test {
+namespace {
+
+static_assert(std::numeric_limits<long double>::digits >= 64);
+static_assert(std::endian::native == std::endian::little);
+
+Bits infinity_bits(DType type) {
+  const Format format = format_of(type);
+  return static_cast<Bits>(2 * format.max_exponent + 1) << (format.precision - 1);
+}
+
+Bits encode_floating(DType type, long double value) {
+  const Format format = format_of(type);
+  if (std::isnan(value)) return infinity_bits(type) | Bits{1} << (format.precision - 2);
+  if (type == f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  if (type == f64) return std::bit_cast<Bits>(static_cast<double>(value));
+  const Bits sign = std::signbit(value) ? sign_bit(type) : 0;
+  const int exponent = std::max(std::ilogb(value), format.min_exponent());
+  if (exponent > format.max_exponent) return sign | infinity_bits(type);
+  const long double units = std::rint(std::ldexp(std::abs(value), format.precision - 1 - exponent));
+  // The hidden bit, and any carry out of the rounding, add to the exponent field.
+  const Bits field = static_cast<Bits>(exponent - format.min_exponent()) << (format.precision - 1);
+  return sign | (field + static_cast<Bits>(units));
+}
+
+long double decode_f16(Bits bits) {
+  const auto field = static_cast<int>(bits >> 10 & 31);
+  const auto fraction = static_cast<float>(bits & 1023);
+  float magnitude = std::ldexp(field == 0 ? 2 * fraction : 1024 + fraction, field - 25);
+  if (field == 31) magnitude = static_cast<float>(fraction == 0 ? infinity : not_a_number);
+  return (bits & sign_bit(f16)) != 0 ? -magnitude : magnitude;
+}
+
+/// Calls `function` with a value of the C++ type that matches `type`.
+template <class Function>
+auto with_element(DType type, Function function) {
+  switch (type) {
+    case boolean: return function(bool{});
+    case i8: return function(std::int8_t{});
+    case i16: return function(std::int16_t{});
+    case i32: return function(std::int32_t{});
+    case i64: return function(std::int64_t{});
+    case u8: return function(std::uint8_t{});
+    case u16: return function(std::uint16_t{});
+    case u32: return function(std::uint32_t{});
+    case u64: return function(std::uint64_t{});
+    case f16: return function(float16{});
+    case bf16: return function(bfloat16{});
+    case f32: return function(float{});
+    default: return function(double{});
+  }
+}
+
+}  // namespace
+
+Format format_of(DType type) {
+  switch (type) {
+    case f16: return {11, 15};
+    case bf16: return {8, 127};
+    case f32: return {24, 127};
+    default: return {53, 1023};
+  }
+}
+
+Bits all_bits(DType type) { return type == boolean ? 1 : ~Bits{0} >> (64 - 8 * size_of(type)); }
+Bits sign_bit(DType type) { return all_bits(type) / 2 + 1; }
+
+long double decode(DType type, Bits bits) {
+  switch (type) {
+    case f16: return decode_f16(bits);
+    case bf16: return std::bit_cast<float>(static_cast<std::uint32_t>(bits << 16));
+    case f32: return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    case f64: return std::bit_cast<double>(bits);
+    default: break;
+  }
+  if (is_signed_integer(type) && (bits & sign_bit(type)) != 0) {
+    return static_cast<long double>(static_cast<std::int64_t>(bits | ~all_bits(type)));
+  }
+  return static_cast<long double>(bits);
+}
+
+Bits encode(DType type, long double value) {
+  if (is_floating(type)) return encode_floating(type, value);
+  if (type == boolean) return value != 0 ? 1 : 0;
+  if (std::isnan(value)) return 0;
+  if (is_unsigned_integer(type)) {
+    return static_cast<Bits>(std::clamp(value, 0.0L, decode(type, all_bits(type))));
+  }
+  const long double lowest = decode(type, sign_bit(type));
+  const auto whole = static_cast<std::int64_t>(std::clamp(value, lowest, -1 - lowest));
+  return static_cast<Bits>(whole) & all_bits(type);
+}
+
+std::string describe(DType type, Bits bits) {
+  const int digits = is_floating(type) ? format_of(type).precision * 3 / 10 + 2 : 20;
+  return fmt::format("{:.{}g} ({:#x})", decode(type, bits), digits, bits);
+}
+
+dim_t count_of(const Shape& shape) {
+  dim_t count = 1;
+  for (const dim_t extent : shape) count *= extent;
+  return count;
+}
+
+Host host_of(DType dtype, const Shape& shape, const std::vector<long double>& values) {
+  Host host{dtype, shape, {}};
+  for (const long double value : values) host.bits.push_back(encode(dtype, value));
+  return host;
+}
+
+Host host_of(DType dtype, const std::vector<long double>& values) {
+  return host_of(dtype, {static_cast<dim_t>(values.size())}, values);
+}
+
+Array to_array(const Host& host) {
+  return with_element(host.dtype, [&]<class T>(T element) {
+    std::vector<T> values(host.bits.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      std::memcpy(&element, &host.bits[i], sizeof(T));
+      values[i] = element;
+    }
+    return array(values, host.shape);
+  });
+}
+
+Host to_host(const Array& a) {
+  Host host{a.dtype(), a.shape(), std::vector<Bits>(static_cast<std::size_t>(a.size()))};
+  with_element(host.dtype, [&]<class T>(T element) {
+    const std::vector<T> values = a.to_vector<T>();
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      element = values[i];
+      std::memcpy(&host.bits[i], &element, sizeof(T));
+    }
+  });
+  return host;
+}
+
+Array array_of(DType dtype, const std::vector<long double>& values) {
+  return to_array(host_of(dtype, values));
+}
+
+}  // namespace ingot::test
