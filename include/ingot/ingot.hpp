@@ -9,6 +9,7 @@
 #include "ingot/error.hpp"
 #include "ingot/eval.hpp"
 #include "ingot/inspect.hpp"
+#include "ingot/math.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/scan.hpp"
