@@ -55,7 +55,7 @@ Verdict throws(const std::type_info& kind, const std::function<void()>& action,
     verdict = typeid(error) == kind;
     for (const std::string_view word : words) {
       if (message.find(word) != std::string_view::npos) continue;
-      verdict.p_predicate_value.value = false;
+      verdict = false;
       verdict.message() << "no '" << word << "' in ";
     }
     verdict.message() << boost::core::demangle(typeid(error).name()) << ": " << message;
@@ -88,8 +88,10 @@ Verdict Batch::check() {
   for (std::size_t i = 0; i < batch.results_.size(); ++i) {
     const Verdict one = same_bits(batch.results_[i], batch.expected_[i]);
     if (one) continue;
-    verdict.p_predicate_value.value = false;
-    verdict.message() << "\n" << batch.labels_[i] << ": " << one.message().str();
+    verdict = false;
+    verdict.message() << "\n"
+                      << batch.labels_[i] << ": "
+                      << std::string(one.message().begin(), one.message().end());
   }
   return verdict;
 }
