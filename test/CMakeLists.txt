@@ -15,7 +15,7 @@ set(INGOT_TEST_ENVIRONMENT
   POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl
   POCL_SIGFPE_HANDLER=0)
 
-foreach(folder support behaviour jit bench package accuracy)
+foreach(folder support behaviour jit package accuracy)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
