@@ -1,0 +1,9 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(jit_tests ${sources})
+ingot_configure_test(jit_tests)
+target_link_libraries(jit_tests PRIVATE ingot_jit)
+# It holds its own copy of the module loader, which looks for ingot/ beside itself.
+set_target_properties(jit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR})
+
+add_test(NAME jit COMMAND jit_tests)
+set_tests_properties(jit PROPERTIES ENVIRONMENT "${INGOT_TEST_ENVIRONMENT}")

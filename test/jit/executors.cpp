@@ -1,0 +1,26 @@
+#include "test/jit/executors.hpp"
+
+#include "ingot/settings.hpp"
+#include "jit/interpreter/interpreter.hpp"
+
+namespace ingot::test {
+namespace {
+
+bool wanted(Executor candidate) {
+  return executor() == Executor::automatic || executor() == candidate;
+}
+
+std::vector<NamedExecutor> find_executors() {
+  std::vector<NamedExecutor> found;
+  if (wanted(Executor::interpreter)) found.push_back({"interpreter", interpreter::compile});
+  return found;
+}
+
+}  // namespace
+
+const std::vector<NamedExecutor>& executors() {
+  static const std::vector<NamedExecutor> all = find_executors();
+  return all;
+}
+
+}  // namespace ingot::test

@@ -1,0 +1,20 @@
+// The CPU executors under test.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "jit/cpu/executor.hpp"
+
+namespace ingot::test {
+
+struct NamedExecutor {
+  std::string name;
+  std::function<std::unique_ptr<cpu::Code>(const ir::Program&)> compile;
+};
+
+/// Every executor that is built and runs here, or just the one that INGOT_EXECUTOR names.
+const std::vector<NamedExecutor>& executors();
+
+}  // namespace ingot::test
