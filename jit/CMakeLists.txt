@@ -9,3 +9,7 @@ add_library(ingot_jit OBJECT ${jit_sources})
 ingot_configure(ingot_jit)
 target_link_libraries(ingot_jit PUBLIC ingot_ir TBB::tbb ${CMAKE_DL_LIBS})
 set_source_files_properties(interpreter/calc.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+if(INGOT_WITH_ASMJIT)
+  add_subdirectory(asmjit)
+endif()

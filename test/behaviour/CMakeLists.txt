@@ -9,7 +9,7 @@ target_precompile_headers(ingot_behaviour PRIVATE ${PROJECT_SOURCE_DIR}/test/sup
 set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 set(executors interpreter auto)
-if(EXISTS ${PROJECT_SOURCE_DIR}/jit/asmjit AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(INGOT_WITH_ASMJIT)
   list(APPEND executors asmjit)
 endif()
 foreach(module llvm opencl)

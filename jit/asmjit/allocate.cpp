@@ -1,0 +1,176 @@
+#include "jit/asmjit/allocate.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <utility>
+
+namespace ingot::x86 {
+namespace {
+
+using Position = std::uint32_t;
+constexpr Position never = ~Position{0};
+
+// A variable in memory puts a store and a load on the path from one iteration to the next.
+constexpr float variable_bonus = 4;
+
+// A value holds its place from `start` up to `end`, whose instruction may reuse it for its result.
+struct Life {
+  Position start = never;
+  Position end = 0;
+  float accesses = 0;  // weighted by how often they run
+};
+
+std::vector<Life> find_lives(const Listing& listing) {
+  const auto& code = listing.code;
+  std::vector<Position> block_end(code.size());
+  std::vector<Position> open;
+  for (Position at = 0; at < code.size(); ++at) {
+    if (code[at].form == Form::begin_loop || code[at].form == Form::begin_branch) {
+      open.push_back(at);
+    } else if (code[at].form == Form::end_block) {
+      block_end[open.back()] = at;
+      open.pop_back();
+    }
+  }
+
+  std::vector<Life> lives(listing.registers.size());
+  std::vector<float> frequency{1};
+  std::vector<Position> loops;
+  // What comes from outside a loop is needed again by its next iteration.
+  const auto touch = [&](Reg reg, Position until) {
+    Life& life = lives[reg];
+    const auto loop = std::ranges::upper_bound(loops, life.start);
+    life.end = std::max(life.end, loop == loops.end() ? until : block_end[*loop]);
+    life.accesses += frequency.back();
+  };
+  for (Position at = 0; at < code.size(); ++at) {
+    const Instruction& instruction = code[at];
+    if (block_end[at] != 0) frequency.push_back(frequency.back() * instruction.frequency);
+    if (instruction.form == Form::begin_loop) loops.push_back(at);
+    if (instruction.form == Form::end_block) frequency.pop_back();
+    if (!loops.empty() && block_end[loops.back()] == at) loops.pop_back();
+    instruction.for_each_input([&](Reg reg) {
+      if (listing.registers[reg].pooled) lives[reg].start = 0;
+      touch(reg, at);
+    });
+    if (instruction.out == no_reg) continue;
+    lives[instruction.out].start = std::min(lives[instruction.out].start, at);
+    touch(instruction.out, at + 1);
+  }
+  return lives;
+}
+
+class Allocator {
+ public:
+  explicit Allocator(const Listing& listing) : listing_(listing), lives_(find_lives(listing)) {
+    result_.locations.resize(lives_.size());
+    result_.frame_bytes = static_cast<std::size_t>(Transit::count) * vector_bytes;
+  }
+
+  Allocation run() && {
+    select();
+    for (Reg reg = 0; reg < lives_.size(); ++reg) {
+      if (lives_[reg].start != never && listing_.registers[reg].pooled) place(reg, {});
+    }
+    for (Position at = 0; at < listing_.code.size(); ++at) {
+      for (Reg reg = first_ending_[at]; reg != no_reg; reg = next_ending_[reg]) release(reg);
+      const Instruction& instruction = listing_.code[at];
+      if (instruction.out != no_reg && lives_[instruction.out].start == at) {
+        place(instruction.out, instruction.in);
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  std::size_t bank(Reg reg) const { return static_cast<std::size_t>(listing_.registers[reg].bank); }
+
+  // Admits values to registers, the most densely used first, while there is room at every
+  // position. Lives are intervals, so a scan in order then always finds a register free.
+  void select() {
+    std::vector<std::pair<float, Reg>> ranking;
+    for (Reg reg = 0; reg < lives_.size(); ++reg) {
+      const Life& life = lives_[reg];
+      if (life.start == never) continue;
+      const float bonus = listing_.registers[reg].variable ? variable_bonus : 1;
+      ranking.emplace_back(bonus * life.accesses / static_cast<float>(life.end - life.start), reg);
+      next_ending_[reg] = std::exchange(first_ending_[life.end], reg);
+    }
+    std::ranges::sort(ranking, std::greater{});
+    std::array<std::vector<std::uint8_t>, 2> room;
+    for (std::size_t i = 0; i < room.size(); ++i) {
+      room[i].assign(listing_.code.size(),
+                     static_cast<std::uint8_t>(std::popcount(allocatable[i])));
+    }
+    for (const auto& [density, reg] : ranking) {
+      const Life& life = lives_[reg];
+      const auto span = std::span(room[bank(reg)]).subspan(life.start, life.end - life.start);
+      if (std::ranges::find(span, 0) != span.end()) continue;
+      for (std::uint8_t& free : span) --free;
+      result_.locations[reg].kind = Location::Kind::physical;
+    }
+  }
+
+  void place(Reg reg, std::span<const Reg> operands) {
+    Location& location = result_.locations[reg];
+    if (location.in_register()) {
+      location.number = take_register(reg, operands);
+    } else if (const auto pooled = listing_.registers[reg].pooled) {
+      location = {Location::Kind::pool, *pooled};
+    } else {
+      location = {Location::Kind::frame, take_slot(reg)};
+    }
+  }
+
+  // That of an operand which dies here if there is one, which saves a move where x86 overwrites it.
+  std::int32_t take_register(Reg reg, std::span<const Reg> operands) {
+    std::uint32_t& free = free_registers_[bank(reg)];
+    int number = std::countr_zero(free);
+    for (const Reg operand : operands) {
+      if (operand == no_reg || bank(operand) != bank(reg)) continue;
+      const Location& held = result_.locations[operand];
+      if (!held.in_register() || (free >> held.number & 1) == 0) continue;
+      number = held.number;
+      break;
+    }
+    free &= ~(1U << number);
+    if (listing_.registers[reg].bank == Bank::scalar) result_.scalars_used |= 1U << number;
+    return number;
+  }
+
+  std::int32_t take_slot(Reg reg) {
+    auto& free = free_slots_[bank(reg)];
+    if (free.empty()) {
+      const int size = listing_.registers[reg].bank == Bank::scalar ? 8 : vector_bytes;
+      for (int offset = 0; offset < vector_bytes; offset += size) {
+        free.push_back(static_cast<std::int32_t>(result_.frame_bytes) + offset);
+      }
+      result_.frame_bytes += vector_bytes;
+    }
+    const std::int32_t slot = free.back();
+    free.pop_back();
+    return slot;
+  }
+
+  void release(Reg reg) {
+    const Location& location = result_.locations[reg];
+    if (location.in_register()) free_registers_[bank(reg)] |= 1U << location.number;
+    if (location.kind == Location::Kind::frame) free_slots_[bank(reg)].push_back(location.number);
+  }
+
+  const Listing& listing_;
+  std::vector<Life> lives_;
+  // For each position, a linked list of the values whose lives end there.
+  std::vector<Reg> first_ending_ = std::vector<Reg>(listing_.code.size() + 1, no_reg);
+  std::vector<Reg> next_ending_ = std::vector<Reg>(lives_.size());
+  std::array<std::uint32_t, 2> free_registers_ = allocatable;
+  std::array<std::vector<std::int32_t>, 2> free_slots_;
+  Allocation result_;
+};
+
+}  // namespace
+
+Allocation allocate(const Listing& listing) { return Allocator(listing).run(); }
+
+}  // namespace ingot::x86

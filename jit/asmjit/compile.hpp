@@ -1,0 +1,18 @@
+// The first tier on x86-64: AVX2 code in a fraction of a millisecond.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "jit/cpu/executor.hpp"
+
+namespace ingot::x86 {
+
+/// Whether this processor and its operating system run AVX2 and FMA instructions.
+bool supported();
+
+/// Machine code for a routine, and its text in `assembly` if that is given. Throws `ResourceError`
+/// if the system grants no executable memory.
+std::unique_ptr<cpu::Code> compile(const ir::Program& routine, std::string* assembly = nullptr);
+
+}  // namespace ingot::x86

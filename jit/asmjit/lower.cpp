@@ -1,0 +1,114 @@
+#include "jit/asmjit/lower.hpp"
+
+#include "jit/asmjit/interleave.hpp"
+#include "jit/asmjit/translator.hpp"
+#include "jit/cpu/executor.hpp"
+
+namespace ingot::x86 {
+namespace {
+
+// Guesses for the register allocator, relative to the surrounding code.
+constexpr float row_frequency = 4;
+constexpr float whole_trip_frequency = 64;
+
+// The first store that can bypass the cache, if the routine asks for that.
+const ir::Instr* streamed_store(const ir::Program& routine) {
+  if (!routine.hints.streaming) return nullptr;
+  for (const ir::Instr& instr : routine.code) {
+    if (instr.op != ir::Op::store || size_of(instr.storage) < 4) continue;
+    const ir::Instr& stride = routine.code[instr.in[1]];
+    if (stride.op == ir::Op::constant && stride.imm == 1) return &instr;
+  }
+  return nullptr;
+}
+
+class Lowering {
+ public:
+  explicit Lowering(const ir::Program& routine)
+      : groups_(groups_per_trip(routine)),
+        streamed_(streamed_store(routine)),
+        translator_(m_, routine, call_) {}
+
+  Listing run() && {
+    const Reg rows = m_.load_scalar(kIdMov, at(call_) + offsetof(cpu::Call, rows));
+    translator_.call_section();
+    const Reg row = m_.variable(m_.number(0));
+    const Label next_row = m_.new_label();
+    m_.begin(Form::begin_loop, row_frequency);
+    m_.bind(next_row);
+    translator_.row_section(row);
+    cover_lanes();
+    m_.advance(row, 1);
+    m_.compare(kIdCmp, row, rows);
+    m_.jump(kIdJl, next_row);
+    m_.end();
+    // Non-temporal stores are otherwise not ordered before the thread reports that it is done.
+    if (streamed_ != nullptr) m_.effect({.opcode = kIdSfence});
+    return std::move(m_).finish();
+  }
+
+ private:
+  // The lanes before the streamed store reaches alignment, or all of them if it starts aligned.
+  Reg first_stretch() {
+    if (streamed_ == nullptr) return lanes_;
+    const Reg address = m_.address_of(translator_.row_address(*streamed_));
+    const Reg gap =
+        m_.scalar(kIdAnd, m_.scalar(kIdSub, m_.number(0), address), m_.number(vector_bytes - 1));
+    const Reg peeled = m_.scalar(kIdShr, gap, m_.number(shift_of(streamed_->storage)));
+    const Reg stretch = m_.scalar_min(peeled, lanes_);
+    m_.compare(kIdTest, stretch, stretch);
+    return m_.emit({.form = Form::update, .opcode = kIdCmovz, .in = {stretch, lanes_, no_reg}},
+                   Bank::scalar);
+  }
+
+  // Whole trips while they fit before `limit`, then a partial one, until every lane is done. One
+  // copy of the partial body so serves both the peeled lanes and the tail.
+  void cover_lanes() {
+    const Reg limit = m_.variable(first_stretch());
+    const Reg lane = m_.variable(m_.number(0));
+    const Label again = m_.new_label();
+    const Label done = m_.new_label();
+    m_.begin(Form::begin_loop, 1);
+    m_.bind(again);
+    if (groups_ != 0) whole_trips(lane, limit);
+    m_.compare(kIdCmp, lane, limit);
+    m_.jump(kIdJge, done);
+    const Reg count = m_.scalar_min(m_.scalar(kIdSub, limit, lane), m_.number(group_lanes));
+    translator_.lane_section(Trip::partial(m_, lane, count));
+    m_.assign(lane, m_.scalar(kIdAdd, lane, count));
+    m_.assign(limit, lanes_);
+    m_.jump(kIdJmp, again);
+    m_.end();
+    m_.bind(done);
+  }
+
+  void whole_trips(Reg lane, Reg limit) {
+    const auto width = static_cast<dim_t>(groups_ * group_lanes);
+    const Reg last = m_.scalar(kIdSub, limit, m_.number(width));
+    const Label top = m_.new_label();
+    const Label done = m_.new_label();
+    m_.compare(kIdCmp, lane, last);
+    m_.jump(kIdJg, done);
+    m_.begin(Form::begin_loop, whole_trip_frequency);
+    m_.bind(top);
+    translator_.lane_section(Trip::whole(m_, lane, groups_));
+    m_.advance(lane, width);
+    m_.compare(kIdCmp, lane, last);
+    m_.jump(kIdJle, top);
+    m_.end();
+    m_.bind(done);
+  }
+
+  std::size_t groups_;
+  const ir::Instr* streamed_;
+  Machine m_;
+  Reg call_ = m_.emit({.form = Form::parameter}, Bank::scalar);
+  Reg lanes_ = m_.load_scalar(kIdMov, at(call_) + offsetof(cpu::Call, lanes));
+  Translator translator_;
+};
+
+}  // namespace
+
+Listing lower(const ir::Program& routine) { return Lowering(routine).run(); }
+
+}  // namespace ingot::x86
