@@ -1,0 +1,41 @@
+// The naive evaluator's element-wise functions: one at a time, in plain C++, with NumPy's types.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "test/support/host.hpp"
+
+namespace ingot::test::naive {
+
+DType result_type(DType a, DType b);
+
+Host astype(const Host& a, DType dtype);
+Host where(const Host& condition, const Host& a, const Host& b);
+/// For floating operands.
+Host fma(const Host& a, const Host& b, const Host& c);
+Host ldexp(const Host& a, const Host& exponent);
+
+/// One of Ingot's functions beside its model, which gives nothing for types that must be refused.
+struct Unary {
+  std::string_view name;
+  Array (*function)(const Array&);
+  std::optional<Host> (*model)(const Host&);
+};
+
+struct Binary {
+  std::string_view name;
+  Array (*function)(const Operand&, const Operand&);
+  std::optional<Host> (*model)(const Host&, const Host&);
+};
+
+/// Every exact function of one operand, and of two that promote.
+std::span<const Unary> unary_functions();
+std::span<const Binary> binary_functions();
+
+/// The model of the function with this name.
+Host apply(std::string_view name, const Host& a);
+Host apply(std::string_view name, const Host& a, const Host& b);
+
+}  // namespace ingot::test::naive
