@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "ingot/settings.hpp"
 
@@ -61,6 +62,12 @@ class TempFolder {
 
 /// Whether `body` returns true in a forked child, without crashing or hanging.
 bool true_in_child(const std::function<bool()>& body);
+
+/// Whether `body` returns true on a thread with a stack of this size.
+bool true_on_stack_of(dim_t bytes, const std::function<bool()>& body);
+
+/// All that this program prints when started again for one test, with "NAME=value" variables added.
+std::string output_of_test(const std::string& test, const std::vector<std::string>& variables);
 
 /// The most bytes that Ingot's arrays took during `body`, above what they took before it.
 dim_t peak_bytes_of(const std::function<void()>& body);

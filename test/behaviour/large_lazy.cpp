@@ -1,0 +1,42 @@
+// Billions of elements that are never stored.
+#include "test/support/test.hpp"
+
+namespace ingot::test {
+BOOST_AUTO_TEST_SUITE(large_lazy)
+
+namespace {
+constexpr dim_t two_to_32 = dim_t{1} << 32;
+}
+
+BOOST_AUTO_TEST_CASE(a_billion_ones) {
+  const Array a = ones({1'000'000'000});
+  BOOST_TEST(holds(sum(a), f32, {1e9}));
+  BOOST_TEST(holds(norm(a), f32, {31622.777}));
+}
+
+BOOST_AUTO_TEST_CASE(counts_pass_two_to_the_31_and_32) {
+  BOOST_TEST(holds(sum(ones({(dim_t{1} << 31) + 5}, u8)), u64, {2'147'483'653}));
+  BOOST_TEST(holds(norm(ones({two_to_32})), f32, {65536}));
+}
+
+BOOST_AUTO_TEST_CASE(five_billion_elements_take_no_memory) {
+  constexpr dim_t count = 5'000'000'000;
+  const Array x = where(arange(count) == two_to_32 + 7, full({}, 513), 1);
+  const std::vector<Array> results{sum(x), count_nonzero(x), max(x), argmax(x)};
+  BOOST_TEST(peak_bytes_of([&] { eval(results); }) < 16 << 20);
+  BOOST_TEST(holds(results[0], f32, {count + 512}));
+  BOOST_TEST(holds(results[1], i64, {count}));
+  BOOST_TEST(holds(results[2], f32, {513}));
+  BOOST_TEST(holds(results[3], i64, {4'294'967'303}));
+}
+
+BOOST_AUTO_TEST_CASE(views_compute_only_what_they_show) {
+  BOOST_TEST(
+      holds(arange(two_to_32 + 3)({-3, end}), i64, {4'294'967'296, 4'294'967'297, 4'294'967'298}));
+  const Array grid = reshape(arange(15 * two_to_32), {3, 5 * two_to_32});
+  BOOST_TEST(holds(flatten(transpose(grid * 2))({-2, end}), i64,
+                   {20 * two_to_32 - 2, 30 * two_to_32 - 2}));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace ingot::test

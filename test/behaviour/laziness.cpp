@@ -1,0 +1,147 @@
+// Long loops with no eval(): bounded stack, memory and compilation.
+#include <functional>
+#include "test/support/test.hpp"
+
+namespace ingot::test {
+BOOST_AUTO_TEST_SUITE(laziness)
+
+namespace {
+
+constexpr dim_t small_stack = 256 << 10;
+
+dim_t compilations_of(const std::function<void()>& body) {
+  const dim_t before = stats().compilations;
+  body();
+  return stats().compilations - before;
+}
+
+void relax(Array& u, int steps) {
+  const Index mid{1, -1};
+  const Index lo{0, -2};
+  const Index hi{2, end};
+  for (int step = 0; step < steps; ++step) {
+    u(mid, mid) = 0.25 * (u(lo, mid) + u(hi, mid) + u(mid, lo) + u(mid, hi));
+  }
+}
+
+std::vector<double> relaxed_by_hand(std::vector<double> u, std::size_t side, int steps) {
+  for (std::vector<double> next = u; steps > 0; --steps, u.swap(next)) {
+    const double* old = u.data();
+    double* out = next.data();
+    for (std::size_t row = side; row + side < u.size(); row += side) {
+      for (std::size_t i = row + 1; i + 1 < row + side; ++i) {
+        out[i] = 0.25 * (old[i - side] + old[i + side] + old[i - 1] + old[i + 1]);
+      }
+    }
+  }
+  return u;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(a_million_additions_on_a_small_stack) {
+  for (const bool read : {true, false}) {
+    BOOST_TEST(true_on_stack_of(small_stack, [&] {
+      Array x = zeros({3}, i64);
+      for (int i = 0; i < 1'000'000; ++i) x = x + 1;
+      return read ? x(2).item<dim_t>() == 1'000'000 : x.size() == 3;
+    }));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(long_chains_of_views_writes_and_reductions_on_a_small_stack) {
+  BOOST_TEST(true_on_stack_of(small_stack, [] {
+    Array turned = reshape(arange(6), {2, 3});
+    Array written = zeros({5}, i64);
+    Array reduced = zeros({2}, i64);
+    for (int i = 0; i < 4000; ++i) {
+      turned = reshape(transpose(turned), {2, 3});  // A permutation of order 4.
+      written(i % 5) += 1;
+      reduced = max(reduced) + arange(2);
+    }
+    return holds(turned, i64, {0, 1, 2, 3, 4, 5}) &&
+           holds(written, i64, {800, 800, 800, 800, 800}) && holds(reduced, i64, {3999, 4000});
+  }));
+}
+
+BOOST_AUTO_TEST_CASE(shared_operands_are_computed_once) {
+  Array x = ones({});
+  for (int i = 0; i < 64; ++i) x = x + x;
+  BOOST_TEST(holds(x, f32, {0x1p64}));
+  // Fused naively, 60 rounds of two views each would read 2^60 elements.
+  Array y = ones({61}, i64);
+  for (int i = 0; i < 60; ++i) y = y({1, end}) + y({0, -1});
+  BOOST_TEST(holds(y, i64, {0x1p60}));
+}
+
+BOOST_AUTO_TEST_CASE(a_thousand_stored_operands) {
+  Array total = zeros({3}, i32);
+  for (int i = 0; i < 1000; ++i) total = total + array({i, i, i});
+  BOOST_TEST(holds(total, i32, {499'500, 499'500, 499'500}));
+}
+
+BOOST_AUTO_TEST_CASE(a_thousand_results_at_once) {
+  const Array x = array({1, 2});
+  Batch batch;
+  for (int i = 0; i < 1000; ++i) batch.expect("product", x * i, host_of(i32, {1.0L * i, 2.0L * i}));
+  BOOST_TEST(batch.check());
+}
+
+BOOST_AUTO_TEST_CASE(new_numbers_and_lengths_compile_nothing) {
+  const Array x = eval(arange(3000, f32));
+  const auto run = [&](int first, int last) {
+    for (int s = first; s < last; ++s) {
+      const dim_t length = 2 + s * 37 % 2998;
+      BOOST_TEST((x({0, length}) * s + 1).to_vector<dim_t>().back() == (length - 1) * s + 1);
+      BOOST_TEST(max(x({0, length}) * s + 1).item<dim_t>() == (length - 1) * s + 1);
+    }
+  };
+  BOOST_TEST(compilations_of([&] { run(0, 1000); }) <= 20);
+}
+
+BOOST_AUTO_TEST_CASE(ten_thousand_stencil_steps) {
+  constexpr dim_t side = 40;
+  Array u = to_array(uniform_data(f64, {side, side}, 1));
+  const std::vector<double> expected = relaxed_by_hand(u.to_vector<double>(), side, 10'000);
+  dim_t bytes = 0;
+  BOOST_TEST(compilations_of([&] {
+               bytes = peak_bytes_of([&] {
+                 relax(u, 10'000);
+                 eval(u);
+               });
+             }) <= 20);
+  BOOST_TEST(bytes <= 4 * side * side * 8);
+  BOOST_TEST(same_bits(u, array(expected, {side, side})));
+}
+
+BOOST_AUTO_TEST_CASE(ten_thousand_fresh_arrays) {
+  // 2.6 GB pass through.
+  std::vector<int> values(1 << 16);
+  Array total = zeros({1 << 16}, i32);
+  dim_t bytes = 0;
+  BOOST_TEST(compilations_of([&] {
+               bytes = peak_bytes_of([&] {
+                 for (int step = 0; step < 10'000; ++step) {
+                   values.back() = step;
+                   total = total + array(values);
+                 }
+                 eval(total);
+               });
+             }) <= 20);
+  BOOST_TEST(bytes <= 100 << 20);
+  BOOST_TEST(total(-1).item<int>() == 49'995'000);
+}
+
+BOOST_AUTO_TEST_CASE(memory_returns_when_arrays_go) {
+  const dim_t before = stats().live_bytes;
+  {
+    Array a = eval(arange(1 << 20) + 1);
+    a({1, end}) = a({0, -1});
+    const Array b = eval(cumsum(a) - sum(a));
+    BOOST_TEST(stats().live_bytes >= before + (8 << 20));
+  }
+  BOOST_TEST(stats().live_bytes == before);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace ingot::test

@@ -1,0 +1,140 @@
+// What the planner fuses and what it stores, as explain() and stats() show it.
+#include "test/support/test.hpp"
+
+namespace ingot::test {
+BOOST_AUTO_TEST_SUITE(plans)
+
+namespace {
+
+constexpr dim_t side = 1024;
+constexpr dim_t grid_bytes = side * side * 8;
+
+Array stored_grid() { return eval(reshape(arange(side * side, f64), {side, side})); }
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(explain_runs_nothing_and_foretells_the_run) {
+  const Array a = stored_grid();
+  const Array result = cumsum(a - mean(a), {.axis = 0}) * 2;
+  const Stats before = stats();
+  const Plan plan = explain(result);
+  BOOST_TEST(stats().launches == before.launches);
+  BOOST_TEST(stats().compilations == before.compilations);
+  const dim_t bytes = peak_bytes_of([&] { eval(result); });
+  BOOST_TEST(stats().launches - before.launches == std::ssize(plan.kernels));
+  BOOST_TEST(std::abs(bytes - plan.peak_bytes) <= grid_bytes / 8);
+  BOOST_TEST(explain(result).kernels.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_plan_gives_a_reason_for_all_that_it_stores) {
+  const Array a = stored_grid();
+  const Plan plan = explain(a / sum(a));
+  BOOST_TEST_REQUIRE(plan.kernels.size() == 2U);
+  BOOST_TEST(plan.kernels[1].after == std::vector<dim_t>{0});
+  std::ostringstream text;
+  text << plan;
+  for (const Plan::Kernel& kernel : plan.kernels) {
+    BOOST_TEST_REQUIRE(kernel.outputs.size() == 1U);
+    BOOST_TEST(!kernel.outputs[0].reason.empty());
+    BOOST_TEST(text.str().find(kernel.outputs[0].reason) != std::string::npos);
+  }
+  BOOST_TEST(plan.graphviz().starts_with("digraph"));
+  BOOST_TEST(plan.graphviz().find("->") != std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(an_expression_is_one_kernel_named_parts_and_all) {
+  const Array a = stored_grid();
+  const Array part = a * a + 1;
+  const Plan plan = explain({where(part > 2, sqrt(part), -part), part * 3});
+  BOOST_TEST(plan.kernels.size() == 1U);
+  BOOST_TEST(plan.bytes_moved == 3 * grid_bytes);
+}
+
+BOOST_AUTO_TEST_CASE(sibling_reductions_are_one_pass_over_their_producer) {
+  const Array a = stored_grid();
+  for (const Axes& axes : {Axes(), Axes(0), Axes(1)}) {
+    const Plan plan = explain(
+        {mean(a, {.axis = axes}), stddev(a, {.axis = axes}), argmax(abs(a - 1), {.axis = axes})});
+    BOOST_TEST(plan.kernels.size() == 1U);
+    BOOST_TEST(plan.bytes_moved < grid_bytes + grid_bytes / 8);
+    BOOST_TEST(plan.peak_bytes < grid_bytes / 8);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(reduce_then_broadcast_reads_each_row_from_memory_once) {
+  if (on_opencl()) return;  // Rows are shared for the sake of the CPU's cache.
+  const Array a = stored_grid();
+  const Array shifted = a - max(a, {.axis = 1, .keepdims = true});
+  const Plan plan = explain(shifted / sum(shifted, {.axis = 1, .keepdims = true}));
+  BOOST_TEST(plan.bytes_moved < 2 * grid_bytes + grid_bytes / 8);
+  BOOST_TEST(plan.peak_bytes < grid_bytes + grid_bytes / 8);
+}
+
+BOOST_AUTO_TEST_CASE(a_stencil_step_is_one_kernel) {
+  Array u = stored_grid();
+  const Index mid{1, -1};
+  const Index lo{0, -2};
+  const Index hi{2, end};
+  u(mid, mid) = 0.25 * (u(lo, mid) + u(hi, mid) + u(mid, lo) + u(mid, hi));
+  const Plan plan = explain(u);
+  BOOST_TEST(plan.kernels.size() == 1U);
+  BOOST_TEST(plan.bytes_moved < 2 * grid_bytes + grid_bytes / 8);
+  BOOST_TEST(peak_bytes_of([&] { eval(u); }) <= grid_bytes + grid_bytes / 8);
+}
+
+BOOST_AUTO_TEST_CASE(k_means_never_stores_points_by_centres_by_dimensions) {
+  constexpr dim_t count = 100'000;
+  constexpr dim_t clusters = 16;
+  const Array centres = to_array(uniform_data(f32, {clusters, 8}, 1));
+  const Array points =
+      eval(reshape(broadcast_to(centres, {count / clusters, clusters, 8}), {count, 8}) + 0.01);
+  const Array labels = argmin(sum(square(points({}, newaxis) - centres), {.axis = 2}), {.axis = 1});
+  // On the CPU, not even the distances are stored.
+  const dim_t allowed = count * 8 + count * clusters * (on_opencl() ? 5 : 1);
+  BOOST_TEST(explain(labels).peak_bytes < allowed);
+  BOOST_TEST(peak_bytes_of([&] { eval(labels); }) < allowed);
+  BOOST_TEST(all(labels == arange(count) % clusters).item<bool>());
+}
+
+BOOST_AUTO_TEST_CASE(an_array_with_one_owner_is_written_in_place) {
+  Array a = stored_grid();
+  BOOST_TEST(peak_bytes_of([&] {
+               a += 1;
+               eval(a);
+               a({0, end, 2}) *= 2;
+               eval(a);
+               a(a > 100) = 7;
+               eval(a);
+               a({0, 10}) = a({10, 20});
+               eval(a);
+             }) < grid_bytes / 8);
+  BOOST_TEST(holds(min(a), f64, {7}));
+  const Array snapshot = a;
+  a += 1;
+  BOOST_TEST(explain(a).peak_bytes >= grid_bytes);
+}
+
+BOOST_AUTO_TEST_CASE(an_edge_costs_the_edge) {
+  Array u = stored_grid();
+  u(0) = 100;
+  u({}, -1) = u({}, -2);
+  u(-1) += 1;
+  const Plan plan = explain(u);
+  dim_t elements = 0;
+  for (const Plan::Kernel& kernel : plan.kernels) elements += kernel.elements;
+  BOOST_TEST(elements <= 4 * side);
+  BOOST_TEST(plan.bytes_moved <= 8 * side * 8);
+  BOOST_TEST(peak_bytes_of([&] { eval(u); }) < grid_bytes / 8);
+  BOOST_TEST(holds(u({0, end, side - 1}, -1), f64, {100, side * side - 1}));
+}
+
+BOOST_AUTO_TEST_CASE(a_named_result_is_not_computed_again_and_again) {
+  const Array a = stored_grid();
+  const Array total = sum(a);
+  BOOST_TEST(holds(total / total, f64, {1}));
+  BOOST_TEST(holds(total - total, f64, {0}));
+  BOOST_TEST(explain(total * 2).bytes_moved < 100);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace ingot::test

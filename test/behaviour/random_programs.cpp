@@ -1,0 +1,23 @@
+// Random programs of views, assignments, reductions and scans against the naive evaluator.
+// INGOT_TEST_PROGRAMS sets how many run, and INGOT_TEST_SEED the first one's seed.
+#include "test/support/random_program.hpp"
+#include "test/support/test.hpp"
+
+namespace ingot::test {
+BOOST_AUTO_TEST_SUITE(random_programs)
+
+BOOST_AUTO_TEST_CASE(agree_with_the_naive_evaluator) {
+  const std::string executor = executor_under_test();
+  // Nearly every kernel is new, so the cost is that of compiling.
+  const dim_t usual = executor == "opencl" ? 8 : executor == "llvm" ? 60 : 600;
+  const dim_t first = environment_number("INGOT_TEST_SEED", 1);
+  const dim_t count = environment_number("INGOT_TEST_PROGRAMS", usual);
+  for (dim_t seed = first; seed < first + count; ++seed) {
+    // Most are small enough to read. A few are large enough for threads and tiles.
+    const dim_t size = seed % 64 == 7 ? 200'000 : seed % 4 == 0 ? 6000 : 100;
+    BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed), size));
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace ingot::test
