@@ -100,7 +100,14 @@ Array borrow(std::span<T, N> data, const Shape& shape, const Shape& strides,
                         dtype_of<std::remove_const_t<T>>, shape, &strides, std::move(owner));
 }
 
-/// The same with one axis.
+/// Takes strides in braces, of which `{0, 1}` would otherwise also read as a null owner.
+template <class T, std::size_t N>
+  requires Element<std::remove_const_t<T>>
+Array borrow(std::span<T, N> data, const Shape& shape, std::initializer_list<dim_t> strides) {
+  return borrow(data, shape, Shape(strides));
+}
+
+/// Reads `data` in place, with one axis.
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
 Array borrow(std::span<T, N> data) {
