@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <queue>
 #include <span>
 #include <utility>
 
 namespace ingot::x86 {
 namespace {
 
-using Position = std::uint32_t;
 constexpr Position never = ~Position{0};
 
 // A variable in memory puts a store and a load on the path from one iteration to the next.
@@ -74,7 +74,7 @@ class Allocator {
       if (lives_[reg].start != never && listing_.registers[reg].pooled) place(reg, {});
     }
     for (Position at = 0; at < listing_.code.size(); ++at) {
-      for (Reg reg = first_ending_[at]; reg != no_reg; reg = next_ending_[reg]) release(reg);
+      release(at);
       const Instruction& instruction = listing_.code[at];
       if (instruction.out != no_reg && lives_[instruction.out].start == at) {
         place(instruction.out, instruction.in);
@@ -84,10 +84,14 @@ class Allocator {
   }
 
  private:
+  // Values by the position at which they give something up, the earliest on top.
+  using Queue = std::priority_queue<std::pair<Position, Reg>, std::vector<std::pair<Position, Reg>>,
+                                    std::greater<>>;
+
   std::size_t bank(Reg reg) const { return static_cast<std::size_t>(listing_.registers[reg].bank); }
 
-  // Admits values to registers, the most densely used first, while there is room at every
-  // position. Lives are intervals, so a scan in order then always finds a register free.
+  // Admits values to registers, the most densely used first, for as long as there is room at every
+  // position. Those stays are intervals, so a scan in order then always finds a register free.
   void select() {
     std::vector<std::pair<float, Reg>> ranking;
     for (Reg reg = 0; reg < lives_.size(); ++reg) {
@@ -95,43 +99,56 @@ class Allocator {
       if (life.start == never) continue;
       const float bonus = listing_.registers[reg].variable ? variable_bonus : 1;
       ranking.emplace_back(bonus * life.accesses / static_cast<float>(life.end - life.start), reg);
-      next_ending_[reg] = std::exchange(first_ending_[life.end], reg);
     }
     std::ranges::sort(ranking, std::greater{});
-    std::array<std::vector<std::uint8_t>, 2> room;
-    for (std::size_t i = 0; i < room.size(); ++i) {
-      room[i].assign(listing_.code.size(),
-                     static_cast<std::uint8_t>(std::popcount(allocatable[i])));
+    std::array<std::vector<std::uint8_t>, 2> rooms;
+    for (std::size_t i = 0; i < rooms.size(); ++i) {
+      const int registers = std::popcount(allocatable[i]);
+      rooms[i].assign(listing_.code.size(), static_cast<std::uint8_t>(registers));
     }
     for (const auto& [density, reg] : ranking) {
       const Life& life = lives_[reg];
-      const auto span = std::span(room[bank(reg)]).subspan(life.start, life.end - life.start);
-      if (std::ranges::find(span, 0) != span.end()) continue;
-      for (std::uint8_t& free : span) --free;
-      result_.locations[reg].kind = Location::Kind::physical;
+      auto& room = rooms[bank(reg)];
+      Position last = life.start;
+      while (last < life.end && room[last] != 0) ++last;
+      if (last < life.end) last = last_early_use(reg, last);
+      for (Position at = life.start; at < last; ++at) --room[at];
+      result_.locations[reg].last = last;
     }
+  }
+
+  // A value that must go to memory still serves its first uses from a register, up to `limit`,
+  // which keeps the store's latency off their path. A loop would need the register to its end.
+  Position last_early_use(Reg reg, Position limit) const {
+    Position last = lives_[reg].start;
+    if (listing_.registers[reg].variable || listing_.registers[reg].pooled) return last;
+    for (Position at = last + 1; at <= limit && listing_.code[at].form != Form::begin_loop; ++at) {
+      listing_.code[at].for_each_input([&](Reg input) { last = input == reg ? at : last; });
+    }
+    return last;
   }
 
   void place(Reg reg, std::span<const Reg> operands) {
     Location& location = result_.locations[reg];
-    if (location.in_register()) {
-      location.number = take_register(reg, operands);
-    } else if (const auto pooled = listing_.registers[reg].pooled) {
-      location = {Location::Kind::pool, *pooled};
-    } else {
-      location = {Location::Kind::frame, take_slot(reg)};
+    if (location.last > lives_[reg].start) {
+      location.physical = take_register(reg, operands);
+      in_registers_.emplace(location.last, reg);
+    }
+    if (location.last < lives_[reg].end && !listing_.registers[reg].pooled) {
+      location.slot = take_slot(reg);
+      in_slots_.emplace(lives_[reg].end, reg);
     }
   }
 
   // That of an operand which dies here if there is one, which saves a move where x86 overwrites it.
-  std::int32_t take_register(Reg reg, std::span<const Reg> operands) {
+  std::uint32_t take_register(Reg reg, std::span<const Reg> operands) {
     std::uint32_t& free = free_registers_[bank(reg)];
-    int number = std::countr_zero(free);
+    auto number = static_cast<std::uint32_t>(std::countr_zero(free));
     for (const Reg operand : operands) {
       if (operand == no_reg || bank(operand) != bank(reg)) continue;
       const Location& held = result_.locations[operand];
-      if (!held.in_register() || (free >> held.number & 1) == 0) continue;
-      number = held.number;
+      if (!held.physical || held.last != lives_[reg].start) continue;
+      number = *held.physical;
       break;
     }
     free &= ~(1U << number);
@@ -153,17 +170,21 @@ class Allocator {
     return slot;
   }
 
-  void release(Reg reg) {
-    const Location& location = result_.locations[reg];
-    if (location.in_register()) free_registers_[bank(reg)] |= 1U << location.number;
-    if (location.kind == Location::Kind::frame) free_slots_[bank(reg)].push_back(location.number);
+  void release(Position at) {
+    for (; !in_registers_.empty() && in_registers_.top().first == at; in_registers_.pop()) {
+      const Reg reg = in_registers_.top().second;
+      free_registers_[bank(reg)] |= 1U << *result_.locations[reg].physical;
+    }
+    for (; !in_slots_.empty() && in_slots_.top().first == at; in_slots_.pop()) {
+      const Reg reg = in_slots_.top().second;
+      free_slots_[bank(reg)].push_back(*result_.locations[reg].slot);
+    }
   }
 
   const Listing& listing_;
   std::vector<Life> lives_;
-  // For each position, a linked list of the values whose lives end there.
-  std::vector<Reg> first_ending_ = std::vector<Reg>(listing_.code.size() + 1, no_reg);
-  std::vector<Reg> next_ending_ = std::vector<Reg>(lives_.size());
+  Queue in_registers_;
+  Queue in_slots_;
   std::array<std::uint32_t, 2> free_registers_ = allocatable;
   std::array<std::vector<std::int32_t>, 2> free_slots_;
   Allocation result_;

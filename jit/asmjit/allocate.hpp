@@ -1,4 +1,4 @@
-// Register allocation. Each value has one place for its whole life, so control flow needs no moves.
+// Register allocation. No value returns from memory to a register, so control flow needs no moves.
 //
 // That costs little here: an AVX2 instruction reads one operand from memory almost for free, and a
 // constant that wins no register is read from the pool without ever being stored.
@@ -12,14 +12,14 @@ namespace ingot::x86 {
 /// rdx, ymm14 and ymm15 for operands that live in memory, and rsi points to the frame.
 inline constexpr std::array<std::uint32_t, 2> allocatable{0xFFAA, 0x3FFF};
 
+/// An instruction's place in the listing.
+using Position = std::uint32_t;
+
+/// A value may have a register, a place in memory, or both: then it is stored as it is computed.
 struct Location {
-  enum class Kind : std::uint8_t { unused, physical, frame, pool };
-
-  Kind kind = Kind::unused;
-  std::int32_t number = 0;  // of the register, or the offset in bytes
-
-  bool in_register() const { return kind == Kind::physical; }
-  bool operator==(const Location&) const = default;
+  std::optional<std::uint32_t> physical;
+  Position last = 0;                 // the last instruction that may read the register
+  std::optional<std::int32_t> slot;  // its offset in the frame; a constant is in the pool instead
 };
 
 struct Allocation {

@@ -55,9 +55,13 @@ class Encoder {
     assembler_.align(asmjit::AlignMode::kZero, 64);
     const std::size_t entry = assembler_.offset();
     enter();
-    for (const Instruction& instruction : listing_.code) {
+    for (; position_ < listing_.code.size(); ++position_) {
+      const Instruction& instruction = listing_.code[position_];
       scratch_taken_ = {};
       encode(instruction);
+      if (instruction.out != no_reg && allocation_.locations[instruction.out].slot) {
+        move(home(instruction.out), place(instruction.out));
+      }
     }
     leave();
     return entry;
@@ -72,8 +76,7 @@ class Encoder {
       if (is_used(reg)) assembler_.push(reg);
     }
     for (Reg reg = 0; reg < listing_.registers.size(); ++reg) {
-      const auto pooled = listing_.registers[reg].pooled;
-      if (pooled && in_register(reg)) move(place(reg), as::ptr(pool_, *pooled));
+      if (listing_.registers[reg].pooled && in_register(reg)) move(place(reg), home(reg));
     }
   }
 
@@ -85,15 +88,22 @@ class Encoder {
     assembler_.ret();
   }
 
-  bool in_register(Reg reg) const { return allocation_.locations[reg].in_register(); }
   bool is_vector(Reg reg) const { return listing_.registers[reg].bank == Bank::vector; }
 
+  bool in_register(Reg reg) const {
+    const Location& location = allocation_.locations[reg];
+    return location.physical && position_ <= location.last;
+  }
+
+  as::Mem home(Reg reg) const {
+    if (const auto pooled = listing_.registers[reg].pooled) return as::ptr(pool_, *pooled);
+    return as::ptr(frame_register, *allocation_.locations[reg].slot);
+  }
+
   Operand place(Reg reg) const {
-    const auto [kind, number] = allocation_.locations[reg];
-    if (kind == Location::Kind::pool) return as::ptr(pool_, number);
-    if (kind == Location::Kind::frame) return as::ptr(frame_register, number);
-    const auto id = static_cast<std::uint32_t>(number);
-    return is_vector(reg) ? Operand(as::ymm(id)) : Operand(as::gpq(id));
+    if (!in_register(reg)) return home(reg);
+    const std::uint32_t number = *allocation_.locations[reg].physical;
+    return is_vector(reg) ? Operand(as::ymm(number)) : Operand(as::gpq(number));
   }
 
   Operand scratch(Reg like, int which) const {
@@ -229,6 +239,7 @@ class Encoder {
   const Allocation& allocation_;
   asmjit::Label pool_ = assembler_.newLabel();
   std::vector<asmjit::Label> labels_;
+  Position position_ = 0;
   std::array<int, 2> scratch_taken_{};  // by the current instruction, in each bank
 };
 

@@ -1,14 +1,15 @@
 #include "jit/asmjit/interleave.hpp"
 
 #include <algorithm>
+#include <bit>
 
+#include "jit/asmjit/allocate.hpp"
 #include "jit/asmjit/trip.hpp"
 
 namespace ingot::x86 {
 namespace {
 
-// A few more values than there are registers cost less than the latency that they hide.
-constexpr std::size_t register_budget = 20;
+constexpr std::size_t vector_registers = std::popcount(allocatable[1]);
 
 // The most registers that one group's values need at once.
 std::size_t peak_registers(const ir::Program& routine) {
@@ -29,16 +30,26 @@ std::size_t peak_registers(const ir::Program& routine) {
   return peak;
 }
 
+// 64-bit values take two registers a group, and so are interleaved already.
+bool is_mostly_wide(const ir::Program& routine) {
+  int balance = 0;
+  for (const ir::Instr& instr : routine.code) {
+    if (!instr.uniform()) balance += bit_width(instr.type) == 64 ? 1 : -1;
+  }
+  return balance > 0;
+}
+
 }  // namespace
 
 std::size_t groups_per_trip(const ir::Program& routine) {
   const auto expected = static_cast<std::size_t>(routine.hints.lanes);
   if (expected != 0 && expected < group_lanes) return 0;
   const std::size_t peak = peak_registers(routine);
-  std::size_t groups = max_groups;
-  while (groups > 1 && (groups * peak > register_budget || expected / group_lanes % groups != 0)) {
-    groups /= 2;
-  }
+  std::size_t groups =
+      std::bit_floor(std::clamp(vector_registers / peak, std::size_t{1}, max_groups));
+  // A lone chain of dependent instructions leaves the processor idle enough to pay for some spills.
+  if (groups == 1 && peak <= vector_registers && !is_mostly_wide(routine)) groups = 2;
+  while (expected / group_lanes % groups != 0) groups /= 2;
   return groups;
 }
 
