@@ -1,0 +1,107 @@
+// What is particular to the asmjit executor: its pages, its frame and its choice of instructions.
+#ifdef INGOT_WITH_ASMJIT
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <boost/test/unit_test.hpp>
+#include <fstream>
+
+#include "jit/asmjit/compile.hpp"
+#include "jit/ir/arithmetic.hpp"
+#include "test/jit/subject.hpp"
+
+namespace ingot::test {
+namespace {
+
+using ir::Builder;
+using ir::Storage;
+using ir::Type;
+using ir::Value;
+
+ir::Address adjacent(Builder& b, int buffer, Storage storage) {
+  return {buffer, storage, b.index(0), b.index(1)};
+}
+
+std::unique_ptr<cpu::Code> writer_of(dim_t number) {
+  Builder b;
+  b.store(adjacent(b, 0, Storage::i64), b.index(number));
+  return x86::compile(b.finish());
+}
+
+dim_t written_by(const cpu::Code& code) {
+  dim_t result = 0;
+  void* const buffer = &result;
+  code.run({nullptr, &buffer, 1, 1});
+  return result;
+}
+
+boost::test_tools::assertion_result runs_here(boost::unit_test::test_unit_id /*suite*/) {
+  return x86::supported();
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(machine_code, *boost::unit_test::precondition(runs_here))
+
+BOOST_AUTO_TEST_CASE(no_page_is_writable_or_shared_while_executable) {
+  const auto code = writer_of(1);
+  std::ifstream maps("/proc/self/maps");
+  int executable = 0;
+  for (std::string line; std::getline(maps, line);) {
+    const std::string permissions = line.substr(line.find(' ') + 1, 4);
+    if (permissions[2] != 'x') continue;
+    ++executable;
+    BOOST_TEST((permissions[1] == '-' && permissions[3] == 'p'), line);
+  }
+  BOOST_TEST(executable > 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_child_that_replaces_its_code_leaves_the_parent_alone) {
+  auto code = writer_of(1);
+  const pid_t child = fork();
+  BOOST_REQUIRE(child >= 0);
+  if (child == 0) {
+    const dim_t inherited = written_by(*code);
+    code.reset();
+    _exit(inherited == 1 && written_by(*writer_of(2)) == 2 ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  BOOST_TEST(status == 0);
+  BOOST_TEST(written_by(*code) == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_frame_too_large_for_the_stack) {
+  constexpr int arguments = 1500;
+  Builder b;
+  Random random(1);
+  Scenario scenario{.buffers = {Elements(Storage::i64, 45)}, .lanes = 45};
+  Value total = b.lane();
+  for (int word = 0; word < arguments; ++word) {
+    total = (total << 1) ^ (total + b.argument(Type::i64, word));
+    scenario.arguments.push_back(random());
+  }
+  b.store(adjacent(b, 0, Storage::i64), total);
+  Subject("many arguments", b.finish()).check(scenario);
+}
+
+BOOST_AUTO_TEST_CASE(the_assembly_is_vector_code_that_honours_the_hints) {
+  Builder b;
+  const Value x = b.load(adjacent(b, 0, Storage::f32));
+  b.store(adjacent(b, 1, Storage::f32), fma(-x, x, 1));
+  for (const bool streaming : {false, true}) {
+    std::string assembly;
+    x86::compile(b.finish({}, {.streaming = streaming}), &assembly);
+    const auto has = [&](const char* text) { return assembly.find(text) != std::string::npos; };
+    BOOST_TEST((has("vfnmadd213ps ymm") || has("vfnmadd231ps ymm") || has("vfnmadd132ps ymm")));
+    BOOST_TEST(has("vmovntps") == streaming);
+    BOOST_TEST(has("sfence") == streaming);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace ingot::test
+
+#endif
