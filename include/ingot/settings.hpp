@@ -16,6 +16,15 @@ enum class Executor : std::uint8_t { automatic, interpreter, asmjit, llvm };
 INGOT_API void set_executor(Executor executor);
 INGOT_API Executor executor();
 
+/// Warms up: compiles with LLVM every routine that has run so far under `auto`, and returns when
+/// they are ready. One that LLVM cannot compile, or a build without LLVM, keeps its first code.
+INGOT_API void wait_for_compiler();
+
+/// INGOT_CACHE_DIR: the folder that keeps LLVM's code between processes, or `off`. Empty means the
+/// default, `ingot` in the XDG cache folder. A folder that others may write to is not used.
+INGOT_API void set_cache_dir(const std::string& folder);
+INGOT_API std::string cache_dir();
+
 /// INGOT_THREADS: 1 to 1024, which may exceed the cores. Default: what the process may use.
 INGOT_API void set_threads(int count);
 INGOT_API int threads();

@@ -2,17 +2,105 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
+#include "ingot/error.hpp"
+#include "jit/asmjit/compile.hpp"
+#include "jit/cpu/llvm_tier.hpp"
 #include "jit/interpreter/interpreter.hpp"
 #include "jit/ir/print.hpp"
 #include "jit/support/diagnostics.hpp"
+#include "jit/support/helper_thread.hpp"
 #include "jit/support/lru_cache.hpp"
 
 namespace ingot::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t routines_kept = 2048;
+
+// What a routine must have run for, or be about to, summed over threads. Each is of the order of
+// the cost of the step that it allows.
+constexpr dim_t cache_lookup_ns = 1'000'000;
+constexpr dim_t compilation_ns = 4'000'000;
+constexpr dim_t compilation_ns_per_instruction = 30'000;
+// The same for all routines together, since LLVM must first be loaded.
+constexpr dim_t loading_ns = 30'000'000;
+
+// A launch's own cost, which makes a long loop of tiny launches count as long.
+constexpr dim_t launch_ns = 250;
+// An optimistic rate for one core, so that only certainly long launches are predicted to be so.
+constexpr dim_t lane_instructions_per_ns = 50;
+
+constinit std::atomic<dim_t> spent_by_all_ns{0};
+
+// The routines that have started on a first tier, for `wait_for_compiler`.
+class Started {
+ public:
+  static Started& instance() {
+    static auto* const started = new Started;
+    return *started;
+  }
+
+  void add(std::weak_ptr<const Routine> routine) {
+    const std::lock_guard lock(mutex_);
+    if (routines_.size() % routines_kept == 0) {
+      std::erase_if(routines_, [](const auto& known) { return known.expired(); });
+    }
+    routines_.push_back(std::move(routine));
+  }
+
+  std::vector<std::weak_ptr<const Routine>> all() {
+    const std::lock_guard lock(mutex_);
+    return routines_;
+  }
+
+ private:
+  ForkSafeMutex mutex_;
+  std::vector<std::weak_ptr<const Routine>> routines_;
+};
+
+std::string_view name_of(Executor executor) {
+  if (executor == Executor::interpreter) return "interpreter";
+  return executor == Executor::asmjit ? "asmjit" : "llvm";
+}
+
+[[noreturn]] void reject_executor(Executor executor, std::string_view reason) {
+  throw UsageError(
+      fmt::format("INGOT_EXECUTOR: expected auto, interpreter or a compiler that is "
+                  "available, got '{}', which {}",
+                  name_of(executor), reason));
+}
+
+#ifdef INGOT_WITH_ASMJIT
+bool can_assemble() { return x86::supported(); }
+
+std::unique_ptr<Code> assemble(const std::string& name, const ir::Program& program) {
+  if (!can_assemble()) reject_executor(Executor::asmjit, "needs a processor with AVX2 and FMA");
+  if (dump_dir().empty()) return x86::compile(program);
+  std::string assembly;
+  auto code = x86::compile(program, &assembly);
+  dump(name, "asmjit.s", assembly);
+  return code;
+}
+#else
+bool can_assemble() { return false; }
+
+std::unique_ptr<Code> assemble(const std::string& /*name*/, const ir::Program& /*program*/) {
+  reject_executor(Executor::asmjit, "this build of Ingot leaves out");
+}
+#endif
+
+void log_setback(const std::string& name, const std::exception& error) {
+  log_line(2, fmt::format("{} stays on a slower executor: {}", name, error.what()));
+}
+
+}  // namespace
 
 std::shared_ptr<const Routine> Routine::of(std::string_view role, ir::Program program) {
-  static auto* const cache = new LruCache<const Routine>(2048);
+  static auto* const cache = new LruCache<const Routine>(routines_kept);
   const std::string key = serialize(program);
   return cache->get(key, [&] {
     std::string name = fmt::format("{}_{:016x}", role, std::hash<std::string>{}(key));
@@ -22,24 +110,99 @@ std::shared_ptr<const Routine> Routine::of(std::string_view role, ir::Program pr
 }
 
 Routine::Routine(std::string name, ir::Program program)
-    : name_(std::move(name)), program_(std::move(program)) {}
+    : name_(std::move(name)),
+      program_(std::move(program)),
+      lane_instructions_(std::ranges::count(program_.code, ir::Rate::lane, &ir::Instr::rate)) {}
 
-Routine::~Routine() {
-  for (const auto& code : code_) delete code.load();
+std::string_view Routine::executor_name(Executor choice) const {
+  return name_of(preferred(choice).get() != nullptr ? choice : first_tier_.load());
 }
 
-void Routine::prepare(Executor /*choice*/, dim_t /*lane_steps*/) const {
-  if (code_[0] != nullptr) return;
-  const auto start = std::chrono::steady_clock::now();
-  auto code = interpreter::compile(program_);
-  if (Code* none = nullptr; code_[0].compare_exchange_strong(none, code.get()))
-    (void)code.release();
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  record_compilation("interpreter", name_, took.count());
+void Routine::compile_with(Executor executor) const {
+  Slot& slot = preferred(executor);
+  if (slot.get() != nullptr) return;
+  if (executor == Executor::llvm) {
+    if (!llvm_tier::built) reject_executor(executor, "this build of Ingot leaves out");
+    llvm_tier::load_cached(name_, program_, slot);
+    if (slot.get() == nullptr) llvm_tier::compile(name_, program_, slot);
+    return;
+  }
+  const auto start = Clock::now();
+  slot.fill(executor == Executor::asmjit ? assemble(name_, program_)
+                                         : interpreter::compile(program_));
+  const std::chrono::duration<double> took = Clock::now() - start;
+  record_compilation(name_of(executor), name_, took.count());
 }
 
-void Routine::run(Executor /*choice*/, const Call& call) const { code_[0].load()->run(call); }
+void Routine::prepare_slowly(Executor choice, dim_t lane_steps) const {
+  if (choice != Executor::automatic) {
+    compile_with(choice);
+  } else if (is_on_probation()) {
+    const dim_t steps = std::min(lane_steps, dim_t{1} << 40);
+    charge(launch_ns, steps * lane_instructions_ / lane_instructions_per_ns);
+  }
+  // Even a forced LLVM gives no code once the process is exiting.
+  if (first_tier_ == Executor::automatic && preferred(choice).get() == nullptr) start_first_tier();
+}
 
-std::string_view Routine::executor_name(Executor /*choice*/) const { return "interpreter"; }
+void Routine::start_first_tier() const {
+  try {
+    if (can_assemble()) compile_with(Executor::asmjit);
+  } catch (const ResourceError& error) {
+    log_setback(name_, error);
+  }
+  const Executor tier = assembled_.get() != nullptr ? Executor::asmjit : Executor::interpreter;
+  compile_with(tier);
+  Started::instance().add(weak_from_this());
+  first_tier_ = tier;
+}
+
+void Routine::run_first_tier(const Call& call) const {
+  const Code& code = *preferred(first_tier_).get();
+  if (!is_on_probation()) {
+    code.run(call);
+    return;
+  }
+  const auto start = Clock::now();
+  code.run(call);
+  charge(std::chrono::nanoseconds(Clock::now() - start).count(), 0);
+}
+
+bool Routine::is_on_probation() const {
+  return llvm_tier::built && queued_in_ != fork_generation();
+}
+
+void Routine::charge(dim_t spent_ns, dim_t expected_ns) const {
+  const dim_t own = (spent_ns_ += spent_ns) + expected_ns;
+  const dim_t all = (spent_by_all_ns += spent_ns) + expected_ns;
+  if (own < cache_lookup_ns) return;
+  try {
+    if (!cache_was_asked_.exchange(true)) llvm_tier::load_cached(name_, program_, optimised_);
+    const bool repays = all >= loading_ns &&
+                        own >= compilation_ns + compilation_ns_per_instruction * lane_instructions_;
+    if (!repays || optimised_.get() != nullptr) return;
+    if (queued_in_.exchange(fork_generation()) == fork_generation()) return;
+    llvm_tier::guard_exit();
+    run_in_background([known = weak_from_this()] {
+      if (const auto routine = known.lock()) routine->promote();
+    });
+  } catch (const std::exception& error) {
+    log_setback(name_, error);
+  }
+}
+
+void Routine::promote() const {
+  try {
+    if (llvm_tier::built) compile_with(Executor::llvm);
+  } catch (const ResourceError& error) {
+    log_setback(name_, error);
+  }
+}
 
 }  // namespace ingot::cpu
+
+void ingot::wait_for_compiler() {
+  for (const auto& known : cpu::Started::instance().all()) {
+    if (const auto routine = known.lock()) routine->promote();
+  }
+}

@@ -6,33 +6,59 @@
 #include <string_view>
 
 #include "ingot/settings.hpp"
-#include "jit/cpu/executor.hpp"
+#include "jit/cpu/slot.hpp"
 
 namespace ingot::cpu {
 
-class Routine {
+/// Under `Executor::automatic`, a routine starts on a tier that is ready at once, and times its
+/// runs until they have earned a look in the disk cache and then LLVM, in the background.
+class Routine : public std::enable_shared_from_this<Routine> {
  public:
   /// The one routine for this program, from the in-memory cache. `role` names it in logs and dumps.
   static std::shared_ptr<const Routine> of(std::string_view role, ir::Program program);
 
   Routine(std::string name, ir::Program program);
-  Routine(const Routine&) = delete;
-  Routine& operator=(const Routine&) = delete;
-  ~Routine();
 
   /// Compiles what `choice` needs, so that `run` cannot fail. The launch that follows will take
   /// about `lane_steps` trips through the innermost body, summed over lanes and calls.
-  void prepare(Executor choice, dim_t lane_steps) const;
+  void prepare(Executor choice, dim_t lane_steps) const {
+    if (preferred(choice).get() == nullptr) prepare_slowly(choice, lane_steps);
+  }
 
-  void run(Executor choice, const Call& call) const;
+  void run(Executor choice, const Call& call) const {
+    const Code* code = preferred(choice).get();
+    code != nullptr ? code->run(call) : run_first_tier(call);
+  }
 
   /// The executor whose code `run` uses now.
   std::string_view executor_name(Executor choice) const;
 
+  /// Moves to LLVM's code now, if that can be had.
+  void promote() const;
+
  private:
+  Slot& preferred(Executor choice) const {
+    if (choice == Executor::interpreter) return interpreted_;
+    return choice == Executor::asmjit ? assembled_ : optimised_;
+  }
+
+  void prepare_slowly(Executor choice, dim_t lane_steps) const;
+  void compile_with(Executor executor) const;
+  void start_first_tier() const;
+  void run_first_tier(const Call& call) const;
+  bool is_on_probation() const;
+  void charge(dim_t spent_ns, dim_t expected_ns) const;
+
   std::string name_;
   ir::Program program_;
-  mutable std::array<std::atomic<Code*>, 4> code_{};
+  dim_t lane_instructions_;
+  mutable Slot interpreted_;
+  mutable Slot assembled_;
+  mutable Slot optimised_;
+  mutable std::atomic<Executor> first_tier_{Executor::automatic};  // until there is one
+  mutable std::atomic<dim_t> spent_ns_{0};
+  mutable std::atomic<bool> cache_was_asked_{false};
+  mutable std::atomic<int> queued_in_{-1};  // a fork generation, since a child has no queue
 };
 
 }  // namespace ingot::cpu

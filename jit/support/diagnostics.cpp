@@ -13,6 +13,8 @@ namespace ingot {
 namespace {
 
 constinit std::atomic<dim_t> compilations{0};
+constinit std::atomic<dim_t> llvm_compilations{0};
+constinit std::atomic<dim_t> cache_hits{0};
 
 }  // namespace
 
@@ -22,10 +24,19 @@ void log_line(int level, std::string_view text) {
 
 void record_compilation(std::string_view executor, std::string_view kernel, double seconds) {
   ++compilations;
+  if (executor == "llvm") ++llvm_compilations;
   log_line(2, fmt::format("compiled {} with {} in {:.3f} ms", kernel, executor, seconds * 1e3));
 }
 
 dim_t compilation_count() { return compilations; }
+dim_t llvm_compilation_count() { return llvm_compilations; }
+
+void record_cache_hit(std::string_view kernel) {
+  ++cache_hits;
+  log_line(2, fmt::format("found {} in the disk cache", kernel));
+}
+
+dim_t cache_hit_count() { return cache_hits; }
 
 void dump(std::string_view kernel, std::string_view extension, std::string_view text) {
   const std::string path = fmt::format("{}/{}.{}", dump_dir(), kernel, extension);

@@ -23,8 +23,12 @@ const auto& library_folder = *new std::filesystem::path(own_folder());
 
 }  // namespace
 
+std::string module_path(std::string_view name) {
+  return library_folder / "ingot" / fmt::format("{}.so", name);
+}
+
 void* load_module(std::string_view name) {
-  const auto path = library_folder / "ingot" / fmt::format("{}.so", name);
+  const std::string path = module_path(name);
   // RTLD_LOCAL keeps our LLVM apart from the one inside an OpenCL driver.
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry =

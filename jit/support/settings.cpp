@@ -76,12 +76,32 @@ std::string parse_dump_dir(std::string_view name, std::string_view text) {
   return std::filesystem::absolute(text).string();
 }
 
+std::string parse_cache_dir(std::string_view name, std::string_view text) {
+  if (text == "off") return "off";
+  if (!text.empty()) {
+    std::error_code error;
+    const auto folder = std::filesystem::absolute(text, error);
+    if (error) reject_setting(name, text, fmt::format("off or a folder ({})", error.message()));
+    return folder.string();
+  }
+  // The XDG specification has relative paths ignored.
+  const std::string_view base = environment_value("XDG_CACHE_HOME");
+  if (base.starts_with('/')) return fmt::format("{}/ingot", base);
+  const std::string_view home = environment_value("HOME");
+  return home.starts_with('/') ? fmt::format("{}/.cache/ingot", home) : "off";
+}
+
 constinit Setting<Executor> executor_setting{"INGOT_EXECUTOR", parse_executor,
                                              [] { return Executor::automatic; }};
 constinit Setting<int> threads_setting{"INGOT_THREADS", parse_threads,
                                        [] { return tbb::info::default_concurrency(); }};
 constinit Setting<dim_t> memory_setting{"INGOT_MEMORY_LIMIT", parse_bytes, machine_memory};
 constinit Setting<int> log_setting{"INGOT_LOG", parse_log_level, [] { return 0; }};
+
+TextSetting& cache_setting() {
+  static auto* const setting = new TextSetting("INGOT_CACHE_DIR", parse_cache_dir);
+  return *setting;
+}
 
 TextSetting& dump_setting() {
   static auto* const setting = new TextSetting("INGOT_DUMP_DIR", parse_dump_dir);
@@ -96,6 +116,11 @@ void reject_setting(std::string_view name, std::string_view text, std::string_vi
 
 void set_executor(Executor executor) { executor_setting.set(executor); }
 Executor executor() { return executor_setting.get(); }
+
+void set_cache_dir(const std::string& folder) {
+  cache_setting().set(parse_cache_dir("set_cache_dir", folder));
+}
+std::string cache_dir() { return cache_setting().get(); }
 
 void set_threads(int count) {
   threads_setting.set(parse_threads("set_threads", std::to_string(count)));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jit/cpu/executor.hpp"
+#include "jit/llvm/module.hpp"
 
 namespace ingot::test {
 
@@ -16,5 +17,7 @@ struct NamedExecutor {
 
 /// Every executor that is built and runs here, or just the one that INGOT_EXECUTOR names.
 const std::vector<NamedExecutor>& executors();
+
+const orc::Module& llvm_module();
 
 }  // namespace ingot::test

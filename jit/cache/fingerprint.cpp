@@ -1,0 +1,30 @@
+#include "jit/cache/fingerprint.hpp"
+
+#include <fmt/core.h>
+#include <sys/auxv.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+namespace ingot::cache {
+
+std::string processor_fingerprint() {
+  std::string text = fmt::format("{:x} {:x}", getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+#ifdef __x86_64__
+  // Vendor; model and features; more features; and the vector state that the system saves.
+  for (const auto& [leaf, subleaf] :
+       {std::pair{0U, 0U}, {1U, 0U}, {7U, 0U}, {7U, 1U}, {0x80000001U, 0U}, {13U, 0U}}) {
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    __get_cpuid_count(leaf, subleaf, &a, &b, &c, &d);
+    if (leaf == 1) b = 0;  // the number of the core that happens to ask
+    text += fmt::format(" {:x} {:x} {:x} {:x}", a, b, c, d);
+  }
+#endif
+  return text;
+}
+
+}  // namespace ingot::cache

@@ -1,0 +1,125 @@
+#include "jit/cpu/llvm_tier.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdlib>
+
+#include "ingot/error.hpp"
+#include "ingot/settings.hpp"
+#include "jit/cache/disk_cache.hpp"
+#include "jit/cache/fingerprint.hpp"
+#include "jit/llvm/module.hpp"
+#include "jit/support/diagnostics.hpp"
+#include "jit/support/executable_pages.hpp"
+#include "jit/support/fork_safe_mutex.hpp"
+#include "jit/support/helper_thread.hpp"
+#include "jit/support/module.hpp"
+
+namespace ingot::cpu::llvm_tier {
+namespace {
+
+class MappedImage final : public Code {
+ public:
+  explicit MappedImage(const std::string& image) : pages_(std::as_bytes(std::span(image))) {}
+
+  void run(const Call& call) const override {
+    pages_.function_at<orc::Entry>(0)(call.arguments, call.buffers, call.rows, call.lanes);
+  }
+
+ private:
+  ExecutablePages pages_;
+};
+
+// Held around every use of LLVM. So a fork waits for it, and a child inherits none of its locks.
+ForkSafeMutex& compiler_mutex() {
+  static auto* const mutex = new ForkSafeMutex;
+  return *mutex;
+}
+
+// `exit` destroys LLVM's static objects, so compiling must have stopped for good before it does.
+constinit std::atomic<bool> exiting{false};
+
+void await_compiler() { const std::lock_guard lock(compiler_mutex()); }
+
+void stop_compiler() {
+  exiting = true;
+  await_compiler();
+}
+
+// `exit` destroys the calling thread's objects before any static one. The end of any thread but
+// the main one need not be the end of the process, so there `atexit` has to finish the job.
+struct ExitGuard {
+  ExitGuard() = default;
+  ExitGuard(const ExitGuard&) = delete;
+  ExitGuard& operator=(const ExitGuard&) = delete;
+  ~ExitGuard() { gettid() == getpid() ? stop_compiler() : await_compiler(); }
+};
+
+// Handlers run newest first, and LLVM may make a static object during any compilation.
+void stop_before_newest_statics() { static_cast<void>(std::atexit(stop_compiler)); }
+
+void guard_this_thread() { static const thread_local ExitGuard guard; }
+
+[[maybe_unused]] const bool loading_thread_is_guarded = built && (guard_this_thread(), true);
+
+// The module's file stands for the generator's build and for the LLVM it was built against.
+std::string cache_key(const ir::Program& routine) {
+  static const auto& origin =
+      *new std::string(cache::digest_of_file(module_path("llvm")) + cache::processor_fingerprint());
+  return origin + serialize(routine);
+}
+
+std::string generate(const ir::Program& routine, std::string* assembly) {
+  const auto* module = static_cast<const orc::Module*>(load_module("llvm"));
+  std::string image;
+  try {
+    run_on_large_stack([&] { image = module->compile(routine, orc::Machine::host, assembly); });
+  } catch (const std::exception& error) {
+    throw ResourceError(fmt::format("LLVM cannot compile a kernel: {}", error.what()));
+  }
+  return image;
+}
+
+}  // namespace
+
+void guard_exit() {
+  guard_this_thread();
+  compiler_mutex();  // made now, so that no fork can come while another thread makes it
+  [[maybe_unused]] static const bool registered = (stop_before_newest_statics(), true);
+}
+
+std::unique_ptr<Code> map_image(const std::string& image) {
+  return std::make_unique<MappedImage>(image);
+}
+
+void load_cached(const std::string& name, const ir::Program& routine, Slot& slot) {
+  const std::string folder = cache_dir();
+  // An entry holds no assembly to dump.
+  if (!dump_dir().empty() || folder == "off") return;
+  if (const auto image = cache::DiskCache(folder).find(cache_key(routine))) {
+    slot.fill(map_image(*image));
+    record_cache_hit(name);
+  }
+}
+
+void compile(const std::string& name, const ir::Program& routine, Slot& slot) {
+  const std::string folder = cache_dir();
+  const bool dumps = !dump_dir().empty();
+  std::string assembly;
+  {
+    const std::lock_guard lock(compiler_mutex());
+    if (slot.get() != nullptr || exiting) return;
+    const auto start = std::chrono::steady_clock::now();
+    const std::string image = generate(routine, dumps ? &assembly : nullptr);
+    stop_before_newest_statics();
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    record_compilation("llvm", name, took.count());
+    if (folder != "off") cache::DiskCache(folder).store(cache_key(routine), image);
+    slot.fill(map_image(image));
+  }
+  if (dumps) dump(name, "llvm.s", assembly);
+}
+
+}  // namespace ingot::cpu::llvm_tier

@@ -1,0 +1,41 @@
+// How a routine's lanes are spread over a processor's vector registers.
+#pragma once
+
+#include <vector>
+
+#include "jit/ir/program.hpp"
+
+namespace ingot::orc {
+
+/// What the generator knows of a processor. The defaults suit any that LLVM supports.
+struct Target {
+  int register_bits = 128;
+  int registers = 32;
+  /// Masks have registers of their own, and gathers and masked accesses of any size are fast.
+  bool predicates = false;
+  /// Masked loads and stores of 32 and 64 bits exist.
+  bool masked_accesses = false;
+  /// Vectors of i64 convert to and from reals in one instruction.
+  bool wide_conversions = true;
+  /// The x86 intrinsics for registers of this width may be used.
+  bool x86 = false;
+  /// Additions and multiplications run on different ports.
+  bool separate_adders = false;
+};
+
+struct Layout {
+  /// The width that most values have: 32 or 64.
+  int lane_bits = 32;
+  /// The lanes in one vector.
+  int lanes = 1;
+  /// The vectors that one trip of the main loop computes side by side.
+  int vectors = 1;
+  /// Whether the body is small enough to be worth a third copy, for single whole vectors.
+  bool compact = false;
+  /// By instruction: the additions and subtractions to issue as a fused multiply-add by 1.
+  std::vector<bool> on_multiplier;
+};
+
+Layout choose_layout(const ir::Program& routine, const Target& target);
+
+}  // namespace ingot::orc

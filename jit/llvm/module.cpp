@@ -1,0 +1,126 @@
+// The module's entry point: chooses a processor, runs LLVM's passes and links the result.
+#include "jit/llvm/module.hpp"
+
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Utils.h>
+
+#include <map>
+
+#include "ingot/export.hpp"
+#include "jit/llvm/link.hpp"
+#include "jit/llvm/translate.hpp"
+
+namespace ingot::orc {
+namespace {
+
+using llvm::orc::JITTargetMachineBuilder;
+
+constexpr Target avx2_target{.register_bits = 256,
+                             .registers = 16,
+                             .masked_accesses = true,
+                             .wide_conversions = false,
+                             .x86 = true};
+constexpr Target avx512_target{
+    .register_bits = 512, .predicates = true, .masked_accesses = true, .x86 = true};
+
+JITTargetMachineBuilder builder_for(Machine machine) {
+  if (machine < Machine::avx2) {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    return value_of(JITTargetMachineBuilder::detectHost());
+  }
+  llvm::InitializeAllTargetInfos();
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  const bool arm = machine == Machine::neon;
+  return JITTargetMachineBuilder(llvm::Triple(arm ? "aarch64-linux-gnu" : "x86_64-pc-linux-gnu"))
+      .setCPU(arm                        ? "generic"
+              : machine == Machine::avx2 ? "x86-64-v3"
+                                         : "x86-64-v4");
+}
+
+llvm::TargetMachine& target_machine(Machine machine) {
+  // Never destroyed, like everything that a compilation during exit could touch.
+  static auto* const made = new std::map<Machine, std::unique_ptr<llvm::TargetMachine>>;
+  std::unique_ptr<llvm::TargetMachine>& slot = (*made)[machine];
+  if (!slot) {
+    JITTargetMachineBuilder builder = builder_for(machine);
+    builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+    builder.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
+    slot = value_of(builder.createTargetMachine());
+  }
+  return *slot;
+}
+
+Target describe(Machine machine, const llvm::TargetMachine& processor) {
+  const auto has = [&](const char* features) {
+    return processor.getMCSubtargetInfo()->checkFeatures(features);
+  };
+  const bool x86 = processor.getTargetTriple().isX86();
+  if (x86 && !has("+fma")) throw std::runtime_error("this processor has no fused multiply-add");
+  if (!x86 || !has("+avx2") || machine == Machine::host_like_neon) return {};
+  const bool wide = has("+avx512f,+avx512bw,+avx512dq,+avx512vl");
+  Target target = wide || machine == Machine::host_like_avx512 ? avx512_target : avx2_target;
+  target.x86 = machine != Machine::host_like_avx512;
+  target.separate_adders = processor.getTargetCPU().starts_with("znver");
+  return target;
+}
+
+// The translation is already vector code, so it needs only tidying before instruction selection.
+llvm::SmallVector<char, 0> generate(const ir::Program& routine, Machine machine,
+                                    llvm::CodeGenFileType kind) {
+  llvm::TargetMachine& processor = target_machine(machine);
+  const Target target = describe(machine, processor);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm::Module module("routine", context);
+  module.setTargetTriple(processor.getTargetTriple().str());
+  module.setDataLayout(processor.createDataLayout());
+
+  llvm::Function* function = translate(routine, target, module);
+  function->setDoesNotThrow();
+  function->addFnAttr("no-builtins");
+  function->addFnAttr("no-jump-tables", "true");
+  function->addFnAttr("prefer-vector-width", std::to_string(target.register_bits));
+  std::string fault;
+  if (llvm::raw_string_ostream out(fault); llvm::verifyFunction(*function, &out)) {
+    throw std::runtime_error(fault);
+  }
+
+  llvm::SmallVector<char, 0> output;
+  llvm::raw_svector_ostream stream(output);
+  llvm::legacy::PassManager passes;
+  passes.add(llvm::createTargetTransformInfoWrapperPass(processor.getTargetIRAnalysis()));
+  passes.add(llvm::createPromoteMemoryToRegisterPass());
+  passes.add(llvm::createEarlyCSEPass());
+  passes.add(llvm::createLICMPass());
+  if (processor.addPassesToEmitFile(passes, stream, nullptr, kind)) {
+    throw std::runtime_error("LLVM cannot generate code for this processor");
+  }
+  passes.run(module);
+  return output;
+}
+
+std::string compile(const ir::Program& routine, Machine machine, std::string* assembly) {
+  if (assembly != nullptr) {
+    const auto text = generate(routine, machine, llvm::CodeGenFileType::AssemblyFile);
+    assembly->assign(text.begin(), text.end());
+  }
+  const auto object = generate(routine, machine, llvm::CodeGenFileType::ObjectFile);
+  return link(llvm::MemoryBuffer::getMemBufferCopy({object.data(), object.size()}));
+}
+
+}  // namespace
+}  // namespace ingot::orc
+
+extern "C" INGOT_API const ingot::orc::Module ingot_llvm_module{ingot::orc::compile};

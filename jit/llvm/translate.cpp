@@ -1,0 +1,341 @@
+#include "jit/llvm/translate.hpp"
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include "jit/llvm/emitter.hpp"
+#include "jit/support/integers.hpp"
+
+namespace ingot::orc {
+namespace {
+
+using ir::Id;
+using ir::Instr;
+using ir::no_id;
+using ir::Op;
+
+llvm::Function* declare(llvm::Module& module) {
+  llvm::IRBuilder<> b(module.getContext());
+  auto* type = llvm::FunctionType::get(
+      b.getVoidTy(), {b.getPtrTy(), b.getPtrTy(), b.getInt64Ty(), b.getInt64Ty()}, false);
+  return llvm::Function::Create(type, llvm::Function::ExternalLinkage, entry_name, module);
+}
+
+// Whatever changes in a loop lives in a stack slot, and LLVM's first pass makes the phis.
+class Translator {
+ public:
+  Translator(const ir::Program& routine, const Target& target, llvm::Function& function)
+      : routine_(routine),
+        code_(routine.code),
+        function_(function),
+        layout_(choose_layout(routine, target)),
+        e_(function.getContext(), target, layout_),
+        scalars_(code_.size()),
+        vectors_(code_.size()) {}
+
+  void run() {
+    e_.SetInsertPoint(llvm::BasicBlock::Create(e_.getContext(), "entry", &function_));
+    load_invariants();
+    emit_range(0, routine_.row_start);
+    count_up(function_.getArg(2), [&](Value* row) {
+      row_ = row;
+      emit_range(routine_.row_start, routine_.lane_start);
+      emit_row(function_.getArg(3));
+      return nullptr;
+    });
+    if (routine_.hints.streaming) emit_store_fence(e_);
+    e_.CreateRetVoid();
+  }
+
+ private:
+  llvm::GlobalVariable* global(llvm::Constant* contents) {
+    auto* variable = llvm::cast<llvm::GlobalVariable>(function_.getParent()->getOrInsertGlobal(
+        "constant" + std::to_string(function_.getParent()->global_size()), contents->getType()));
+    variable->setInitializer(contents);
+    variable->setConstant(true);
+    variable->setLinkage(llvm::GlobalValue::PrivateLinkage);
+    return variable;
+  }
+
+  void load_invariants() {
+    for (Id id = 0; id < code_.size(); ++id) {
+      const Instr& instr = code_[id];
+      if (layout_.on_multiplier[id] && !ones_.contains(bit_width(instr.type))) {
+        // Volatile, or LLVM would turn the multiply-add back into an addition.
+        llvm::Type* type = e_.scalar_type(instr.type);
+        ones_[bit_width(instr.type)] =
+            e_.splat(e_.CreateLoad(type, global(llvm::ConstantFP::get(type, 1.0)), true));
+      }
+      if (info(instr.op).rule != ir::Rule::memory || instr.op == Op::lookup) continue;
+      if (buffers_.contains(instr.imm)) continue;
+      buffers_[instr.imm] = e_.CreateLoad(
+          e_.getPtrTy(), e_.CreateConstGEP1_64(e_.getPtrTy(), function_.getArg(1), instr.imm));
+    }
+  }
+
+  llvm::AllocaInst* variable(Value* initial) {
+    llvm::BasicBlock& entry = function_.getEntryBlock();
+    llvm::AllocaInst* slot =
+        llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(initial->getType());
+    e_.CreateStore(initial, slot);
+    return slot;
+  }
+
+  Value* read(llvm::AllocaInst* slot) { return e_.CreateLoad(slot->getAllocatedType(), slot); }
+
+  // Runs `body(i)` for i = from, from + step, ... below `limit`, and returns the i it stops at.
+  // The body may return a further condition for going on.
+  Value* count(Value* from, Value* limit, dim_t step, llvm::function_ref<Value*(Value*)> body) {
+    llvm::AllocaInst* counter = variable(from);
+    llvm::BasicBlock* top = e_.new_block("loop");
+    llvm::BasicBlock* after = e_.new_block("done");
+    e_.CreateCondBr(e_.CreateICmpSLT(from, limit), top, after);
+    e_.SetInsertPoint(top);
+    Value* i = read(counter);
+    Value* unfinished = body(i);
+    Value* next = e_.CreateNSWAdd(i, e_.index(step));
+    e_.CreateStore(next, counter);
+    Value* more = e_.CreateICmpSLT(next, limit);
+    e_.CreateCondBr(unfinished != nullptr ? e_.CreateAnd(more, unfinished) : more, top, after);
+    e_.SetInsertPoint(after);
+    return read(counter);
+  }
+
+  void count_up(Value* limit, llvm::function_ref<Value*(Value*)> body) {
+    count(e_.index(0), limit, 1, body);
+  }
+
+  // The lanes before the first streamed store reaches a cache line, or null if there is none.
+  Value* lanes_to_peel() {
+    if (!routine_.hints.streaming) return nullptr;
+    for (const Instr& instr : code_) {
+      if (instr.op != Op::store || instr.in[0] >= routine_.lane_start) continue;
+      const Instr& stride = code_[instr.in[1]];
+      if (stride.op != Op::constant || stride.imm != 1) continue;
+      Value* origin = e_.CreatePtrToInt(access(instr).origin, e_.getInt64Ty());
+      return e_.CreateUDiv(e_.CreateAnd(e_.CreateNeg(origin), cache_line - 1),
+                           e_.index(size_of(instr.storage)));
+    }
+    return nullptr;
+  }
+
+  void emit_row(Value* lanes) {
+    Value* peeled = routine_.hints.lanes == 0 ? lanes_to_peel() : nullptr;
+    if (peeled == nullptr) {
+      emit_lanes(e_.index(0), lanes);
+      return;
+    }
+    // The same loops serve the lanes before the boundary and those after it.
+    Value* boundary = e_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, peeled, lanes);
+    count_up(e_.index(2), [&](Value* stage) {
+      Value* early = e_.CreateIsNull(stage);
+      Value* from = e_.CreateSelect(early, e_.index(0), boundary);
+      emit_lanes(from, e_.CreateSelect(early, boundary, lanes));
+      return nullptr;
+    });
+  }
+
+  void emit_lanes(Value* from, Value* to) {
+    from = emit_whole_spans(from, to, layout_.vectors, routine_.hints.streaming);
+    if (layout_.compact && layout_.vectors > 1) from = emit_whole_spans(from, to, 1, false);
+    if (layout_.lanes * layout_.vectors == 1) return;
+    count(from, to, layout_.lanes, [&](Value* first) {
+      Value* left = e_.CreateSub(e_.CreateSub(to, first), e_.index(1));
+      return emit_body({.first = first,
+                        .last = e_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left,
+                                                         e_.index(layout_.lanes - 1))});
+    });
+  }
+
+  Value* emit_whole_spans(Value* from, Value* to, int vectors, bool streaming) {
+    const dim_t step = dim_t{vectors} * layout_.lanes;
+    return count(from, e_.CreateNSWSub(to, e_.index(step - 1)), step, [&](Value* first) {
+      return emit_body({.first = first, .vectors = vectors, .streaming = streaming});
+    });
+  }
+
+  Value* emit_body(const Span& span) {
+    span_ = span;
+    emit_range(routine_.lane_start, static_cast<Id>(code_.size()));
+    return nullptr;
+  }
+
+  void emit_range(Id id, Id stop) {
+    for (; id < stop; ++id) {
+      const Instr& instr = code_[id];
+      if (instr.op == Op::loop || instr.op == Op::region) {
+        id = emit_block(id);
+      } else if (instr.uniform()) {
+        define_uniform(id, uniform(instr));
+      } else {
+        vectors_[id] = varying(id);
+      }
+    }
+  }
+
+  // The splat is made here, outside any inner loop, and dropped if nothing uses it.
+  void define_uniform(Id id, Value* scalar) {
+    scalars_[id] = scalar;
+    vectors_[id] = {e_.splat(scalar)};
+  }
+
+  Value* scalar(Id id) const { return id == no_id ? nullptr : scalars_[id]; }
+  Value* vector(Id id, std::size_t i) const {
+    return id == no_id ? nullptr : vectors_[id][code_[id].uniform() ? 0 : i];
+  }
+
+  Vectors each_vector(llvm::function_ref<Value*(std::size_t)> make) const {
+    Vectors made;
+    for (std::size_t i = 0; i < as_size(span_.vectors); ++i) made.push_back(make(i));
+    return made;
+  }
+
+  Vectors vectors(Id id) const {
+    return each_vector([&](std::size_t i) { return vector(id, i); });
+  }
+
+  Access access(const Instr& instr) {
+    return {instr.storage,
+            e_.CreateGEP(element_type(e_, instr.storage), buffers_[instr.imm], scalar(instr.in[0])),
+            scalar(instr.in[1])};
+  }
+
+  llvm::GlobalVariable* table(const Instr& instr) {
+    llvm::GlobalVariable*& made = tables_[{instr.imm, bit_width(instr.type)}];
+    if (made != nullptr) return made;
+    const std::vector<std::uint64_t>& entries = routine_.tables[instr.imm];
+    const std::vector<std::uint32_t> low_halves(entries.begin(), entries.end());
+    made = global(bit_width(instr.type) == 64
+                      ? llvm::ConstantDataArray::get(e_.getContext(), entries)
+                      : llvm::ConstantDataArray::get(e_.getContext(), low_halves));
+    return made;
+  }
+
+  // What has the same form for scalars and for vectors.
+  Value* compute(const Instr& instr, std::array<Value*, 3> in) {
+    if (instr.op == Op::lookup) return emit_lookup(e_, table(instr), instr.type, in[0]);
+    if (instr.op == Op::gather) return emit_gather(e_, instr.storage, buffers_[instr.imm], in[0]);
+    return emit_arithmetic(e_, instr, in);
+  }
+
+  Value* uniform(const Instr& instr) {
+    switch (instr.op) {
+      case Op::constant: return e_.constant(instr.type, instr.imm);
+      case Op::row: return row_;
+      case Op::argument: {
+        Value* word =
+            e_.CreateLoad(e_.getInt64Ty(),
+                          e_.CreateConstGEP1_64(e_.getInt64Ty(), function_.getArg(0), instr.imm));
+        return e_.CreateBitCast(e_.CreateTrunc(word, e_.scalar_type(bits_type(instr.type))),
+                                e_.scalar_type(instr.type));
+      }
+      case Op::load:
+        return emit_gather(e_, instr.storage, buffers_[instr.imm], scalar(instr.in[0]));
+      default:
+        return compute(instr, {scalar(instr.in[0]), scalar(instr.in[1]), scalar(instr.in[2])});
+    }
+  }
+
+  Vectors varying(Id id) {
+    const Instr& instr = code_[id];
+    switch (instr.op) {
+      case Op::lane: return emit_lane_numbers(e_, span_);
+      case Op::load: return emit_load(e_, span_, access(instr));
+      case Op::store: emit_store(e_, span_, access(instr), vectors(instr.in[2])); return {};
+      case Op::prefetch: emit_prefetch(e_, span_, access(instr)); return {};
+      case Op::next: {
+        const Vectors values = as_carried(instr.in[1]);
+        for (const auto& [value, slot] : llvm::zip(values, carries_[instr.in[0]])) {
+          e_.CreateStore(value, slot);
+        }
+        return {};
+      }
+      default: break;
+    }
+    return each_vector([&](std::size_t i) {
+      Value* a = vector(instr.in[0], i);
+      Value* b = vector(instr.in[1], i);
+      if (!layout_.on_multiplier[id]) return compute(instr, {a, b, vector(instr.in[2], i)});
+      return compute({.op = Op::fma},
+                     {instr.op == Op::sub ? e_.CreateFNeg(b) : b, ones_[bit_width(instr.type)], a});
+    });
+  }
+
+  Vectors as_carried(Id id) {
+    if (code_[id].type != ir::Type::mask) return vectors(id);
+    return each_vector([&](std::size_t i) {
+      return e_.CreateSExtOrTrunc(vector(id, i), e_.vector_type(ir::Type::mask));
+    });
+  }
+
+  Value* any(Id mask) { return code_[mask].uniform() ? scalar(mask) : e_.any(vectors(mask)); }
+
+  // Returns the block's `end`.
+  Id emit_block(Id opener) {
+    Id body = opener + 1;
+    for (; code_[body].op == Op::carry; ++body) {
+      carries_[body].clear();
+      for (Value* initial : as_carried(code_[body].in[0])) {
+        carries_[body].push_back(variable(initial));
+      }
+    }
+    Id end = body;
+    while (code_[end].op != Op::end || code_[end].in[0] != opener) ++end;
+    const auto read_carries = [&] {
+      for (Id carry = opener + 1; carry < body; ++carry) {
+        vectors_[carry] = each_vector([&](std::size_t i) { return read(carries_[carry][i]); });
+      }
+    };
+    const auto emit_contents = [&] {
+      read_carries();
+      emit_range(body, end);
+    };
+    if (code_[opener].op == Op::region) {
+      emit_rarely(any(code_[opener].in[0]), emit_contents);
+    } else {
+      count_up(scalar(code_[opener].in[0]), [&](Value* counter) {
+        define_uniform(opener, counter);
+        emit_contents();
+        return code_[end].in[1] != no_id ? any(code_[end].in[1]) : nullptr;
+      });
+    }
+    read_carries();
+    return end;
+  }
+
+  // The weights keep the rare path out of line, and any spills on it.
+  void emit_rarely(Value* needed, llvm::function_ref<void()> contents) {
+    llvm::BasicBlock* rare = e_.new_block("rare");
+    llvm::BasicBlock* after = e_.new_block("usual");
+    e_.CreateCondBr(needed, rare, after,
+                    llvm::MDBuilder(e_.getContext()).createBranchWeights(1, 30));
+    e_.SetInsertPoint(rare);
+    contents();
+    e_.CreateBr(after);
+    e_.SetInsertPoint(after);
+  }
+
+  const ir::Program& routine_;
+  const std::vector<Instr>& code_;
+  llvm::Function& function_;
+  const Layout layout_;
+  Emitter e_;
+  Span span_;
+  Value* row_ = nullptr;
+  std::vector<Value*> scalars_;
+  std::vector<Vectors> vectors_;
+  llvm::DenseMap<Id, llvm::SmallVector<llvm::AllocaInst*, 4>> carries_;
+  llvm::DenseMap<std::uint64_t, Value*> buffers_;
+  llvm::DenseMap<std::pair<std::uint64_t, int>, llvm::GlobalVariable*> tables_;
+  llvm::DenseMap<int, Value*> ones_;  // by width
+};
+
+}  // namespace
+
+llvm::Function* translate(const ir::Program& routine, const Target& target, llvm::Module& module) {
+  llvm::Function* function = declare(module);
+  Translator(routine, target, *function).run();
+  return function;
+}
+
+}  // namespace ingot::orc

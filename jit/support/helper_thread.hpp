@@ -1,0 +1,17 @@
+// Threads for Ingot's own chores. They have a large stack, the default floating-point modes and
+// every signal blocked, whatever the thread that starts them has.
+#pragma once
+
+#include <functional>
+
+namespace ingot {
+
+/// Runs `chore` on a new thread, waits for it, and rethrows what it throws.
+/// Throws `ResourceError` if no thread can be started.
+void run_on_large_stack(const std::function<void()>& chore);
+
+/// Queues `chore` for a thread that exists while there are any, and drops what it throws. A forked
+/// child starts with an empty queue. Throws `ResourceError` if no thread can be started.
+void run_in_background(std::function<void()> chore);
+
+}  // namespace ingot
