@@ -64,13 +64,6 @@ void guard_this_thread() { static const thread_local ExitGuard guard; }
 
 [[maybe_unused]] const bool loading_thread_is_guarded = built && (guard_this_thread(), true);
 
-// The module's file stands for the generator's build and for the LLVM it was built against.
-std::string cache_key(const ir::Program& routine) {
-  static const auto& origin =
-      *new std::string(cache::digest_of_file(module_path("llvm")) + cache::processor_fingerprint());
-  return origin + serialize(routine);
-}
-
 std::string generate(const ir::Program& routine, std::string* assembly) {
   const auto* module = static_cast<const orc::Module*>(load_module("llvm"));
   std::string image;
@@ -92,6 +85,13 @@ void guard_exit() {
 
 std::unique_ptr<Code> map_image(const std::string& image) {
   return std::make_unique<MappedImage>(image);
+}
+
+// The module's file stands for the generator's build and for the LLVM it was built against.
+std::string cache_key(const ir::Program& routine) {
+  static const auto& origin =
+      *new std::string(cache::digest_of_file(module_path("llvm")) + cache::processor_fingerprint());
+  return origin + serialize(routine);
 }
 
 void load_cached(const std::string& name, const ir::Program& routine, Slot& slot) {

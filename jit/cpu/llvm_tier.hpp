@@ -13,6 +13,9 @@ inline constexpr bool built = true;
 inline constexpr bool built = false;
 #endif
 
+/// Everything that the routine's code depends on.
+std::string cache_key(const ir::Program& routine);
+
 /// Fills `slot` from the disk cache if it can. Does not load LLVM.
 void load_cached(const std::string& name, const ir::Program& routine, Slot& slot);
 

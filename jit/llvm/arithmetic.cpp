@@ -1,4 +1,6 @@
 // Types, masks and the pure primitives. Nothing here sets a fast-math flag or leaves poison.
+#include <llvm/IR/MDBuilder.h>
+
 #include "jit/llvm/emitter.hpp"
 
 namespace ingot::orc {
@@ -7,6 +9,9 @@ namespace {
 using ir::Op;
 using llvm::CmpInst;
 namespace Intrinsic = llvm::Intrinsic;
+
+// Keeps a rare path out of line, and any spills on it.
+constexpr std::uint32_t usual_weight = 30;
 
 bool is_vector(Value* value) { return value->getType()->isVectorTy(); }
 bool is_real(Value* value) { return value->getType()->isFPOrFPVectorTy(); }
@@ -68,9 +73,7 @@ Value* convert(Emitter& e, Value* a, ir::Type type) {
   }
   if (is_vector(a) && !e.target.wide_conversions) {
     if (type == ir::Type::i64) return real_to_i64(e, a);
-    if (!is_real(a) && bits_of(a) == 64) {
-      return type == ir::Type::f64 ? i64_to_f64(e, a) : i64_to_f32(e, a);
-    }
+    if (type == ir::Type::f64 && bits_of(a) == 64) return i64_to_f64(e, a);
   }
   return is_real(a) ? e.CreateFreeze(e.CreateFPToSI(a, to)) : e.CreateSIToFP(a, to);
 }
@@ -152,13 +155,52 @@ void Emitter::branch(Value* test, llvm::function_ref<void()> then,
   const std::array arms{std::pair{new_block("then"), then},
                         std::pair{new_block("otherwise"), otherwise}};
   llvm::BasicBlock* after = new_block("after");
-  CreateCondBr(test, arms[0].first, arms[1].first);
+  CreateCondBr(test, arms[0].first, arms[1].first,
+               llvm::MDBuilder(getContext()).createBranchWeights(usual_weight, 1));
   for (const auto& [block, fill] : arms) {
     SetInsertPoint(block);
     fill();
     CreateBr(after);
   }
   SetInsertPoint(after);
+}
+
+// Nearly all such numbers are positions, which fit in the fraction of an f64.
+Vectors emit_i64_to_f32(Emitter& e, const Vectors& values) {
+  llvm::Type* reals = e.vector_type(ir::Type::f64);
+  Value* bias = llvm::ConstantFP::get(reals, 0x1.8p52);
+  Value* half_range = e.splat(e.index(dim_t{1} << 51));
+  Vectors shifted;
+  Value* all = nullptr;
+  for (Value* value : values) {
+    shifted.push_back(e.CreateAdd(value, half_range));
+    all = all != nullptr ? e.CreateOr(all, shifted.back()) : shifted.back();
+  }
+  std::array<Vectors, 2> results;
+  std::array<llvm::BasicBlock*, 2> sources{};
+  const auto small = [&] {
+    for (Value* value : shifted) {
+      Value* biased =
+          e.CreateBitCast(e.CreateOr(value, std::bit_cast<std::uint64_t>(0x1p52)), reals);
+      results[0].push_back(
+          e.CreateFPTrunc(e.CreateFSub(biased, bias), e.vector_type(ir::Type::f32)));
+    }
+    sources[0] = e.GetInsertBlock();
+  };
+  const auto large = [&] {
+    for (Value* value : values) results[1].push_back(i64_to_f32(e, value));
+    sources[1] = e.GetInsertBlock();
+  };
+  e.branch(e.CreateIsNull(e.CreateOrReduce(e.CreateAnd(all, ~std::uint64_t{0} << 52))), small,
+           large);
+  Vectors converted;
+  for (const auto& [if_small, if_large] : llvm::zip(results[0], results[1])) {
+    llvm::PHINode* either = e.CreatePHI(if_small->getType(), 2);
+    either->addIncoming(if_small, sources[0]);
+    either->addIncoming(if_large, sources[1]);
+    converted.push_back(either);
+  }
+  return converted;
 }
 
 Value* emit_arithmetic(Emitter& e, const ir::Instr& instr, std::array<Value*, 3> in) {

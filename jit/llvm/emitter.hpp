@@ -32,7 +32,7 @@ struct Emitter : llvm::IRBuilder<> {
   /// Whether any lane is set.
   Value* any(const Vectors& masks);
 
-  /// Runs `then` or `otherwise`, and continues after both.
+  /// Runs `then`, which is the usual case, or `otherwise`, and continues after both.
   void branch(Value* test, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise);
   llvm::BasicBlock* new_block(const char* name);
 
@@ -42,6 +42,9 @@ struct Emitter : llvm::IRBuilder<> {
 
 /// Any primitive of a rule from `number` to `cast`.
 Value* emit_arithmetic(Emitter& e, const ir::Instr& instr, std::array<Value*, 3> in);
+
+/// i64 to f32 for a processor without `wide_conversions`.
+Vectors emit_i64_to_f32(Emitter& e, const Vectors& values);
 
 /// The lanes that one copy of the body covers.
 struct Span {

@@ -10,8 +10,9 @@ using ir::Id;
 using ir::Instr;
 using ir::Op;
 
-// Beyond this many instructions, a second copy costs more to compile than it gains.
-constexpr int longest_interleaved = 600;
+// Beyond these numbers of instructions, more copies of a body cost more to compile than they gain.
+constexpr int longest_in_pairs = 600;
+constexpr int longest_in_fours = 150;
 constexpr int longest_compact = 24;
 
 bool is_vector(const Instr& instr) { return !instr.uniform() && instr.type != ir::Type::none; }
@@ -26,19 +27,26 @@ int common_bits(const ir::Program& routine) {
   return balance > 0 ? 64 : 32;
 }
 
-// The most registers that the carries of one loop take, for one vector of lanes.
-int carried_registers(const ir::Program& routine, int lane_bits) {
-  int most = 0;
+// The most registers that one vector of lanes keeps busy, leaving out the rarely run regions.
+int live_registers(const ir::Program& routine, int lane_bits) {
+  const auto& code = routine.code;
+  std::vector<bool> live(code.size());
   int current = 0;
-  bool in_loop = false;
-  for (const Instr& instr : routine.code) {
-    if (instr.op != Op::carry) {
-      in_loop = instr.op == Op::loop;
-      current = 0;
-    } else if (in_loop) {
-      current += bit_width(instr.type) > lane_bits ? 2 : 1;
-      most = std::max(most, current);
-    }
+  int most = 0;
+  int regions = 0;
+  const auto mark = [&](Id id, bool needed) {
+    if (id == ir::no_id || !is_vector(code[id]) || live[id] == needed) return;
+    live[id] = needed;
+    current += (needed ? 1 : -1) * (bit_width(code[id].type) > lane_bits ? 2 : 1);
+  };
+  for (auto id = static_cast<Id>(code.size()); id-- > 0;) {
+    const Instr& instr = code[id];
+    if (instr.op == Op::end && code[instr.in[0]].op == Op::region) ++regions;
+    if (instr.op == Op::region) --regions;
+    mark(id, false);
+    for (const Id operand : instr.in) mark(operand, true);
+    if (instr.op == Op::next) mark(instr.in[0], false);  // its next value takes its place
+    if (regions == 0) most = std::max(most, current);
   }
   return most;
 }
@@ -83,11 +91,13 @@ Layout choose_layout(const ir::Program& routine, const Target& target) {
 
   const auto length = std::ranges::count_if(routine.code, [](auto& i) { return !i.uniform(); });
   layout.compact = length <= longest_compact;
-  layout.vectors = layout.compact ? 4 : length <= longest_interleaved ? 2 : 1;
-  const int carried = carried_registers(routine, layout.lane_bits);
-  while (layout.vectors > 1 && layout.vectors * carried > target.registers * 3 / 4) {
-    layout.vectors /= 2;
-  }
+  layout.vectors = length <= longest_in_fours ? 4 : length <= longest_in_pairs ? 2 : 1;
+  // A few spills cost less than waiting for results, unless they lie on a loop's carried path.
+  const int live = live_registers(routine, layout.lane_bits);
+  const bool loops = std::ranges::count(routine.code, Op::loop, &Instr::op) > 0;
+  if (live > (loops ? target.registers / 4 : target.registers * 2 / 3))
+    layout.vectors = std::min(layout.vectors, 2);
+  if (live > target.registers) layout.vectors = 1;
 
   if (routine.hints.lanes > 0) {
     const int fitting =

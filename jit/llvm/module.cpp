@@ -2,6 +2,9 @@
 #include "jit/llvm/module.hpp"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -76,6 +79,25 @@ Target describe(Machine machine, const llvm::TargetMachine& processor) {
   return target;
 }
 
+// LLVM's usual sequence without its scheduler, which would save a register or two by undoing the
+// interleaving of vectors, at up to twice the run time.
+void add_code_generation(llvm::legacy::PassManager& passes, llvm::TargetMachine& processor,
+                         llvm::raw_pwrite_stream& out, llvm::CodeGenFileType kind) {
+  auto& generator = static_cast<llvm::LLVMTargetMachine&>(processor);
+  llvm::TargetPassConfig* config = generator.createPassConfig(passes);
+  auto* state = new llvm::MachineModuleInfoWrapperPass(&generator);
+  passes.add(config);
+  passes.add(state);
+  config->setDisableVerify(true);
+  config->disablePass(&llvm::MachineSchedulerID);
+  if (!config->addISelPasses()) {
+    config->addMachinePasses();
+    config->setInitialized();
+    if (!generator.addAsmPrinter(passes, out, nullptr, kind, state->getMMI().getContext())) return;
+  }
+  throw std::runtime_error("LLVM cannot generate code for this processor");
+}
+
 // The translation is already vector code, so it needs only tidying before instruction selection.
 llvm::SmallVector<char, 0> generate(const ir::Program& routine, Machine machine,
                                     llvm::CodeGenFileType kind) {
@@ -104,9 +126,7 @@ llvm::SmallVector<char, 0> generate(const ir::Program& routine, Machine machine,
   passes.add(llvm::createPromoteMemoryToRegisterPass());
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createLICMPass());
-  if (processor.addPassesToEmitFile(passes, stream, nullptr, kind)) {
-    throw std::runtime_error("LLVM cannot generate code for this processor");
-  }
+  add_code_generation(passes, processor, stream, kind);
   passes.run(module);
   return output;
 }

@@ -1,6 +1,5 @@
 #include "jit/llvm/translate.hpp"
 
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include "jit/llvm/emitter.hpp"
@@ -252,6 +251,10 @@ class Translator {
       }
       default: break;
     }
+    if (instr.op == Op::convert && instr.type == ir::Type::f32 &&
+        code_[instr.in[0]].type == ir::Type::i64 && !e_.target.wide_conversions) {
+      return emit_i64_to_f32(e_, vectors(instr.in[0]));
+    }
     return each_vector([&](std::size_t i) {
       Value* a = vector(instr.in[0], i);
       Value* b = vector(instr.in[1], i);
@@ -291,7 +294,7 @@ class Translator {
       emit_range(body, end);
     };
     if (code_[opener].op == Op::region) {
-      emit_rarely(any(code_[opener].in[0]), emit_contents);
+      e_.branch(e_.CreateNot(any(code_[opener].in[0])), [] {}, emit_contents);
     } else {
       count_up(scalar(code_[opener].in[0]), [&](Value* counter) {
         define_uniform(opener, counter);
@@ -301,18 +304,6 @@ class Translator {
     }
     read_carries();
     return end;
-  }
-
-  // The weights keep the rare path out of line, and any spills on it.
-  void emit_rarely(Value* needed, llvm::function_ref<void()> contents) {
-    llvm::BasicBlock* rare = e_.new_block("rare");
-    llvm::BasicBlock* after = e_.new_block("usual");
-    e_.CreateCondBr(needed, rare, after,
-                    llvm::MDBuilder(e_.getContext()).createBranchWeights(1, 30));
-    e_.SetInsertPoint(rare);
-    contents();
-    e_.CreateBr(after);
-    e_.SetInsertPoint(after);
   }
 
   const ir::Program& routine_;
