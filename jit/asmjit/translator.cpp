@@ -1,8 +1,11 @@
 #include "jit/asmjit/translator.hpp"
 
+#include <bit>
+
 #include "jit/asmjit/arithmetic.hpp"
 #include "jit/asmjit/convert.hpp"
 #include "jit/cpu/executor.hpp"
+#include "jit/ir/demands.hpp"
 #include "jit/support/check.hpp"
 
 namespace ingot::x86 {
@@ -18,6 +21,8 @@ Translator::Translator(Machine& m, const ir::Program& routine, Reg call)
       code_(routine.code),
       arguments_(m.load_scalar(kIdMov, at(call) + offsetof(cpu::Call, arguments))),
       buffers_(m.load_scalar(kIdMov, at(call) + offsetof(cpu::Call, buffers))),
+      on_multiplier_(__builtin_cpu_is("amd") ? additions_to_move(routine)
+                                             : std::vector<bool>(routine.code.size())),
       held_(routine.code.size()),
       tables_(routine.tables.size()) {
   check(routine.params.empty(), "asmjit was given a function, not a routine");
@@ -75,6 +80,8 @@ void Translator::translate(Id id) {
   const bool has_scalar = instr.uniform() && instr.type == Type::i64;
   if (instr.op == Op::load && !instr.uniform()) {
     waiting_loads_.push_back(id);
+  } else if (on_multiplier_[id]) {
+    held_[id] = multiplied_by_one(instr);
   } else if (const auto scalar = has_scalar ? on_scalars(instr) : std::nullopt) {
     hold_scalar(id, *scalar);
   } else {
@@ -204,6 +211,17 @@ Translator::Held Translator::fused_multiply_add(const Instr& instr) {
   const Parts& c = unnegated(instr.in[2], signs.negate_addend);
   return each_part(instr, is_wide(instr.type),
                    [&](std::size_t i) { return fused(m_, instr.type, signs, a[i], b[i], c[i]); });
+}
+
+// An addition or subtraction, exactly, on the ports that multiply.
+Translator::Held Translator::multiplied_by_one(const Instr& instr) {
+  const Parts& a = held(instr.in[0]).parts;
+  const Parts& b = held(instr.in[1]).parts;
+  const Reg one =
+      is_wide(instr.type) ? m_.splat64(1.0) : m_.splat32(std::bit_cast<std::uint32_t>(1.0F));
+  return each_part(instr, is_wide(instr.type), [&](std::size_t i) {
+    return fused(m_, instr.type, {.negate_product = instr.op == Op::sub}, b[i], one, a[i]);
+  });
 }
 
 Translator::Held Translator::conversion(const Instr& instr) {

@@ -37,6 +37,7 @@ class Translator {
   void hold_scalar(ir::Id id, Reg scalar);
   std::optional<Reg> on_scalars(const ir::Instr& instr);
   Held on_vectors(const ir::Instr& instr);
+  Held multiplied_by_one(const ir::Instr& instr);
   Held arithmetic(const ir::Instr& instr);
   Held fused_multiply_add(const ir::Instr& instr);
   Held conversion(const ir::Instr& instr);
@@ -68,6 +69,7 @@ class Translator {
   Reg buffers_;
   Reg row_ = no_reg;
   Trip* trip_ = nullptr;
+  std::vector<bool> on_multiplier_;
   std::vector<Held> held_;
   std::vector<ir::Id> waiting_loads_;  // issued at their first use, to keep registers free
   std::vector<Block> blocks_;

@@ -1,0 +1,20 @@
+// What a routine asks of a processor's vector unit, for the executors that generate code.
+#pragma once
+
+#include <vector>
+
+#include "jit/ir/program.hpp"
+
+namespace ingot::ir {
+
+/// The width, 32 or 64, of most of the values that differ between lanes.
+int common_bits(const Program& routine);
+
+/// The most registers that one vector of `lane_bits` lanes keeps busy, outside the rare regions.
+int live_registers(const Program& routine, int lane_bits);
+
+/// For each instruction: whether it is an addition or subtraction, in a loop with too many of them,
+/// that is better issued as a fused multiply-add by 1 where multipliers have ports of their own.
+std::vector<bool> additions_to_move(const Program& routine);
+
+}  // namespace ingot::ir
