@@ -64,6 +64,8 @@ struct Geometry {
   /// contiguous, has `window_end` elements, and every index is in range.
   dim_t window_begin = 0;
   dim_t window_end = 0;
+  /// Advice: the stores are one of this many pieces of a result that nothing reads meanwhile.
+  dim_t pieces = 1;
 };
 
 /// The number of positions that the axes span.

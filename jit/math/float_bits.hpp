@@ -32,6 +32,11 @@ inline Value sign_bit(Value x) { return to_bits(x) < 0; }
 
 /// The positive quiet NaN without payload, in the type of `model`.
 Value quiet_nan(Value model);
+/// `x` of any type, with that NaN for any NaN.
+inline Value canonical(Value x) {
+  return is_real(x.type()) ? select(is_nan(x), quiet_nan(x), x) : x;
+}
+
 Value copy_sign(Value magnitude, Value sign);
 
 /// Both propagate NaN and put -0 below +0.

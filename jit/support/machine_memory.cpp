@@ -27,4 +27,15 @@ dim_t machine_memory() {
   return bytes;
 }
 
+dim_t available_memory() {
+  std::ifstream lines("/proc/meminfo");
+  dim_t kibibytes = 0;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("MemAvailable:") || line.starts_with("SwapFree:")) {
+      kibibytes += std::stoll(line.substr(line.find(':') + 1));
+    }
+  }
+  return kibibytes > 0 ? kibibytes * 1024 : machine_memory();
+}
+
 }  // namespace ingot

@@ -1,0 +1,55 @@
+#include "jit/cpu/cursor.hpp"
+
+#include <cstdlib>
+
+namespace ingot::cpu {
+
+Cursor::Cursor(const jit::Kernel& kernel, const jit::Arguments& arguments)
+    : entries_(kernel.operands()) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const auto [memory, offset] = arguments.operands[i];
+    const auto storage = storage_of(kernel, i);
+    const dim_t unit = storage ? size_of(*storage) : 1;
+    set(i, (storage ? place_of(memory->host()) : 0) + offset * unit, unit);
+  }
+}
+
+Cursor::Cursor(const Cursor& other, std::size_t kept, std::size_t count) : entries_(count) {
+  for (std::size_t i = 0; i < kept; ++i) entries_[i] = other.entries_[i];
+}
+
+std::optional<ir::Storage> storage_of(const jit::Kernel& kernel, std::size_t operand) {
+  if (operand < kernel.first_store()) return kernel.inputs[operand];
+  if (operand < kernel.first_output()) return kernel.stores[operand - kernel.first_store()];
+  return kernel.outputs[operand - kernel.first_output()];
+}
+
+int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis) {
+  // A scan's output is written at every position, like a store.
+  const bool scans = kernel.pattern == jit::Pattern::scan;
+  int count = 0;
+  for (std::size_t i = 0; i < (scans ? kernel.operands() : kernel.first_output()); ++i) {
+    const bool written = i >= kernel.first_store();
+    if (storage_of(kernel, i) && std::abs(axis.strides[i]) > 1) count += written ? 2 : 1;
+  }
+  return count;
+}
+
+std::size_t best_lane_axis(const jit::Kernel& kernel, const std::vector<jit::Axis>& axes) {
+  const auto merit = [&](const jit::Axis& axis) {
+    return std::pair(std::min(axis.extent, narrow_extent), -scattered_along(kernel, axis));
+  };
+  std::size_t best = 0;
+  for (std::size_t i = 1; i < axes.size(); ++i) {
+    if (merit(axes[i]) >= merit(axes[best])) best = i;
+  }
+  return best;
+}
+
+double work_per_element(const jit::Kernel& kernel) {
+  std::size_t work = kernel.body.code.size() - kernel.body.lane_start + kernel.operands();
+  for (const jit::Pass& pass : kernel.reducer.passes) work += pass.update.code.size();
+  return static_cast<double>(work);
+}
+
+}  // namespace ingot::cpu

@@ -1,0 +1,61 @@
+// Moving all of a kernel's operands through its index space together.
+#pragma once
+
+#include "jit/cpu/sweep.hpp"
+
+namespace ingot::cpu {
+
+/// Where each operand is at one position.
+class Cursor {
+ public:
+  /// The origin of the index space.
+  Cursor(const jit::Kernel& kernel, const jit::Arguments& arguments);
+  /// The first `kept` operands of `other`, and room for more, which must be `set`.
+  Cursor(const Cursor& other, std::size_t kept, std::size_t count);
+
+  Place operator[](std::size_t operand) const { return entries_[operand].place; }
+  void set(std::size_t operand, Place place, dim_t unit) { entries_[operand] = {place, unit}; }
+
+  Cursor& advance(const jit::Axis& axis, dim_t steps) {
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      entries_[i].place += steps * axis.strides[i] * entries_[i].unit;
+    }
+    return *this;
+  }
+
+  Cursor moved(const jit::Axis& axis, dim_t steps) const {
+    Cursor copy = *this;
+    copy.advance(axis, steps);
+    return copy;
+  }
+
+ private:
+  struct Entry {
+    Place place;
+    dim_t unit;  // what one element adds to the place
+  };
+
+  SmallBuffer<Entry, 80> entries_;
+};
+
+/// An operand's type in memory, or none for an index.
+std::optional<ir::Storage> storage_of(const jit::Kernel& kernel, std::size_t operand);
+
+/// An axis of extent 1, for a geometry that has too few.
+inline jit::Axis unit_axis(const jit::Kernel& kernel) {
+  return {1, std::vector<dim_t>(kernel.operands())};
+}
+
+/// How many of the inputs and stores in memory have gaps between neighbours along `axis`.
+int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis);
+
+/// Axes shorter than this leave vectors too empty to be walked by lanes.
+inline constexpr dim_t narrow_extent = 16;
+
+/// The axis to lay lanes along: of those that are not narrow the least scattered, else the longest.
+std::size_t best_lane_axis(const jit::Kernel& kernel, const std::vector<jit::Axis>& axes);
+
+/// Roughly the primitives that one element takes, for `workers_for`.
+double work_per_element(const jit::Kernel& kernel);
+
+}  // namespace ingot::cpu

@@ -1,0 +1,150 @@
+#include "jit/cpu/mapper.hpp"
+
+#include <cstdlib>
+
+namespace ingot::cpu {
+namespace {
+
+using jit::Axis;
+using jit::Kernel;
+
+constexpr dim_t tile_elements = 32768;
+// Lanes of a tile whose rows come back to the same cache lines.
+constexpr dim_t narrow_tile_lanes = 512;
+constexpr dim_t transposed_tile_lanes = 32;
+
+// The axis along which an operand that lanes scatter is closest together.
+std::optional<std::size_t> revisiting_axis(const Kernel& kernel, const std::vector<Axis>& axes,
+                                           std::size_t lane_axis) {
+  std::optional<std::size_t> best;
+  dim_t closest = narrow_extent;
+  for (std::size_t operand = 0; operand < kernel.operands(); ++operand) {
+    const dim_t lane_gap = std::abs(axes[lane_axis].strides[operand]);
+    for (std::size_t i = 0; i < axes.size() && storage_of(kernel, operand); ++i) {
+      const dim_t gap = std::abs(axes[i].strides[operand]);
+      if (axes[i].extent == 1 || gap == 0 || gap >= std::min(closest, lane_gap)) continue;
+      best = i;
+      closest = gap;
+    }
+  }
+  return best;
+}
+
+Kernel storing_feeds(const Kernel& kernel) {
+  Kernel all{.body = kernel.body,
+             .inputs = kernel.inputs,
+             .stores = kernel.stores,
+             .scalars = kernel.scalars,
+             .tables = kernel.tables};
+  for (const ir::Type type : feed_types(kernel)) all.stores.push_back(natural_storage(type));
+  return all;
+}
+
+std::vector<Axis> staging_axes(const Kernel& kernel, const Axis& items, std::vector<Axis> axes,
+                               dim_t item_stride, dim_t position_stride) {
+  const auto lay_out = [&](Axis& axis, dim_t stride) {
+    axis.strides.resize(kernel.first_output());
+    axis.strides.resize(kernel.first_store() + kernel.body.results.size(), stride);
+  };
+  for (std::size_t i = axes.size(); i-- > 0;) {
+    lay_out(axes[i], position_stride);
+    position_stride *= axes[i].extent;
+  }
+  lay_out(*axes.insert(axes.begin(), items), item_stride);
+  return axes;
+}
+
+}  // namespace
+
+Mapper::Mapper(const Kernel& kernel, std::vector<Axis> axes, bool streaming)
+    : axes_(std::move(axes)), lane_axis_(best_lane_axis(kernel, axes_)) {
+  choose_tiles(kernel);
+  SweepBuilder builder(kernel.scalars, kernel.tables);
+  for (std::size_t i = 0; i < kernel.operands(); ++i) {
+    builder.add({storage_of(kernel, i), if_common(axes_[lane_axis_].strides[i])});
+  }
+  const ir::Values results = builder.call(kernel.body, builder.read_all(0, kernel.inputs.size()));
+  builder.write_all(static_cast<int>(kernel.first_store()), results);
+  // Short runs would leave the write-combining buffers with partial lines.
+  const bool long_runs = tiling_.tile[lane_axis_] > narrow_tile_lanes;
+  sweep_ = builder.build("map", {.streaming = streaming && long_runs});
+}
+
+void Mapper::choose_tiles(const Kernel& kernel) {
+  dim_t lanes = tile_elements;
+  row_axis_ = revisiting_axis(kernel, axes_, lane_axis_);
+  if (row_axis_) {
+    lanes = axes_[*row_axis_].extent < narrow_extent ? narrow_tile_lanes : transposed_tile_lanes;
+  } else {
+    for (std::size_t i = 0; i < axes_.size(); ++i) {
+      if (i != lane_axis_ && axes_[i].extent > 1) row_axis_ = i;
+    }
+  }
+  tiling_.tile.assign(axes_.size(), 1);
+  lanes = tiling_.tile[lane_axis_] = std::min(lanes, axes_[lane_axis_].extent);
+  if (row_axis_) tiling_.tile[*row_axis_] = tile_elements / lanes;
+}
+
+void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents,
+                      dim_t tile) const {
+  dim_t rows = 1;
+  dim_t lanes = 1;
+  tiling_.seek(axes_, extents, tile, origin, [&](std::size_t axis, dim_t extent) {
+    if (axis == lane_axis_) lanes = extent;
+    if (axis == row_axis_) rows = extent;
+  });
+  const auto& lane_strides = axes_[lane_axis_].strides;
+  const auto& row_strides = axes_[row_axis_.value_or(lane_axis_)].strides;
+  Invocation call(sweep_, run);
+  for (std::size_t i = 0; i < sweep_.ports; ++i)
+    call.bind(origin[i], {row_strides[i], lane_strides[i]});
+  call.run(rows, lanes);
+}
+
+std::vector<ir::Type> feed_types(const Kernel& kernel) {
+  std::vector<ir::Type> types = kernel.body.result_types();
+  types.erase(types.begin(), types.begin() + std::ssize(kernel.stores));
+  return types;
+}
+
+Stager::Stager(const Kernel& kernel, const Axis& items, const std::vector<Axis>& axes,
+               dim_t item_stride, dim_t position_stride, dim_t capacity)
+    : first_feed_(kernel.first_output()),
+      feeds_(feed_types(kernel)),
+      position_stride_(position_stride),
+      feed_bytes_(round_up(capacity * 8, 64) + 64),
+      mapper_(storing_feeds(kernel),
+              staging_axes(kernel, items, axes, item_stride, position_stride), false) {}
+
+void Stager::stage(const Run& run, const Cursor& origin, dim_t items, dim_t first, dim_t count,
+                   std::byte* scratch) const {
+  const std::vector<Axis>& axes = mapper_.axes();
+  SmallBuffer<dim_t, 16> extents(axes.size());
+  extents[0] = items;
+  // The range is covered by boxes, each as large as its start's alignment and the range allow.
+  for (dim_t done = 0; done < count;) {
+    Cursor cursor(origin, first_feed_, first_feed_ + feeds_.size());
+    for (std::size_t i = 0; i < feeds_.size(); ++i) cursor.set(first_feed_ + i, 0, 0);
+    dim_t position = first + done;
+    dim_t box = 1;
+    bool growing = true;
+    for (std::size_t i = axes.size(); i-- > 1;) {
+      const dim_t at = position % axes[i].extent;
+      position /= axes[i].extent;
+      cursor.advance(axes[i], at);
+      extents[i] = growing ? std::clamp<dim_t>((count - done) / box, 1, axes[i].extent - at) : 1;
+      growing = growing && extents[i] == axes[i].extent;
+      box *= extents[i];
+    }
+    for (std::size_t i = 0; i < feeds_.size(); ++i) {
+      const dim_t unit = size_of(natural_storage(feeds_[i]));
+      cursor.set(first_feed_ + i, place_of(feed(scratch, i) + done * position_stride_ * unit),
+                 unit);
+    }
+    const dim_t tiles = mapper_.tiles(extents.span());
+    for (dim_t tile = 0; tile < tiles; ++tile) mapper_.run_tile(run, cursor, extents.span(), tile);
+    done += box;
+  }
+}
+
+}  // namespace ingot::cpu

@@ -1,0 +1,226 @@
+#include "jit/cpu/schedules/blocks.hpp"
+
+#include "jit/ir/arithmetic.hpp"
+
+namespace ingot::cpu {
+namespace {
+
+using jit::Axis;
+using jit::block_lanes;
+using jit::block_length;
+using jit::Kernel;
+
+// A long body is staged: 16 lanes of it would spill, and a second pass would compute it again.
+constexpr std::size_t longest_fused_body = 48;
+constexpr std::size_t longest_repeated_body = 8;
+constexpr dim_t read_ahead_elements = 512;
+// Column folds follow this many rows at once, which the hardware prefetchers can keep up with.
+constexpr dim_t column_steps = 4;
+// Up to this many columns, the states of all lanes stay in the first-level cache.
+constexpr dim_t few_columns = 256;
+
+bool needs_staging(const Kernel& kernel, const std::vector<Axis>& inner, BlockForm form) {
+  if (inner.size() > 1) return true;
+  const std::size_t body = kernel.body.code.size() - kernel.body.lane_start;
+  const bool repeats = kernel.reducer.passes.size() > 1;
+  const std::size_t longest = repeats ? longest_repeated_body : longest_fused_body;
+  return form != BlockForm::columns && body > longest + kernel.inputs.size();
+}
+
+// The same reduction of feeds that are read from memory.
+Kernel reading_feeds(const Kernel& kernel) {
+  const Fields feeds = feed_types(kernel);
+  ir::Builder builder;
+  Kernel reader{.body = builder.finish(builder.params(feeds)), .reducer = kernel.reducer};
+  for (const ir::Type type : feeds) reader.inputs.emplace_back(natural_storage(type));
+  return reader;
+}
+
+// Ports: the lower lanes' states, which take the result, and the higher lanes'.
+Sweep build_merge(const jit::Pass& pass, const Fields& state) {
+  SweepBuilder b;
+  const int lower = b.add(state, 1);
+  b.add(state, 1);
+  b.write_all(lower, b.call(pass.merge, b.read_all(lower, 2 * state.size())));
+  return b.build("merge");
+}
+
+// Ports: the states, the contexts, the first positions, the length, and the conclusions.
+Sweep build_conclude(const jit::Pass& pass) {
+  SweepBuilder b;
+  const auto fields = std::span(pass.conclude.params).first(pass.conclude.params.size() - 2);
+  ir::Values arguments = b.read_all(b.add(fields, 1), fields.size());
+  arguments.push_back(b.read(b.add(Port{})));
+  arguments.push_back(b.origin(b.add(Port{}), ir::Type::i32));
+  b.write_all(b.add(pass.conclude.result_types(), 1), b.call(pass.conclude, arguments));
+  return b.build("conclude");
+}
+
+}  // namespace
+
+BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& inner,
+                                 const Axis& items, BlockForm form, dim_t most)
+    : form_(form), most_(most), along_(inner.back()), across_(items) {
+  if (!needs_staging(kernel, inner, form)) {
+    if (form == BlockForm::run) {
+      across_ = along_;
+      for (dim_t& stride : across_.strides) stride *= block_length;
+    }
+    add_passes(kernel);
+    return;
+  }
+  const dim_t length = std::min(volume(inner), block_length);
+  const dim_t item_stride = form == BlockForm::columns ? 1 : length;
+  const dim_t position_stride = form == BlockForm::columns ? most : 1;
+  const Axis lines{form == BlockForm::run ? 1 : most, items.strides};
+  stager_.emplace(kernel, lines, inner, item_stride, position_stride, most * length);
+  along_.strides.assign(stager_->feeds().size(), position_stride);
+  across_.strides.assign(stager_->feeds().size(), item_stride);
+  add_passes(reading_feeds(kernel));
+}
+
+void BlockSummariser::add_passes(const Kernel& source) {
+  const bool columns = form_ == BlockForm::columns;
+  for (const jit::Pass& pass : source.reducer.passes) {
+    const bool first = passes_.empty();
+    // A second pass finds its blocks in cache, so it fetches those that come next.
+    const dim_t ahead = first ? read_ahead_elements : most_ * std::min(along_.extent, block_length);
+    const FoldShape shape{.lane = {columns ? across_ : along_},
+                          .step = {along_, block_lanes},
+                          .lanes_of_block = !columns,
+                          .stores = first,
+                          .read_ahead = stager_ || columns ? 0 : ahead};
+    const Fields state = pass.start.result_types();
+    passes_.push_back({state, pass.conclude.result_types(), Fold(source, passes_.size(), shape),
+                       build_merge(pass, state), build_conclude(pass)});
+  }
+}
+
+BlockSummariser::Workspace::Workspace(const BlockSummariser& owner)
+    : staged(owner.stager_ ? owner.stager_->scratch_bytes() : 0) {
+  const dim_t states = owner.most_ * block_lanes;
+  passes.reserve(owner.passes_.size());
+  for (const Pass& pass : owner.passes_) {
+    passes.push_back({States(pass.state, states),
+                      States(pass.state, owner.form_ == BlockForm::columns ? 0 : states),
+                      States(pass.conclusion, owner.most_)});
+  }
+}
+
+void BlockSummariser::prepare(Executor executor, dim_t elements, dim_t blocks) const {
+  if (stager_) stager_->routine().prepare(executor, elements);
+  for (const Pass& pass : passes_) {
+    pass.fold.routine().prepare(executor, elements);
+    pass.merge.routine->prepare(executor, std::min(elements, blocks * block_lanes));
+    pass.conclude.routine->prepare(executor, blocks);
+  }
+}
+
+void BlockSummariser::fold_rows(const Run& run, const Fold& fold, const Batch& batch,
+                                const States& states) const {
+  const dim_t steps = batch.length / block_lanes;
+  const dim_t whole = steps * block_lanes;
+  if (steps > 0) {
+    fold.run(run, {batch.origin,
+                   {across_},
+                   batch.count,
+                   block_lanes,
+                   steps,
+                   false,
+                   states,
+                   0,
+                   block_lanes,
+                   batch.context});
+  }
+  if (whole < batch.length) {
+    fold.run(run, {batch.origin.moved(along_, whole),
+                   {across_},
+                   batch.count,
+                   batch.length - whole,
+                   1,
+                   steps > 0,
+                   states,
+                   0,
+                   block_lanes,
+                   batch.context,
+                   whole});
+  }
+}
+
+void BlockSummariser::fold_columns(const Run& run, const Fold& fold, const Batch& batch,
+                                   const States& states) const {
+  const dim_t steps = batch.length / block_lanes;
+  const auto take = [&](dim_t lane, dim_t lanes, dim_t step, dim_t count) {
+    const dim_t position = step * block_lanes + lane;
+    fold.run(run, {batch.origin.moved(along_, position),
+                   {along_},
+                   lanes,
+                   batch.count,
+                   count,
+                   step > 0,
+                   states,
+                   lane * batch.count,
+                   batch.count,
+                   batch.context,
+                   position});
+  };
+  const bool few = batch.count <= few_columns;
+  const dim_t together = few ? block_lanes : 1;
+  const dim_t stint = few ? 2 * column_steps : column_steps;
+  for (dim_t lane = 0; lane < block_lanes; lane += together) {
+    for (dim_t step = 0; step < steps; step += stint) {
+      take(lane, together, step, std::min(stint, steps - step));
+    }
+  }
+  if (const dim_t rest = batch.length % block_lanes; rest > 0) take(0, rest, steps, 1);
+}
+
+void BlockSummariser::merge_lanes(const Run& run, const Sweep& merge, const Batch& batch,
+                                  const States& states) {
+  for (dim_t half = block_lanes / 2; half > 0; half /= 2) {
+    const dim_t pairs = std::min(batch.length - half, half);
+    if (pairs <= 0) continue;
+    Invocation call(merge, run);
+    states.bind(call, 0, {});
+    states.bind(call, half * batch.count, {});
+    call.run(1, pairs * batch.count);
+  }
+}
+
+void BlockSummariser::summarise(const Run& run, Workspace& workspace, const Cursor& origin,
+                                dim_t first, dim_t length, dim_t count, const States& out,
+                                dim_t index) const {
+  const bool consecutive = form_ == BlockForm::run;
+  Cursor source =
+      stager_ ? Cursor(origin, 0, stager_->feeds().size()) : origin.moved(along_, first);
+  if (stager_) {
+    std::byte* const scratch = workspace.staged.data();
+    stager_->stage(run, origin, consecutive ? 1 : count, first,
+                   consecutive ? count * length : length, scratch);
+    for (std::size_t i = 0; i < stager_->feeds().size(); ++i) {
+      source.set(i, place_of(stager_->feed(scratch, i)), bit_width(stager_->feeds()[i]) / 8);
+    }
+  }
+  Batch batch{source, length, count, nullptr};
+  for (std::size_t i = 0; i < passes_.size(); ++i) {
+    auto& [lanes, folded, context] = workspace.passes[i];
+    if (form_ == BlockForm::columns) {
+      fold_columns(run, passes_[i].fold, batch, lanes);
+    } else {
+      fold_rows(run, passes_[i].fold, batch, folded);
+      lanes.transpose_lanes(folded, count);
+    }
+    merge_lanes(run, passes_[i].merge, batch, lanes);
+
+    Invocation conclude(passes_[i].conclude, run);
+    lanes.bind(conclude, 0, {});
+    if (batch.context != nullptr) batch.context->bind(conclude, 0, {});
+    conclude.bind(first, {.lane = consecutive ? block_length : 0}).bind(length);
+    const bool last = i + 1 == passes_.size();
+    (last ? out : context).bind(conclude, last ? index : 0, {});
+    conclude.run(1, count);
+    batch.context = &context;
+  }
+}
+
+}  // namespace ingot::cpu

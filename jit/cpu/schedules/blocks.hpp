@@ -1,0 +1,82 @@
+// Summarises blocks of a reduction, many at a time, so that every merge is vector code too.
+#pragma once
+
+#include "jit/cpu/mapper.hpp"
+#include "jit/cpu/schedules/fold.hpp"
+
+namespace ingot::cpu {
+
+/// Which blocks are summarised together, and how vectors lie across them.
+enum class BlockForm : std::uint8_t {
+  /// Consecutive blocks of one result; a vector is the lanes of one block.
+  run,
+  /// The same block of neighbouring results; a vector is the lanes of one block.
+  rows,
+  /// The same block of neighbouring results; a vector is one lane of many blocks.
+  columns,
+};
+
+class BlockSummariser {
+ public:
+  /// Up to `most` blocks at a time. `items` leads from one result to the next.
+  BlockSummariser(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner,
+                  const jit::Axis& items, BlockForm form, dim_t most);
+
+  /// One thread's memory.
+  struct Workspace {
+    explicit Workspace(const BlockSummariser& owner);
+
+    struct PerPass {
+      States lanes;
+      States folded;  // as the fold writes them, where that differs
+      States context;
+    };
+
+    std::vector<PerPass> passes;
+    Scratch staged;
+  };
+
+  void prepare(Executor executor, dim_t elements, dim_t blocks) const;
+  const Routine& main_routine() const {
+    return stager_ ? stager_->routine() : passes_[0].fold.routine();
+  }
+  const Fields& summary_fields() const { return passes_.back().conclusion; }
+
+  /// Summarises `count` blocks of `length` elements into `out` from `index` on. The first belongs
+  /// to the result at `origin`, and starts at its position `first`.
+  void summarise(const Run& run, Workspace& workspace, const Cursor& origin, dim_t first,
+                 dim_t length, dim_t count, const States& out, dim_t index) const;
+
+ private:
+  struct Pass {
+    Fields state;
+    Fields conclusion;
+    Fold fold;
+    Sweep merge;
+    Sweep conclude;
+  };
+
+  struct Batch {
+    const Cursor& origin;
+    dim_t length;
+    dim_t count;
+    const States* context;
+  };
+
+  void add_passes(const jit::Kernel& source);
+  void fold_rows(const Run& run, const Fold& fold, const Batch& batch, const States& states) const;
+  void fold_columns(const Run& run, const Fold& fold, const Batch& batch,
+                    const States& states) const;
+  static void merge_lanes(const Run& run, const Sweep& merge, const Batch& batch,
+                          const States& states);
+
+  BlockForm form_;
+  dim_t most_;
+  std::optional<Stager> stager_;
+  // Of what the folds read, which is the staged feeds if there is a stager.
+  jit::Axis along_;
+  jit::Axis across_;
+  std::vector<Pass> passes_;
+};
+
+}  // namespace ingot::cpu

@@ -1,0 +1,95 @@
+#include "jit/cpu/schedules/fold.hpp"
+
+#include "jit/ir/arithmetic.hpp"
+
+namespace ingot::cpu {
+namespace {
+
+using ir::Type;
+using ir::Value;
+using ir::Values;
+
+void append(Values& to, std::span<const Value> more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+// Ports: the operands, the states, the context, then the position, the steps and `resumes`.
+Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldShape& shape,
+                 std::size_t operands) {
+  const jit::Pass& pass = kernel.reducer.passes[pass_number];
+  const Fields state_fields = pass.start.result_types();
+  const Fields context_fields =
+      pass_number == 0 ? Fields{} : kernel.reducer.passes[pass_number - 1].conclude.result_types();
+  SweepBuilder b(kernel.scalars, kernel.tables);
+  std::vector<int> streams;
+  for (std::size_t i = 0; i < operands; ++i) {
+    Port port{storage_of(kernel, i), if_common(shape.lane.stride(i))};
+    const bool steps_follow_lanes = shape.lanes_of_block && port.lane_stride;
+    port.step_stride = steps_follow_lanes ? shape.step.stride(i) : if_common(shape.step.stride(i));
+    const int number = b.add(port);
+    if (i < kernel.first_store() && port.storage && port.lane_stride == 1)
+      streams.push_back(number);
+  }
+  const int states = b.add(state_fields, 1);
+  const int contexts = b.add(context_fields, shape.lanes_of_block ? 0 : 1);
+  const int position = b.add(Port{});
+  const int steps = b.add(Port{});
+  const int resumes = b.add(Port{});
+
+  const Values context = b.read_all(contexts, context_fields.size());
+  const Value block_lane = convert(shape.lanes_of_block ? b.lane() : b.row(), Type::i32);
+  const Value first_position = b.origin(position, Type::i32) + block_lane;
+  const Values fresh = b.call(pass.start, {});
+  const Values initial = b.when(b.origin(resumes) != 0, fresh,
+                                [&] { return b.read_all(states, state_fields.size()); });
+
+  const Values last = b.repeat(b.origin(steps), initial, [&](Value step, const Values& state) {
+    for (const int port : streams) {
+      if (shape.read_ahead != 0) b.read_ahead(port, shape.read_ahead, step);
+    }
+    const Values results = b.call(kernel.body, b.read_all(0, kernel.inputs.size(), step));
+    const auto stored = std::span(results).first(kernel.stores.size());
+    if (shape.stores) b.write_all(static_cast<int>(kernel.first_store()), stored, step);
+    Values arguments = state;
+    append(arguments, context);
+    append(arguments, std::span(results).subspan(stored.size()));
+    arguments.push_back(first_position + convert(step, Type::i32) * jit::block_lanes);
+    Values next = b.call(pass.update, arguments);
+    if (shape.scans) {
+      Values running = next;
+      running.push_back(b.index(0));  // no scan's result depends on the count
+      b.write_all(static_cast<int>(kernel.first_output()), b.call(kernel.reducer.finish, running),
+                  step);
+    }
+    return next;
+  });
+  b.write_all(states, last);
+  return b.build(shape.scans ? "scan" : "fold",
+                 {.lanes = shape.lanes_of_block ? int{jit::block_lanes} : 0});
+}
+
+}  // namespace
+
+Fold::Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape)
+    : strides_(shape.scans ? kernel.operands() : kernel.first_output()),
+      lanes_of_block_(shape.lanes_of_block),
+      sweep_(build_fold(kernel, pass, shape, strides_.size())) {
+  for (std::size_t i = 0; i < strides_.size(); ++i) {
+    strides_[i] = {0, shape.lane.stride(i), shape.step.stride(i)};
+  }
+}
+
+void Fold::run(const Run& run, const FoldCall& call) const {
+  Invocation invocation(sweep_, run);
+  for (std::size_t i = 0; i < strides_.size(); ++i) {
+    invocation.bind(call.origin[i], {call.row.stride(i), strides_[i].lane, strides_[i].step});
+  }
+  call.states.bind(invocation, call.first_state, {call.state_row_stride, 1});
+  if (call.context != nullptr) {
+    call.context->bind(invocation, 0, lanes_of_block_ ? Strides{1, 0} : Strides{0, 1});
+  }
+  invocation.bind(call.position).bind(call.steps).bind(call.resumes ? 1 : 0);
+  invocation.run(call.rows, call.lanes);
+}
+
+}  // namespace ingot::cpu

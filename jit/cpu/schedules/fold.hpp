@@ -1,0 +1,60 @@
+// The inner loop of reductions and scans: each lane takes some steps through the kernel's body and
+// updates a state of its own.
+#pragma once
+
+#include "jit/cpu/cursor.hpp"
+#include "jit/cpu/schedules/states.hpp"
+
+namespace ingot::cpu {
+
+/// One direction of a fold: a multiple of an axis of the kernel's index space.
+struct Direction {
+  const jit::Axis& axis;
+  dim_t times = 1;
+
+  dim_t stride(std::size_t operand) const { return axis.strides[operand] * times; }
+};
+
+struct FoldShape {
+  Direction lane;
+  Direction step;
+  /// Whether lanes are the lanes of one block. Otherwise they are items, with a context each.
+  bool lanes_of_block = false;
+  bool stores = false;
+  /// Whether each step's finished state is written to the kernel's output.
+  bool scans = false;
+  /// How many elements ahead to prefetch contiguous inputs, or 0.
+  dim_t read_ahead = 0;
+};
+
+/// What one call of a fold covers.
+struct FoldCall {
+  const Cursor& origin;
+  Direction row;
+  dim_t rows;
+  dim_t lanes;
+  dim_t steps;
+  /// Whether the states hold earlier steps; otherwise they are started.
+  bool resumes;
+  const States& states;
+  dim_t first_state;
+  dim_t state_row_stride;
+  const States* context = nullptr;
+  /// The position in its block of the first row, lane and step.
+  dim_t position = 0;
+};
+
+class Fold {
+ public:
+  Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape);
+
+  const Routine& routine() const { return *sweep_.routine; }
+  void run(const Run& run, const FoldCall& call) const;
+
+ private:
+  std::vector<Strides> strides_;  // of the operands, but for their rows
+  bool lanes_of_block_;
+  Sweep sweep_;
+};
+
+}  // namespace ingot::cpu

@@ -1,0 +1,58 @@
+// Element-wise kernels: threads share tiles.
+#include "jit/cpu/mapper.hpp"
+#include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/threads.hpp"
+
+namespace ingot::cpu {
+namespace {
+
+// Results this large will have left the last-level cache before anything reads them.
+constexpr dim_t streaming_bytes = dim_t{24} << 20;
+
+bool outgrows_cache(const jit::Kernel& kernel, dim_t elements) {
+  dim_t bytes = 0;
+  for (const ir::Storage storage : kernel.stores) bytes += size_of(storage);
+  return elements >= streaming_bytes / bytes;
+}
+
+class MapLaunch final : public jit::Launch {
+ public:
+  MapLaunch(KernelPtr kernel, const jit::Geometry& geometry)
+      : kernel_(std::move(kernel)),
+        elements_(volume(geometry.kept)),
+        extents_(extents_of(geometry.kept)),
+        mapper_(*kernel_, geometry.kept, outgrows_cache(*kernel_, elements_ * geometry.pieces)),
+        tiles_(mapper_.tiles(extents_)),
+        work_(static_cast<double>(elements_) * work_per_element(*kernel_)) {}
+
+  std::string_view run(const jit::Arguments& arguments) const override {
+    const Run run{arguments, executor()};
+    mapper_.routine().prepare(run.executor, elements_);
+    if (tiles_ == 1) {
+      mapper_.run_tile(run, Cursor(*kernel_, arguments), extents_, 0);
+    } else {
+      const Cursor origin(*kernel_, arguments);
+      const auto work = [&](Tasks& tasks) {
+        while (const auto tile = tasks.next()) mapper_.run_tile(run, origin, extents_, *tile);
+      };
+      share(tiles_, workers_for(work_), std::cref(work));
+    }
+    return mapper_.routine().executor_name(run.executor);
+  }
+
+ private:
+  KernelPtr kernel_;
+  dim_t elements_;
+  std::vector<dim_t> extents_;
+  Mapper mapper_;
+  dim_t tiles_;
+  double work_;
+};
+
+}  // namespace
+
+std::unique_ptr<jit::Launch> schedule_map(const KernelPtr& kernel, const jit::Geometry& geometry) {
+  return std::make_unique<MapLaunch>(kernel, geometry);
+}
+
+}  // namespace ingot::cpu

@@ -1,0 +1,257 @@
+// Reductions. A task is an aligned run of blocks of a tile of results, which is a subtree of the
+// fixed order however many threads there are.
+#include <bit>
+#include <utility>
+
+#include "jit/cpu/schedules/blocks.hpp"
+#include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/threads.hpp"
+
+namespace ingot::cpu {
+namespace {
+
+using jit::Axis;
+using jit::block_length;
+using jit::Geometry;
+using jit::Kernel;
+
+// Blocks that are summarised together: enough to hide the merges, few enough for the L2 cache.
+constexpr dim_t batch_blocks = 32;
+// Reductions shorter than this would leave a block's lanes with little to do but merge.
+constexpr dim_t short_length = 32;
+constexpr dim_t tasks_per_worker = 32;
+
+struct Layout {
+  BlockForm form;
+  std::size_t item_axis;
+  dim_t width;
+};
+
+Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
+  const dim_t length = volume(geometry.inner);
+  const std::size_t widest = best_lane_axis(kernel, geometry.kept);
+  const Axis& across = geometry.kept[widest];
+  const int scattered = scattered_along(kernel, geometry.inner.back());
+  if (length < short_length && across.extent >= 4) return {BlockForm::columns, widest, 256};
+  if (across.extent >= narrow_extent && scattered_along(kernel, across) < scattered) {
+    // Blocks that are staged or read twice must stay in cache; otherwise long rows stream best.
+    const dim_t width = kernel.reducer.passes.size() > 1 ? 512 : 4096;
+    return {BlockForm::columns, widest, geometry.inner.size() > 1 ? 64 : width};
+  }
+  const std::size_t last = geometry.kept.size() - 1;
+  const dim_t blocks = ceil_div(length, block_length);
+  if (blocks >= batch_blocks || blocks > across.extent) {
+    // Interleaved results are taken together, while their cache lines are at hand.
+    return {BlockForm::run, last, scattered > 0 ? narrow_extent : 1};
+  }
+  return {BlockForm::rows, geometry.kept[last].extent >= 8 ? last : widest, batch_blocks};
+}
+
+// Merges `count` summaries of each item, in the fixed tree, into the first.
+void merge_tree(const Run& run, const GridSweep& merge, const Grid& grid, dim_t count,
+                dim_t items) {
+  for (dim_t apart = 1; apart < count; apart *= 2) {
+    const Grid left{grid.states, grid.origin, 2 * apart * grid.stride, grid.item_stride};
+    const Grid right{grid.states, grid.origin + apart * grid.stride, left.stride, grid.item_stride};
+    merge.run(run, {left, right, left}, ceil_div(count, apart) / 2, items);
+  }
+}
+
+// Takes summaries in order and merges them as they come, in bounded memory. Each level holds up to
+// `radix` subtrees, and passes them on as one when it is full.
+class RunningTree {
+ public:
+  RunningTree(const Fields& fields, dim_t width, dim_t blocks, bool consecutive)
+      : radix_(consecutive ? 8 * batch_blocks : 2),
+        stride_(consecutive ? 1 : width),
+        item_stride_(consecutive ? radix_ : 1),
+        level_size_(radix_ * width),
+        levels_(levels_for(blocks)),
+        states_(fields, level_size_ * levels_) {}
+
+  /// Where the next summaries go.
+  Grid vacancy() const { return at(0, filled_[0]); }
+
+  void added(const Run& run, const GridSweep& merge, dim_t count, dim_t items) {
+    filled_[0] += count;
+    for (dim_t level = 0; level + 1 < levels_ && filled(level) == radix_; ++level) {
+      pass_on(run, merge, level, items);
+    }
+  }
+
+  /// Everything since the last call, as one summary of each item.
+  Grid drain(const Run& run, const GridSweep& merge, dim_t items) {
+    for (dim_t level = 0; level + 1 < levels_; ++level) {
+      if (filled(level) > 0) pass_on(run, merge, level, items);
+    }
+    merge_tree(run, merge, at(levels_ - 1, 0), std::exchange(filled(levels_ - 1), 0), items);
+    return at(levels_ - 1, 0);
+  }
+
+ private:
+  dim_t levels_for(dim_t blocks) const {
+    dim_t levels = 1;
+    for (; blocks > radix_; blocks = ceil_div(blocks, radix_)) ++levels;
+    return levels;
+  }
+
+  dim_t& filled(dim_t level) { return filled_[as_size(level)]; }
+  Grid at(dim_t level, dim_t slot) const {
+    return {states_, level * level_size_ + slot * stride_, stride_, item_stride_};
+  }
+
+  void pass_on(const Run& run, const GridSweep& merge, dim_t level, dim_t items) {
+    merge_tree(run, merge, at(level, 0), std::exchange(filled(level), 0), items);
+    states_.copy(at(level + 1, filled(level + 1)++).origin, item_stride_, states_,
+                 at(level, 0).origin, item_stride_, items);
+  }
+
+  dim_t radix_;
+  dim_t stride_;
+  dim_t item_stride_;
+  dim_t level_size_;
+  dim_t levels_;
+  States states_;
+  std::array<dim_t, 64> filled_{};
+};
+
+// Ports: the summaries, the count, and the kernel's outputs.
+Sweep build_finish(const Kernel& kernel, const Fields& summary, const Axis& items,
+                   bool contiguous) {
+  SweepBuilder b(kernel.scalars);
+  const int summaries = b.add(summary, contiguous ? std::optional<dim_t>(1) : std::nullopt);
+  ir::Values arguments = b.read_all(summaries, summary.size());
+  arguments.push_back(b.origin(b.add(Port{})));
+  std::size_t operand = kernel.first_output();
+  for (const ir::Value result : b.call(kernel.reducer.finish, arguments)) {
+    // A lone result has no stride, and must not look like a store that every lane shares.
+    const dim_t stride = items.extent == 1 ? 1 : items.strides[operand];
+    b.write(b.add({storage_of(kernel, operand++), if_common(stride)}), result);
+  }
+  return b.build("finish");
+}
+
+class ReduceLaunch final : public jit::Launch {
+ public:
+  ReduceLaunch(KernelPtr kernel, const Geometry& geometry, const Layout& layout)
+      : kernel_(std::move(kernel)),
+        consecutive_(layout.form == BlockForm::run),
+        length_(volume(geometry.inner)),
+        blocks_(ceil_div(length_, block_length)),
+        items_(geometry.kept, layout.item_axis, layout.width),
+        summariser_(*kernel_, geometry.inner, items_.axis(), layout.form,
+                    consecutive_ ? std::min(batch_blocks, blocks_) : items_.width()),
+        finish_(build_finish(*kernel_, fields(), items_.axis(), !consecutive_)) {
+    if (blocks_ > 1) merge_ = GridSweep("tree", kernel_->reducer.merge, fields(), 1);
+  }
+
+  std::string_view run(const jit::Arguments& arguments) const override {
+    const Run run{arguments, executor()};
+    const dim_t results = items_.total();
+    summariser_.prepare(run.executor, results * length_, results * blocks_);
+    if (blocks_ > 1) merge_.routine().prepare(run.executor, results * blocks_);
+    finish_.routine->prepare(run.executor, results);
+    reduce(run, workers_for(static_cast<double>(results * length_) * work_per_element(*kernel_)));
+    return summariser_.main_routine().executor_name(run.executor);
+  }
+
+ private:
+  struct Worker {
+    BlockSummariser::Workspace workspace;
+    RunningTree tree;
+  };
+
+  const Fields& fields() const { return summariser_.summary_fields(); }
+
+  // Blocks per task: all of them, or a power of two.
+  dim_t run_length(int workers) const {
+    const dim_t wanted = workers == 1 ? 1 : ceil_div(workers * tasks_per_worker, items_.tiles());
+    if (wanted == 1) return blocks_;
+    const dim_t least = consecutive_ ? batch_blocks : 1;
+    return std::max(least, static_cast<dim_t>(std::bit_floor(as_size(blocks_ / wanted))));
+  }
+
+  void reduce(const Run& run, int workers) const {
+    const Cursor origin(*kernel_, run.arguments);
+    const dim_t per_run = run_length(workers);
+    const dim_t runs = ceil_div(blocks_, per_run);
+    const dim_t width = items_.width();
+    const dim_t tiles = items_.tiles();
+    States partials(fields(), runs > 1 ? tiles * runs * width : 0);
+    const auto work = [&](Tasks& tasks) {
+      Worker worker{BlockSummariser::Workspace(summariser_),
+                    RunningTree(fields(), width, per_run, consecutive_)};
+      while (const auto task = tasks.next()) {
+        Cursor cursor = origin;
+        const dim_t items = items_.seek(*task / runs, cursor);
+        const dim_t first = *task % runs * per_run;
+        const Grid total =
+            summarise(run, worker, cursor, items, first, std::min(first + per_run, blocks_));
+        if (runs == 1) {
+          finish(run, total, cursor, items);
+        } else {
+          partials.copy(*task * width, 1, total.states, total.origin, total.item_stride, items);
+        }
+      }
+    };
+    share(tiles * runs, workers, std::cref(work));
+    for (dim_t tile = 0; runs > 1 && tile < tiles; ++tile) {
+      Cursor cursor = origin;
+      const dim_t items = items_.seek(tile, cursor);
+      const Grid grid{partials, tile * runs * width, width, 1};
+      merge_tree(run, merge_, grid, runs, items);
+      finish(run, grid, cursor, items);
+    }
+  }
+
+  Grid summarise(const Run& run, Worker& worker, const Cursor& cursor, dim_t items, dim_t block,
+                 dim_t end) const {
+    const dim_t whole_blocks = std::min(end, length_ / block_length);
+    while (block < end) {
+      const dim_t first = block * block_length;
+      const dim_t length = std::min(block_length, length_ - first);
+      const dim_t count =
+          consecutive_ ? std::clamp<dim_t>(whole_blocks - block, 1, batch_blocks) : 1;
+      const Grid out = worker.tree.vacancy();
+      if (consecutive_) {
+        for (dim_t item = 0; item < items; ++item) {
+          summariser_.summarise(run, worker.workspace, cursor.moved(items_.axis(), item), first,
+                                length, count, out.states, out.origin + item * out.item_stride);
+        }
+      } else {
+        summariser_.summarise(run, worker.workspace, cursor, first, length, items, out.states,
+                              out.origin);
+      }
+      worker.tree.added(run, merge_, count, items);
+      block += count;
+    }
+    return worker.tree.drain(run, merge_, items);
+  }
+
+  void finish(const Run& run, const Grid& total, const Cursor& cursor, dim_t items) const {
+    Invocation call(finish_, run);
+    total.states.bind(call, total.origin, {.lane = total.item_stride});
+    call.bind(length_);
+    for (std::size_t i = kernel_->first_output(); i < kernel_->operands(); ++i) {
+      call.bind(cursor[i], {.lane = items_.axis().strides[i]});
+    }
+    call.run(1, items);
+  }
+
+  KernelPtr kernel_;
+  bool consecutive_;
+  dim_t length_;
+  dim_t blocks_;
+  Items items_;
+  BlockSummariser summariser_;
+  Sweep finish_;
+  GridSweep merge_;
+};
+
+}  // namespace
+
+std::unique_ptr<jit::Launch> schedule_reduce(const KernelPtr& kernel, const Geometry& geometry) {
+  return std::make_unique<ReduceLaunch>(kernel, geometry, choose_layout(*kernel, geometry));
+}
+
+}  // namespace ingot::cpu

@@ -1,0 +1,283 @@
+// Scans. A line is taken in *slabs*, aligned runs of segments that stay in cache between the pass
+// that totals them and the pass that writes their results.
+#include <bit>
+
+#include "jit/cpu/schedules/fold.hpp"
+#include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/threads.hpp"
+#include "jit/cpu/tiling.hpp"
+
+namespace ingot::cpu {
+namespace {
+
+using jit::Axis;
+using jit::Geometry;
+using jit::Kernel;
+using jit::segment_length;
+
+constexpr dim_t slab_elements = dim_t{1} << 16;
+constexpr dim_t slabs_per_worker = 4;
+// Lines shorter than this have too few segments to fill a vector.
+constexpr dim_t short_length = 8 * segment_length;
+// Where lanes are lines, this many rows are followed at once.
+constexpr dim_t column_steps = 8;
+
+// (parent's carry, left child's total) -> (left child's carry, right child's carry)
+ir::Program descend_function(const Kernel& kernel, const Fields& fields) {
+  ir::Builder b;
+  const ir::Values both = b.params(kernel.reducer.merge.params);
+  ir::Values carries(both.begin(), both.begin() + std::ssize(fields));
+  for (const ir::Value value : b.call(kernel.reducer.merge, both)) carries.push_back(value);
+  return b.finish(carries);
+}
+
+bool lanes_are_lines(const Kernel& kernel, const Axis& across, const Axis& along) {
+  if (along.extent < short_length) return across.extent >= 4;
+  return across.extent >= narrow_extent &&
+         scattered_along(kernel, across) < scattered_along(kernel, along);
+}
+
+Items choose_items(const Kernel& kernel, const Geometry& geometry, bool columns) {
+  const Axis& along = geometry.inner[0];
+  if (columns) {
+    const std::size_t axis = best_lane_axis(kernel, geometry.kept);
+    return {geometry.kept, axis, scattered_along(kernel, geometry.kept[axis]) > 0 ? 64 : 1024};
+  }
+  const dim_t fitting = std::clamp<dim_t>(slab_elements / along.extent, 1, narrow_extent);
+  return {geometry.kept, geometry.kept.size() - 1,
+          scattered_along(kernel, along) > 0 ? narrow_extent : fitting};
+}
+
+class ScanLaunch final : public jit::Launch {
+ public:
+  ScanLaunch(KernelPtr kernel, const Geometry& geometry)
+      : kernel_(std::move(kernel)),
+        along_(geometry.inner[0]),
+        begin_(geometry.window_begin),
+        end_(geometry.window_end),
+        columns_(lanes_are_lines(*kernel_, geometry.kept[best_lane_axis(*kernel_, geometry.kept)],
+                                 along_)),
+        items_(choose_items(*kernel_, geometry, columns_)),
+        segments_(ceil_div(end_, segment_length)),
+        slab_segments_(static_cast<dim_t>(
+            std::min(std::bit_ceil(as_size(segments_)),
+                     std::bit_floor(as_size(slab_elements / segment_length / items_.width()))))),
+        fields_(kernel_->reducer.passes[0].start.result_types()),
+        total_(*kernel_, 0, shape(false)),
+        write_(*kernel_, 0, shape(true)) {
+    if (segments_ == 1) return;
+    merge_ = GridSweep("tree", kernel_->reducer.merge, fields_, 1);
+    descend_ = GridSweep("carry", descend_function(*kernel_, fields_), fields_, 2);
+  }
+
+  std::string_view run(const jit::Arguments& arguments) const override {
+    const Run run{arguments, executor()};
+    const dim_t lines = items_.total();
+    total_.routine().prepare(run.executor, segments_ > 1 ? lines * end_ : lines);
+    write_.routine().prepare(run.executor, lines * (end_ - begin_));
+    if (segments_ > 1) {
+      merge_.routine().prepare(run.executor, lines * segments_);
+      descend_.routine().prepare(run.executor, lines * segments_);
+    }
+    const Cursor origin(*kernel_, arguments);
+    const int workers =
+        workers_for(static_cast<double>(lines * end_) * 2 * work_per_element(*kernel_));
+    const dim_t slabs = ceil_div(segments_, slab_segments_);
+    if (items_.tiles() >= std::min<dim_t>(slabs, 2 * dim_t{workers})) {
+      const auto work = [&](Tasks& tasks) {
+        Workspace workspace = make_workspace(1);
+        while (const auto tile = tasks.next()) scan_tile(run, workspace, origin, *tile, 1);
+      };
+      share(items_.tiles(), workers, std::cref(work));
+    } else {
+      Workspace workspace = make_workspace(workers == 1 ? 1 : workers * slabs_per_worker);
+      for (dim_t tile = 0; tile < items_.tiles(); ++tile)
+        scan_tile(run, workspace, origin, tile, workers);
+    }
+    return write_.routine().executor_name(run.executor);
+  }
+
+ private:
+  struct Workspace {
+    // Each holds a slab's tree, level after level, from its segments up to its root.
+    std::vector<States> trees;
+    // The carry into the next slab, then (carry, total) of each maximal subtree before it.
+    States history;
+  };
+
+  struct Slab {
+    const Run& run;
+    const Cursor& lines;
+    dim_t items;
+    dim_t number;
+    States& tree;
+  };
+
+  FoldShape shape(bool scans) const {
+    return {.lane = columns_ ? Direction{items_.axis()} : Direction{along_, segment_length},
+            .step = {along_},
+            .scans = scans};
+  }
+
+  Workspace make_workspace(dim_t slabs) const {
+    const auto depth = static_cast<dim_t>(std::bit_width(as_size(segments_ / slab_segments_)));
+    Workspace workspace{{}, States(fields_, (2 * depth + 3) * items_.width())};
+    for (dim_t i = 0; i < slabs; ++i)
+      workspace.trees.emplace_back(fields_, 2 * slab_segments_ * items_.width());
+    return workspace;
+  }
+
+  // Every `every`-th node of a slab's tree from `node` on. Level k starts at 2S - 2S / 2^k.
+  Grid nodes(const States& tree, dim_t node, dim_t every = 1) const {
+    const dim_t stride = columns_ ? items_.width() : 1;
+    return {tree, node * stride, every * stride, columns_ ? 1 : 2 * slab_segments_};
+  }
+  dim_t root() const { return 2 * slab_segments_ - 2; }
+  dim_t segments_in(const Slab& slab) const {
+    return std::min(slab_segments_, segments_ - slab.number * slab_segments_);
+  }
+
+  static void copy(States& states, const Grid& to, const Grid& from, dim_t items) {
+    states.copy(to.origin, to.item_stride, from.states, from.origin, from.item_stride, items);
+  }
+
+  // Takes steps [first, last) of `count` segments from `segment` on, on the states of tree level 0.
+  void fold(const Slab& slab, const Fold& fold, dim_t segment, dim_t count, dim_t first, dim_t last,
+            bool resumes) const {
+    const Grid states = nodes(slab.tree, segment);
+    const dim_t start = (slab.number * slab_segments_ + segment) * segment_length;
+    const dim_t stint = columns_ ? column_steps : segment_length;
+    dim_t step = first;
+    do {
+      const Cursor cursor = slab.lines.moved(along_, start + step);
+      const dim_t steps = std::min(stint, last - step);
+      const bool again = resumes || step > first;
+      if (columns_) {
+        fold.run(slab.run, {cursor,
+                            {along_, segment_length},
+                            count,
+                            slab.items,
+                            steps,
+                            again,
+                            slab.tree,
+                            states.origin,
+                            states.stride});
+      } else {
+        fold.run(slab.run, {cursor,
+                            {items_.axis()},
+                            slab.items,
+                            count,
+                            steps,
+                            again,
+                            slab.tree,
+                            states.origin,
+                            states.item_stride});
+      }
+      step += steps;
+    } while (step < last);
+  }
+
+  void total_up(const Slab& slab) const {
+    dim_t count = segments_in(slab);
+    // Nothing follows the last segment, so its total is left at the start.
+    const bool ends = slab.number * slab_segments_ + count == segments_;
+    fold(slab, total_, 0, ends ? count - 1 : count, 0, segment_length, false);
+    if (ends) fold(slab, total_, count - 1, 1, 0, 0, false);
+    for (dim_t level = 0, size = slab_segments_; size > 1; level += size, size /= 2) {
+      const States& tree = slab.tree;
+      merge_.run(slab.run,
+                 {nodes(tree, level, 2), nodes(tree, level + 1, 2), nodes(tree, level + size)},
+                 count / 2, slab.items);
+      if (count % 2 == 1) {
+        copy(slab.tree, nodes(tree, level + size + count / 2), nodes(tree, level + count - 1),
+             slab.items);
+      }
+      count = ceil_div(count, 2);
+    }
+  }
+
+  // Replaces the total at a slab's root by its carry, and works out the next slab's.
+  void exchange_carry(const Slab& slab, States& history) const {
+    const auto slot = [&](dim_t i) { return Grid{history, i * items_.width(), 0, 1}; };
+    const Grid top = nodes(slab.tree, root());
+    if (slab.number == 0) {
+      total_.run(slab.run, {slab.lines, {along_, 0}, slab.items, 1, 0, false, history, 0, 1});
+    }
+    dim_t carry = 1 + 2 * dim_t{std::popcount(as_size(slab.number))};
+    copy(history, slot(carry), slot(0), slab.items);
+    copy(history, slot(carry + 1), top, slab.items);
+    copy(slab.tree, top, slot(0), slab.items);
+    if ((slab.number + 1) * slab_segments_ >= segments_) return;
+    for (int joins = std::countr_one(as_size(slab.number)); joins > 0; --joins, carry -= 2) {
+      merge_.run(slab.run, {slot(carry - 1), slot(carry + 1), slot(carry - 1)}, 1, slab.items);
+    }
+    merge_.run(slab.run, {slot(carry), slot(carry + 1), slot(0)}, 1, slab.items);
+  }
+
+  void write_results(const Slab& slab) const {
+    const dim_t start = slab.number * slab_segments_ * segment_length;
+    const dim_t end = std::min(end_ - start, slab_segments_ * segment_length);
+    dim_t at = std::max<dim_t>(begin_ - start, 0);
+    if (at >= end) return;
+    for (dim_t size = 2; size <= slab_segments_; size *= 2) {
+      const dim_t level = 2 * (slab_segments_ - size);
+      const Grid left = nodes(slab.tree, level, 2);
+      descend_.run(slab.run,
+                   {nodes(slab.tree, level + size), left, left, nodes(slab.tree, level + 1, 2)},
+                   ceil_div(segments_in(slab), 2 * slab_segments_ / size), slab.items);
+    }
+    while (at < end) {
+      const dim_t segment = at / segment_length;
+      const dim_t skipped = at % segment_length;
+      const dim_t whole = skipped == 0 ? (end - at) / segment_length : 0;
+      const dim_t last = std::min(segment_length, end - segment * segment_length);
+      if (skipped > 0) fold(slab, total_, segment, 1, 0, skipped, true);
+      fold(slab, write_, segment, std::max<dim_t>(whole, 1), skipped, last, true);
+      at = (segment + std::max<dim_t>(whole, 1)) * segment_length;
+    }
+  }
+
+  void scan_tile(const Run& run, Workspace& workspace, Cursor lines, dim_t tile,
+                 int workers) const {
+    const dim_t items = items_.seek(tile, lines);
+    const dim_t slabs = ceil_div(segments_, slab_segments_);
+    for (dim_t first = 0; first < slabs; first += std::ssize(workspace.trees)) {
+      const dim_t count = std::min(std::ssize(workspace.trees), slabs - first);
+      const auto slab = [&](dim_t i) {
+        return Slab{run, lines, items, first + i, workspace.trees[as_size(i)]};
+      };
+      const auto each_slab = [&](auto phase) {
+        const auto work = [&](Tasks& tasks) {
+          while (const auto i = tasks.next()) (this->*phase)(slab(*i));
+        };
+        share(count, workers, std::cref(work));
+      };
+      each_slab(&ScanLaunch::total_up);
+      for (dim_t i = 0; i < count; ++i) exchange_carry(slab(i), workspace.history);
+      if ((first + count) * slab_segments_ * segment_length > begin_)
+        each_slab(&ScanLaunch::write_results);
+    }
+  }
+
+  KernelPtr kernel_;
+  Axis along_;
+  dim_t begin_;
+  dim_t end_;
+  bool columns_;
+  Items items_;
+  dim_t segments_;
+  dim_t slab_segments_;
+  Fields fields_;
+  Fold total_;
+  Fold write_;
+  GridSweep merge_;
+  GridSweep descend_;
+};
+
+}  // namespace
+
+std::unique_ptr<jit::Launch> schedule_scan(const KernelPtr& kernel, const Geometry& geometry) {
+  return std::make_unique<ScanLaunch>(kernel, geometry);
+}
+
+}  // namespace ingot::cpu

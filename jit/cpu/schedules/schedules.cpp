@@ -1,0 +1,21 @@
+#include "jit/cpu/schedules/schedules.hpp"
+
+#include "jit/cpu/cursor.hpp"
+
+namespace ingot::cpu {
+
+std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geometry& geometry) {
+  jit::Geometry simple = geometry;
+  for (auto* axes : {&simple.kept, &simple.inner}) {
+    *axes = collapse(*axes);
+    if (axes->empty()) axes->push_back(unit_axis(*kernel));
+  }
+  switch (kernel->pattern) {
+    case jit::Pattern::map: return schedule_map(kernel, simple);
+    case jit::Pattern::reduce: return schedule_reduce(kernel, simple);
+    case jit::Pattern::scan: return schedule_scan(kernel, simple);
+    default: return schedule_indexed(kernel, simple);
+  }
+}
+
+}  // namespace ingot::cpu

@@ -1,0 +1,21 @@
+// How the CPU walks each pattern of kernel.
+#pragma once
+
+#include "jit/kernel/backend.hpp"
+
+namespace ingot::cpu {
+
+using KernelPtr = std::shared_ptr<const jit::Kernel>;
+
+std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geometry& geometry);
+
+// Each of these takes collapsed axes, at least one in each list that its pattern uses.
+std::unique_ptr<jit::Launch> schedule_map(const KernelPtr& kernel, const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_reduce(const KernelPtr& kernel,
+                                             const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_scan(const KernelPtr& kernel, const jit::Geometry& geometry);
+/// Scatter, bins and compact.
+std::unique_ptr<jit::Launch> schedule_indexed(const KernelPtr& kernel,
+                                              const jit::Geometry& geometry);
+
+}  // namespace ingot::cpu

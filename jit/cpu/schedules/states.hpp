@@ -1,0 +1,63 @@
+// Arrays of accumulator states in scratch memory, and the sweeps that merge them.
+#pragma once
+
+#include "jit/cpu/scratch.hpp"
+#include "jit/cpu/sweep.hpp"
+
+namespace ingot::cpu {
+
+using Fields = std::vector<ir::Type>;
+
+/// One array per field, so that vector code reads neighbouring states together.
+class States {
+ public:
+  /// `fields` must outlive it.
+  States(const Fields& fields, dim_t capacity);
+
+  /// Binds one port per field, with the state at `index` as their origin.
+  void bind(Invocation& call, dim_t index, Strides strides) const {
+    for (std::size_t i = 0; i < fields_->size(); ++i) call.bind(place_of(at(i, index)), strides);
+  }
+
+  /// Copies `count` states, each array being walked with its own stride.
+  void copy(dim_t index, dim_t stride, const States& from, dim_t from_index, dim_t from_stride,
+            dim_t count);
+
+  /// From [item][lane], with `block_lanes` lanes, to [lane][item].
+  void transpose_lanes(const States& from, dim_t items);
+
+ private:
+  dim_t unit(std::size_t field) const { return bit_width((*fields_)[field]) / 8; }
+  std::byte* at(std::size_t field, dim_t index) const {
+    return scratch_.data() + static_cast<dim_t>(field) * pitch_ + index * unit(field);
+  }
+
+  const Fields* fields_;
+  dim_t pitch_;
+  Scratch scratch_;
+};
+
+/// States laid out along two directions: one in which they merge, and one of independent items.
+struct Grid {
+  const States& states;
+  dim_t origin;
+  dim_t stride;
+  dim_t item_stride;
+};
+
+/// A function of states applied over a grid, with lanes along its longer direction.
+class GridSweep {
+ public:
+  GridSweep() = default;
+  /// The function takes two states and gives `outputs` of them.
+  GridSweep(std::string_view role, const ir::Program& function, const Fields& fields, int outputs);
+
+  const Routine& routine() const { return *sweep_.routine; }
+  /// `grids` are the inputs, then the outputs.
+  void run(const Run& run, std::initializer_list<Grid> grids, dim_t count, dim_t items) const;
+
+ private:
+  Sweep sweep_;
+};
+
+}  // namespace ingot::cpu

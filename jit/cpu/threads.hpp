@@ -1,0 +1,41 @@
+// Spreads independent tasks over the cores. No result may depend on how.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "ingot/dtype.hpp"
+
+namespace ingot::cpu {
+
+/// How many threads repay their start for about this many primitives, summed over elements.
+/// Always 1 inside a task.
+int workers_for(double work);
+
+/// Hands out each task once. A worker walks its own stretch first, which keeps neighbouring tasks
+/// on one core from launch to launch, and then helps with the others.
+class Tasks {
+ public:
+  struct alignas(64) Stretch {
+    std::atomic<dim_t> next;
+    dim_t end;
+  };
+
+  Tasks(std::span<Stretch> stretches, int worker) : stretches_(stretches), worker_(worker) {}
+
+  std::optional<dim_t> next();
+  int worker() const { return worker_; }
+
+ private:
+  std::span<Stretch> stretches_;
+  int worker_;
+  std::size_t finished_ = 0;
+};
+
+/// Calls `work` on up to `workers` threads, the caller's among them, in the default floating-point
+/// mode. Each call takes tasks in [0, count) until none is left.
+void share(dim_t count, int workers, const std::function<void(Tasks&)>& work);
+
+}  // namespace ingot::cpu

@@ -1,0 +1,57 @@
+// One reduction or scan as functions that emit IR, and how several become one kernel's reducer.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "jit/ir/builder.hpp"
+#include "jit/kernel/reducer.hpp"
+
+namespace ingot::jit {
+
+/// The parts mean what they do in reducer.hpp.
+struct Accumulator {
+  using Values = ir::Values;
+  using Merge = std::function<Values(const Values&, const Values&)>;
+
+  struct Step {
+    Values state;
+    Values context;
+    Values feeds;
+    ir::Value position;
+  };
+
+  struct Block {
+    Values state;
+    Values context;
+    ir::Value first;
+    ir::Value length;
+  };
+
+  struct Fold {
+    std::function<Values(ir::Builder&)> start;
+    std::function<Values(const Step&)> update;
+    Merge merge;
+    std::function<Values(const Block&)> conclude = [](const Block& block) { return block.state; };
+  };
+
+  /// From the operands' elements to what `update` is fed.
+  std::function<Values(const Values&)> feed;
+  std::vector<Fold> passes;
+  /// Left empty, it is the last pass's merge.
+  Merge merge;
+  /// Gives a value of type `result`, held as formats.hpp says.
+  std::function<ir::Value(const Values& summary, ir::Value count)> finish;
+  DType result{};
+};
+
+/// An accumulator, and which of the kernel's feeds are its own.
+struct FedAccumulator {
+  Accumulator accumulator;
+  std::vector<std::size_t> feeds;
+};
+
+/// A reducer that does the work of all `parts` in the same passes, with one output for each.
+Reducer combine(std::span<const FedAccumulator> parts, std::span<const ir::Type> feeds);
+
+}  // namespace ingot::jit

@@ -1,0 +1,252 @@
+// Variance and norm. A first pass over a block, in cache, finds a power of two that brings its
+// deviations below 8; the second sums their squares, which then neither overflow nor underflow.
+#include <cmath>
+
+#include "jit/math/accumulators/accumulators.hpp"
+#include "jit/math/accumulators/pairs.hpp"
+
+namespace ingot::math {
+namespace {
+
+using ir::Builder;
+using jit::Accumulator;
+using Step = Accumulator::Step;
+using Block = Accumulator::Block;
+
+// A sum of squares starts here, above any one square, so that each addition's error is one FMA.
+constexpr double bias = 64;
+
+Pair add_square(Pair total, Value x) {
+  const Value hi = fma(x, x, total.hi);
+  return {hi, total.lo + fma(x, x, total.hi - hi)};
+}
+
+Pair unbiased(Pair total) { return {total.hi - bias, total.lo}; }
+
+// The k for which reach / 2^k is in [2, 4), as far as 2^-k is a normal number.
+Value scale_exponent(Value reach) {
+  const Format format = format_of(reach.type());
+  return min(max(exponent_of(reach), format.min_exponent()), format.max_exponent) - 1;
+}
+
+// 2^(from - to) for from <= to, or 0 if that is not a normal number.
+Value rescaling(Value from, Value to, Type type) {
+  return power_of_two(max(from - to, format_of(type).min_exponent() - 1));
+}
+
+Pair scaled(Pair pair, Value factor) { return {pair.hi * factor, pair.lo * factor}; }
+
+Value round_scaled(Pair pair, Value exponent, DType dtype) {
+  const Value rounded = is_half(dtype) ? round_to_odd(settled(pair)) : round_pair(pair, dtype);
+  return narrow(dtype, ldexp(rounded, exponent));
+}
+
+// Of `count` elements, in units of 2^exponent: their mean is pivot + offset, and `squares` is the
+// sum of their squared deviations from it.
+struct Moments {
+  Value count;
+  Value exponent;
+  Value pivot;
+  Pair offset;
+  Pair squares;
+
+  static Moments from(const Values& s) { return {s[0], s[1], s[2], pair_at(s, 3), pair_at(s, 5)}; }
+  Values state() const {
+    return {count, exponent, pivot, offset.hi, offset.lo, squares.hi, squares.lo};
+  }
+
+  Moments in_units(Value larger) const {
+    const Value factor = rescaling(exponent, larger, pivot.type());
+    return {count, larger, pivot * factor, scaled(offset, factor),
+            scaled(scaled(squares, factor), factor)};
+  }
+};
+
+// Chan, Golub and LeVeque's update, in pairs.
+Values merge_moments(const Values& first, const Values& second) {
+  const Value exponent = max(first[1], second[1]);
+  const Moments a = Moments::from(first).in_units(exponent);
+  const Moments b = Moments::from(second).in_units(exponent);
+  const Type type = a.pivot.type();
+  const Value count = a.count + b.count;
+  const Value pivot = select(a.count == 0, b.pivot, a.pivot);
+  const Pair apart = two_sum(b.pivot, -pivot);
+  const Pair delta = normalized(apart + (b.offset - a.offset));
+  const Pair weight = count_pair(b.count, type);
+  const Pair shift = delta * (weight / count_pair(max(count, 1), type));
+  const Pair between = delta * shift;
+  const Pair within = a.squares + b.squares;
+  return Moments{count, exponent, pivot, normalized(a.offset + shift),
+                 normalized(within + between * count_pair(a.count, type))}
+      .state();
+}
+
+// State: (sum / block_length, least, greatest), then the count if NaNs are skipped.
+// Conclusion: (count, exponent, 2^-exponent, pivot).
+Accumulator::Fold find_centre(Type type, Nans nans) {
+  const bool skips = nans == Nans::skip;
+  constexpr double shrink = 1.0 / jit::block_length;
+  return {
+      .start =
+          [=](Builder& b) {
+            Values state{b.real(type, 0), b.real(type, infinity), b.real(type, -infinity)};
+            if (skips) state.push_back(b.integer(Type::i32, 0));
+            return state;
+          },
+      .update =
+          [=](const Step& step) {
+            const Value x = step.feeds[0];
+            const Values& s = step.state;
+            Values next{fma(skips ? zero_if_nan(x) : x, shrink, s[0]), min(x, s[1]), max(x, s[2])};
+            if (skips) next.push_back(s[3] + from_mask(x == x, Type::i32));
+            return next;
+          },
+      .merge =
+          [=](const Values& a, const Values& b) {
+            Values merged{a[0] + b[0], min(a[1], b[1]), max(a[2], b[2])};
+            if (skips) merged.push_back(a[3] + b[3]);
+            return merged;
+          },
+      .conclude =
+          [=](const Block& block) {
+            const Values& s = block.state;
+            const Value count = skips ? s[3] : block.length;
+            const Value rough = s[0] / convert(count, type) * (1 / shrink);
+            const Value centre = select(count == 0, 0, min(max(rough, s[1]), s[2]));
+            const Value half_greatest = s[2] * 0.5;
+            const Value half_range = fma(s[1], -0.5, half_greatest);
+            // The floor keeps the scaled centre finite when all the elements are equal.
+            const double last_place = std::ldexp(1.0, -format_of(type).fraction_bits - 2);
+            const Value exponent = scale_exponent(max(half_range, abs(centre) * last_place));
+            const Value scale = power_of_two(-exponent);
+            // A coarse pivot makes each deviation's rounding error exactly computable.
+            return Values{count, exponent, scale, rint(centre * scale * 256) * (1.0 / 256)};
+          },
+  };
+}
+
+// A sum of deviations starts here, and so keeps one exponent over a lane.
+constexpr double drift_bias = 1536;
+
+Values add_deviation(const Step& step, Nans nans) {
+  const Value x = step.feeds[0];
+  const Value scale = step.context[2];
+  const Value pivot = step.context[3];
+  const auto unless_skipped = [&](Value v) {
+    return nans == Nans::skip ? select(is_nan(x), 0, v) : v;
+  };
+  const Value deviation = unless_skipped(fma(x, scale, -pivot));
+  const Value error = unless_skipped(fma(x, scale, -(deviation + pivot)));
+  const Pair squares = add_square(pair_at(step.state), deviation);
+  const Pair drift = fast_two_sum(step.state[2], deviation);
+  return {squares.hi, fma(deviation + deviation, error, squares.lo), drift.hi,
+          step.state[3] + (drift.lo + error)};
+}
+
+Pair drift_of(const Values& state) { return {state[2] - drift_bias, state[3]}; }
+
+// State: the biased sums of the squared deviations from the pivot, and of the deviations.
+Accumulator::Fold sum_deviations(Type type, Nans nans) {
+  return {
+      .start =
+          [=](Builder& b) {
+            return Values{b.real(type, bias), b.real(type, 0), b.real(type, drift_bias),
+                          b.real(type, 0)};
+          },
+      .update = [=](const Step& step) { return add_deviation(step, nans); },
+      .merge =
+          [](const Values& a, const Values& b) {
+            const Pair squares = pair_at(a) + unbiased(pair_at(b));
+            const Pair drift = pair_at(a, 2) + drift_of(b);
+            return Values{squares.hi, squares.lo, drift.hi, drift.lo};
+          },
+      .conclude =
+          [=](const Block& block) {
+            const Value count = block.context[0];
+            const Pair drift = normalized(drift_of(block.state));
+            const Pair offset = drift / Pair{convert(max(count, 1), type), constant(drift.hi, 0)};
+            const Pair about_pivot = normalized(unbiased(pair_at(block.state)));
+            return Moments{convert(count, Type::i64), block.context[1], block.context[3], offset,
+                           normalized(about_pivot - offset * drift)}
+                .state();
+          },
+  };
+}
+
+Pair at_least_zero(Pair pair) {
+  const Value negative = pair.hi < 0;
+  return {select(negative, 0, pair.hi), select(negative, 0, pair.lo)};
+}
+
+}  // namespace
+
+Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
+  const Type type = compute_type(input);
+  return {
+      .feed = [](const Values& x) { return x; },
+      .passes = {find_centre(type, nans), sum_deviations(type, nans)},
+      .merge = merge_moments,
+      .finish =
+          [=](const Values& summary, Value count) {
+            const Moments moments = Moments::from(summary);
+            const Value subtracted = -count.builder->argument(type, correction);
+            Pair freedom = at_least_zero(normalized(count_pair(moments.count, type) + subtracted));
+            if (nans == Nans::skip) {  // as NumPy's nanvar, where its var gives infinity
+              freedom.hi = select(freedom.hi == 0, quiet_nan(freedom.hi), freedom.hi);
+            }
+            const Pair ratio = at_least_zero(moments.squares) / freedom;
+            return take_root ? round_scaled(sqrt(ratio), moments.exponent, input)
+                             : round_scaled(ratio, moments.exponent << 1, input);
+          },
+      .result = input,
+  };
+}
+
+// The summary is the sum of squares as a pair, in units of 4^exponent, and that exponent.
+Accumulator norm(DType input) {
+  const Type type = compute_type(input);
+  const Accumulator::Fold find_reach{
+      .start = [=](Builder& b) { return Values{b.real(type, 0)}; },
+      .update = [](const Step& step) { return Values{max(abs(step.feeds[0]), step.state[0])}; },
+      .merge = [](const Values& a, const Values& b) { return Values{max(a[0], b[0])}; },
+      .conclude =
+          [](const Block& block) {
+            const Value exponent = scale_exponent(block.state[0]);
+            return Values{exponent, power_of_two(-exponent)};
+          },
+  };
+  const Accumulator::Fold sum_squares{
+      .start = [=](Builder& b) { return Values{b.real(type, bias), b.real(type, 0)}; },
+      .update =
+          [](const Step& step) {
+            return state_of(add_square(pair_at(step.state), step.feeds[0] * step.context[1]));
+          },
+      .merge = [](const Values& a,
+                  const Values& b) { return state_of(pair_at(a) + unbiased(pair_at(b))); },
+      .conclude =
+          [](const Block& block) {
+            const Pair squares = settled(unbiased(pair_at(block.state)));
+            return Values{squares.hi, squares.lo, block.context[0]};
+          },
+  };
+  return {
+      .feed = [](const Values& x) { return x; },
+      .passes = {find_reach, sum_squares},
+      .merge =
+          [=](const Values& a, const Values& b) {
+            const Value exponent = max(a[2], b[2]);
+            const auto in_units = [&](const Values& part) {
+              const Value factor = rescaling(part[2], exponent, type);
+              return scaled(scaled(pair_at(part), factor), factor);
+            };
+            const Pair first = in_units(a);
+            const Pair squares = first + in_units(b);
+            return Values{squares.hi, squares.lo, exponent};
+          },
+      .finish = [=](const Values& total,
+                    Value) { return round_scaled(sqrt(settled(pair_at(total))), total[2], input); },
+      .result = input,
+  };
+}
+
+}  // namespace ingot::math

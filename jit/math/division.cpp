@@ -1,0 +1,76 @@
+#include "jit/math/division.hpp"
+
+#include <cmath>
+
+namespace ingot::math {
+namespace {
+
+// r mod d for r >= 0 and a quotient a few bits shorter than the fraction. The rounded quotient is
+// the true one or one more, and either way the FMA is exact.
+Value reduce_once(Value r, Value d) {
+  const Value rest = fma(-trunc(r / d), d, r);
+  return select(r < d, r, select(rest < 0, rest + d, rest));
+}
+
+// Whether a remainder toward zero must cross over to the divisor's side.
+Value crosses(Value remainder, Value b) {
+  const Value nonzero = remainder != 0;
+  const Value negative = remainder < 0;
+  return nonzero & (negative ^ (b < 0));
+}
+
+// As NumPy does it, so that quotient * b + remainder is as near to a as it can be.
+Division divide_reals(Value a, Value b) {
+  const Value exact = fmod(a, b);
+  const Value crossing = crosses(exact, b);
+  const Value near = (a - exact) / b;
+  const Value stepped = select(crossing, near - 1, near);
+  const Value whole = floor(stepped);
+  const Value rounded = select(stepped - whole > 0.5, whole + 1, whole);
+  const Value zero = constant(a, 0);
+  const Value quotient = select(stepped == 0, copy_sign(zero, a / b), rounded);
+  const Value remainder = select(crossing, exact + b, exact);
+  return {select(b == 0, a / b, quotient), select(exact == 0, copy_sign(zero, b), remainder)};
+}
+
+}  // namespace
+
+Division divide_truncating(Value a, Value b, bool is_unsigned) {
+  const Value by_zero = b == 0;
+  const Value negates = is_unsigned ? a.builder->mask(false) : b == -1;
+  const Value divisor = select(by_zero | negates, 1, b);
+  const Value quotient = is_unsigned ? div_u(a, divisor) : a / divisor;
+  const Value signed_quotient = select(negates, -quotient, quotient);
+  return {select(by_zero, 0, signed_quotient), a - quotient * divisor};
+}
+
+Division divide_flooring(Value a, Value b, bool is_unsigned) {
+  if (is_real(a.type())) return divide_reals(a, b);
+  const auto [quotient, remainder] = divide_truncating(a, b, is_unsigned);
+  if (is_unsigned) return {quotient, remainder};
+  const Value crossing = crosses(remainder, b);
+  return {select(crossing, quotient - 1, quotient), select(crossing, remainder + b, remainder)};
+}
+
+Value fmod(Value a, Value b) {
+  const Format format = format_of(a.type());
+  const int quotient_bits = format.fraction_bits - 2;
+  const int rounds = (2 * format.max_exponent + format.fraction_bits) / quotient_bits + 2;
+  ir::Builder& builder = *a.builder;
+  const Value divisor = abs(b);
+  const Value within_reach = divisor * std::ldexp(1.0, quotient_bits);
+  const Value ordinary = divisor > 0;
+  const Value reducible = ordinary & is_finite(a);
+  const auto too_large = [&](const Values& r) { return reducible & (r[0] >= within_reach); };
+  // Each round takes off a multiple of the divisor that is scaled up to just below the rest.
+  const auto shrink = [&](const Values& r) {
+    const Value mantissa = frexp(divisor).mantissa;
+    return Values{reduce_once(r[0], ldexp(mantissa, frexp(r[0]).exponent - quotient_bits))};
+  };
+  const Value near = builder.when(too_large({abs(a)}), abs(a), [&] {
+    return builder.repeat_while(rounds, {abs(a)}, too_large, shrink)[0];
+  });
+  return copy_sign(reduce_once(near, divisor), a);
+}
+
+}  // namespace ingot::math

@@ -1,0 +1,22 @@
+// Quotients and remainders, defined for every pair of operands.
+#pragma once
+
+#include "jit/math/float_bits.hpp"
+
+namespace ingot::math {
+
+struct Division {
+  Value quotient;
+  Value remainder;
+};
+
+/// Integer division toward zero. A zero divisor gives (0, 0), and MIN by -1 gives (MIN, 0).
+Division divide_truncating(Value a, Value b, bool is_unsigned);
+
+/// Division toward minus infinity, of integers or reals: the remainder has the divisor's sign.
+Division divide_flooring(Value a, Value b, bool is_unsigned);
+
+/// The exact remainder of reals that has the dividend's sign.
+Value fmod(Value a, Value b);
+
+}  // namespace ingot::math
