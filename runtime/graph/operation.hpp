@@ -45,6 +45,8 @@ struct Operation {
   NanBits nan_bits = NanBits::computes;
   /// Whether the last operand is stored whole and read by `gather`, instead of being in `in`.
   bool has_table = false;
+  /// Whether a computed result is already a value of the node's type.
+  bool needs_no_narrowing = false;
 };
 
 /// What a reduction or scan is specialised on.

@@ -1,0 +1,39 @@
+#include "runtime/device/cpu_backend.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ingot/settings.hpp"
+#include "jit/cpu/schedules/schedules.hpp"
+#include "runtime/memory/pool.hpp"
+
+namespace ingot {
+namespace {
+
+class CpuBackend final : public jit::Backend {
+ public:
+  std::shared_ptr<jit::Memory> allocate(dim_t bytes) override { return memory::allocate(bytes); }
+  dim_t capacity() const override { return memory_limit(); }
+
+  void upload(std::span<const std::byte> from, const jit::Memory& to) override {
+    std::ranges::copy(from, to.host());
+  }
+  void download(const jit::Memory& from, std::span<std::byte> to) override {
+    std::memmove(to.data(), from.host(), to.size());  // both may be the caller's memory
+  }
+
+  std::unique_ptr<jit::Launch> prepare(std::shared_ptr<const jit::Kernel> kernel,
+                                       const jit::Geometry& geometry) override {
+    return cpu::schedule(kernel, geometry);
+  }
+  void wait() override {}
+};
+
+}  // namespace
+
+jit::Backend& cpu_backend() {
+  static auto* const backend = new CpuBackend;
+  return *backend;
+}
+
+}  // namespace ingot

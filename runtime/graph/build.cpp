@@ -1,0 +1,164 @@
+#include "runtime/graph/build.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "jit/support/check.hpp"
+#include "runtime/graph/node.hpp"
+#include "runtime/memory/convert.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/plan/cuts.hpp"
+
+namespace ingot::graph {
+namespace {
+
+[[noreturn]] void reject_devices(std::string_view operation, Device a, Device b) {
+  std::ostringstream devices;
+  devices << a << " and " << b;
+  ops::reject(operation, "expected operands on one device, got {}; move one with to()",
+              devices.str());
+}
+
+// A node being put together. An empty one needs no recipe, so no kernel ever sees an empty space.
+class Draft {
+ public:
+  Draft(const Recipe& recipe, const Shape& shape, DType dtype, Device device)
+      : node_(new Node(shape, dtype, device)) {
+    if (node_->size != 0) node_->recipe = recipe;
+  }
+
+  Draft(std::string_view name, const Recipe& recipe, const Shape& shape, DType dtype,
+        std::span<const Array> operands)
+      : Draft(recipe, shape, dtype, node_of(operands[0]).device) {
+    check(operands.size() <= max_operands, "a node has too many operands");
+    for (const Array& operand : operands) add(name, operand);
+  }
+
+  Node* operator->() const { return node_.get(); }
+  Array done() { return detail::Internals::adopt(std::move(node_)); }
+
+ private:
+  void add(std::string_view name, const Array& array) {
+    Node& operand = node_of(array);
+    if (operand.device != node_->device) reject_devices(name, node_->device, operand.device);
+    if (node_->size == 0) return;
+    plan::cut_if_overgrown(array);
+    operand.retain();
+    node_->operands[node_->recipe.operand_count++] = &operand;
+    constexpr auto relaxed = std::memory_order_relaxed;
+    node_->depth.store(std::max(node_->depth.load(relaxed), operand.depth.load(relaxed) + 1),
+                       relaxed);
+    const dim_t pinned = node_->pinned_bytes.load(relaxed) + operand.pinned_bytes.load(relaxed);
+    node_->pinned_bytes.store(std::min(pinned, max_elements), relaxed);
+  }
+
+  NodeRef node_;
+};
+
+Array strided_node(std::string_view name, Kind kind, const Shape& shape, const Strided& strided,
+                   std::span<const Array> operands) {
+  Draft draft(name, {.kind = kind}, shape, operands[0].dtype(), operands);
+  draft->view = std::make_unique<Strided>(strided);
+  return draft.done();
+}
+
+}  // namespace
+
+Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtype, Device device,
+             bool borrowed) {
+  Draft draft({.kind = Kind::stored}, shape, dtype, device);
+  draft->memory = std::move(memory);
+  draft->borrowed = borrowed;
+  draft->pinned_bytes = draft->bytes();
+  return draft.done();
+}
+
+Array constant(Scalar value, const Shape& shape, DType dtype, Device device) {
+  Draft draft({.kind = Kind::constant, .word_dtype = value.dtype()}, shape, dtype, device);
+  draft->word = value.bits();
+  if (!device.is_cpu()) {
+    // A device may lack f64, which the number should not ask of it unless the array does.
+    draft->word = convert_word(value, dtype);
+    draft->recipe.word_dtype = dtype;
+  }
+  return draft.done();
+}
+
+Array positions(const Shape& shape, Device device) {
+  return Draft({.kind = Kind::positions}, shape, i64, device).done();
+}
+
+Array undefined(const Shape& shape, DType dtype, Device device) {
+  return Draft({}, shape, dtype, device).done();
+}
+
+Array elementwise(const Operation& operation, DType dtype, std::span<const Array> operands) {
+  if (operation.has_table && operands.back().size() == 0) {
+    // A kernel needs some buffer to bind, though it reads nothing there.
+    std::vector<Array> padded(operands.begin(), operands.end());
+    padded.back() = constant(0, {1}, padded.back().dtype(), padded.back().device());
+    return Draft(operation.name, {.operation = &operation, .kind = Kind::elementwise},
+                 operands[0].shape(), dtype, padded)
+        .done();
+  }
+  return Draft(operation.name, {.operation = &operation, .kind = Kind::elementwise},
+               node_of(operands[0]).shape, dtype, operands)
+      .done();
+}
+
+Array elementwise(const Operation& operation, DType dtype, std::initializer_list<Array> operands) {
+  return elementwise(operation, dtype, std::span(operands.begin(), operands.size()));
+}
+
+Array view(const Array& base, const Strided& view) {
+  if (view.shape == node_of(base).shape && view.is_sequential()) return base;
+  return strided_node("view", Kind::view, view.shape, view, std::span(&base, 1));
+}
+
+Array gather(const Array& base, const Array& at) {
+  return Draft("take", {.kind = Kind::gather}, at.shape(), base.dtype(), std::array{base, at})
+      .done();
+}
+
+Array reduce(const Reduction& reduction, DType dtype, const Shape& shape, std::uint32_t axes,
+             std::span<const Array> operands, std::uint64_t word) {
+  Draft draft(reduction.name, {.operation = &reduction, .axes = axes, .kind = Kind::reduce}, shape,
+              dtype, operands);
+  draft->word = word;
+  return draft.done();
+}
+
+Array scan(const Reduction& reduction, DType dtype, dim_t axis, const Array& operand) {
+  return Draft(reduction.name, {.operation = &reduction, .axes = 1U << axis, .kind = Kind::scan},
+               operand.shape(), dtype, std::span(&operand, 1))
+      .done();
+}
+
+Array update(const Array& base, const Strided& region, const Array& value) {
+  if (value.size() == 0) return base;
+  if (base.device() != value.device()) reject_devices("assignment", base.device(), value.device());
+  if (value.size() == base.size() && region.is_sequential()) {
+    return view(value, Strided::whole(base.shape()));
+  }
+  return strided_node("assignment", Kind::update, base.shape(), region, std::array{base, value});
+}
+
+Array scatter(const Array& base, const Array& at, const Array& values) {
+  if (at.size() == 0) return base;
+  return Draft("put", {.kind = Kind::scatter}, base.shape(), base.dtype(),
+               std::array{base, at, values})
+      .done();
+}
+
+Array bins(dim_t length, std::span<const Array> pairs) {
+  if (pairs[0].size() == 0) return constant(0, {length}, i64, pairs[0].device());
+  return Draft("bins", {.kind = Kind::bins}, {length}, i64, pairs).done();
+}
+
+Array compact(const Array& keep, const Array& values, dim_t count) {
+  return Draft("compress", {.kind = Kind::compact}, {count}, values.dtype(),
+               std::array{keep, values})
+      .done();
+}
+
+}  // namespace ingot::graph

@@ -1,0 +1,193 @@
+#include "runtime/graph/snapshot.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "jit/support/fork_safe_mutex.hpp"
+
+namespace ingot::graph {
+namespace {
+
+std::mutex& graph_mutex() {
+  static auto* const mutex = new ForkSafeMutex;
+  return *mutex;
+}
+
+// Both are guarded by the mutex.
+std::uint64_t walks = 0;
+bool anyone_waits = false;
+// Advances when claims that a thread waits for may have ended. Unlike a condition variable, it
+// keeps no list of waiters that a fork could leave dangling.
+constinit std::atomic<int> wake_ups{0};
+
+void wake_waiters() {
+  if (!std::exchange(anyone_waits, false)) return;
+  ++wake_ups;
+  wake_ups.notify_all();
+}
+
+struct Header {
+  Recipe recipe;
+  DType dtype;
+  Standing standing;
+  std::uint16_t rank;
+  std::uint32_t view_rank;
+};
+
+using HeaderWords = std::array<dim_t, 3>;
+
+bool has_view(Kind kind) { return kind == Kind::view || kind == Kind::update; }
+
+}  // namespace
+
+Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt)
+    : salt_words_(salt.size()) {
+  std::pmr::vector<Node*> nodes(&resource_);
+  nodes.reserve(32);
+  std::unique_lock lock(graph_mutex());
+  while (!collect(roots, nodes)) {
+    anyone_waits = true;
+    const int seen = wake_ups;
+    lock.unlock();
+    wake_ups.wait(seen);
+    lock.lock();
+  }
+  std::ranges::sort(nodes, {}, &Node::sequence);
+  for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i]->number = static_cast<int>(i);
+  // A root's count no longer matters, so it doubles as the mark.
+  for (Node* root : roots) root->inner_references = -1;
+  key_.reserve(salt.size() + 8 * nodes.size());
+  key_.assign(salt.begin(), salt.end());
+  for (const Node* node : nodes) encode(*node, node->inner_references < 0);
+
+  slots_.reserve(nodes.size());
+  for (Node* node : nodes) {
+    const bool pending = node->recipe.kind != Kind::stored;
+    if (pending) {
+      node->retain();
+      node->claim = fork_generation();
+    }
+    slots_.push_back({NodeRef(pending ? node : nullptr), node->memory, node->word, pending});
+  }
+}
+
+Snapshot::~Snapshot() {
+  if (std::ranges::none_of(slots_, &Slot::claimed)) return;
+  const std::lock_guard lock(graph_mutex());
+  for (Slot& slot : slots_) unclaim(slot);
+  wake_waiters();
+}
+
+bool Snapshot::collect(std::span<Node* const> roots, std::pmr::vector<Node*>& nodes) {
+  const std::uint64_t walk = ++walks;
+  const auto meet = [&](Node* node) {
+    if (std::exchange(node->visit, walk) != walk) {
+      node->inner_references = 0;
+      nodes.push_back(node);
+    }
+  };
+  nodes.clear();
+  std::ranges::for_each(roots, meet);
+  const int generation = fork_generation();
+  for (std::size_t next = 0; next < nodes.size();) {
+    const Node& node = *nodes[next++];
+    if (node.claim == generation) return false;
+    for (Node* operand : std::span(node.operands).first(node.recipe.operand_count)) {
+      meet(operand);
+      ++operand->inner_references;
+    }
+  }
+  return true;
+}
+
+void Snapshot::encode(const Node& node, bool root) {
+  const Kind kind = node.recipe.kind;
+  const bool held = node.references() > node.inner_references;
+  const bool optional = held && !root && kind != Kind::stored;
+  const Standing standing{
+      .root = root,
+      .held = held,
+      .reached = optional && node.reached,
+      .variable = optional && node.assigned.load(std::memory_order_relaxed),
+      .writable = !held && !node.borrowed && node.memory.use_count() == 1,
+      .unused = 0,
+  };
+  const Header header{node.recipe, node.dtype, standing,
+                      static_cast<std::uint16_t>(node.shape.size()),
+                      static_cast<std::uint32_t>(has_view(kind) ? node.view->shape.size() : 0)};
+  const auto put = [&](const auto& words) {
+    for (const dim_t word : words) key_.push_back(word);
+  };
+  put(std::bit_cast<HeaderWords>(header));
+  put(node.shape);
+  for (std::size_t i = 0; i < node.recipe.operand_count; ++i)
+    key_.push_back(node.operands[i]->number);
+  if (has_view(kind)) {
+    put(node.view->shape);
+    put(node.view->strides);
+    key_.push_back(node.view->offset);
+  }
+}
+
+std::vector<Entry> Snapshot::entries() const {
+  std::span<const dim_t> rest = std::span(key_).subspan(salt_words_);
+  const auto take = [&](std::size_t count) {
+    return std::exchange(rest, rest.subspan(count)).first(count);
+  };
+  std::vector<Entry> entries(slots_.size());
+  for (Entry& entry : entries) {
+    HeaderWords words{};
+    std::ranges::copy(take(words.size()), words.begin());
+    const auto header = std::bit_cast<Header>(words);
+    entry = {header.recipe, header.dtype, header.standing, Shape(take(header.rank))};
+    entry.size = volume(entry.shape);
+    const auto operands = take(header.recipe.operand_count);
+    entry.operands.assign(operands.begin(), operands.end());
+    if (has_view(entry.kind())) {
+      entry.view = {Shape(take(header.view_rank)), Shape(take(header.view_rank)), take(1)[0]};
+    }
+  }
+  return entries;
+}
+
+void Snapshot::unclaim(Slot& slot) {
+  if (!std::exchange(slot.claimed, false)) return;
+  slot.node->claim = -1;
+  slot.node->reached |= slot.reached;
+}
+
+void Snapshot::commit(std::span<const std::size_t> entries) {
+  for (const std::size_t entry : entries) {
+    Node& node = *slots_[entry].node;
+    // Released after unlocking, since that can free memory.
+    std::array<NodeRef, max_operands> operands;
+    const std::lock_guard lock(graph_mutex());
+    for (std::size_t i = 0; i < node.recipe.operand_count; ++i) operands[i].reset(node.operands[i]);
+    node.recipe = {.kind = Kind::stored};
+    node.memory = slots_[entry].memory;
+    node.depth.store(0, std::memory_order_relaxed);
+    node.pinned_bytes.store(node.bytes(), std::memory_order_relaxed);
+  }
+}
+
+void Snapshot::drop(std::span<const std::size_t> entries) {
+  if (entries.empty()) return;
+  {
+    const std::lock_guard lock(graph_mutex());
+    for (const std::size_t entry : entries) unclaim(slots_[entry]);
+    wake_waiters();
+  }
+  for (const std::size_t entry : entries) slots_[entry] = {};
+}
+
+std::shared_ptr<jit::Memory> memory_of(const Node& node) {
+  const std::lock_guard lock(graph_mutex());
+  return node.memory;
+}
+
+Kind kind_of(const Node& node) {
+  const std::lock_guard lock(graph_mutex());
+  return node.recipe.kind;
+}
+
+}  // namespace ingot::graph

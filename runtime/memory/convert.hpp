@@ -1,0 +1,13 @@
+// Converts elements that are already on the host, as `astype` does, without launching a kernel.
+#pragma once
+
+#include "ingot/scalar.hpp"
+
+namespace ingot {
+
+void convert_elements(const void* from, DType from_dtype, void* to, DType to_dtype, dim_t count);
+
+/// The number as an element of type `dtype`, in the low bytes.
+std::uint64_t convert_word(Scalar value, DType dtype);
+
+}  // namespace ingot

@@ -1,0 +1,168 @@
+#include "runtime/memory/pool.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "ingot/error.hpp"
+#include "ingot/settings.hpp"
+#include "jit/support/fork_safe_mutex.hpp"
+#include "jit/support/integers.hpp"
+#include "jit/support/machine_memory.hpp"
+#include "runtime/memory/usage.hpp"
+
+namespace ingot::memory {
+namespace {
+
+constexpr dim_t cache_line = 64;
+constexpr dim_t huge_page = dim_t{2} << 20;
+constexpr std::size_t most_spare_blocks = 64;
+constexpr dim_t most_spare_bytes = dim_t{2} << 30;
+// Asking the system what is free takes tens of microseconds.
+constexpr dim_t least_checked_bytes = dim_t{64} << 20;
+
+struct Block {
+  std::byte* start = nullptr;
+  dim_t bytes = 0;
+};
+
+// Sixteen classes per power of two, so at most a sixteenth is unused, and that is never touched.
+dim_t size_class(dim_t bytes) {
+  const auto step = static_cast<dim_t>(std::bit_floor(as_size(bytes)) / 16);
+  return round_up(std::max(bytes, cache_line),
+                  std::max(step, bytes >= huge_page ? huge_page : cache_line));
+}
+
+[[noreturn]] void refuse(dim_t bytes, std::string_view reason) {
+  throw ResourceError(fmt::format("cannot allocate {} bytes ({:.3g} GiB) of memory: {}", bytes,
+                                  static_cast<double>(bytes) / 0x1p30, reason));
+}
+
+Block map_block(dim_t bytes) {
+  if (bytes < huge_page)
+    return {static_cast<std::byte*>(std::aligned_alloc(cache_line, as_size(bytes))), bytes};
+  void* const mapped = mmap(nullptr, as_size(bytes + huge_page), PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return {};
+  const auto address = reinterpret_cast<std::intptr_t>(mapped);
+  const dim_t slack = round_up(address, huge_page) - address;
+  std::byte* const start = static_cast<std::byte*>(mapped) + slack;
+  if (slack > 0) munmap(mapped, as_size(slack));
+  munmap(start + bytes, as_size(huge_page - slack));
+  madvise(start, as_size(bytes), MADV_HUGEPAGE);
+  return {start, bytes};
+}
+
+void unmap_block(Block block) {
+  if (block.bytes < huge_page) {
+    std::free(block.start);
+  } else {
+    munmap(block.start, as_size(block.bytes));
+  }
+}
+
+class Pool {
+ public:
+  Pool() { spares_.reserve(most_spare_blocks + 1); }
+
+  Block take(dim_t bytes) {
+    const dim_t limit = memory_limit();
+    const std::lock_guard lock(mutex_);
+    if (bytes > limit - used_) {
+      refuse(bytes, fmt::format("the limit (INGOT_MEMORY_LIMIT, or the machine's memory) is {} "
+                                "bytes, and arrays already take {}",
+                                limit, used_));
+    }
+    spare_allowance_ = std::min(limit / 4, most_spare_bytes);
+    const dim_t wanted = size_class(bytes);
+    Block block = reuse(wanted);
+    if (block.start == nullptr) {
+      trim(limit - used_ - wanted);
+      block = fresh(wanted, bytes);
+    }
+    used_ += bytes;
+    return block;
+  }
+
+  void give_back(Block block, dim_t bytes) noexcept {
+    const std::lock_guard lock(mutex_);
+    used_ -= bytes;
+    if (block.bytes > spare_allowance_) return unmap_block(block);
+    spares_.push_back(block);
+    spare_bytes_ += block.bytes;
+    trim(spare_allowance_);
+  }
+
+ private:
+  // The newest first, as it is the likeliest to be in cache.
+  Block reuse(dim_t bytes) {
+    const auto found = std::ranges::find(spares_.rbegin(), spares_.rend(), bytes, &Block::bytes);
+    if (found == spares_.rend()) return {};
+    const Block block = *found;
+    spares_.erase(std::next(found).base());
+    spare_bytes_ -= bytes;
+    return block;
+  }
+
+  Block fresh(dim_t bytes, dim_t touched) {
+    if (touched >= least_checked_bytes && touched > available_memory()) {
+      trim(0);
+      require_available(touched);
+    }
+    Block block = map_block(bytes);
+    if (block.start != nullptr) return block;
+    trim(0);
+    block = map_block(bytes);
+    if (block.start == nullptr) refuse(touched, "the system refused");
+    return block;
+  }
+
+  void trim(dim_t allowance) noexcept {
+    while (!spares_.empty() && (spare_bytes_ > allowance || spares_.size() > most_spare_blocks)) {
+      spare_bytes_ -= spares_.front().bytes;
+      unmap_block(spares_.front());
+      spares_.erase(spares_.begin());
+    }
+  }
+
+  ForkSafeMutex mutex_;
+  std::vector<Block> spares_;
+  dim_t spare_bytes_ = 0;
+  dim_t spare_allowance_ = 0;
+  dim_t used_ = 0;
+};
+
+Pool& pool() {
+  static auto* const instance = new Pool;
+  return *instance;
+}
+
+class PooledMemory final : public jit::Memory {
+ public:
+  explicit PooledMemory(dim_t bytes) : PooledMemory(pool().take(bytes), bytes) { account(bytes); }
+  ~PooledMemory() override {
+    account(-bytes());
+    pool().give_back(block_, bytes());
+  }
+
+ private:
+  PooledMemory(Block block, dim_t bytes) : Memory(block.start, bytes), block_(block) {}
+
+  Block block_;
+};
+
+}  // namespace
+
+std::shared_ptr<jit::Memory> allocate(dim_t bytes) { return std::make_shared<PooledMemory>(bytes); }
+
+void require_available(dim_t bytes) {
+  if (bytes < least_checked_bytes) return;
+  if (const dim_t available = available_memory(); bytes > available) {
+    refuse(bytes, fmt::format("the machine has only {} bytes available", available));
+  }
+}
+
+}  // namespace ingot::memory

@@ -1,0 +1,17 @@
+// Host memory for arrays. Faulting in fresh pages costs more than most kernels, so freed blocks are
+// kept for reuse, and large ones are backed by huge pages.
+#pragma once
+
+#include "jit/kernel/backend.hpp"
+
+namespace ingot::memory {
+
+/// Aligned to a cache line. Throws `ResourceError` past the memory limit or what the machine has
+/// free.
+std::shared_ptr<jit::Memory> allocate(dim_t bytes);
+
+/// Throws `ResourceError` if the machine could not back this many more bytes. The system would
+/// grant them and kill the process later.
+void require_available(dim_t bytes);
+
+}  // namespace ingot::memory

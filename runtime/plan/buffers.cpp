@@ -1,0 +1,186 @@
+#include "runtime/plan/buffers.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/plan/lower.hpp"
+
+namespace ingot::plan {
+namespace {
+
+constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
+
+class Assigner {
+ public:
+  Assigner(Schedule& schedule, const std::vector<Entry>& entries)
+      : schedule_(schedule),
+        entries_(entries),
+        committed_(entries.size()),
+        needed_until_(entries.size()) {
+    for (std::size_t stage = 0; stage < schedule.stages.size(); ++stage) {
+      for (const Step& step : schedule.stages[stage].steps) {
+        for (const Output& output : step.outputs) {
+          if (!output.kept) continue;
+          committed_[output.buffer] = stage;
+          schedule.stages[stage].commits.push_back(output.buffer);
+        }
+      }
+    }
+  }
+
+  void run(Purpose purpose) {
+    // Until its consumer is committed, an entry may be read again: after an error, or through a
+    // handle that outlives the evaluation.
+    follow_needs(needed_until_, true);
+    for (std::size_t number = 0; number < schedule_.stages.size(); ++number) {
+      stage_ = number;
+      Stage& stage = schedule_.stages[number];
+      Step& step = stage.steps[0];
+      const bool delivers = purpose == Purpose::deliver && number + 1 == schedule_.stages.size();
+      if (step.kind == Kind::update) complete_update(step);
+      if (step.kind == Kind::scatter) complete_scatter(step);
+      if (step.kind == Kind::elementwise && !stage.is_band() && !delivers) overwrite_inputs(step);
+    }
+    plan_drops();
+  }
+
+ private:
+  void follow_needs(std::vector<std::size_t>& until, bool counts_handles) const {
+    for (std::size_t id = entries_.size(); id-- > 0;) {
+      if (counts_handles && entries_[id].standing.held) until[id] = forever;
+      until[id] = std::max(until[id], committed_[id].value_or(0));
+      for (const std::size_t operand : entries_[id].operands) {
+        until[operand] = std::max(until[operand], committed_[id].value_or(until[id]));
+      }
+    }
+  }
+
+  void plan_drops() {
+    std::vector<std::size_t> used_until(entries_.size());
+    follow_needs(used_until, false);
+    for (std::size_t id = 0; id < entries_.size(); ++id) {
+      // What the last stage needs goes with the snapshot.
+      if (used_until[id] + 1 < schedule_.stages.size())
+        schedule_.stages[used_until[id]].drops.push_back(id);
+      const Entry& entry = entries_[id];
+      if (entry.standing.held && entry.kind() != Kind::stored && !committed_[id])
+        schedule_.reached.push_back(id);
+    }
+  }
+
+  bool is_expendable(std::size_t id) const {
+    return needed_until_[id] == stage_ && (committed_[id] || entries_[id].standing.writable);
+  }
+
+  // Whether no position reads an element of `buffer` that another position of `writing` overwrites.
+  bool can_overwrite(const Pass& pass, std::size_t buffer, const Affine& writing) const {
+    if (std::ranges::count(pass.tables, buffer) > 0) return false;
+    for (std::size_t i = 0; i < pass.kernel->first_store(); ++i) {
+      if (pass.operands[i].buffer != buffer) continue;
+      const Affine reading = walk_of(pass, i);
+      if (reading != writing &&
+          !disjoint(reading, writing, extents_of(pass), entries_[buffer].shape))
+        return false;
+    }
+    return true;
+  }
+
+  void overwrite_inputs(Step& step) const {
+    const Pass& pass = step.passes[0];
+    for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+      Output& output = step.outputs[i];
+      const Entry& result = entries_[output.buffer];
+      for (const std::size_t input : buffers_read(pass)) {
+        const bool alike =
+            entries_[input].size == result.size && entries_[input].bytes() == result.bytes();
+        if (alike && is_expendable(input) &&
+            std::ranges::count(step.outputs, std::optional(input), &Output::reuses) == 0 &&
+            can_overwrite(pass, input, walk_of(pass, pass.kernel->first_store() + i))) {
+          reuse(output, input);
+          break;
+        }
+      }
+    }
+  }
+
+  static void reuse(Output& output, std::size_t buffer) {
+    output.reuses = buffer;
+    output.reason += "; written in place";
+  }
+
+  void copy_first(Step& step, std::size_t base, const graph::Strided& part) const {
+    const Affine walk = affine_of(part);
+    step.passes.insert(step.passes.begin(), copy_pass(entries_[base].dtype,
+                                                      Extents(part.shape.begin(), part.shape.end()),
+                                                      base, walk, step.outputs[0].buffer, walk));
+  }
+
+  void complete_update(Step& step) const {
+    Output& output = step.outputs[0];
+    const Entry& update = entries_[output.buffer];
+    const std::size_t base = update.operands[0];
+    if (entries_[base].kind() == Kind::undefined) return;
+    const Pass& pass = step.passes[0];
+    if (is_expendable(base) &&
+        can_overwrite(pass, base, walk_of(pass, pass.kernel->first_store()))) {
+      reuse(output, base);
+      return;
+    }
+    const auto outside = complement(update.view, update.shape);
+    // Going through a temporary moves the region twice; a new buffer moves everything once.
+    if (is_expendable(base) && (!outside || step.elements < update.size / 2)) {
+      reuse(output, base);
+      write_through_spare(step, update.dtype);
+      return;
+    }
+    output.reason += is_expendable(base)
+                         ? "; a new buffer, as the old one is read at other positions"
+                         : "; a new buffer, as the old one is still needed";
+    for (const auto& part : outside.value_or(std::vector{graph::Strided::whole(update.shape)})) {
+      copy_first(step, base, part);
+    }
+  }
+
+  void write_through_spare(Step& step, DType dtype) const {
+    Pass& pass = step.passes[0];
+    const std::size_t store = pass.kernel->first_store();
+    const Affine writing = walk_of(pass, store);
+    dim_t stride = 1;
+    for (std::size_t i = pass.geometry.kept.size(); i-- > 0;
+         stride *= pass.geometry.kept[i].extent) {
+      pass.geometry.kept[i].strides[store] = stride;
+    }
+    pass.operands[store] = {schedule_.spare, 0};
+    step.passes.push_back(copy_pass(dtype, extents_of(pass), schedule_.spare, walk_of(pass, store),
+                                    step.outputs[0].buffer, writing));
+    step.outputs.push_back({.buffer = schedule_.spare,
+                            .bytes = step.elements * size_of(dtype),
+                            .reason = "the right side overlaps the target",
+                            .kept = false});
+  }
+
+  void complete_scatter(Step& step) const {
+    const std::size_t base = entries_[step.outputs[0].buffer].operands[0];
+    if (entries_[base].kind() == Kind::undefined) return;
+    if (is_expendable(base) && std::ranges::count(buffers_read(step.passes[0]), base) == 0) {
+      reuse(step.outputs[0], base);
+    } else {
+      copy_first(step, base, graph::Strided::whole(entries_[base].shape));
+    }
+  }
+
+  Schedule& schedule_;
+  const std::vector<Entry>& entries_;
+  std::vector<std::optional<std::size_t>> committed_;
+  std::vector<std::size_t> needed_until_;
+  std::size_t stage_ = 0;
+};
+
+}  // namespace
+
+void assign_buffers(Schedule& schedule, const std::vector<Entry>& entries,
+                    const Conditions& conditions) {
+  Assigner(schedule, entries).run(conditions.purpose);
+}
+
+}  // namespace ingot::plan

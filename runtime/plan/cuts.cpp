@@ -1,0 +1,58 @@
+#include "runtime/plan/cuts.hpp"
+
+#include <algorithm>
+
+#include "runtime/plan/evaluate.hpp"
+
+namespace ingot::plan {
+namespace {
+
+using graph::Node;
+
+constexpr dim_t variable_depth = 48;
+constexpr dim_t any_depth = 256;
+constexpr dim_t small_bytes = dim_t{64} << 20;
+// A variable may keep this many times its own size alive, and a small one this many bytes.
+constexpr dim_t most_pinned_ratio = 4;
+constexpr dim_t always_allowed_bytes = dim_t{1} << 20;
+
+// The running estimate counts shared buffers many times, and those that others hold anyway. So when
+// it looks too high, the graph is walked, once.
+bool pins_too_much(Node& node) {
+  const auto excessive = [&](dim_t bytes) {
+    return bytes > always_allowed_bytes && bytes / most_pinned_ratio > node.bytes();
+  };
+  if (!excessive(node.pinned_bytes.load(std::memory_order_relaxed)) || node.weighed.exchange(true))
+    return false;
+  Node* const root = &node;
+  dim_t all = 0;
+  dim_t ours = 0;
+  for (const Entry& entry : graph::Snapshot(std::span(&root, 1), {}).entries()) {
+    if (entry.kind() != Kind::stored) continue;
+    all += entry.bytes();
+    if (!entry.standing.held) ours += entry.bytes();
+  }
+  node.pinned_bytes = all;
+  return excessive(ours);
+}
+
+bool is_overgrown(Node& node) {
+  const dim_t depth = node.depth.load(std::memory_order_relaxed);
+  const bool variable = node.assigned.load(std::memory_order_relaxed);
+  if (depth < (variable ? variable_depth : any_depth))
+    return variable && depth > 1 && pins_too_much(node);
+  if (node.bytes() <= std::max(small_bytes, node.pinned_bytes.load())) {
+    return node.bytes() <= conditions_for(node.device, Purpose::cut).capacity / 2;
+  }
+  // A large array that is only generated was meant to take no memory.
+  return depth >= any_depth &&
+         !is_burden(node.bytes(), conditions_for(node.device, Purpose::cut).capacity);
+}
+
+}  // namespace
+
+void cut_if_overgrown(const Array& operand) {
+  if (is_overgrown(graph::node_of(operand))) stored_memory(operand, Purpose::cut);
+}
+
+}  // namespace ingot::plan

@@ -1,0 +1,168 @@
+#include "runtime/plan/explain.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ostream>
+
+#include "ingot/settings.hpp"
+#include "jit/support/float_mode.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/plan/evaluate.hpp"
+
+namespace ingot {
+namespace plan {
+namespace {
+
+class Describer {
+ public:
+  Describer(const Schedule& schedule, const std::vector<Entry>& entries)
+      : schedule_(schedule),
+        entries_(entries),
+        producer_(entries.size() + 1),
+        live_(entries.size() + 1) {}
+
+  Plan run() {
+    for (const Stage& stage : schedule_.stages) {
+      cached_.clear();
+      for (const Step& step : stage.steps) add_kernel(step, &step != stage.steps.data());
+      plan_.peak_bytes = std::max(plan_.peak_bytes, live_bytes_);
+      live_bytes_ -= std::exchange(live_[schedule_.spare], 0);
+      for (const std::size_t id : stage.drops) {
+        if (!outlives(id)) live_bytes_ -= std::exchange(live_[id], 0);
+      }
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  bool outlives(std::size_t id) const {
+    const auto commits = [&](const Stage& stage) {
+      return std::ranges::count(stage.commits, id) > 0;
+    };
+    return entries_[id].standing.held && std::ranges::any_of(schedule_.stages, commits);
+  }
+
+  // The bytes of one operand's distinct elements.
+  static dim_t footprint(const Pass& pass, std::size_t operand, DType dtype) {
+    const Affine walk = walk_of(pass, operand);
+    const Extents extents = extents_of(pass);
+    dim_t elements = 1;
+    for (std::size_t i = 0; i < extents.size(); ++i)
+      elements *= walk.strides[i] != 0 ? extents[i] : 1;
+    return elements * size_of(dtype);
+  }
+
+  // Shifted reads of one buffer, as in a stencil, meet in the cache and count once.
+  void count_traffic(const Step& step, Plan::Kernel& kernel) {
+    std::map<std::size_t, dim_t> read;
+    for (const Pass& pass : step.passes) {
+      const dim_t elements = volume(pass.geometry.kept) * volume(pass.geometry.inner);
+      for (const std::size_t table : pass.tables)
+        read[table] += elements * size_of(entries_[table].dtype);
+      for (std::size_t i = 0; i < pass.kernel->first_store(); ++i) {
+        const auto buffer = pass.operands[i].buffer;
+        if (buffer && buffer != schedule_.spare)
+          read[*buffer] += footprint(pass, i, entries_[*buffer].dtype);
+      }
+    }
+    for (const auto& [buffer, bytes] : read) {
+      if (producer_[buffer]) kernel.after.push_back(*producer_[buffer]);
+      if (std::ranges::count(cached_, buffer) == 0)
+        kernel.bytes_read += std::min(bytes, entries_[buffer].bytes());
+      cached_.push_back(buffer);
+    }
+  }
+
+  void add_output(const Step& step, const Output& output, Plan::Kernel& kernel) {
+    const bool spare = output.buffer == schedule_.spare;
+    const Entry& entry = entries_[spare ? step.outputs[0].buffer : output.buffer];
+    const dim_t fresh = output.reuses ? 0 : output.bytes * (output.tiled ? threads() : 1);
+    kernel.outputs.push_back(
+        {spare ? entry.view.shape : entry.shape, entry.dtype, fresh, output.reason});
+    if (spare) kernel.bytes_read += output.bytes;
+    const bool in_part = output.reuses && step.kind != Kind::elementwise;
+    if (!output.tiled)
+      kernel.bytes_written += in_part ? step.elements * size_of(entry.dtype) : output.bytes;
+    if (output.reuses && producer_[*output.reuses])
+      kernel.after.push_back(*producer_[*output.reuses]);
+    live_[output.buffer] = output.reuses ? std::exchange(live_[*output.reuses], 0) : fresh;
+    live_bytes_ += fresh;
+    producer_[output.buffer] = std::ssize(plan_.kernels);
+    cached_.push_back(output.buffer);
+  }
+
+  void add_kernel(const Step& step, bool shares_rows) {
+    Plan::Kernel kernel{.name = *step.name, .elements = step.elements, .shares_rows = shares_rows};
+    count_traffic(step, kernel);
+    for (const Output& output : step.outputs) add_output(step, output, kernel);
+    std::ranges::sort(kernel.after);
+    kernel.after.erase(std::ranges::unique(kernel.after).begin(), kernel.after.end());
+    plan_.bytes_moved += kernel.bytes_read + kernel.bytes_written;
+    plan_.kernels.push_back(std::move(kernel));
+  }
+
+  const Schedule& schedule_;
+  const std::vector<Entry>& entries_;
+  Plan plan_;
+  std::vector<std::optional<dim_t>> producer_;
+  std::vector<dim_t> live_;
+  dim_t live_bytes_ = 0;
+  std::vector<std::size_t> cached_;  // what the present stage has touched
+};
+
+}  // namespace
+
+Plan describe(const Schedule& schedule, const std::vector<Entry>& entries) {
+  return Describer(schedule, entries).run();
+}
+
+}  // namespace plan
+
+Plan explain(std::span<const Array> arrays) {
+  const DefaultFloatMode mode;
+  Plan all;
+  for (const auto& roots : plan::roots_by_device(arrays)) {
+    const auto entries = graph::Snapshot(roots, {}).entries();
+    const auto conditions = plan::conditions_for(roots[0]->device, plan::Purpose::exist);
+    Plan part = describe(make_schedule(entries, conditions), entries);
+    const dim_t earlier = std::ssize(all.kernels);
+    for (Plan::Kernel& kernel : part.kernels) {
+      for (dim_t& other : kernel.after) other += earlier;
+      all.kernels.push_back(std::move(kernel));
+    }
+    all.peak_bytes += part.peak_bytes;
+    all.bytes_moved += part.bytes_moved;
+  }
+  return all;
+}
+
+std::ostream& operator<<(std::ostream& out, const Plan& plan) {
+  std::string text =
+      fmt::format("{} kernel{}, {} bytes moved, {} bytes at peak\n", plan.kernels.size(),
+                  plan.kernels.size() == 1 ? "" : "s", plan.bytes_moved, plan.peak_bytes);
+  for (std::size_t i = 0; i < plan.kernels.size(); ++i) {
+    const Plan::Kernel& kernel = plan.kernels[i];
+    text += fmt::format("{}: {}; {} elements, reads {} bytes, writes {}{}\n", i, kernel.name,
+                        kernel.elements, kernel.bytes_read, kernel.bytes_written,
+                        kernel.shares_rows ? ", row by row with the previous" : "");
+    for (const Plan::Output& output : kernel.outputs) {
+      text += fmt::format("   stores {} {}: {}\n", output.dtype, output.shape, output.reason);
+    }
+  }
+  return out << text;
+}
+
+std::string Plan::graphviz() const {
+  std::string text = "digraph plan {\n  node [shape=box];\n";
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    text += fmt::format("  k{} [label=\"{}", i, kernels[i].name);
+    for (const Output& output : kernels[i].outputs) {
+      text += fmt::format("\\n{} {}: {}", output.dtype, output.shape, output.reason);
+    }
+    text += "\"];\n";
+    for (const dim_t earlier : kernels[i].after) text += fmt::format("  k{} -> k{};\n", earlier, i);
+  }
+  return text + "}\n";
+}
+
+}  // namespace ingot

@@ -1,0 +1,90 @@
+#include "runtime/plan/schedule.hpp"
+
+#include <algorithm>
+
+#include "runtime/plan/bands.hpp"
+#include "runtime/plan/buffers.hpp"
+#include "runtime/plan/lower.hpp"
+
+namespace ingot::plan {
+namespace {
+
+// Program order as far as dependencies allow, so that whoever reads an array before the program
+// writes to it has run by then, and the write can be in place.
+std::vector<Step> in_order(std::vector<Step> steps, const std::vector<Entry>& entries,
+                           const Fusion& fusion) {
+  const auto needs = [&](const Step& step) {
+    std::vector<std::size_t> buffers = buffers_read(step.passes[0]);
+    if (step.kind == Kind::update || step.kind == Kind::scatter) {
+      buffers.push_back(entries[step.outputs[0].buffer].operands[0]);
+    }
+    return buffers;
+  };
+  std::vector<Step> ordered;
+  std::vector<bool> done(steps.size());
+  std::vector<std::size_t> pending;
+  for (std::size_t id = entries.size(); id-- > 0;) {
+    if (const auto group = fusion.placements[id].group) pending.push_back(*group);
+  }
+  while (!pending.empty()) {
+    const std::size_t group = pending.back();
+    const std::size_t before = pending.size();
+    for (const std::size_t buffer :
+         done[group] ? std::vector<std::size_t>{} : needs(steps[group])) {
+      const auto producer = fusion.placements[buffer].group;
+      if (producer && !done[*producer]) pending.push_back(*producer);
+    }
+    if (pending.size() > before) continue;
+    pending.pop_back();
+    if (!done[group]) ordered.push_back(std::move(steps[group]));
+    done[group] = true;
+  }
+  return ordered;
+}
+
+template <class Field>
+std::vector<dim_t> per_axis(const Pass& pass, Field field) {
+  std::vector<dim_t> values;
+  for (const auto* axes : {&pass.geometry.kept, &pass.geometry.inner}) {
+    for (const jit::Axis& axis : *axes) values.push_back(field(axis));
+  }
+  return values;
+}
+
+}  // namespace
+
+Schedule make_schedule(const std::vector<Entry>& entries, const Conditions& conditions) {
+  const Fusion fusion = fuse(entries, conditions);
+  std::vector<Step> steps;
+  steps.reserve(fusion.groups.size());
+  for (std::size_t group = 0; group < fusion.groups.size(); ++group)
+    steps.push_back(lower(entries, fusion, group));
+  steps = in_order(std::move(steps), entries, fusion);
+  Schedule schedule{.spare = entries.size()};
+  if (conditions.on_host) {
+    schedule.stages = form_bands(std::move(steps), entries, fusion);
+  } else {
+    for (Step& step : steps) schedule.stages.emplace_back().steps.push_back(std::move(step));
+  }
+  assign_buffers(schedule, entries, conditions);
+  return schedule;
+}
+
+std::vector<std::size_t> buffers_read(const Pass& pass) {
+  std::vector<std::size_t> buffers = pass.tables;
+  for (const Source& input : std::span(pass.operands).first(pass.kernel->first_store())) {
+    if (input.buffer) buffers.push_back(*input.buffer);
+  }
+  return buffers;
+}
+
+Affine walk_of(const Pass& pass, std::size_t operand) {
+  return {pass.operands[operand].offset,
+          per_axis(pass, [&](const jit::Axis& axis) { return axis.strides[operand]; })};
+}
+
+Extents extents_of(const Pass& pass) {
+  return per_axis(pass, [](const jit::Axis& axis) { return axis.extent; });
+}
+
+}  // namespace ingot::plan

@@ -1,0 +1,87 @@
+// A finished plan: the kernels to run in order, and what happens to each buffer.
+//
+// Buffers are numbered as the snapshot's entries are; one more, `spare`, serves within a step.
+#pragma once
+
+#include <string>
+
+#include "jit/kernel/backend.hpp"
+#include "runtime/plan/fusion.hpp"
+
+namespace ingot::plan {
+
+/// A kernel operand: a place in a buffer, or an index.
+struct Source {
+  std::optional<std::size_t> buffer;
+  dim_t offset = 0;
+};
+
+/// A kernel scalar: an entry's word, or a number that the plan fixes.
+struct Word {
+  std::optional<std::size_t> entry;
+  std::uint64_t value = 0;
+};
+
+/// One launch.
+struct Pass {
+  std::shared_ptr<const jit::Kernel> kernel;
+  jit::Geometry geometry;
+  std::vector<Source> operands;
+  std::vector<std::size_t> tables;
+  std::vector<Word> scalars;
+  /// Set just before the plan first runs. In a band, these are for a whole tile and for the last.
+  std::shared_ptr<const jit::Launch> launch;
+  std::shared_ptr<const jit::Launch> last_launch;
+};
+
+struct Output {
+  std::size_t buffer;
+  dim_t bytes;
+  std::string reason;
+  /// The buffer that it overwrites instead of taking new memory.
+  std::optional<std::size_t> reuses;
+  /// Whether it becomes its node's value, rather than serving this evaluation only.
+  bool kept = true;
+  /// Whether it exists only a tile at a time; `bytes` is then a tile's.
+  bool tiled = false;
+};
+
+/// A group's kernel, with the copies that an assignment may need around it.
+struct Step {
+  Kind kind;
+  std::shared_ptr<const std::string> name;
+  dim_t elements;
+  std::vector<Pass> passes;
+  std::vector<Output> outputs;
+};
+
+/// One step, or a *band*: steps that all run on a few rows before any goes on to the next rows.
+/// In a band, the first kept axis of every pass is the rows.
+struct Stage {
+  std::vector<Step> steps;
+  dim_t rows = 0;
+  dim_t tile_rows = 0;
+  /// The entries that become stored, and those that are no longer needed afterwards.
+  std::vector<std::size_t> commits;
+  std::vector<std::size_t> drops;
+
+  bool is_band() const { return steps.size() > 1; }
+};
+
+struct Schedule {
+  std::vector<Stage> stages;
+  std::size_t spare = 0;
+  /// Named entries that are computed without being kept.
+  std::vector<std::size_t> reached;
+};
+
+Schedule make_schedule(const std::vector<Entry>& entries, const Conditions& conditions);
+
+/// The buffers that a pass reads.
+std::vector<std::size_t> buffers_read(const Pass& pass);
+
+/// The walk of one operand through a pass's index space, kept axes first.
+Affine walk_of(const Pass& pass, std::size_t operand);
+Extents extents_of(const Pass& pass);
+
+}  // namespace ingot::plan

@@ -1,0 +1,40 @@
+// A kernel's index space: the axes of a shape, some of them split so that a reshape stays affine.
+#pragma once
+
+#include "jit/kernel/kernel.hpp"
+#include "runtime/plan/affine.hpp"
+
+namespace ingot::plan {
+
+class Space {
+ public:
+  /// `inner` has a bit for each reduced or scanned axis.
+  Space(const Shape& shape, std::uint32_t inner, bool may_split_inner);
+
+  const Extents& extents() const { return extents_; }
+
+  /// A walk that is given by strides along the shape's own axes.
+  Affine walk(const graph::Strided& along_shape) const;
+
+  /// Splits an axis where `walk` runs over the end of an axis of `shape`, if one divides evenly
+  /// there.
+  bool split_for(const Affine& walk, const Shape& shape);
+
+  /// The axes with each walk's strides.
+  jit::Geometry geometry(const std::vector<Affine>& operands) const;
+
+ private:
+  struct Origin {
+    dim_t axis;
+    dim_t step;
+  };
+
+  bool is_inner(std::size_t axis) const { return ((inner_ >> origins_[axis].axis) & 1U) != 0; }
+
+  Extents extents_;
+  std::vector<Origin> origins_;
+  std::uint32_t inner_;
+  bool may_split_inner_;
+};
+
+}  // namespace ingot::plan
