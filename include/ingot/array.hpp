@@ -182,6 +182,7 @@ class INGOT_API Masked {
 
   /// The chosen elements in row-major order. This evaluates the mask, to count them.
   operator Array() const { return value_.masked(mask_); }
+  DType dtype() const { return value_.dtype(); }
 
   /// x broadcasts to the parent's shape, or is `b(mask)` with the same mask.
   void operator=(const Operand& x) &&;

@@ -44,6 +44,9 @@ Array conform(std::string_view operation, const Operand& x, DType dtype, const S
 /// The operand's value if it is a C++ number.
 std::optional<Scalar> scalar_of(const Operand& x);
 
+/// The array of an operand that is not a number.
+Array array_of(const Operand& x);
+
 /// The type of an array, or that in which a `Scalar` holds its number.
 DType dtype_of_operand(const Operand& x);
 

@@ -1,0 +1,152 @@
+#include "runtime/ops/apply.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+#include "jit/support/small_buffer.hpp"
+#include "runtime/graph/node.hpp"
+#include "runtime/ops/arguments.hpp"
+
+namespace ingot {
+namespace {
+
+DType signed_of_size(dim_t bytes) {
+  switch (bytes) {
+    case 2: return i16;
+    case 4: return i32;
+    case 8: return i64;
+    default: return f64;
+  }
+}
+
+}  // namespace
+
+DType result_type(DType a, DType b) {
+  // DType lists booleans, signed, unsigned and floating types in that order, each by size.
+  if (a > b) std::swap(a, b);
+  if (a == b || a == boolean) return b;
+  if (is_floating(a)) return std::max(b, f32);
+  if (is_floating(b)) {
+    if (size_of(a) == 1) return b;
+    return size_of(a) == 2 ? std::max(b, f32) : f64;
+  }
+  if (is_signed_integer(a) == is_signed_integer(b)) return b;
+  return size_of(a) > size_of(b) ? a : signed_of_size(2 * size_of(b));
+}
+
+std::ostream& operator<<(std::ostream& out, DType type) { return out << name_of(type); }
+
+namespace ops {
+namespace {
+
+using detail::Internals;
+
+DType with_weak(DType strong, DType weak) {
+  if (is_floating(weak)) return is_floating(strong) ? strong : f64;
+  return strong == boolean ? weak : strong;
+}
+
+DType within(std::string_view operation, Domain domain, DType dtype) {
+  if (is_floating(dtype) && (domain == Domain::bitwise || domain == Domain::integer)) {
+    reject(operation, "expected integers or booleans, but the operands promote to {}", dtype);
+  }
+  if (domain == Domain::floating) return is_floating(dtype) ? dtype : f64;
+  if (dtype != boolean) return dtype;
+  if (domain == Domain::numeric) {
+    reject(operation, "expected numbers, got boolean; use the logical operators or astype");
+  }
+  return domain == Domain::counting || domain == Domain::integer ? i8 : dtype;
+}
+
+template <class Operands, class OperandOf, class TypeOf>
+Array apply_to(const graph::Operation& operation, DType result, const Operands& operands,
+               OperandOf operand_of, TypeOf type_of) {
+  SmallBuffer<Array, graph::max_operands> arrays(operands.size());
+  std::optional<Shape> shape;
+  std::optional<Device> device;
+  std::size_t i = 0;
+  for (const auto& each : operands) {
+    Array& array = arrays[i++];
+    const Operand& x = operand_of(each);
+    if (scalar_of(x)) continue;
+    // Constructed in place: assigning would mark the value as a loop's variable.
+    std::construct_at(&array, array_of(x));
+    const graph::Node& node = graph::node_of(array);
+    if (!shape) shape = node.shape;
+    if (*shape != node.shape) shape = broadcast_shapes(operation.name, *shape, node.shape);
+    device = node.device;
+  }
+  if (!shape) {
+    shape.emplace();
+    device = default_device();
+  }
+  i = 0;
+  for (const auto& each : operands) {
+    Array& array = arrays[i++];
+    const Operand& x = operand_of(each);
+    const graph::Node& node = graph::node_of(array);
+    if (!scalar_of(x) && node.dtype == type_of(each) && node.shape == *shape) continue;
+    const Array given = std::move(array);
+    std::construct_at(&array, conform(operation.name, scalar_of(x) ? x : Operand(given),
+                                      type_of(each), *shape, *device));
+  }
+  return graph::elementwise(operation, result, arrays.span());
+}
+
+}  // namespace
+
+std::optional<Scalar> scalar_of(const Operand& x) {
+  if (Internals::array(x) != nullptr || Internals::masked(x) != nullptr) return std::nullopt;
+  return Internals::scalar(x);
+}
+
+Array array_of(const Operand& x) {
+  return Internals::array(x) != nullptr ? *Internals::array(x) : Array(*Internals::masked(x));
+}
+
+DType dtype_of_operand(const Operand& x) {
+  if (const Array* array = Internals::array(x)) return graph::node_of(*array).dtype;
+  const Masked* masked = Internals::masked(x);
+  return masked != nullptr ? masked->dtype() : Internals::scalar(x).dtype();
+}
+
+DType promote(std::string_view operation, Domain domain, std::initializer_list<Operand> operands) {
+  std::optional<DType> strong;
+  DType weak = boolean;
+  for (const Operand& x : operands) {
+    const DType dtype = dtype_of_operand(x);
+    if (scalar_of(x)) {
+      weak = std::max(weak, dtype);
+    } else {
+      strong = result_type(strong.value_or(dtype), dtype);
+    }
+  }
+  if (!strong) strong = is_floating(weak) ? f32 : weak;
+  return within(operation, domain, with_weak(*strong, weak));
+}
+
+Array conform(std::string_view operation, const Operand& x, DType dtype, const Shape& shape,
+              Device device) {
+  const auto scalar = scalar_of(x);
+  if (!scalar) return broadcast(operation, array_of(x).astype(dtype), shape);
+  if (is_integer(scalar->dtype()) && is_integer(dtype) && !fits(*scalar, dtype)) {
+    reject(operation, "the integer {} is out of range for {}", *scalar, dtype);
+  }
+  return graph::constant(*scalar, shape, dtype, device);
+}
+
+Array apply_typed(const graph::Operation& operation, DType result,
+                  std::initializer_list<Typed> operands) {
+  return apply_to(operation, result, operands, std::mem_fn(&Typed::operand),
+                  std::mem_fn(&Typed::dtype));
+}
+
+Array apply(const graph::Operation& operation, Domain domain,
+            std::initializer_list<Operand> operands, std::optional<DType> result) {
+  const DType dtype = promote(operation.name, domain, operands);
+  return apply_to(operation, result.value_or(dtype), operands, std::identity{},
+                  [dtype](const Operand&) { return dtype; });
+}
+
+}  // namespace ops
+}  // namespace ingot

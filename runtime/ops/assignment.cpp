@@ -1,0 +1,109 @@
+// Slice, compound and masked assignment. Each builds the variable's whole new value and only then
+// replaces the old one, so a failure changes nothing.
+#include "ingot/operators.hpp"
+#include "ingot/reduce.hpp"
+#include "ingot/views.hpp"
+#include "runtime/graph/node.hpp"
+#include "runtime/ops/apply.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/ops/slices.hpp"
+
+namespace ingot {
+namespace {
+
+using ops::reject;
+
+// As in NumPy, the right side may have extra leading axes of extent 1.
+Array right_side(const Operand& x, const Array& target, const Shape& shape) {
+  if (ops::scalar_of(x))
+    return ops::conform("assignment", x, target.dtype(), shape, target.device());
+  const Array value = ops::array_of(x);
+  const Shape given = value.shape();
+  const dim_t* first = given.begin();
+  while (given.end() - first > shape.size() && *first == 1) ++first;
+  return ops::conform("assignment", reshape(value, Shape(std::span(first, given.end()))),
+                      target.dtype(), shape, target.device());
+}
+
+int kind_rank(DType dtype) {
+  if (is_floating(dtype)) return 3;
+  if (is_signed_integer(dtype)) return 2;
+  return is_unsigned_integer(dtype) ? 1 : 0;
+}
+
+Array compound(std::string_view operation, const Array& target, const Array& result) {
+  if (result.shape() != target.shape()) {
+    reject(operation, "cannot store a result of shape {} in a target of shape {}", result.shape(),
+           target.shape());
+  }
+  if (kind_rank(result.dtype()) > kind_rank(target.dtype())) {
+    reject(operation,
+           "cannot store a result of type {} in a target of type {}; convert with astype",
+           result.dtype(), target.dtype());
+  }
+  return result.astype(target.dtype());
+}
+
+// A mask covers the leading axes of the array.
+Array spread(const Array& mask, const Array& a) {
+  const Shape shape = a.shape();
+  Shape padded = mask.shape();
+  if (mask.dtype() != boolean)
+    reject("mask", "expected a boolean array, got {}; for indices use take", mask.dtype());
+  if (padded.size() > shape.size() || !std::equal(padded.begin(), padded.end(), shape.begin())) {
+    reject("mask", "expected the leading axes of shape {}, got {}", shape, padded);
+  }
+  while (padded.size() < shape.size()) padded.push_back(1);
+  return broadcast_to(reshape(mask, padded), shape);
+}
+
+}  // namespace
+
+void Slice::operator=(const Operand& x) && {
+  Array& parent = parent_.variable();
+  const graph::Strided region = ops::resolve(indices_, parent.shape());
+  parent = graph::update(parent, region, right_side(x, parent, region.shape));
+}
+
+void Slice::operator=(const Slice& x) && { std::move(*this) = Operand(x); }
+
+Masked::Masked(Array& parent, const Array& mask) : parent_(parent), value_(parent), mask_(mask) {
+  spread(mask, parent);
+}
+
+Operand Masked::whole(const Operand& x) const {
+  const bool same_mask =
+      x.masked_ != nullptr && &graph::node_of(x.masked_->mask_) == &graph::node_of(mask_);
+  if (x.masked_ != nullptr && !same_mask) {
+    reject("assignment", "a(mask) = b(mask) needs one and the same mask array on both sides");
+  }
+  return same_mask ? Operand(x.masked_->value_) : x;
+}
+
+void Masked::operator=(const Operand& x) && {
+  Array& parent = parent_.variable();
+  parent = where(spread(mask_, parent), right_side(whole(x), parent, parent.shape()), parent);
+}
+
+void Masked::operator=(const Masked& x) && { std::move(*this) = Operand(x); }
+
+Array Array::masked(const Array& mask) const {
+  const Array keep = spread(mask, *this);
+  Shape chosen{count_nonzero(mask).item<dim_t>()};
+  for (dim_t axis = mask.ndim(); axis < ndim(); ++axis) chosen.push_back(dim(axis));
+  return reshape(graph::compact(keep, *this, graph::volume(chosen)), chosen);
+}
+
+#define INGOT_DEFINE(op)                                              \
+  Array& Array::operator op##=(const Operand & x)& {                  \
+    return *this = compound(#op "=", *this, *this op x);              \
+  }                                                                   \
+  void Slice::operator op##=(const Operand & x)&& {                   \
+    std::move(*this) = compound(#op "=", *this, Operand(*this) op x); \
+  }                                                                   \
+  void Masked::operator op##=(const Operand & x)&& {                  \
+    std::move(*this) = compound(#op "=", value_, value_ op whole(x)); \
+  }
+INGOT_COMPOUND_OPERATORS(INGOT_DEFINE)
+
+}  // namespace ingot

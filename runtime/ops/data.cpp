@@ -1,0 +1,133 @@
+// Data in and out, and between devices.
+#include "ingot/data.hpp"
+
+#include "runtime/device/backends.hpp"
+#include "runtime/graph/snapshot.hpp"
+#include "runtime/memory/convert.hpp"
+#include "runtime/memory/pool.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/plan/evaluate.hpp"
+
+namespace ingot {
+namespace {
+
+using ops::reject;
+
+class BorrowedMemory final : public jit::Memory {
+ public:
+  BorrowedMemory(const void* data, dim_t bytes, std::shared_ptr<const void> owner)
+      : Memory(static_cast<std::byte*>(const_cast<void*>(data)), bytes), owner_(std::move(owner)) {}
+
+ private:
+  std::shared_ptr<const void> owner_;
+};
+
+std::span<std::byte> bytes_at(void* data, dim_t count) {
+  return {static_cast<std::byte*>(data), static_cast<std::size_t>(count)};
+}
+
+Array uploaded(const void* data, const Shape& shape, DType dtype, Device device) {
+  const dim_t bytes = graph::volume(shape) * size_of(dtype);
+  if (bytes == 0) return graph::undefined(shape, dtype, device);
+  auto memory = backend_of(device).allocate(bytes);
+  backend_of(device).upload({static_cast<const std::byte*>(data), static_cast<std::size_t>(bytes)},
+                            *memory);
+  return graph::stored(std::move(memory), shape, dtype, device);
+}
+
+// The array's elements on the host, in its own type.
+std::shared_ptr<jit::Memory> on_host(const Array& a) {
+  auto memory = plan::stored_memory(a);
+  if (a.device().is_cpu()) return memory;
+  auto copy = memory::allocate(graph::node_of(a).bytes());
+  backend_of(a.device()).download(*memory, bytes_at(copy->host(), copy->bytes()));
+  return copy;
+}
+
+void require_count(std::string_view operation, const Shape& shape, dim_t count) {
+  if (graph::checked_volume(operation, shape) != count) {
+    reject(operation, "expected {} elements for shape {}, got {}", graph::volume(shape), shape,
+           count);
+  }
+}
+
+// The view of a span of `count` elements whose lowest position is 0.
+graph::Strided strided_within(const Shape& shape, const Shape& strides, dim_t count) {
+  if (strides.size() != shape.size())
+    reject("borrow", "expected a stride per axis of {}, got {}", shape, strides);
+  graph::Strided view{shape, strides};
+  if (graph::checked_volume("borrow", shape) == 0) return view;
+  dim_t room = count - 1;
+  for (dim_t axis = 0; axis < shape.size() && room >= 0; ++axis) {
+    const dim_t steps = shape[axis] - 1;
+    const dim_t stride = view.strides[axis] = steps == 0 ? 0 : strides[axis];
+    const dim_t longest = room / std::max<dim_t>(steps, 1);
+    room = stride < -longest || stride > longest ? -1 : room - std::abs(stride) * steps;
+    if (stride < 0 && room >= 0) view.offset -= stride * steps;
+  }
+  if (room < 0)
+    reject("borrow", "shape {} with strides {} reaches beyond the {} elements given", shape,
+           strides, count);
+  return view;
+}
+
+}  // namespace
+
+Array detail::copy_in(const void* data, dim_t count, DType dtype, const Shape& shape) {
+  require_count("array", shape, count);
+  return uploaded(data, shape, dtype, default_device());
+}
+
+Array detail::borrow(const void* data, dim_t count, DType dtype, const Shape& shape,
+                     const Shape* strides, std::shared_ptr<const void> owner) {
+  if (strides == nullptr) require_count("borrow", shape, count);
+  if (reinterpret_cast<std::intptr_t>(data) % size_of(dtype) != 0) {
+    reject("borrow", "expected memory aligned to the {} bytes of {}", size_of(dtype), dtype);
+  }
+  const auto view =
+      strides != nullptr ? strided_within(shape, *strides, count) : graph::Strided::whole(shape);
+  const Array whole = graph::stored(
+      std::make_shared<BorrowedMemory>(data, count * size_of(dtype), std::move(owner)),
+      strides != nullptr ? Shape{count} : shape, dtype, Device::cpu(), true);
+  return graph::view(whole, view).to(default_device());
+}
+
+void detail::note_extent(Shape& shape, dim_t axis, dim_t extent) {
+  if (axis == shape.size()) shape.push_back(extent);
+  if (shape[axis] != extent) {
+    reject("array", "expected lists of equal length on axis {}, got {} and {}", axis, shape[axis],
+           extent);
+  }
+}
+
+Array Array::to(Device target) const {
+  if (target == device()) return *this;
+  return uploaded(size() == 0 ? nullptr : on_host(*this)->host(), shape(), dtype(), target);
+}
+
+void Array::require_host_memory(DType type) const {
+  memory::require_available(size() * size_of(type));
+}
+
+void Array::read(const char* operation, DType type, void* out, dim_t count) const {
+  if (count != size())
+    reject(operation, "expected an array of size {}, got shape {} of size {}", count, shape(),
+           size());
+  if (count == 0) return;
+  const graph::Kind kind = graph::kind_of(graph::node_of(*this));
+  const bool has_buffer = kind == graph::Kind::stored || is_barrier(kind);
+  const auto bytes = bytes_at(out, count * size_of(type));
+  if (device().is_cpu() && count > 1 && (!has_buffer || type != dtype())) {
+    plan::deliver(astype(type), bytes);
+    return;
+  }
+  // Storing a view would cut it off from borrowed memory, so a copy of it is stored instead.
+  const Array source = kind == graph::Kind::view ? plan::copy_of(*this) : *this;
+  if (type == dtype()) {
+    backend_of(device()).download(*plan::stored_memory(source), bytes);
+  } else {
+    convert_elements(on_host(source)->host(), dtype(), out, type, count);
+  }
+}
+
+}  // namespace ingot
