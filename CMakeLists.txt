@@ -10,6 +10,7 @@ option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_WITH_LLVM "Build the LLVM executor" ON)
 cmake_dependent_option(INGOT_WITH_ASMJIT "Build the asmjit executor" ON
                        "CMAKE_SYSTEM_PROCESSOR MATCHES x86_64|AMD64" OFF)
+option(INGOT_WITH_OPENCL "Build the OpenCL executor" ON)
 option(INGOT_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_BENCHMARKS "Add the ingot_bench target, which is built only when named" OFF)
 

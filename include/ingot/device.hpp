@@ -1,9 +1,13 @@
 // Where arrays live and are computed.
 #pragma once
 
-#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "ingot/dtype.hpp"
+#include "ingot/error.hpp"
 
 namespace ingot {
 
@@ -12,8 +16,18 @@ class Device {
  public:
   /// The host's processor.
   static constexpr Device cpu() { return Device(-1); }
+  /// An OpenCL device, counted across all platforms. It is opened when first needed, and that
+  /// throws ResourceError if it is missing.
+  static Device opencl(int number = 0) {
+    if (number < 0) {
+      throw UsageError("Device::opencl: expected a number from 0, got " + std::to_string(number));
+    }
+    return Device(number);
+  }
 
   constexpr bool is_cpu() const { return number_ < 0; }
+  /// The argument of `opencl`, or -1 for the CPU.
+  constexpr int number() const { return number_; }
   constexpr bool operator==(const Device&) const = default;
 
  private:
@@ -22,10 +36,70 @@ class Device {
   int number_;
 };
 
-/// The device that new arrays are made on.
-INGOT_API Device default_device();
-
 /// Writes the device as INGOT_DEVICE spells it.
 INGOT_API std::ostream& operator<<(std::ostream& out, Device device);
+
+/// The device that this thread makes new arrays on.
+INGOT_API Device default_device();
+/// INGOT_DEVICE: `cpu`, `opencl` or `opencl:N`. The default wherever no DeviceScope is alive.
+INGOT_API void set_default_device(Device device);
+
+/// Makes a device this thread's default for the lifetime of the object.
+class INGOT_API DeviceScope {
+ public:
+  explicit DeviceScope(Device device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  std::optional<Device> outer_;
+};
+
+/// How much of an OpenCL device Ingot may use. A size of 0, or one above the device's own, means
+/// the device's own. No limit changes a result's bits.
+struct DeviceLimits {
+  /// The bytes that all arrays may take together.
+  dim_t memory_bytes = 0;
+  /// Larger arrays are split across buffers. At least 4,096.
+  dim_t buffer_bytes = 0;
+  /// The bytes of one kernel's arguments; further operands go through a buffer. At least 256.
+  dim_t argument_bytes = 0;
+  /// Longer kernels run as several launches. At least 1,024.
+  dim_t launch_elements = 0;
+  /// False refuses f64, as a device without it does.
+  bool f64 = true;
+  /// False gives a CPU device the very kernels that a GPU gets.
+  bool cpu_tuning = true;
+
+  bool operator==(const DeviceLimits&) const = default;
+};
+
+/// What a device is and can do.
+struct DeviceInfo {
+  Device device = Device::cpu();
+  std::string name;
+  /// The OpenCL platform and the driver's version; empty for the CPU.
+  std::string driver;
+  /// The limits in force. For the CPU, only `memory_bytes` and `f64` say anything.
+  DeviceLimits limits;
+  /// False if it cannot be opened at all.
+  bool usable = true;
+  /// Whether its results have the CPU's bits.
+  bool exact = true;
+  /// Why it is not usable or not exact.
+  std::string reason;
+};
+
+/// The CPU, then every OpenCL device, each of which is opened and probed. Without a driver, the
+/// CPU.
+INGOT_API std::vector<DeviceInfo> devices();
+
+/// Replaces the limits of an OpenCL device; `{}` restores its own. Existing arrays stay valid.
+INGOT_API void set_device_limits(Device device, const DeviceLimits& limits);
+
+/// INGOT_ALLOW_INEXACT: `0` or `1`. Consent to use devices whose bits may differ from the CPU's.
+INGOT_API void set_allow_inexact(bool allow);
+INGOT_API bool allow_inexact();
 
 }  // namespace ingot

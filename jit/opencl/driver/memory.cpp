@@ -1,0 +1,129 @@
+#include "jit/opencl/driver/memory.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <utility>
+
+#include "ingot/error.hpp"
+#include "jit/support/integers.hpp"
+
+namespace ingot::opencl {
+namespace {
+
+constexpr int unsplit = 62;
+constexpr std::size_t most_idle_buffers = 256;
+// The share of the device that idle buffers may keep from other programs.
+constexpr dim_t idle_share = 8;
+
+// Sixteen sizes per doubling, so that similar arrays share buffers and at most 6% is wasted.
+dim_t size_class(dim_t bytes) {
+  const auto step = static_cast<dim_t>(std::bit_floor(as_size(bytes)) / 16);
+  return round_up(bytes, std::max<dim_t>(step, 64));
+}
+
+[[noreturn]] void out_of_memory(const Queue& queue, dim_t bytes, std::string_view cause) {
+  throw ResourceError(fmt::format("{}: out of memory: cannot allocate {} bytes, {}",
+                                  queue.hardware().label, bytes, cause));
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits)
+    : Memory(nullptr, bytes),
+      pool_(pool),
+      shift_(bytes <= limits.buffer_bytes
+                 ? unsplit
+                 : std::countr_zero(std::bit_floor(as_size(limits.buffer_bytes)))) {
+  if (bytes > limits.memory_bytes) {
+    out_of_memory(pool.queue(), bytes, fmt::format("since it has only {}", limits.memory_bytes));
+  }
+  const dim_t piece_bytes = dim_t{1} << shift_;
+  pieces_.reserve(as_size(ceil_div(bytes, piece_bytes)));
+  try {
+    // A buffer cannot be empty, and an empty array is still passed to kernels.
+    for (dim_t left = std::max<dim_t>(bytes, 1); left > 0; left -= piece_bytes) {
+      pieces_.push_back(pool.take(std::min(left, piece_bytes), limits));
+    }
+  } catch (...) {
+    release();
+    throw;
+  }
+  pool.queue().host().record_memory(bytes);
+}
+
+DeviceMemory::~DeviceMemory() {
+  pool_.queue().host().record_memory(-bytes());
+  release();
+}
+
+void DeviceMemory::release() noexcept {
+  for (Buffer& piece : pieces_) pool_.give(std::move(piece));
+}
+
+Buffer Pool::take(dim_t bytes, const DeviceLimits& limits) {
+  const std::lock_guard lock(mutex_);
+  const dim_t room = limits.memory_bytes - live_bytes_;
+  if (bytes > room) {
+    out_of_memory(queue_, bytes,
+                  fmt::format("since {} of its {} are in use", live_bytes_, limits.memory_bytes));
+  }
+  Buffer buffer{.bytes = std::min({size_class(bytes), limits.buffer_bytes, room})};
+  if (const auto idle = std::ranges::find(idle_, buffer.bytes, &Buffer::bytes);
+      idle != idle_.end()) {
+    buffer = std::move(*idle);
+    idle_.erase(idle);
+    idle_bytes_ -= buffer.bytes;
+  } else {
+    shrink_to(std::min(room - buffer.bytes, limits.memory_bytes / idle_share));
+    buffer.handle = queue_.try_buffer(buffer.bytes);
+    if (!buffer.handle) {
+      shrink_to(0);
+      buffer.handle = queue_.try_buffer(buffer.bytes);
+    }
+    if (!buffer.handle) out_of_memory(queue_, bytes, "since the driver has no more");
+  }
+  live_bytes_ += buffer.bytes;
+  return buffer;
+}
+
+void Pool::give(Buffer buffer) noexcept {
+  if (queue_.forked()) {
+    static_cast<void>(buffer.handle.release());  // NOLINT(bugprone-unused-return-value)
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  live_bytes_ -= buffer.bytes;
+  if (buffer.bytes > queue_.hardware().info.limits.memory_bytes / idle_share) {
+    // Its memory comes back only when the kernels that use it have run.
+    must_wait_ = true;
+    return;
+  }
+  idle_bytes_ += buffer.bytes;
+  idle_.push_front(std::move(buffer));
+}
+
+void Pool::drain() {
+  const std::lock_guard lock(mutex_);
+  shrink_to(0);
+}
+
+void Pool::shrink_to(dim_t idle_bytes) {
+  while (idle_bytes_ > idle_bytes || idle_.size() > most_idle_buffers) {
+    must_wait_ = must_wait_ || idle_bytes_ > idle_bytes;
+    idle_bytes_ -= idle_.back().bytes;
+    idle_.pop_back();
+  }
+  if (std::exchange(must_wait_, false)) queue_.finish();
+}
+
+void copy(Queue& queue, const DeviceMemory& from, dim_t from_offset, const DeviceMemory& to,
+          dim_t to_offset, dim_t bytes) {
+  from.each_part(from_offset, bytes, [&](cl_mem source, dim_t at, dim_t done, dim_t length) {
+    to.each_part(to_offset + done, length, [&](cl_mem target, dim_t into, dim_t more, dim_t part) {
+      queue.copy(source, at + more, target, into, part);
+    });
+  });
+}
+
+}  // namespace ingot::opencl

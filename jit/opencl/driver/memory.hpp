@@ -1,0 +1,82 @@
+// Device memory: arrays in one or several buffers, and the pool that recycles those.
+#pragma once
+
+#include <algorithm>
+#include <list>
+#include <vector>
+
+#include "jit/opencl/driver/queue.hpp"
+
+namespace ingot::opencl {
+
+class Pool;
+
+struct Buffer {
+  Owned<cl_mem> handle;
+  dim_t bytes = 0;
+};
+
+/// Byte i is in piece i >> shift. Pieces are a power of two long, so no element straddles two.
+class DeviceMemory final : public jit::Memory {
+ public:
+  DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits);
+  ~DeviceMemory() override;
+
+  int shift() const { return shift_; }
+  std::size_t pieces() const { return pieces_.size(); }
+  cl_mem piece(std::size_t i) const { return pieces_[i].handle.get(); }
+
+  /// Calls `visit(buffer, offset in it, bytes already visited, length)` for each part of a range.
+  template <class Visit>
+  void each_part(dim_t offset, dim_t length, Visit visit) const {
+    for (dim_t done = 0; done < length;) {
+      const dim_t inside = (offset + done) & ((dim_t{1} << shift_) - 1);
+      const dim_t part = std::min(length - done, (dim_t{1} << shift_) - inside);
+      visit(piece(static_cast<std::size_t>((offset + done) >> shift_)), inside, done, part);
+      done += part;
+    }
+  }
+
+ private:
+  void release() noexcept;
+
+  Pool& pool_;
+  int shift_;
+  std::vector<Buffer> pieces_;
+};
+
+/// The planner never hands a backend another's memory.
+inline const DeviceMemory& on_device(const jit::Memory& memory) {
+  return static_cast<const DeviceMemory&>(memory);
+}
+
+/// A buffer may be handed out again while kernels that use it are still queued, since whatever its
+/// next owner queues runs after them.
+class Pool {
+ public:
+  explicit Pool(Queue& queue) : queue_(queue) {}
+
+  Queue& queue() const { return queue_; }
+
+  /// A buffer of at least `bytes`, or `ResourceError`.
+  Buffer take(dim_t bytes, const DeviceLimits& limits);
+  void give(Buffer buffer) noexcept;
+  /// Returns every idle buffer to the driver.
+  void drain();
+
+ private:
+  void shrink_to(dim_t idle_bytes);
+
+  Queue& queue_;
+  std::mutex mutex_;
+  std::list<Buffer> idle_;  // most recently used first
+  dim_t idle_bytes_ = 0;
+  dim_t live_bytes_ = 0;
+  bool must_wait_ = false;  // whether released buffers may still be held by queued kernels
+};
+
+/// Queues a copy between any two ranges.
+void copy(Queue& queue, const DeviceMemory& from, dim_t from_offset, const DeviceMemory& to,
+          dim_t to_offset, dim_t bytes);
+
+}  // namespace ingot::opencl

@@ -1,0 +1,151 @@
+#include "jit/opencl/driver/queue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "ingot/error.hpp"
+#include "jit/support/float_mode.hpp"
+#include "jit/support/integers.hpp"
+
+namespace ingot::opencl {
+namespace {
+
+constexpr std::size_t most_binaries = 1024;
+constexpr std::size_t longest_log = 2000;
+
+bool is_shortage(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+}
+
+}  // namespace
+
+Queue::Queue(const Hardware& hardware, const Host& host)
+    : hardware_(hardware), host_(host), generation_(host.fork_generation()) {
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware.platform), 0};
+  cl_int status = CL_SUCCESS;
+  context_.reset(clCreateContext(properties.data(), 1, &hardware.id, nullptr, nullptr, &status));
+  require(status, "create a context");
+  queue_.reset(clCreateCommandQueue(context_.get(), hardware.id, 0, &status));
+  require(status, "create a queue");
+}
+
+void Queue::require(cl_int status, std::string_view action) const {
+  opencl::require(status, hardware_.label, action);
+}
+
+Owned<cl_mem> Queue::try_buffer(dim_t bytes, const void* contents) {
+  const cl_mem_flags flags =
+      contents != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
+  cl_int status = CL_SUCCESS;
+  Owned<cl_mem> buffer(
+      clCreateBuffer(context_.get(), flags, as_size(bytes), const_cast<void*>(contents), &status));
+  if (!is_shortage(status)) require(status, "allocate a buffer");
+  return buffer;
+}
+
+void Queue::write(std::span<const std::byte> from, cl_mem to) {
+  require(clEnqueueWriteBuffer(queue_.get(), to, CL_TRUE, 0, from.size(), from.data(), 0, nullptr,
+                               nullptr),
+          "copy to the device");
+}
+
+void Queue::read(cl_mem from, std::span<std::byte> to) {
+  require(clEnqueueReadBuffer(queue_.get(), from, CL_TRUE, 0, to.size(), to.data(), 0, nullptr,
+                              nullptr),
+          "copy from the device");
+}
+
+void Queue::copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes) {
+  require(clEnqueueCopyBuffer(queue_.get(), from, to, as_size(from_offset), as_size(to_offset),
+                              as_size(bytes), 0, nullptr, nullptr),
+          "copy a buffer");
+}
+
+void Queue::clear(cl_mem buffer, dim_t offset, dim_t bytes) {
+  const cl_uint zero = 0;
+  require(clEnqueueFillBuffer(queue_.get(), buffer, &zero, sizeof zero, as_size(offset),
+                              as_size(bytes), 0, nullptr, nullptr),
+          "clear a buffer");
+}
+
+Owned<cl_program> Queue::compile(const std::string& source) const {
+  const DefaultFloatMode mode;  // the driver's compiler runs on the caller's thread
+  const char* text = source.c_str();
+  cl_int status = CL_SUCCESS;
+  Owned<cl_program> program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
+  require(status, "create a program");
+  status = clBuildProgram(program.get(), 1, &hardware_.id, hardware_.build_options.c_str(), nullptr,
+                          nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    const std::string log = query_text([&](auto... rest) {
+      return clGetProgramBuildInfo(program.get(), hardware_.id, CL_PROGRAM_BUILD_LOG, rest...);
+    });
+    throw ResourceError(fmt::format("{}: cannot build a kernel; the driver says:\n{}",
+                                    hardware_.label, log.substr(0, longest_log)));
+  }
+  require(status, "build a kernel");
+  return program;
+}
+
+std::shared_ptr<Binary> Queue::build(std::string_view role, const std::string& source) {
+  // Held while compiling, so that threads that want the same program build it once.
+  const std::lock_guard lock(binaries_mutex_);
+  auto found = binaries_.find(source);
+  if (found == binaries_.end()) {
+    const std::string name = fmt::format("{}_{:016x}", role, std::hash<std::string>{}(source));
+    host_.dump(name, "cl", source);
+    const auto start = std::chrono::steady_clock::now();
+    auto binary = std::make_shared<Binary>(compile(source));
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    host_.record_compilation("opencl", name, took.count());
+    if (binaries_.size() == most_binaries) {
+      binaries_.erase(std::ranges::min_element(
+          binaries_, {}, [](const auto& entry) { return entry.second->last_use; }));
+    }
+    found = binaries_.emplace(source, std::move(binary)).first;
+  }
+  found->second->last_use = ++uses_;
+  return found->second;
+}
+
+cl_kernel Queue::kernel_of(Binary& binary, std::string_view name) const {
+  auto found = binary.kernels.find(name);
+  if (found == binary.kernels.end()) {
+    const std::string key(name);
+    cl_int status = CL_SUCCESS;
+    Owned<cl_kernel> kernel(clCreateKernel(binary.program.get(), key.c_str(), &status));
+    require(status, "create a kernel");
+    found = binary.kernels.emplace(key, std::move(kernel)).first;
+  }
+  return found->second.get();
+}
+
+bool Queue::try_launch(Binary& binary, const Dispatch& dispatch) {
+  const DefaultFloatMode mode;  // some drivers compile or even run a kernel in this call
+  const std::lock_guard lock(launch_mutex_);
+  cl_kernel kernel = kernel_of(binary, dispatch.kernel);
+  cl_uint next = 0;
+  for (const cl_mem& buffer : dispatch.buffers) {
+    require(clSetKernelArg(kernel, next++, sizeof(cl_mem), static_cast<const void*>(&buffer)),
+            "pass a buffer to a kernel");
+  }
+  for (const dim_t& word : dispatch.words) {
+    require(clSetKernelArg(kernel, next++, sizeof word, &word), "pass a value to a kernel");
+  }
+  const std::size_t local = as_size(dispatch.group_size);
+  const std::size_t global = as_size(dispatch.groups) * local;
+  const cl_int status = clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &global, &local, 0,
+                                               nullptr, nullptr);
+  if (is_shortage(status)) return false;
+  require(status, "launch a kernel");
+  return true;
+}
+
+void Queue::flush() { require(clFlush(queue_.get()), "start the queued kernels"); }
+void Queue::finish() { require(clFinish(queue_.get()), "finish the queued kernels"); }
+
+}  // namespace ingot::opencl

@@ -1,0 +1,77 @@
+// An open device: its context, its one in-order queue and the programs built for it.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+
+#include "jit/opencl/driver/hardware.hpp"
+#include "jit/opencl/module.hpp"
+
+namespace ingot::opencl {
+
+/// A built program and the kernels taken from it so far.
+struct Binary {
+  Owned<cl_program> program;
+  std::map<std::string, Owned<cl_kernel>, std::less<>> kernels;
+  std::uint64_t last_use = 0;
+};
+
+/// One launch. The kernel takes the buffers and then the words, as `long`.
+struct Dispatch {
+  std::string_view kernel;
+  dim_t groups;
+  dim_t group_size;
+  std::span<const cl_mem> buffers;
+  std::span<const dim_t> words;
+};
+
+/// Any threads may use it at once. Commands run in the order given, and only `read`, `write` and
+/// `finish` wait for them.
+class Queue {
+ public:
+  Queue(const Hardware& hardware, const Host& host);
+
+  const Hardware& hardware() const { return hardware_; }
+  const Host& host() const { return host_; }
+
+  /// A driver's threads and locks do not survive `fork`, so a child must not call it.
+  bool forked() const { return host_.fork_generation() != generation_; }
+
+  /// Null if memory is short. Holds a copy of `contents` if that is given.
+  Owned<cl_mem> try_buffer(dim_t bytes, const void* contents = nullptr);
+
+  void write(std::span<const std::byte> from, cl_mem to);
+  void read(cl_mem from, std::span<std::byte> to);
+  void copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes);
+  void clear(cl_mem buffer, dim_t offset, dim_t bytes);
+
+  /// From the cache, or built now. `role` names it in logs and dumps.
+  std::shared_ptr<Binary> build(std::string_view role, const std::string& source);
+  /// False if memory is short, which drivers that allocate on first use report only now.
+  bool try_launch(Binary& binary, const Dispatch& dispatch);
+
+  /// Starts what is queued.
+  void flush();
+  void finish();
+
+ private:
+  void require(cl_int status, std::string_view action) const;
+  Owned<cl_program> compile(const std::string& source) const;
+  cl_kernel kernel_of(Binary& binary, std::string_view name) const;
+
+  const Hardware& hardware_;
+  Host host_;
+  int generation_;
+  Owned<cl_context> context_;
+  Owned<cl_command_queue> queue_;
+
+  std::mutex binaries_mutex_;
+  std::unordered_map<std::string, std::shared_ptr<Binary>> binaries_;
+  std::uint64_t uses_ = 0;
+  // Setting a kernel's arguments is the one call that is not thread-safe.
+  std::mutex launch_mutex_;
+};
+
+}  // namespace ingot::opencl

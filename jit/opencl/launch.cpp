@@ -1,0 +1,111 @@
+#include "jit/opencl/launch.hpp"
+
+#include "ingot/error.hpp"
+#include "jit/opencl/patterns/schedule.hpp"
+
+namespace ingot::opencl {
+namespace {
+
+struct PatternRow {
+  std::string_view name;
+  std::unique_ptr<Schedule> (*schedule)(const Job&);
+};
+
+// In the order of jit::Pattern.
+constexpr std::array<PatternRow, 6> patterns{{{"map", map_schedule},
+                                              {"reduce", reduce_schedule},
+                                              {"scan", scan_schedule},
+                                              {"scatter", scatter_schedule},
+                                              {"bins", bins_schedule},
+                                              {"compact", compact_schedule}}};
+
+// Gives the geometry a kept axis, and makes it say nothing that the pattern does not mean.
+jit::Geometry normalised(const jit::Kernel& kernel, jit::Geometry geometry) {
+  if (geometry.kept.empty()) {
+    // Any stride will do, and 1 shares the source of longer arrays.
+    geometry.kept.push_back({1, std::vector<dim_t>(kernel.operands(), 1)});
+  }
+  if (kernel.pattern == jit::Pattern::reduce) {
+    for (jit::Axis& axis : geometry.inner) {
+      axis.strides.resize(kernel.first_output());
+      axis.strides.resize(kernel.operands(), 0);
+    }
+  }
+  return geometry;
+}
+
+// The program for one layout of arrays under one set of limits.
+struct Variant {
+  DeviceLimits limits;
+  Signature signature;
+  std::unique_ptr<Schedule> schedule;
+  std::shared_ptr<Binary> binary;
+};
+
+class DeviceLaunch final : public jit::Launch {
+ public:
+  DeviceLaunch(OpenDevice& device, std::shared_ptr<const jit::Kernel> kernel,
+               const jit::Geometry& geometry)
+      : device_(device),
+        kernel_(std::move(kernel)),
+        geometry_(normalised(*kernel_, geometry)),
+        uses_f64_(uses_f64(*kernel_)) {}
+
+  ~DeviceLaunch() override {
+    // A forked child must not release the parent's programs, so it keeps them.
+    if (device_.pool().queue().forked()) static_cast<void>(new auto(std::move(latest_)));
+  }
+
+  std::string_view run(const jit::Arguments& arguments) const override {
+    const DeviceLimits limits = device_.limits();
+    Pool& pool = device_.pool();
+    if (uses_f64_ && !limits.f64) {
+      throw UsageError(pool.queue().hardware().label +
+                       ": the expression needs f64, which this device lacks. Integers become f64 "
+                       "when divided or averaged: convert them with astype(f32) first");
+    }
+    const Binder binder(*kernel_, arguments, pool, limits);
+    const auto variant = variant_for(limits, binder.layout());
+    Run run(pool, limits, *variant->binary, variant->signature, binder,
+            arguments.scalars.first(as_size(kernel_->scalars)));
+    variant->schedule->enqueue(run);
+    binder.write_back();
+    pool.queue().flush();
+    return "opencl";
+  }
+
+ private:
+  std::shared_ptr<const Variant> variant_for(const DeviceLimits& limits,
+                                             const Layout& layout) const {
+    const std::lock_guard lock(mutex_);
+    if (latest_ && latest_->limits == limits && latest_->signature.layout() == layout)
+      return latest_;
+    Queue& queue = device_.pool().queue();
+    const PatternRow& pattern = patterns[static_cast<std::size_t>(kernel_->pattern)];
+    auto variant = std::make_shared<Variant>(
+        limits, Signature(*kernel_, geometry_, layout, limits.argument_bytes));
+    variant->schedule = pattern.schedule({*kernel_, geometry_, queue.hardware(), variant->limits});
+    Source source(*kernel_, geometry_, variant->signature);
+    variant->schedule->write(source);
+    variant->binary = queue.build(pattern.name, source.finish());
+    latest_ = std::move(variant);
+    return latest_;
+  }
+
+  OpenDevice& device_;
+  std::shared_ptr<const jit::Kernel> kernel_;
+  jit::Geometry geometry_;
+  bool uses_f64_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Variant> latest_;
+};
+
+}  // namespace
+
+std::unique_ptr<jit::Launch> make_launch(OpenDevice& device,
+                                         std::shared_ptr<const jit::Kernel> kernel,
+                                         const jit::Geometry& geometry) {
+  return std::make_unique<DeviceLaunch>(device, std::move(kernel), geometry);
+}
+
+}  // namespace ingot::opencl

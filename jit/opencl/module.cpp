@@ -1,0 +1,81 @@
+#include "jit/opencl/module.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "ingot/error.hpp"
+#include "jit/opencl/device.hpp"
+#include "jit/support/float_mode.hpp"
+#include "jit/support/integers.hpp"
+
+namespace ingot::opencl {
+namespace {
+
+class Devices final : public Module {
+ public:
+  explicit Devices(const Host& host)
+      : host_(host),
+        generation_(host.fork_generation()),
+        hardware_(find_hardware()),
+        open_(hardware_.size()) {}
+
+  int count() const override { return static_cast<int>(hardware_.size()); }
+  DeviceInfo describe(int number) const override { return hardware_[as_size(number)].info; }
+
+  Backend& open(int number) override {
+    if (number >= count()) {
+      throw ResourceError(fmt::format(
+          "opencl:{}: no such device: {}", number,
+          count() == 0 ? "no OpenCL driver is installed, or none finds a device"
+                       : fmt::format("the last OpenCL device is opencl:{}", count() - 1)));
+    }
+    const Hardware& hardware = hardware_[as_size(number)];
+    if (forked()) refuse_forked(hardware.label);
+    std::atomic<OpenDevice*>& device = open_[as_size(number)];
+    if (device != nullptr) return *device;
+
+    if (!hardware.info.usable) throw ResourceError(hardware.label + ": " + hardware.info.reason);
+    const std::lock_guard lock(mutex_);
+    if (device == nullptr) {
+      const DefaultFloatMode mode;
+      device = new OpenDevice(hardware, host_);
+      // A driver may still be compiling a queued kernel when its own destructors run. This comes
+      // after the probe has made it register them, and so runs before them.
+      static_cast<void>(std::atexit([] { instance->finish(); }));
+    }
+    return *device;
+  }
+
+  static inline Devices* instance = nullptr;
+
+ private:
+  bool forked() const { return host_.fork_generation() != generation_; }
+
+  void finish() noexcept {
+    for (OpenDevice* device : open_) {
+      try {
+        if (device != nullptr && !forked()) device->wait();
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
+      }
+    }
+  }
+
+  Host host_;
+  int generation_;
+  std::vector<Hardware> hardware_;
+  std::vector<std::atomic<OpenDevice*>> open_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+}  // namespace ingot::opencl
+
+extern "C" INGOT_API ingot::opencl::Module* ingot_opencl_module(const ingot::opencl::Host& host) {
+  using ingot::opencl::Devices;
+  const ingot::DefaultFloatMode
+      mode;  // a driver's threads inherit the mode of the one that starts it
+  static auto* const devices = Devices::instance = new Devices(host);
+  return devices;
+}

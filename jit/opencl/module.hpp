@@ -1,0 +1,46 @@
+// What the OpenCL module and the library that loads it know of each other.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ingot/device.hpp"
+#include "jit/kernel/backend.hpp"
+
+namespace ingot::opencl {
+
+/// The library's state, which the module cannot link to.
+struct Host {
+  void (*dump)(std::string_view kernel, std::string_view extension, std::string_view text);
+  void (*record_compilation)(std::string_view executor, std::string_view kernel, double seconds);
+  /// Arrays took this many more bytes, or fewer if negative.
+  void (*record_memory)(dim_t bytes);
+  int (*fork_generation)();
+};
+
+class Backend : public jit::Backend {
+ public:
+  /// The findings of the probe, and the limits in force.
+  virtual DeviceInfo info() const = 0;
+  /// Why results here may differ from the CPU's; empty if they do not.
+  virtual const std::string& inexact_reason() const = 0;
+  virtual void set_limits(const DeviceLimits& limits) = 0;
+};
+
+/// Lives as long as the process. Any threads may use it at once.
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  /// The devices of all platforms together.
+  virtual int count() const = 0;
+  /// What the driver says of a device, whether or not it can be opened.
+  virtual DeviceInfo describe(int number) const = 0;
+  /// Opens and probes a device on first use. Throws `ResourceError`.
+  virtual Backend& open(int number) = 0;
+};
+
+/// The type of the module's one symbol.
+using Entry = Module*(const Host& host);
+
+}  // namespace ingot::opencl

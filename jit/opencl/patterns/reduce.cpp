@@ -1,0 +1,219 @@
+// Reductions, in the order of jit/kernel/reducer.hpp. A *task* summarises one block of one row.
+#include "jit/opencl/patterns/tree.hpp"
+
+namespace ingot::opencl {
+namespace {
+
+using jit::block_lanes;
+using jit::block_length;
+using jit::Pass;
+
+// Up to here, sixteen work-items would spend longer merging their lanes than filling them.
+constexpr dim_t longest_short_row = 32;
+// Bodies up to this many instructions wait on memory, so several loads should be in flight.
+constexpr std::size_t longest_light_body = 32;
+
+enum class Form : std::uint8_t {
+  /// A work-item per lane, so that neighbours read neighbours; lanes merge in local memory.
+  shared,
+  /// A work-item per task, for short rows.
+  alone,
+  /// The same with a loop over whole sets of lanes, which a CPU's compiler turns into vectors.
+  vector,
+};
+
+dim_t local_bytes_per_lane(const jit::Reducer& reducer) {
+  dim_t bytes = 0;
+  for (const Pass& pass : reducer.passes) {
+    bytes += bytes_of(pass.start.result_types()) +
+             ceil_div(bytes_of(pass.conclude.result_types()), block_lanes);
+  }
+  return bytes;
+}
+
+Form form_for(const Job& job) {
+  if (volume(job.geometry.inner) <= longest_short_row) return Form::alone;
+  if (job.suits_cpu() && !job.is_column_like()) return Form::vector;
+  const bool fits = job.group_size(local_bytes_per_lane(job.kernel.reducer)) >= block_lanes;
+  return fits ? Form::shared : Form::alone;
+}
+
+dim_t group_size_for(const Job& job, Form form) {
+  if (form == Form::shared) return job.group_size(local_bytes_per_lane(job.kernel.reducer));
+  return form == Form::vector ? std::min(job.group_size(), block_lanes) : job.group_size();
+}
+
+class Reduce final : public Schedule {
+ public:
+  explicit Reduce(const Job& job)
+      : job_(job),
+        reducer_(job.kernel.reducer),
+        elements_(volume(job.geometry.inner)),
+        form_(form_for(job)),
+        tree_(job, elements_, block_length),
+        blocks_{"blocks",
+                {"totals"},
+                {"first_row", "rows", "first_leaf", "leaves", "elements"},
+                group_size_for(job, form_)},
+        finish_{"finish",
+                {"totals", "stack"},
+                {"first_row", "rows", "leaves", "chunk", "is_last", "elements"},
+                job.group_size()} {}
+
+  void write(Source& source) const override {
+    source.stage(blocks_,
+                 [&] { form_ == Form::shared ? write_shared(source) : write_alone(source); });
+    tree_.write_sweep(source);
+    source.stage(finish_, [&] {
+      source.block("if (item < rows)", [&] {
+        source.line("const long row = item;");
+        const Names total = tree_.write_total(source, "is_last");
+        source.block("if (is_last)", [&] {
+          source.locate_kept("first_row + row");
+          write_result(source, total);
+        });
+      });
+    });
+  }
+
+  void enqueue(Run& run) const override {
+    const dim_t items_per_task = form_ == Form::shared ? block_lanes : 1;
+    tree_.each_chunk(run, [&](const Chunk& chunk) {
+      run.launch(blocks_, chunk.rows * chunk.leaves * items_per_task, {chunk.totals},
+                 {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, elements_});
+      if (tree_.has_one_leaf()) return;
+      tree_.sweep(run, chunk);
+      run.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
+                 {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last ? 1 : 0,
+                  elements_});
+    });
+  }
+
+ private:
+  bool is_last(const Pass& pass) const { return &pass == &reducer_.passes.back(); }
+
+  // Runs `inside` if the task exists, with its block's `first` position and `length`.
+  void write_task(Source& source, std::string_view task, const Writer& inside) const {
+    source.block(fmt::format("if ({} < rows * leaves)", task), [&] {
+      tree_.write_task(source, task);
+      source.line("const long first = (first_leaf + leaf) * {};", block_length);
+      source.line("const int length = min(elements - first, {}l);", block_length);
+      source.locate_kept("first_row + row");
+      inside();
+    });
+  }
+
+  // Stores wait for the last pass, because one may overwrite what an input reads.
+  void write_update(Source& source, const Pass& pass, const Names& state, const Names& context,
+                    const std::string& position) const {
+    source.locate_inner("first + " + position);
+    const Names feeds = source.feeds(is_last(pass));
+    source.assign(state, source.call(pass.update, state + context + feeds + Names{position}));
+  }
+
+  // Merges the first `lanes` lanes, each `lane_at(its number)`, and concludes the pass.
+  static Names write_conclusion(Source& source, const Pass& pass, const Names& context,
+                                std::string_view lanes,
+                                const std::function<Names(std::string_view)>& lane_at) {
+    source.block(fmt::format("for (int span = {}; span > 0; span /= 2)", block_lanes / 2), [&] {
+      source.block(fmt::format("for (int j = 0; j < span && j + span < {}; ++j)", lanes), [&] {
+        source.assign(lane_at("j"), source.call(pass.merge, lane_at("j") + lane_at("j + span")));
+      });
+    });
+    return source.call(pass.conclude, lane_at("0") + context + Names{"first", "length"});
+  }
+
+  void write_result(Source& source, const Names& summary) const {
+    source.write_outputs(source.call(reducer_.finish, summary + Names{"elements"}));
+  }
+
+  void write_summary(Source& source, const Names& summary) const {
+    source.block(fmt::format("if (elements <= {})", block_length),
+                 [&] { write_result(source, summary); });
+    source.block("else", [&] { tree_.store(source, "totals", "row * leaves + leaf", summary); });
+  }
+
+  void write_shared(Source& source) const {
+    const dim_t tasks = blocks_.group_size / block_lanes;
+    const dim_t pitch = tasks + 1;  // odd, so that neither lanes nor tasks share a memory bank
+    const bool across = job_.is_column_like();
+    source.line("const int lane = lid {} {}, slot = lid {} {};", across ? '/' : '%',
+                across ? tasks : block_lanes, across ? '%' : '/', across ? tasks : block_lanes);
+    Names contexts;
+    for (const Pass& pass : reducer_.passes) {
+      const Types types = pass.start.result_types();
+      const Names lanes = source.arrays("__local", "lanes", types, block_lanes * pitch);
+      const Names next = source.arrays(
+          "__local", "contexts", is_last(pass) ? Types{} : pass.conclude.result_types(), tasks);
+      write_task(source, fmt::format("group * {} + slot", tasks), [&] {
+        const Names state = source.variables("state", types, source.call(pass.start, {}));
+        if (!job_.limits.cpu_tuning && job_.kernel.body.code.size() <= longest_light_body) {
+          source.line("#pragma unroll 8");
+        }
+        source.block(fmt::format("for (int i = lane; i < length; i += {})", block_lanes),
+                     [&] { write_update(source, pass, state, at(contexts, "slot"), "i"); });
+        source.assign(at(lanes, fmt::format("lane * {} + slot", pitch)), state);
+      });
+      source.barrier();
+      // The first few work-items take one task each, which costs less than a barrier per level.
+      source.block(fmt::format("if (lid < {})", tasks), [&] {
+        write_task(source, fmt::format("group * {} + lid", tasks), [&] {
+          const Names concluded = write_conclusion(
+              source, pass, at(contexts, "lid"), "length",
+              [&](auto lane) { return at(lanes, fmt::format("({}) * {} + lid", lane, pitch)); });
+          is_last(pass) ? write_summary(source, concluded)
+                        : source.assign(at(next, "lid"), concluded);
+        });
+      });
+      if (!is_last(pass)) source.barrier();
+      contexts = next;
+    }
+  }
+
+  void write_alone(Source& source) const {
+    write_task(source, "item", [&] {
+      const std::string used =
+          fmt::format(fmt::runtime(form_ == Form::vector ? "{}" : "min(length, {})"), block_lanes);
+      Names context;
+      for (const Pass& pass : reducer_.passes) {
+        const Names lanes =
+            source.arrays("__private", "lanes", pass.start.result_types(), block_lanes);
+        source.block(fmt::format("for (int j = 0; j < {}; ++j)", used),
+                     [&] { source.assign(at(lanes, "j"), source.call(pass.start, {})); });
+        source.block("", [&] { write_lanes(source, pass, lanes, context); });
+        context = write_conclusion(source, pass, context, used,
+                                   [&](auto lane) { return at(lanes, lane); });
+      }
+      write_summary(source, context);
+    });
+  }
+
+  void write_lanes(Source& source, const Pass& pass, const Names& lanes,
+                   const Names& context) const {
+    source.line("int i = 0;");
+    if (form_ == Form::vector) {
+      source.block(fmt::format("for (; i + {0} <= length; i += {0})", block_lanes), [&] {
+        source.line("#pragma clang loop vectorize(assume_safety) vectorize_width({})", block_lanes);
+        source.block(fmt::format("for (int j = 0; j < {}; ++j)", block_lanes),
+                     [&] { write_update(source, pass, at(lanes, "j"), context, "i + j"); });
+      });
+    }
+    source.block("for (; i < length; ++i)", [&] {
+      write_update(source, pass, at(lanes, fmt::format("i & {}", block_lanes - 1)), context, "i");
+    });
+  }
+
+  Job job_;
+  const jit::Reducer& reducer_;
+  dim_t elements_;
+  Form form_;
+  Tree tree_;
+  Stage blocks_;
+  Stage finish_;
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> reduce_schedule(const Job& job) { return std::make_unique<Reduce>(job); }
+
+}  // namespace ingot::opencl

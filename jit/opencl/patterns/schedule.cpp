@@ -1,0 +1,51 @@
+#include "jit/opencl/patterns/schedule.hpp"
+
+#include <cstdlib>
+
+namespace ingot::opencl {
+namespace {
+
+constexpr dim_t least_cpu_tuned_elements = dim_t{1} << 20;
+constexpr dim_t most_scratch_bytes = dim_t{8} << 20;
+// Past this many elements apart, neighbours share no memory transaction however far they are.
+constexpr dim_t far_stride = 32;
+
+dim_t distance_along(const jit::Kernel& kernel, const jit::Axis& axis) {
+  dim_t distance = 0;
+  for (std::size_t i = 0; i < kernel.operands(); ++i) {
+    const bool is_index = i < kernel.inputs.size() && !kernel.inputs[i];
+    const bool is_rare = i >= kernel.first_output() && kernel.pattern == jit::Pattern::reduce;
+    if (!is_index && !is_rare) distance += std::min(std::abs(axis.strides[i]), far_stride);
+  }
+  return distance;
+}
+
+}  // namespace
+
+bool Job::suits_cpu() const {
+  return limits.cpu_tuning &&
+         volume(geometry.kept) * volume(geometry.inner) >= least_cpu_tuned_elements;
+}
+
+bool Job::is_column_like() const {
+  return geometry.kept.back().extent > 1 && distance_along(kernel, geometry.kept.back()) <
+                                                distance_along(kernel, geometry.inner.back());
+}
+
+dim_t Job::group_size(dim_t local_bytes_per_item) const {
+  // Half is left for padding and for the driver.
+  const dim_t fitting = hardware.local_bytes / 2 / std::max<dim_t>(local_bytes_per_item, 1);
+  return floor_power_of_two(std::min(hardware.group_size, fitting));
+}
+
+dim_t Job::units_per_launch(dim_t elements, dim_t scratch_bytes) const {
+  dim_t units = limits.launch_elements / elements;
+  if (scratch_bytes > 0) {
+    const dim_t budget = std::min(
+        {most_scratch_bytes, hardware.info.limits.buffer_bytes / 2, limits.memory_bytes / 16});
+    units = std::min(units, budget / scratch_bytes);
+  }
+  return std::max<dim_t>(units, 1);
+}
+
+}  // namespace ingot::opencl

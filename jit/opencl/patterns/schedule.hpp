@@ -1,0 +1,55 @@
+// How each pattern is cut into OpenCL kernels and launches.
+#pragma once
+
+#include <bit>
+
+#include "jit/opencl/run.hpp"
+#include "jit/support/integers.hpp"
+
+namespace ingot::opencl {
+
+/// What a schedule is made for. All of it outlives the schedule.
+struct Job {
+  const jit::Kernel& kernel;
+  /// Has at least one kept axis.
+  const jit::Geometry& geometry;
+  const Hardware& hardware;
+  const DeviceLimits& limits;
+
+  /// Whether to walk as a CPU likes. Small jobs gain nothing, so they run what a GPU would.
+  bool suits_cpu() const;
+  /// Whether neighbours along the last kept axis are closer in memory than along the last inner
+  /// one.
+  bool is_column_like() const;
+  /// The largest work-group whose items may each have this much local memory; 0 if there is none.
+  dim_t group_size(dim_t local_bytes_per_item = 0) const;
+  /// How many units of work one launch may take, given each one's elements and scratch bytes.
+  dim_t units_per_launch(dim_t elements, dim_t scratch_bytes = 0) const;
+};
+
+class Schedule {
+ public:
+  virtual ~Schedule() = default;
+  virtual void write(Source& source) const = 0;
+  virtual void enqueue(Run& run) const = 0;
+};
+
+std::unique_ptr<Schedule> map_schedule(const Job& job);
+std::unique_ptr<Schedule> reduce_schedule(const Job& job);
+std::unique_ptr<Schedule> scan_schedule(const Job& job);
+std::unique_ptr<Schedule> scatter_schedule(const Job& job);
+std::unique_ptr<Schedule> bins_schedule(const Job& job);
+std::unique_ptr<Schedule> compact_schedule(const Job& job);
+
+/// Calls `visit(first, count)` for consecutive parts of [0, total), each of at most `most`.
+template <class Visit>
+void in_parts(dim_t total, dim_t most, Visit visit) {
+  for (dim_t first = 0; first < total; first += std::min(most, total - first)) {
+    visit(first, std::min(most, total - first));
+  }
+}
+
+inline dim_t floor_power_of_two(dim_t n) { return static_cast<dim_t>(std::bit_floor(as_size(n))); }
+inline dim_t ceil_power_of_two(dim_t n) { return static_cast<dim_t>(std::bit_ceil(as_size(n))); }
+
+}  // namespace ingot::opencl

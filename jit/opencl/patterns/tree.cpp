@@ -1,0 +1,121 @@
+#include "jit/opencl/patterns/tree.hpp"
+
+#include "ingot/error.hpp"
+
+namespace ingot::opencl {
+namespace {
+
+// How many columns a launch keeps together, so that it reads whole stretches of memory.
+constexpr dim_t least_columns = 1024;
+
+}  // namespace
+
+Tree::Tree(const Job& job, dim_t elements, dim_t leaf_length)
+    : job_(job),
+      types_(job.kernel.reducer.merge.result_types()),
+      leaves_(ceil_div(elements, leaf_length)),
+      sweep_{"sweep",
+             {"totals"},
+             {"rows", "leaves", "spacing", "entries", "padded"},
+             job.group_size(bytes_of(types_)),
+             false} {
+  if (sweep_.group_size < 2) {
+    throw ResourceError(job.hardware.label + ": its work-groups are too small for a reduction");
+  }
+  const dim_t tasks = job.units_per_launch(std::min(elements, leaf_length),
+                                           has_one_leaf() ? 0 : std::ssize(types_) * word_bytes);
+  const dim_t least_rows = job.is_column_like() ? std::min(tasks, least_columns) : 1;
+  chunk_rows_ = std::min(volume(job.geometry.kept), std::max(tasks / leaves_, least_rows));
+  const dim_t room = tasks / chunk_rows_;
+  chunk_leaves_ = leaves_ <= room ? leaves_ : floor_power_of_two(room);
+}
+
+void Tree::write_task(Source& source, std::string_view task) const {
+  if (job_.is_column_like()) {
+    source.line("const long leaf = quotient({0}, rows), row = {0} - leaf * rows;", task);
+  } else {
+    source.line("const long row = quotient({0}, leaves), leaf = {0} - row * leaves;", task);
+  }
+}
+
+Names Tree::load(std::string_view buffer, std::string_view index) const {
+  Names fields;
+  for (std::size_t i = 0; i < types_.size(); ++i) {
+    fields.push_back(
+        from_bits(types_[i], fmt::format("{}[({}) * {} + {}]", buffer, index, types_.size(), i)));
+  }
+  return fields;
+}
+
+void Tree::store(Source& source, std::string_view buffer, std::string_view index,
+                 const Names& summary) const {
+  for (std::size_t i = 0; i < types_.size(); ++i) {
+    source.line("{}[({}) * {} + {}] = {};", buffer, index, types_.size(), i,
+                to_bits(types_[i], summary[i]));
+  }
+}
+
+// Each row has `entries` subtrees of `spacing` leaves, and takes `padded` work-items: a power of
+// two or a multiple of the group's size, so that no subtree built here straddles two groups.
+void Tree::write_sweep(Source& source) const {
+  source.stage(sweep_, [&] {
+    const Names nodes = source.arrays("__local", "nodes", types_, sweep_.group_size);
+    source.line("const long row = quotient(item, padded), entry = item - row * padded;");
+    source.line("const long place = row * leaves + (entry + 1) * spacing - 1;");
+    source.line("const bool exists = row < rows && entry < entries;");
+    source.block("if (exists)", [&] { source.assign(at(nodes, "lid"), load("totals", "place")); });
+    source.block(fmt::format("for (int span = 1; span < {}; span *= 2)", sweep_.group_size), [&] {
+      source.barrier();
+      source.block("if (exists && ((entry + 1) & (2 * span - 1)) == 0)", [&] {
+        source.assign(at(nodes, "lid"), source.call(job_.kernel.reducer.merge,
+                                                    at(nodes, "lid - span") + at(nodes, "lid")));
+      });
+    });
+    source.block("if (exists)", [&] { store(source, "totals", "place", at(nodes, "lid")); });
+  });
+}
+
+Names Tree::write_total(Source& source, std::string_view is_last) const {
+  Names total = source.variables("total", types_, load("totals", "row * leaves + leaves - 1"));
+  const auto prepend = [&](const Names& earlier) {
+    source.assign(total, source.call(job_.kernel.reducer.merge, earlier + total));
+  };
+  source.block("for (long rest = leaves & (leaves - 1); rest != 0; rest &= rest - 1)",
+               [&] { prepend(load("totals", "row * leaves + rest - 1")); });
+  source.line("int level = 0;");
+  source.block(fmt::format("for (; {} ? chunk >> level : chunk >> level & 1; ++level)", is_last),
+               [&] {
+                 source.block("if (chunk >> level & 1)",
+                              [&] { prepend(load("stack", "level * rows + row")); });
+               });
+  source.block(fmt::format("if (!{})", is_last),
+               [&] { store(source, "stack", "level * rows + row", total); });
+  return total;
+}
+
+void Tree::each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) const {
+  const dim_t chunks = ceil_div(leaves_, chunk_leaves_);
+  const dim_t row_words = chunk_rows_ * std::ssize(types_);
+  const auto levels = static_cast<dim_t>(std::bit_width(as_size(chunks - 1)));
+  // A kernel may be given a null buffer, as long as it leaves it alone.
+  cl_mem totals = has_one_leaf() ? nullptr : run.scratch(row_words * chunk_leaves_);
+  cl_mem stack = chunks == 1 ? nullptr : run.scratch(row_words * levels);
+  in_parts(volume(job_.geometry.kept), chunk_rows_, [&](dim_t first_row, dim_t rows) {
+    in_parts(leaves_, chunk_leaves_, [&](dim_t first_leaf, dim_t leaves) {
+      visit({first_row, rows, first_leaf / chunk_leaves_, first_leaf, leaves,
+             first_leaf + leaves == leaves_, totals, stack});
+    });
+  });
+}
+
+void Tree::sweep(Run& run, const Chunk& chunk) const {
+  const dim_t width = sweep_.group_size;
+  for (dim_t spacing = 1; chunk.leaves / spacing > 1; spacing *= width) {
+    const dim_t entries = chunk.leaves / spacing;
+    const dim_t padded = entries < width ? ceil_power_of_two(entries) : round_up(entries, width);
+    run.launch(sweep_, chunk.rows * padded, {chunk.totals},
+               {chunk.rows, chunk.leaves, spacing, entries, padded});
+  }
+}
+
+}  // namespace ingot::opencl

@@ -1,0 +1,60 @@
+// The tree of summaries that reductions and scans share, in bounded memory.
+//
+// A *row* is one kept position, and a *leaf* one block or segment of it. Launches take a few rows
+// and a *chunk* of their leaves: an aligned power of two of them, and so a subtree. Within a chunk,
+// `totals` is a Fenwick tree: entry i ends up as the largest whole subtree that ends with leaf i.
+// Across chunks, `stack` is a binary counter: while bit j of the chunk's number is set, entry j is
+// the subtree of 2^j earlier chunks. Either way, the subtrees before a leaf are its number's bits.
+#pragma once
+
+#include "jit/opencl/patterns/schedule.hpp"
+
+namespace ingot::opencl {
+
+/// The leaves that one launch works on.
+struct Chunk {
+  dim_t first_row;
+  dim_t rows;
+  dim_t number;
+  dim_t first_leaf;
+  dim_t leaves;
+  bool is_last;
+  cl_mem totals;
+  cl_mem stack;
+};
+
+class Tree {
+ public:
+  /// Over the first `elements` of each row.
+  Tree(const Job& job, dim_t elements, dim_t leaf_length);
+
+  const Types& types() const { return types_; }
+  bool has_one_leaf() const { return leaves_ == 1; }
+
+  /// Defines `row` and `leaf` for a task below `rows * leaves`, so that neighbouring tasks read
+  /// neighbouring memory.
+  void write_task(Source& source, std::string_view task) const;
+  /// The summary at an index of `totals` or `stack`.
+  Names load(std::string_view buffer, std::string_view index) const;
+  void store(Source& source, std::string_view buffer, std::string_view index,
+             const Names& summary) const;
+  /// Writes the stage that `sweep` launches.
+  void write_sweep(Source& source) const;
+  /// For `row`, merges a swept chunk with the earlier ones and returns the result. Unless
+  /// `is_last`, that stops at a whole subtree, which is pushed on the stack.
+  Names write_total(Source& source, std::string_view is_last) const;
+
+  void each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) const;
+  /// Turns the leaves' summaries in `totals` into the Fenwick tree.
+  void sweep(Run& run, const Chunk& chunk) const;
+
+ private:
+  Job job_;
+  Types types_;
+  dim_t leaves_;
+  dim_t chunk_rows_;
+  dim_t chunk_leaves_;
+  Stage sweep_;
+};
+
+}  // namespace ingot::opencl

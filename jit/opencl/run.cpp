@@ -1,0 +1,73 @@
+#include "jit/opencl/run.hpp"
+
+#include "jit/support/check.hpp"
+#include "jit/support/integers.hpp"
+
+namespace ingot::opencl {
+
+Run::Run(Pool& pool, const DeviceLimits& limits, Binary& binary, const Signature& signature,
+         const Binder& binder, std::span<const std::uint64_t> scalars)
+    : pool_(pool),
+      limits_(limits),
+      binary_(binary),
+      binder_(binder),
+      words_(signature.geometry_words()) {
+  for (const DeviceMemory* array : binder.arrays()) {
+    for (std::size_t i = 0; i < array->pieces(); ++i) buffers_.push_back(array->piece(i));
+  }
+  words_.insert(words_.end(), binder.offsets().begin(), binder.offsets().end());
+  for (const std::uint64_t scalar : scalars) words_.push_back(static_cast<dim_t>(scalar));
+  check(words_.size() == signature.words().size(), "a launch needs one value per word");
+
+  const auto spilled = std::span(words_).subspan(signature.direct_words());
+  if (spilled.empty()) return;
+  spilled_ = pool.queue().try_buffer(std::ssize(spilled) * word_bytes, spilled.data());
+  if (!spilled_) out_of_memory();
+  buffers_.push_back(spilled_.get());
+  words_.resize(signature.direct_words());
+}
+
+void Run::out_of_memory() const {
+  throw ResourceError(pool_.queue().hardware().label +
+                      ": out of memory: the driver has no room for a kernel's arrays");
+}
+
+cl_mem Run::scratch(dim_t words) {
+  // Never split: patterns keep it small, and the device's own limit is at least 1 MiB.
+  DeviceLimits whole = limits_;
+  whole.buffer_bytes = pool_.queue().hardware().info.limits.buffer_bytes;
+  check(words * word_bytes <= whole.buffer_bytes, "scratch memory must fit one buffer");
+  return scratch_.emplace_back(pool_, words * word_bytes, whole).piece(0);
+}
+
+void Run::launch(const Stage& stage, dim_t items, std::initializer_list<cl_mem> scratch,
+                 std::initializer_list<dim_t> words) {
+  check(scratch.size() == stage.scratch.size() && words.size() == stage.words.size() &&
+            std::ssize(scratch) + std::ssize(words) < reserved_arguments,
+        "a stage needs the arguments that it names");
+  std::vector<cl_mem> all_buffers(scratch);
+  std::vector<dim_t> all_words(words);
+  if (stage.has_operands) {
+    all_buffers.insert(all_buffers.end(), buffers_.begin(), buffers_.end());
+    all_words.insert(all_words.end(), words_.begin(), words_.end());
+  }
+  const Dispatch dispatch{stage.name, ceil_div(items, stage.group_size), stage.group_size,
+                          all_buffers, all_words};
+  if (pool_.queue().try_launch(binary_, dispatch)) return;
+  pool_.drain();
+  if (!pool_.queue().try_launch(binary_, dispatch)) out_of_memory();
+}
+
+void Run::clear(cl_mem scratch, dim_t words) {
+  pool_.queue().clear(scratch, 0, words * word_bytes);
+}
+
+void Run::clear_operand(std::size_t operand, dim_t elements) {
+  const DeviceMemory& array = *binder_.arrays()[binder_.layout().slot_of[operand]];
+  array.each_part(binder_.offsets()[operand] * word_bytes, elements * word_bytes,
+                  [&](cl_mem buffer, dim_t offset, dim_t /*done*/, dim_t bytes) {
+                    pool_.queue().clear(buffer, offset, bytes);
+                  });
+}
+
+}  // namespace ingot::opencl

@@ -1,0 +1,36 @@
+// One run of a kernel: queues its stages with their arguments, and lends them scratch memory.
+#pragma once
+
+#include "jit/opencl/binder.hpp"
+#include "jit/opencl/source/source.hpp"
+
+namespace ingot::opencl {
+
+class Run {
+ public:
+  Run(Pool& pool, const DeviceLimits& limits, Binary& binary, const Signature& signature,
+      const Binder& binder, std::span<const std::uint64_t> scalars);
+
+  /// An uninitialised buffer of `ulong` for the rest of the run.
+  cl_mem scratch(dim_t words);
+  /// Queues a stage on at least `items` work-items, with the arguments that it names.
+  void launch(const Stage& stage, dim_t items, std::initializer_list<cl_mem> scratch,
+              std::initializer_list<dim_t> words);
+  /// Queues zeros into the start of a scratch buffer, or of an operand of 64-bit elements.
+  void clear(cl_mem scratch, dim_t words);
+  void clear_operand(std::size_t operand, dim_t elements);
+
+ private:
+  [[noreturn]] void out_of_memory() const;
+
+  Pool& pool_;
+  const DeviceLimits& limits_;
+  Binary& binary_;
+  const Binder& binder_;
+  std::vector<cl_mem> buffers_;
+  std::vector<dim_t> words_;
+  Owned<cl_mem> spilled_;
+  std::list<DeviceMemory> scratch_;
+};
+
+}  // namespace ingot::opencl

@@ -1,0 +1,191 @@
+#include "jit/opencl/source/source.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace ingot::opencl {
+namespace {
+
+// GPUs emulate 64-bit division, and positions rarely need it.
+constexpr std::string_view preamble = R"(#pragma OPENCL FP_CONTRACT OFF
+static long quotient(long a, long b) { return (a | b) >> 32 ? a / b : (uint)a / (uint)b; }
+)";
+
+// Not needed by OpenCL C 1.2, but some compilers still ask for it.
+constexpr std::string_view f64_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+
+std::string piece_name(std::size_t slot, std::size_t piece) {
+  return fmt::format("array{}_{}", slot, piece);
+}
+
+// A function that finds a byte of an array with this many pieces.
+std::string piece_finder(std::size_t pieces) {
+  std::string parameters;
+  std::string choice;
+  for (std::size_t i = 0; i < pieces; ++i) {
+    parameters += fmt::format(", __global uchar* p{}", i);
+    choice += i + 1 < pieces ? fmt::format("piece == {0} ? p{0} : ", i) : fmt::format("p{}", i);
+  }
+  return fmt::format(R"(static __global uchar* among{}(long at, int shift{}) {{
+  const long piece = at >> shift;
+  return ({}) + (at - (piece << shift));
+}}
+)",
+                     pieces, parameters, choice);
+}
+
+bool uses_f64(const ir::Program& function) {
+  return std::ranges::count(function.code, ir::Type::f64, &ir::Instr::type) != 0;
+}
+
+}  // namespace
+
+bool uses_f64(const jit::Kernel& kernel) {
+  const jit::Reducer& reducer = kernel.reducer;
+  return uses_f64(kernel.body) || uses_f64(reducer.merge) || uses_f64(reducer.finish) ||
+         std::ranges::any_of(reducer.passes, [](const jit::Pass& pass) {
+           return uses_f64(pass.start) || uses_f64(pass.update) || uses_f64(pass.conclude);
+         });
+}
+
+Source::Source(const jit::Kernel& kernel, const jit::Geometry& geometry, const Signature& signature)
+    : kernel_(kernel), geometry_(geometry), signature_(signature) {}
+
+Names Source::parameters(const Stage& stage) const {
+  Names buffers;
+  Names words;
+  for (const auto name : stage.scratch) buffers.push_back(fmt::format("__global ulong* {}", name));
+  for (const auto name : stage.words) words.push_back(fmt::format("long {}", name));
+  if (!stage.has_operands) return buffers + words;
+  const auto& slots = signature_.layout().slots;
+  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+    for (std::size_t piece = 0; piece < slots[slot].pieces; ++piece) {
+      buffers.push_back("__global uchar* " + piece_name(slot, piece));
+    }
+  }
+  const std::size_t direct = signature_.direct_words();
+  if (direct < signature_.words().size()) buffers.emplace_back("__global const long* spilled");
+  for (std::size_t i = 0; i < direct; ++i) words.push_back("long " + signature_.words()[i]);
+  return buffers + words;
+}
+
+void Source::stage(const Stage& stage, const Writer& inside) {
+  line("\n__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void {}(", stage.group_size,
+       stage.name);
+  const Names list = parameters(stage);
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    line("    {}{}", list[i], i + 1 < list.size() ? ',' : ')');
+  }
+  block("", [&] {
+    const auto& words = signature_.words();
+    const std::size_t direct = signature_.direct_words();
+    for (std::size_t i = direct; stage.has_operands && i < words.size(); ++i) {
+      line("const long {} = spilled[{}];", words[i], i - direct);
+    }
+    line("const long lid = get_local_id(0), group = get_group_id(0), item = group * {} + lid;",
+         stage.group_size);
+    inside();
+  });
+}
+
+void Source::locate(char letter, std::size_t axes, std::string position) {
+  if (axes == 0) return;
+  for (std::size_t axis = axes - 1; axis > 0; --axis) {
+    const std::string extent = Signature::extent(letter, axis);
+    const std::string rest = fresh("rest");
+    line("const long {} = quotient({}, {});", rest, position, extent);
+    line("const long {}{} = {} - {} * {};", letter, axis, position, rest, extent);
+    position = rest;
+  }
+  line("const long {}0 = {};", letter, position);
+}
+
+void Source::locate_kept(std::string_view position) {
+  locate('k', geometry_.kept.size(), std::string(position));
+}
+
+void Source::locate_inner(std::string_view position) {
+  locate('i', geometry_.inner.size(), std::string(position));
+}
+
+void Source::locate_kept(std::string_view row, std::string_view column) {
+  const std::size_t last = geometry_.kept.size() - 1;
+  locate('k', last, std::string(row));
+  line("const long k{} = {};", last, column);
+}
+
+std::string Source::index_of(std::size_t operand) const {
+  std::string index = Signature::offset(operand);
+  for (const auto& [letter, axes] : {std::pair{'k', &geometry_.kept}, {'i', &geometry_.inner}}) {
+    for (std::size_t axis = 0; axis < axes->size(); ++axis) {
+      index += Signature::term(letter, axis, operand, (*axes)[axis].strides[operand]);
+    }
+  }
+  return index;
+}
+
+std::string Source::element(std::size_t operand, ir::Storage storage,
+                            std::string_view index) const {
+  const std::size_t number = signature_.layout().slot_of[operand];
+  const Slot& slot = signature_.layout().slots[number];
+  if (slot.pieces == 1) {
+    return fmt::format("((__global {}*){})[{}]", c_type(storage), piece_name(number, 0), index);
+  }
+  std::string pieces;
+  for (std::size_t piece = 0; piece < slot.pieces; ++piece) {
+    pieces += ", " + piece_name(number, piece);
+  }
+  return fmt::format("*(__global {}*)among{}(({}) * {}, {}{})", c_type(storage), slot.pieces, index,
+                     size_of(storage), slot.shift, pieces);
+}
+
+void Source::write(std::size_t operand, ir::Storage storage, std::string_view value) {
+  line("{} = {};", element(operand, storage, index_of(operand)),
+       to_bits(loaded_type(storage), value));
+}
+
+Names Source::call(const ir::Program& function, const Names& arguments) {
+  const auto table = [&](std::size_t number, ir::Storage storage, std::string_view index) {
+    const std::size_t operand = kernel_.operands() + number;
+    return element(operand, storage, fmt::format("{} + {}", Signature::offset(operand), index));
+  };
+  return translate(*this, function, arguments, {constants_, Signature::scalar, table});
+}
+
+Names Source::feeds(bool with_stores) {
+  Names inputs;
+  for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+    const auto& storage = kernel_.inputs[i];
+    inputs.push_back(storage ? loaded(*storage, element(i, *storage, index_of(i))) : index_of(i));
+  }
+  Names results = call(kernel_.body, inputs);
+  for (std::size_t i = 0; with_stores && i < kernel_.stores.size(); ++i) {
+    write(kernel_.first_store() + i, kernel_.stores[i], results[i]);
+  }
+  results.erase(results.begin(), results.begin() + std::ssize(kernel_.stores));
+  return results;
+}
+
+void Source::write_outputs(const Names& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    write(kernel_.first_output() + i, kernel_.outputs[i], values[i]);
+  }
+}
+
+std::string Source::output_element(std::string_view index) {
+  const std::size_t operand = kernel_.first_output();
+  return element(operand, kernel_.outputs[0],
+                 fmt::format("{} + {}", Signature::offset(operand), index));
+}
+
+std::string Source::finish() const {
+  std::string text(uses_f64(kernel_) ? f64_pragma : "");
+  text += preamble;
+  std::set<std::size_t> splits;
+  for (const Slot& slot : signature_.layout().slots) {
+    if (slot.pieces > 1 && splits.insert(slot.pieces).second) text += piece_finder(slot.pieces);
+  }
+  return text + constants_.definitions() + str();
+}
+
+}  // namespace ingot::opencl

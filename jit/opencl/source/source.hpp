@@ -1,0 +1,61 @@
+// The OpenCL program of one kernel: what every pattern needs to write its part of it.
+#pragma once
+
+#include <initializer_list>
+
+#include "jit/opencl/source/signature.hpp"
+#include "jit/opencl/source/translate.hpp"
+
+namespace ingot::opencl {
+
+/// One `__kernel`. It takes `scratch` buffers of `ulong`, `words`, and the operands if it wants
+/// them.
+struct Stage {
+  std::string_view name;
+  std::vector<std::string_view> scratch;
+  std::vector<std::string_view> words;
+  dim_t group_size = 1;
+  bool has_operands = true;
+};
+
+class Source : public Text {
+ public:
+  Source(const jit::Kernel& kernel, const jit::Geometry& geometry, const Signature& signature);
+
+  /// Inside, `lid` is the local id, `group` the group's and `item` the global one.
+  void stage(const Stage& stage, const Writer& inside);
+
+  /// Define the coordinates of a row-major position along the kept or the inner axes.
+  void locate_kept(std::string_view position);
+  void locate_inner(std::string_view position);
+  /// The same for the kept axes, given the position along the last and along the others.
+  void locate_kept(std::string_view row, std::string_view column);
+
+  Names call(const ir::Program& function, const Names& arguments);
+  /// Runs the body at the coordinates defined, writes its stores if asked, and returns the feeds.
+  Names feeds(bool with_stores = true);
+  /// Writes the outputs at the coordinates defined.
+  void write_outputs(const Names& values);
+  /// The first output's element at an index, as a place for its bits.
+  std::string output_element(std::string_view index);
+
+  /// The whole program.
+  std::string finish() const;
+
+ private:
+  void locate(char letter, std::size_t axes, std::string position);
+  std::string index_of(std::size_t operand) const;
+  std::string element(std::size_t operand, ir::Storage storage, std::string_view index) const;
+  void write(std::size_t operand, ir::Storage storage, std::string_view value);
+  Names parameters(const Stage& stage) const;
+
+  const jit::Kernel& kernel_;
+  const jit::Geometry& geometry_;
+  const Signature& signature_;
+  ConstantTables constants_;
+};
+
+/// Whether any of the kernel's functions holds an f64.
+bool uses_f64(const jit::Kernel& kernel);
+
+}  // namespace ingot::opencl

@@ -1,0 +1,42 @@
+// IR functions as scalar OpenCL C statements.
+#pragma once
+
+#include <map>
+
+#include "jit/opencl/source/text.hpp"
+
+namespace ingot::opencl {
+
+/// The constant tables of one OpenCL program. They share one array per width, because every
+/// `__constant` variable counts against a limit that may be as low as eight.
+class ConstantTables {
+ public:
+  /// The expression for `table[index]`.
+  std::string lookup(ir::Type type, const std::vector<std::uint64_t>& table,
+                     std::string_view index);
+  std::string definitions() const;
+
+ private:
+  struct Array {
+    std::vector<std::uint64_t> entries;
+    std::map<std::vector<std::uint64_t>, std::size_t> starts;
+  };
+
+  std::map<ir::Type, Array> arrays_;
+};
+
+/// How a function reaches what is outside it.
+struct Surroundings {
+  ConstantTables& constants;
+  /// The `long` that holds a scalar.
+  std::function<std::string(std::size_t)> scalar;
+  /// The element of a table at an index.
+  std::function<std::string(std::size_t, ir::Storage, std::string_view)> table;
+};
+
+/// Writes the function's statements, and returns its results. These never refer to `arguments`, so
+/// they may be assigned to those in any order.
+Names translate(Text& text, const ir::Program& function, const Names& arguments,
+                const Surroundings& surroundings);
+
+}  // namespace ingot::opencl
