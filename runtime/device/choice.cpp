@@ -1,0 +1,54 @@
+// Which device new arrays are made on, and whether it may be an inexact one.
+#include <charconv>
+#include <ostream>
+#include <utility>
+
+#include "ingot/device.hpp"
+#include "jit/support/setting.hpp"
+
+namespace ingot {
+namespace {
+
+// Gives `Device::number`.
+int parse_device(std::string_view name, std::string_view text) {
+  if (text == "cpu") return Device::cpu().number();
+  if (text == "opencl") return 0;
+  if (constexpr std::string_view prefix = "opencl:"; text.starts_with(prefix)) {
+    int number = 0;
+    const auto [stop, error] = std::from_chars(text.begin() + prefix.size(), text.end(), number);
+    if (error == std::errc{} && stop == text.end() && number >= 0) return number;
+  }
+  reject_setting(name, text, "cpu, opencl or opencl:N");
+}
+
+bool parse_consent(std::string_view name, std::string_view text) {
+  if (text != "0" && text != "1") reject_setting(name, text, "0 or 1");
+  return text == "1";
+}
+
+constinit Setting<int> device_setting{"INGOT_DEVICE", parse_device,
+                                      [] { return Device::cpu().number(); }};
+constinit Setting<bool> consent_setting{"INGOT_ALLOW_INEXACT", parse_consent, [] { return false; }};
+constinit thread_local std::optional<Device> scoped_device;
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, Device device) {
+  return out << (device.is_cpu() ? "cpu" : "opencl:" + std::to_string(device.number()));
+}
+
+Device default_device() {
+  if (scoped_device) return *scoped_device;
+  const int number = device_setting.get();
+  return number < 0 ? Device::cpu() : Device::opencl(number);
+}
+
+void set_default_device(Device device) { device_setting.set(device.number()); }
+
+DeviceScope::DeviceScope(Device device) : outer_(std::exchange(scoped_device, device)) {}
+DeviceScope::~DeviceScope() { scoped_device = outer_; }
+
+void set_allow_inexact(bool allow) { consent_setting.set(allow); }
+bool allow_inexact() { return consent_setting.get(); }
+
+}  // namespace ingot
