@@ -63,6 +63,10 @@ struct Stats {
   dim_t launches = 0;
   /// Routines translated by any executor. A reduction or scan has a few.
   dim_t compilations = 0;
+  /// Those of them that LLVM made.
+  dim_t llvm_compilations = 0;
+  /// Routines whose code came from the disk cache, and so were not compiled by LLVM.
+  dim_t cache_hits = 0;
   /// The memory that Ingot's arrays take now, and the most since `reset_peak_bytes`.
   dim_t live_bytes = 0;
   dim_t peak_bytes = 0;

@@ -71,6 +71,8 @@ Stats stats() {
   const std::lock_guard lock(journal().mutex);
   return {.launches = journal().launches,
           .compilations = compilation_count(),
+          .llvm_compilations = llvm_compilation_count(),
+          .cache_hits = cache_hit_count(),
           .live_bytes = memory::live_bytes(),
           .peak_bytes = memory::peak_bytes()};
 }

@@ -10,3 +10,5 @@ set_target_properties(jit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${INGOT_LIBR
 
 add_test(NAME jit COMMAND jit_tests)
 set_tests_properties(jit PROPERTIES ENVIRONMENT "${INGOT_TEST_ENVIRONMENT}")
+
+add_subdirectory(processes)
