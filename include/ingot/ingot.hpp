@@ -10,6 +10,7 @@
 #include "ingot/eval.hpp"
 #include "ingot/inspect.hpp"
 #include "ingot/math.hpp"
+#include "ingot/npy.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/scan.hpp"
