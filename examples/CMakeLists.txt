@@ -1,5 +1,11 @@
 # Each .cpp file here is one program. CTest runs it with the arguments in small_<name>, if any, and
-# it fails by exiting with a status other than 0.
+# it fails by exiting with a status other than 0. One that cannot check its own answers
+# must instead print what expected_<name> matches.
+
+set(small_billions 1000003)
+set(small_npy_stats ${CMAKE_CURRENT_SOURCE_DIR}/data/readings.npy)
+set(expected_npy_stats "nans +1\nsum +40.0\nmean +5.0\nstddev +2.0\nmin +2.0\nmax +9.0\n$")
+set(expected_hello "\nmean 0\\.666\n$")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
@@ -10,4 +16,7 @@ foreach(source IN LISTS sources)
   add_test(NAME example.${name} COMMAND ${name} ${small_${name}})
   set_tests_properties(example.${name} PROPERTIES
     ENVIRONMENT INGOT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+  if(DEFINED expected_${name})
+    set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected_${name}}")
+  endif()
 endforeach()
