@@ -19,6 +19,7 @@ find_package(TBB REQUIRED)
 
 add_subdirectory(jit)
 add_subdirectory(runtime)
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   enable_testing()

@@ -10,3 +10,12 @@ target_link_options(ingot PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
 set_target_properties(ingot PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR}
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Modules are loaded rather than linked, but are built and installed wherever the library is.
+foreach(module ingot_llvm ingot_opencl)
+  if(TARGET ${module})
+    add_dependencies(ingot ${module})
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ingot)
+  endif()
+endforeach()

@@ -1,0 +1,16 @@
+# `cmake --install`: the library, its headers, and the files for find_package(ingot).
+# No installed file holds the prefix, so the tree can be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ingot)
+
+set_target_properties(ingot PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ingot EXPORT ingot)
+install(DIRECTORY include/ingot TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+# Every dependency is private, so the exported target is all the configuration there is.
+install(EXPORT ingot NAMESPACE ingot:: FILE ingotConfig.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(package/ingotConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/ingotConfigVersion.cmake DESTINATION ${package_dir})
