@@ -20,6 +20,16 @@ Value with_sign_and_limits(Value magnitude, Value x, Value y) {
   return select((x == 1) | (y == 0), 1, select(complex, quiet_nan(x), power));
 }
 
+Value general_power(Value x, Value y) {
+  const Pair exponent = precise_log(split(abs(x))) * y;
+  const Scaled<Pair> e = precise_exp(exponent);
+  const Value fraction = rounded(e.fraction);
+  const Value usual = (abs(exponent.hi) <= normal_exp_limit(x)) & (x > 0);
+  return x.builder->when(!usual, fraction * e.k.power(), [&] {
+    return with_sign_and_limits(e.k.scale_widely(fraction, exponent.hi), x, y);
+  });
+}
+
 /// Doubles the correct bits of a cube root of `cube`, and rounds almost correctly at the end.
 Value refined_cbrt(Value root, Value cube) {
   const Pair square = two_product(root, root);
@@ -30,13 +40,8 @@ Value refined_cbrt(Value root, Value cube) {
 }  // namespace
 
 Value pow(Value x, Value y) {
-  const Pair exponent = precise_log(split(abs(x))) * y;
-  const Scaled<Pair> e = precise_exp(exponent);
-  const Value fraction = rounded(e.fraction);
-  const Value usual = (abs(exponent.hi) <= normal_exp_limit(x)) & (x > 0);
-  return x.builder->when(!usual, fraction * e.k.power(), [&] {
-    return with_sign_and_limits(e.k.scale_widely(fraction, exponent.hi), x, y);
-  });
+  // Squares are common enough to be worth a single, correctly rounded product.
+  return x.builder->when(y != 2, x * x, [&] { return general_power(x, y); });
 }
 
 Value cbrt(Value x) {
