@@ -7,6 +7,9 @@ set(small_npy_stats ${CMAKE_CURRENT_SOURCE_DIR}/data/readings.npy)
 set(expected_npy_stats "nans +1\nsum +40.0\nmean +5.0\nstddev +2.0\nmin +2.0\nmax +9.0\n$")
 set(expected_hello "\nmean 0\\.666\n$")
 
+set(small_monte_carlo_pi 20000000)
+set(small_option_pricing 10000000)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

@@ -12,6 +12,7 @@
 #include "ingot/math.hpp"
 #include "ingot/npy.hpp"
 #include "ingot/operators.hpp"
+#include "ingot/random.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/scan.hpp"
 #include "ingot/settings.hpp"

@@ -1,0 +1,97 @@
+#include "jit/math/philox.hpp"
+
+#include <numbers>
+
+#include "jit/math/formats.hpp"
+#include "jit/math/logarithm.hpp"
+#include "jit/math/trigonometric.hpp"
+
+namespace ingot::math {
+namespace {
+
+constexpr int rounds = 10;
+constexpr std::array<std::uint32_t, 2> multipliers{0xD2511F53, 0xCD9E8D57};
+constexpr std::array<std::uint32_t, 2> key_steps{0x9E3779B9, 0xBB67AE85};
+
+Value high_word(Value x) { return shr_u(x, 32); }
+Value low_word(Value x) { return x & 0xFFFFFFFF; }
+
+Value joined(Value low, Value high) {
+  const Value lower = low_word(low);
+  return lower | (high << 32);
+}
+
+// The first or the second of the two numbers in [0, 1) that a block holds.
+Value fraction(const PhiloxBlock& block, std::size_t which, Type type) {
+  if (type == Type::f64) {
+    return convert(shr_u(joined(block[2 * which], block[2 * which + 1]), 11), type) * 0x1p-53;
+  }
+  // The largest words round up to 2^31, so the scale is the f32 just below 2^-31.
+  return convert(convert(block[which], Type::i32) & 0x7FFFFFFF, type) * 0x1.fffffep-32;
+}
+
+// For a value in [0, 1). Rounding to nearest could give 1.
+Value truncated_to_half(Value x, DType dtype) {
+  const Format format = format_of(dtype);
+  const int surplus = format_of(Type::f32).fraction_bits - format.fraction_bits;
+  const Value shortened = bitcast(to_bits(x) & (-1 << surplus), Type::f32);
+  // Draws never reach the subnormals of bf16. Those of f16 are the multiples of 2^-24.
+  return dtype == f16 ? floor(shortened * 0x1p24) * 0x1p-24 : shortened;
+}
+
+// The high 64 bits of an unsigned product.
+Value high_product(Value a, Value b) {
+  const Value a_high = high_word(a);
+  const Value b_high = high_word(b);
+  const Value lowest = high_word(mul_wide(a, b));
+  const Value middle = mul_wide(a_high, b) + lowest;
+  const Value carried = low_word(middle);
+  const Value carry = high_word(mul_wide(a, b_high) + carried);
+  const Value highest = mul_wide(a_high, b_high);
+  return highest + high_word(middle) + carry;
+}
+
+}  // namespace
+
+// No word needs masking: mul_wide reads only low halves, and nothing else moves bits downwards.
+PhiloxBlock philox(Value seed, Value position) {
+  Value key_low = seed;
+  Value key_high = high_word(seed);
+  // The counter's upper words are zero, which leaves the first round one product.
+  const Value first = mul_wide(position, multipliers[0]);
+  PhiloxBlock block{high_word(position) ^ key_low, constant(seed, 0), high_word(first) ^ key_high,
+                    first};
+  for (int round = 1; round < rounds; ++round) {
+    key_low = key_low + key_steps[0];
+    key_high = key_high + key_steps[1];
+    // The keys go into the words that wait for no product, to keep the critical path short.
+    const Value right = mul_wide(block[2], multipliers[1]);
+    const Value left = mul_wide(block[0], multipliers[0]);
+    const Value keyed_low = block[1] ^ key_low;
+    const Value keyed_high = block[3] ^ key_high;
+    block = {high_word(right) ^ keyed_low, right, high_word(left) ^ keyed_high, left};
+  }
+  return block;
+}
+
+Value uniform(const PhiloxBlock& block, DType dtype) {
+  const Value x = fraction(block, 0, compute_type(dtype));
+  return is_half(dtype) ? truncated_to_half(x, dtype) : x;
+}
+
+// Box and Muller's transform.
+Value normal(const PhiloxBlock& block, DType dtype) {
+  const Value u0 = 1 - fraction(block, 0, compute_type(dtype));
+  const Value u1 = 1 - fraction(block, 1, compute_type(dtype));
+  const Value radius = sqrt(-2 * log(split_normal(u0)));
+  return narrow(dtype, radius * cos(2 * std::numbers::pi * u1));
+}
+
+// Barrett's reduction: the estimated quotient is right or one short, and no lane divides.
+Value integer_below(const PhiloxBlock& block, Value range, Value reciprocal) {
+  const Value bits = joined(block[0], block[1]);
+  const Value rest = bits - high_product(bits, reciprocal) * range;
+  return rest - select(less_u(rest, range), 0, range);
+}
+
+}  // namespace ingot::math
