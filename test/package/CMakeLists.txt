@@ -1,0 +1,11 @@
+# Ingot as other projects meet it. These install or configure, and never build the library again.
+
+foreach(script installed without_tests)
+  add_test(NAME package.${script} COMMAND ${CMAKE_COMMAND}
+    -DINGOT_SOURCE=${PROJECT_SOURCE_DIR} -DINGOT_BUILD=${PROJECT_BINARY_DIR}
+    -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${script} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
+    -DHAS_LLVM=$<TARGET_EXISTS:ingot_llvm> -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
+  set(environment CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=${CMAKE_CXX_FLAGS}"
+    "CMAKE_GENERATOR=${CMAKE_GENERATOR}" INGOT_DEVICE=cpu ${INGOT_TEST_ENVIRONMENT})
+  set_tests_properties(package.${script} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()

@@ -1,0 +1,27 @@
+# Installs, moves the tree, and uses it from a program and from a library that a program loads.
+
+include(${CMAKE_CURRENT_LIST_DIR}/run.cmake)
+
+set(prefix "${SCRATCH}/moved here")
+set(build ${SCRATCH}/consumer)
+run("libingot" ${CMAKE_COMMAND} --install ${INGOT_BUILD} --prefix ${SCRATCH}/installed)
+file(RENAME ${SCRATCH}/installed ${prefix})
+
+run("Generating done" ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/consumer -B ${build}
+  -DCMAKE_PREFIX_PATH=${prefix})
+run("Linking" ${CMAKE_COMMAND} --build ${build} --parallel 1)
+
+foreach(program "${build}/program" "${build}/host;${build}/libplugin.so")
+  run("^499999500000 " ${CMAKE_COMMAND} -E env INGOT_EXECUTOR=auto ${program})
+  if(HAS_LLVM)
+    run("^499999500000 llvm" ${CMAKE_COMMAND} -E env INGOT_EXECUTOR=llvm ${program})
+  endif()
+endforeach()
+
+# The modules come from the moved tree, and only a program that insists on one needs it.
+if(HAS_LLVM)
+  file(REMOVE_RECURSE ${prefix}/${LIBDIR}/ingot)
+  run("^499999500000 " ${CMAKE_COMMAND} -E env INGOT_EXECUTOR=auto ${build}/program)
+  run("^ResourceError: .*moved here"
+    ${CMAKE_COMMAND} -E env INGOT_EXECUTOR=llvm INGOT_CACHE_DIR=off ${build}/program)
+endif()
