@@ -1,4 +1,98 @@
-// Runs the benchmarks that the other files of this folder register.
+// The benchmark program's command line.
 #include <benchmark/benchmark.h>
+#include <fmt/core.h>
 
-BENCHMARK_MAIN();
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+#include "test/bench/measure.hpp"
+
+namespace ingot::bench {
+namespace {
+
+void print_usage() {
+  fmt::print(R"(usage: ./dev bench [OPTIONS]
+
+  --filter=REGEX     only the benchmarks whose WORKLOAD/EXECUTOR matches, as in '^(sum|heat)/'
+  --executors=LIST   default auto,llvm,asmjit; the first is held against the loops and peers
+  --peers            also time NumPy, numexpr, Numba, JAX and PyTorch, installing them if need be
+  --peer-times=FILE  hold Ingot against what peers.py printed, as --peers does
+
+Google Benchmark's options apply too, such as --benchmark_list_tests and --benchmark_out=FILE.
+)");
+}
+
+std::vector<std::string> split_list(const std::string& list) {
+  std::vector<std::string> items;
+  std::istringstream in(list);
+  for (std::string item; std::getline(in, item, ',');) items.push_back(item);
+  if (items.empty()) throw std::invalid_argument("--executors: the list is empty");
+  return items;
+}
+
+Figures read_times(const std::string& path) {
+  std::ifstream in(path);
+  if (!in) throw std::invalid_argument("--peer-times: cannot read " + path);
+  Figures times;
+  for (std::string name; in >> name;) in >> times[name];
+  return times;
+}
+
+// An empty kernel cache for this run and its children, so that no earlier run helps it.
+class FreshCache {
+ public:
+  FreshCache() {
+    if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make " + folder_);
+    setenv("INGOT_CACHE_DIR", folder_.c_str(), 1);
+  }
+  FreshCache(const FreshCache&) = delete;
+  FreshCache& operator=(const FreshCache&) = delete;
+  ~FreshCache() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+ private:
+  std::string folder_ = std::filesystem::temp_directory_path() / "ingot-bench-XXXXXX";
+};
+
+int run(const std::vector<std::string>& arguments) {
+  std::vector<std::string> executors{"auto", "llvm", "asmjit"};
+  Figures peers;
+  for (const std::string& argument : arguments) {
+    const std::string value = argument.substr(argument.find('=') + 1);
+    if (argument.starts_with("--child=")) return run_as_child(value);
+    if (argument.starts_with("--filter=")) {
+      benchmark::SetBenchmarkFilter(value);
+    } else if (argument.starts_with("--executors=")) {
+      executors = split_list(value);
+    } else if (argument.starts_with("--peer-times=")) {
+      peers = read_times(value);
+    } else {
+      throw std::invalid_argument("unknown option " + argument + "; try --help");
+    }
+  }
+  const FreshCache cache;
+  add_process_benchmarks();
+  add_first_results();
+  add_workloads(executors);
+  bool failed = false;
+  print_report(run_benchmarks(failed), peers, executors);
+  return failed ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace ingot::bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv, ingot::bench::print_usage);
+  try {
+    return ingot::bench::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 2;
+  }
+}

@@ -1,0 +1,44 @@
+// What the benchmarks share: how one is registered, and the figures that a run collects.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ingot/settings.hpp"
+
+namespace ingot::bench {
+
+/// The median of each benchmark that ran, by name. Times are in seconds.
+using Figures = std::map<std::string, double>;
+
+/// Registers `take`, which takes one reading and throws if a result is wrong. The figure is the
+/// median of `readings` of them. If `unit` is given, they are in that unit, and are not times.
+void add_benchmark(const std::string& name, int readings, const std::function<double()>& take,
+                   const std::string& unit = "");
+
+/// Runs what the command line selects. `failed` tells whether any benchmark threw.
+Figures run_benchmarks(bool& failed);
+
+double seconds_of(const std::function<void()>& body);
+
+/// From the name that INGOT_EXECUTOR takes.
+Executor executor_named(const std::string& name);
+
+/// `WORKLOAD/EXECUTOR` for each of these executors, and `WORKLOAD/loop` where there is a yardstick.
+void add_workloads(const std::vector<std::string>& executors);
+
+/// `first_result/auto` and `first_result/llvm`: expressions that have never been compiled.
+void add_first_results();
+
+/// `startup/*`, `second_process/*` and `resident/*`, which each start fresh processes.
+void add_process_benchmarks();
+/// What this program does when it is started as one of those. It prints one figure.
+int run_as_child(const std::string& task);
+
+/// Prints the ratios beside their targets. `peers` has times named `WORKLOAD/PEER`.
+void print_report(const Figures& figures, const Figures& peers,
+                  const std::vector<std::string>& executors);
+
+}  // namespace ingot::bench

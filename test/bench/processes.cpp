@@ -1,0 +1,98 @@
+// What only a fresh process shows: its start-up time, its use of the disk cache, and its memory.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <stdexcept>
+
+#include "ingot/ingot.hpp"
+#include "jit/support/integers.hpp"
+#include "test/bench/measure.hpp"
+
+namespace ingot::bench {
+namespace {
+
+// Starts a program without a shell, and returns what it prints. Throws unless it succeeds.
+std::string output_of(std::string program, std::string argument = "") {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::runtime_error("cannot make a pipe");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  const std::array<char*, 3> argv{program.data(), argument.empty() ? nullptr : argument.data()};
+  pid_t child = 0;
+  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+
+  std::string output;
+  std::array<char, 4096> chunk{};
+  for (dim_t count = 0; (count = read(ends[0], chunk.data(), chunk.size())) > 0;) {
+    output.append(chunk.data(), as_size(count));
+  }
+  close(ends[0]);
+  int status = 0;
+  if (error != 0 || waitpid(child, &status, 0) != child || status != 0) {
+    throw std::runtime_error(fmt::format("{} {} failed", program, argument));
+  }
+  return output;
+}
+
+double child_figure(const std::string& task) {
+  return std::stod(output_of("/proc/self/exe", "--child=" + task));
+}
+
+// The sum of 0, 1, 2, 3, 0, 1, ..., of which nothing is stored.
+void sum_lazily(dim_t count) {
+  const float total = sum((arange(count) & 3).astype(f32)).item<float>();
+  if (total != static_cast<float>(1.5 * static_cast<double>(count))) {
+    throw std::runtime_error(fmt::format("the sum of {} elements is not {}", count, total));
+  }
+}
+
+// Not getrusage, whose peak starts from that of the process that started this one.
+double peak_resident_mebibytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (double kibibytes = 0; word == "VmHWM:" && status >> kibibytes) return kibibytes / 1024;
+  }
+  throw std::runtime_error("/proc/self/status has no VmHWM");
+}
+
+void add_startup(const std::string& name, const char* program) {
+  constexpr int readings = 101;
+  add_benchmark("startup/" + name, readings,
+                [program] { return seconds_of([&] { output_of(program); }); });
+}
+
+}  // namespace
+
+void add_process_benchmarks() {
+  add_startup("empty", EMPTY_PROGRAM);
+  add_startup("empty_with_library", EMPTY_PROGRAM_WITH_LIBRARY);
+  add_startup("hello", HELLO_PROGRAM);
+  const auto second_process = [] {
+    if (child_figure("compile") == 0) throw std::runtime_error("the first compiled nothing");
+    return child_figure("compile");
+  };
+  add_benchmark("second_process/llvm", 1, second_process, "compilations");
+  add_benchmark("resident/lazy_sum", 1, [] { return child_figure("reduce"); }, "MiB");
+}
+
+int run_as_child(const std::string& task) {
+  if (task == "compile") {
+    set_executor(Executor::llvm);
+    if (max(arange(1000) * 3 % 7).item<dim_t>() != 6) return 1;
+    fmt::print("{}\n", stats().compilations);
+  } else {
+    sum_lazily(5'000'000'000);
+    fmt::print("{}\n", peak_resident_mebibytes());
+  }
+  return 0;
+}
+
+}  // namespace ingot::bench
