@@ -63,8 +63,8 @@ class SweepBuilder : public ir::Builder {
   ir::Value origin(int port, ir::Type type = ir::Type::i64);
   void write(int port, ir::Value value, ir::Value step = {});
   void write_all(int first, std::span<const ir::Value> values, ir::Value step = {});
-  /// Asks for what the port holds `elements` further on.
-  void read_ahead(int port, dim_t elements, ir::Value step);
+  /// Asks for one element per lane, side by side, from `elements` past the first lane's.
+  void read_ahead(int port, ir::Value elements, ir::Value step);
 
   Sweep build(std::string_view role, ir::Hints hints = {}) const;
 

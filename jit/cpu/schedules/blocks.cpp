@@ -87,7 +87,7 @@ void BlockSummariser::add_passes(const Kernel& source) {
     const dim_t ahead = first ? read_ahead_elements : most_ * std::min(along_.extent, block_length);
     const FoldShape shape{.lane = {columns ? across_ : along_},
                           .step = {along_, block_lanes},
-                          .lanes_of_block = !columns,
+                          .lanes = columns ? Lanes::items : Lanes::of_block,
                           .stores = first,
                           .read_ahead = stager_ || columns ? 0 : ahead};
     const Fields state = pass.start.result_types();

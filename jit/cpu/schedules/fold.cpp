@@ -21,23 +21,28 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
   const Fields context_fields =
       pass_number == 0 ? Fields{} : kernel.reducer.passes[pass_number - 1].conclude.result_types();
   SweepBuilder b(kernel.scalars, kernel.tables);
+  const bool of_block = shape.lanes == Lanes::of_block;
   std::vector<int> streams;
   for (std::size_t i = 0; i < operands; ++i) {
-    Port port{storage_of(kernel, i), if_common(shape.lane.stride(i))};
-    const bool steps_follow_lanes = shape.lanes_of_block && port.lane_stride;
-    port.step_stride = steps_follow_lanes ? shape.step.stride(i) : if_common(shape.step.stride(i));
+    // Where the lanes' stride follows from the steps', or the reverse, both are compiled in.
+    const std::optional<dim_t> unit = if_common((of_block ? shape.lane : shape.step).stride(i));
+    Port port{storage_of(kernel, i), if_common(shape.lane.stride(i)),
+              if_common(shape.step.stride(i))};
+    if (unit && shape.lanes != Lanes::items) {
+      port = {port.storage, shape.lane.stride(i), shape.step.stride(i)};
+    }
     const int number = b.add(port);
-    if (i < kernel.first_store() && port.storage && port.lane_stride == 1)
-      streams.push_back(number);
+    const bool is_store = i >= kernel.first_store() && i < kernel.first_output();
+    if (shape.read_ahead != 0 && port.storage && unit == 1 && !is_store) streams.push_back(number);
   }
   const int states = b.add(state_fields, 1);
-  const int contexts = b.add(context_fields, shape.lanes_of_block ? 0 : 1);
+  const int contexts = b.add(context_fields, of_block ? 0 : 1);
   const int position = b.add(Port{});
   const int steps = b.add(Port{});
   const int resumes = b.add(Port{});
 
   const Values context = b.read_all(contexts, context_fields.size());
-  const Value block_lane = convert(shape.lanes_of_block ? b.lane() : b.row(), Type::i32);
+  const Value block_lane = convert(of_block ? b.lane() : b.row(), Type::i32);
   const Value first_position = b.origin(position, Type::i32) + block_lane;
   const Values fresh = b.call(pass.start, {});
   const Values initial = b.when(b.origin(resumes) != 0, fresh,
@@ -45,7 +50,8 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
 
   const Values last = b.repeat(b.origin(steps), initial, [&](Value step, const Values& state) {
     for (const int port : streams) {
-      if (shape.read_ahead != 0) b.read_ahead(port, shape.read_ahead, step);
+      // Either way, a step asks for the next `block_lanes` elements in memory.
+      b.read_ahead(port, step * (of_block ? 0 : jit::block_lanes - 1) + shape.read_ahead, step);
     }
     const Values results = b.call(kernel.body, b.read_all(0, kernel.inputs.size(), step));
     const auto stored = std::span(results).first(kernel.stores.size());
@@ -65,14 +71,14 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
   });
   b.write_all(states, last);
   return b.build(shape.scans ? "scan" : "fold",
-                 {.lanes = shape.lanes_of_block ? int{jit::block_lanes} : 0});
+                 {.lanes = shape.lanes == Lanes::items ? 0 : int{jit::block_lanes}});
 }
 
 }  // namespace
 
 Fold::Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape)
     : strides_(shape.scans ? kernel.operands() : kernel.first_output()),
-      lanes_of_block_(shape.lanes_of_block),
+      lanes_of_block_(shape.lanes == Lanes::of_block),
       sweep_(build_fold(kernel, pass, shape, strides_.size())) {
   for (std::size_t i = 0; i < strides_.size(); ++i) {
     strides_[i] = {0, shape.lane.stride(i), shape.step.stride(i)};

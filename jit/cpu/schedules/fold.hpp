@@ -15,15 +15,24 @@ struct Direction {
   dim_t stride(std::size_t operand) const { return axis.strides[operand] * times; }
 };
 
+/// What the lanes of a fold are.
+enum class Lanes : std::uint8_t {
+  /// Those of one block, which share a context. There are `block_lanes` but for a tail.
+  of_block,
+  /// Neighbouring segments of a scan, as many.
+  segments,
+  /// Neighbouring results, with a context each.
+  items,
+};
+
 struct FoldShape {
   Direction lane;
   Direction step;
-  /// Whether lanes are the lanes of one block. Otherwise they are items, with a context each.
-  bool lanes_of_block = false;
+  Lanes lanes;
   bool stores = false;
   /// Whether each step's finished state is written to the kernel's output.
   bool scans = false;
-  /// How many elements ahead to prefetch contiguous inputs, or 0.
+  /// How many elements ahead to prefetch contiguous operands, or 0.
   dim_t read_ahead = 0;
 };
 

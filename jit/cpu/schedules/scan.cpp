@@ -18,9 +18,12 @@ using jit::segment_length;
 constexpr dim_t slab_elements = dim_t{1} << 16;
 constexpr dim_t slabs_per_worker = 4;
 // Lines shorter than this have too few segments to fill a vector.
-constexpr dim_t short_length = 8 * segment_length;
+constexpr dim_t short_length = jit::block_lanes * segment_length;
 // Where lanes are lines, this many rows are followed at once.
 constexpr dim_t column_steps = 8;
+
+// Elsewhere, a vector takes this many elements of one line.
+constexpr dim_t group_length = jit::block_lanes * segment_length;
 
 // (parent's carry, left child's total) -> (left child's carry, right child's carry)
 ir::Program descend_function(const Kernel& kernel, const Fields& fields) {
@@ -116,7 +119,9 @@ class ScanLaunch final : public jit::Launch {
   FoldShape shape(bool scans) const {
     return {.lane = columns_ ? Direction{items_.axis()} : Direction{along_, segment_length},
             .step = {along_},
-            .scans = scans};
+            .lanes = columns_ ? Lanes::items : Lanes::segments,
+            .scans = scans,
+            .read_ahead = columns_ ? 0 : group_length};
   }
 
   Workspace make_workspace(dim_t slabs) const {
@@ -146,35 +151,46 @@ class ScanLaunch final : public jit::Launch {
             bool resumes) const {
     const Grid states = nodes(slab.tree, segment);
     const dim_t start = (slab.number * slab_segments_ + segment) * segment_length;
-    const dim_t stint = columns_ ? column_steps : segment_length;
-    dim_t step = first;
-    do {
-      const Cursor cursor = slab.lines.moved(along_, start + step);
-      const dim_t steps = std::min(stint, last - step);
-      const bool again = resumes || step > first;
-      if (columns_) {
-        fold.run(slab.run, {cursor,
+    if (columns_) {
+      dim_t step = first;
+      do {
+        const dim_t steps = std::min(column_steps, last - step);
+        fold.run(slab.run, {slab.lines.moved(along_, start + step),
                             {along_, segment_length},
                             count,
                             slab.items,
                             steps,
-                            again,
+                            resumes || step > first,
                             slab.tree,
                             states.origin,
                             states.stride});
-      } else {
-        fold.run(slab.run, {cursor,
-                            {items_.axis()},
-                            slab.items,
-                            count,
-                            steps,
-                            again,
-                            slab.tree,
-                            states.origin,
-                            states.item_stride});
-      }
-      step += steps;
-    } while (step < last);
+        step += steps;
+      } while (step < last);
+      return;
+    }
+    const dim_t groups = count / jit::block_lanes;
+    Cursor cursor = slab.lines.moved(along_, start + first);
+    for (dim_t item = 0; item < slab.items && groups > 0; ++item) {
+      fold.run(slab.run, {cursor.moved(items_.axis(), item),
+                          {along_, group_length},
+                          groups,
+                          jit::block_lanes,
+                          last - first,
+                          resumes,
+                          slab.tree,
+                          states.origin + item * states.item_stride,
+                          jit::block_lanes});
+    }
+    const dim_t grouped = groups * jit::block_lanes;
+    fold.run(slab.run, {cursor.advance(along_, groups * group_length),
+                        {items_.axis()},
+                        slab.items,
+                        count - grouped,
+                        last - first,
+                        resumes,
+                        slab.tree,
+                        states.origin + grouped,
+                        states.item_stride});
   }
 
   void total_up(const Slab& slab) const {
