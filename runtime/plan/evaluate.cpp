@@ -36,6 +36,13 @@ std::shared_ptr<const Schedule> schedule_for(const Snapshot& snapshot, const Con
   });
 }
 
+// A bad variable must show at once, and not only when an array is large enough to consult it.
+void require_valid_settings() {
+  executor();
+  threads();
+  log_level();
+}
+
 bool overlaps_input(Snapshot& snapshot, std::span<const std::byte> out) {
   const std::less<const std::byte*> before;
   for (std::size_t entry = 0; entry < snapshot.size(); ++entry) {
@@ -50,6 +57,7 @@ bool overlaps_input(Snapshot& snapshot, std::span<const std::byte> out) {
 
 void evaluate(std::span<Node* const> roots, Purpose purpose, std::span<std::byte> out = {}) {
   const DefaultFloatMode mode;
+  require_valid_settings();
   jit::Backend& backend = backend_of(roots[0]->device);
   const Conditions conditions = conditions_for(roots[0]->device, purpose);
   const std::array salt{static_cast<dim_t>(purpose), conditions.capacity,

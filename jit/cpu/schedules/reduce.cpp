@@ -17,6 +17,8 @@ using jit::Kernel;
 
 // Blocks that are summarised together: enough to hide the merges, few enough for the L2 cache.
 constexpr dim_t batch_blocks = 32;
+// A transposed input needs more, for a batch to use whole cache lines.
+constexpr dim_t longest_batch = 256;
 // Reductions shorter than this would leave a block's lanes with little to do but merge.
 constexpr dim_t short_length = 32;
 constexpr dim_t tasks_per_worker = 32;
@@ -25,6 +27,8 @@ struct Layout {
   BlockForm form;
   std::size_t item_axis;
   dim_t width;
+  /// Blocks at a time, in BlockForm::run.
+  dim_t batch = batch_blocks;
 };
 
 Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
@@ -41,6 +45,7 @@ Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
   const std::size_t last = geometry.kept.size() - 1;
   const dim_t blocks = ceil_div(length, block_length);
   if (blocks >= batch_blocks || blocks > across.extent) {
+    if (scattered > 0 && geometry.inner.size() > 1) return {BlockForm::run, last, 1, longest_batch};
     // Interleaved results are taken together, while their cache lines are at hand.
     return {BlockForm::run, last, scattered > 0 ? narrow_extent : 1};
   }
@@ -62,7 +67,7 @@ void merge_tree(const Run& run, const GridSweep& merge, const Grid& grid, dim_t 
 class RunningTree {
  public:
   RunningTree(const Fields& fields, dim_t width, dim_t blocks, bool consecutive)
-      : radix_(consecutive ? 8 * batch_blocks : 2),
+      : radix_(consecutive ? longest_batch : 2),
         stride_(consecutive ? 1 : width),
         item_stride_(consecutive ? radix_ : 1),
         level_size_(radix_ * width),
@@ -136,11 +141,12 @@ class ReduceLaunch final : public jit::Launch {
   ReduceLaunch(KernelPtr kernel, const Geometry& geometry, const Layout& layout)
       : kernel_(std::move(kernel)),
         consecutive_(layout.form == BlockForm::run),
+        batch_(consecutive_ ? layout.batch : 1),
         length_(volume(geometry.inner)),
         blocks_(ceil_div(length_, block_length)),
         items_(geometry.kept, layout.item_axis, layout.width),
         summariser_(*kernel_, geometry.inner, items_.axis(), layout.form,
-                    consecutive_ ? std::min(batch_blocks, blocks_) : items_.width()),
+                    consecutive_ ? std::min(batch_, blocks_) : items_.width()),
         finish_(build_finish(*kernel_, fields(), items_.axis(), !consecutive_)) {
     if (blocks_ > 1) merge_ = GridSweep("tree", kernel_->reducer.merge, fields(), 1);
   }
@@ -167,8 +173,7 @@ class ReduceLaunch final : public jit::Launch {
   dim_t run_length(int workers) const {
     const dim_t wanted = workers == 1 ? 1 : ceil_div(workers * tasks_per_worker, items_.tiles());
     if (wanted == 1) return blocks_;
-    const dim_t least = consecutive_ ? batch_blocks : 1;
-    return std::max(least, static_cast<dim_t>(std::bit_floor(as_size(blocks_ / wanted))));
+    return std::max(batch_, static_cast<dim_t>(std::bit_floor(as_size(blocks_ / wanted))));
   }
 
   void reduce(const Run& run, int workers) const {
@@ -210,8 +215,7 @@ class ReduceLaunch final : public jit::Launch {
     while (block < end) {
       const dim_t first = block * block_length;
       const dim_t length = std::min(block_length, length_ - first);
-      const dim_t count =
-          consecutive_ ? std::clamp<dim_t>(whole_blocks - block, 1, batch_blocks) : 1;
+      const dim_t count = std::clamp<dim_t>(whole_blocks - block, 1, batch_);
       const Grid out = worker.tree.vacancy();
       if (consecutive_) {
         for (dim_t item = 0; item < items; ++item) {
@@ -240,6 +244,7 @@ class ReduceLaunch final : public jit::Launch {
 
   KernelPtr kernel_;
   bool consecutive_;
+  dim_t batch_;
   dim_t length_;
   dim_t blocks_;
   Items items_;
