@@ -1,0 +1,54 @@
+// Choosing elements by index, by mask and by order. Indices are checked on the line that uses them,
+// which evaluates them; negative ones count from the end.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "ingot/integers.hpp"
+
+namespace ingot {
+
+/// The elements at `indices` along `axis`, which the axes of `indices` replace, or else of the
+/// flattened array. Only the chosen elements of a lazy `a` are computed.
+INGOT_API Array take(const Array& a, const Integers& indices, std::optional<dim_t> axis = {});
+
+/// In each line along `axis`, the elements at the indices of the same line of `indices`. Both have
+/// the same rank, and their other axes broadcast.
+INGOT_API Array take_along_axis(const Array& a, const Integers& indices, dim_t axis = -1);
+
+/// Writes `values`, converted as `astype` does, at the row-major positions `indices`. The last
+/// duplicate wins, and values start again if they run out. A failure leaves `a` unchanged.
+INGOT_API void put(Array& a, const Integers& indices, const Operand& values);
+template <Element T>
+void put(Array& a, const Integers& indices, std::initializer_list<T> values) {
+  put(a, indices, array(values).to(a.device()));
+}
+
+/// Writes `values`, broadcast, where `take_along_axis` would read.
+INGOT_API void put_along_axis(Array& a, const Integers& indices, const Operand& values,
+                              dim_t axis = -1);
+
+/// The i64 coordinates of the elements that are not zero, one array per axis, in row-major order.
+/// This evaluates `a`, to count them.
+INGOT_API std::vector<Array> nonzero(const Array& a);
+/// Their row-major positions.
+INGOT_API Array flatnonzero(const Array& a);
+
+/// The slices along `axis`, or else the elements, where `mask` is not zero. The mask has one axis,
+/// and counts as false past its end; without `axis` it may have the shape of `a`. This evaluates
+/// it.
+INGOT_API Array compress(const Integers& mask, const Array& a, std::optional<dim_t> axis = {});
+
+/// How many elements of the ascending vector `sorted` are below each value or, if `side` is
+/// "right", not above it. NaN sorts last.
+INGOT_API Array searchsorted(const Array& sorted, const Operand& values,
+                             std::string_view side = "left");
+template <Element T>
+Array searchsorted(const Array& sorted, std::initializer_list<T> values,
+                   std::string_view side = "left") {
+  return searchsorted(sorted, array(values).to(sorted.device()), side);
+}
+
+}  // namespace ingot

@@ -1,0 +1,269 @@
+// Histograms. The edges are computed on the host as NumPy computes them, and they alone decide each
+// value's bin; arithmetic on the value is used only after it has been checked against every edge.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "ingot/eval.hpp"
+#include "ingot/group.hpp"
+#include "ingot/operators.hpp"
+#include "ingot/select.hpp"
+#include "ingot/settings.hpp"
+#include "jit/math/formats.hpp"
+#include "jit/support/float_mode.hpp"
+#include "jit/support/integers.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/ops/positions.hpp"
+#include "runtime/ops/totals.hpp"
+
+namespace ingot {
+namespace {
+
+using graph::Emission;
+using ir::Value;
+using ops::reject;
+
+constexpr dim_t max_bins = dim_t{1} << 30;
+
+bool is_narrow_integer(DType dtype) { return !is_floating(dtype) && size_of(dtype) <= 2; }
+
+// Whether the data is compared with the edges in f32 rather than f64.
+bool compares_in_f32(const Array& a, const HistogramOptions& options) {
+  const auto fits = [](std::optional<double> bound) {
+    return std::abs(bound.value_or(0)) <= std::numeric_limits<float>::max();
+  };
+  const bool is_short = is_floating(a.dtype()) ? a.dtype() != f64 : is_narrow_integer(a.dtype());
+  return is_short && fits(options.lo) && fits(options.hi);
+}
+
+Array chosen(const Array& a, const HistogramOptions& options) {
+  if (!options.where) return graph::constant(true, a.shape(), boolean, a.device());
+  return ops::broadcast("histogram", options.where->astype(boolean), a.shape());
+}
+
+struct Range {
+  double lo;
+  double hi;
+};
+
+// The extremes of the values that count, or lo > hi if none does.
+template <class T>
+Range data_range(const Array& a, const HistogramOptions& options) {
+  if (a.size() == 0) return {math::infinity, -math::infinity};
+  const Array x = a.astype(dtype_of<T>);
+  const Array counts = chosen(a, options) & (x >= options.lo.value_or(-math::infinity)) &
+                       (x <= options.hi.value_or(math::infinity));
+  const Array least = min(where(counts, x, math::infinity));
+  const Array greatest = max(where(counts, x, -math::infinity));
+  eval({least, greatest});
+  return {least.item<T>(), greatest.item<T>()};
+}
+
+template <class T>
+Range checked_range(const Array& a, const HistogramOptions& options) {
+  const auto require_finite = [](Range range, std::string_view advice) {
+    if (!std::isfinite(range.lo) || !std::isfinite(range.hi) || range.lo > range.hi) {
+      reject("histogram", "expected a finite range with lo <= hi, got [{}, {}]{}", range.lo,
+             range.hi, advice);
+    }
+  };
+  // This is also the range of data that has none.
+  const double lo = options.lo.value_or(options.hi.value_or(1) - 1);
+  Range range{lo, options.hi.value_or(lo + 1)};
+  require_finite(range, "");
+  if (!options.lo || !options.hi) {
+    if (const Range data = data_range<T>(a, options); data.lo <= data.hi) {
+      range = {options.lo.value_or(data.lo), options.hi.value_or(data.hi)};
+    }
+    require_finite({std::min(range.lo, range.hi), range.hi}, " from the data; give .lo and .hi");
+  }
+  if (range.lo < range.hi) return range;
+  return {options.lo && !options.hi ? range.lo : range.lo - 0.5,
+          options.hi && !options.lo ? range.hi : range.hi + 0.5};
+}
+
+// NumPy's `linspace` in the type T.
+template <class T>
+std::vector<double> spaced_edges(Range range, dim_t bins) {
+  const auto lo = static_cast<T>(range.lo);
+  const auto hi = static_cast<T>(range.hi);
+  const T width = hi - lo;
+  const T step = width / static_cast<T>(bins);
+  std::vector<double> edges(as_size(bins + 1), hi);
+  for (dim_t i = 0; i < bins; ++i) {
+    const T part = static_cast<T>(i) / static_cast<T>(bins);
+    T edge = (step == 0 ? part * width : static_cast<T>(i) * step) + lo;
+    if (std::isinf(width)) edge = 2 * (part * (hi / 2 - lo / 2) + lo / 2);
+    edges[as_size(i)] = std::min(edge, hi);
+  }
+  return edges;
+}
+
+template <class T>
+std::vector<double> equal_edges(const Array& a, const HistogramOptions& options) {
+  const dim_t bins = options.bins.count();
+  if (bins < 1 || bins > max_bins) reject("histogram", "expected 1 to 2^30 bins, got {}", bins);
+  if (bins * 2 * size_of(f64) > memory_limit()) {
+    throw ResourceError(fmt::format("histogram: {} bins do not fit the memory limit of {} bytes",
+                                    bins, memory_limit()));
+  }
+  const Range range = checked_range<T>(a, options);
+  // A bound that the caller gives is a double, and one from floating-point data has its type.
+  const bool is_own = is_floating(a.dtype()) && !options.lo && !options.hi;
+  return is_own ? spaced_edges<T>(range, bins) : spaced_edges<double>(range, bins);
+}
+
+template <class T>
+std::vector<T> rounded(const std::vector<double>& values) {
+  std::vector<T> result(values.size());
+  std::ranges::transform(values, result.begin(), [](double x) { return static_cast<T>(x); });
+  return result;
+}
+
+// A bin from (value - origin) * scale, which never falls as the value rises.
+template <class T>
+struct Estimate {
+  T origin;
+  T scale;
+  T last_bin;
+
+  dim_t at(T value, T bias) const {
+    const T place = (value - origin) * scale + bias;
+    return static_cast<dim_t>(place > 0 ? std::min(place, last_bin) : 0);
+  }
+};
+
+// `Estimate::at` in a kernel, which takes the value and then the fields.
+Value emit_estimate(const Emission& e, bool nearest_edge) {
+  const Value place = (e[0] - e[1]) * e[2];
+  const Value clamped = min(max(nearest_edge ? place + 0.5 : place, 0), e[3]);
+  return convert(convert(clamped, ir::Type::i32), ir::Type::i64);
+}
+
+constexpr graph::Operation computed_bin{
+    .name = "bin", .emit = [](const Emission& e) { return emit_estimate(e, false); }, .cost = 6};
+
+// One comparison with the nearest edge settles the bin.
+Value emit_corrected_bin(const Emission& e) {
+  const Value nearest = emit_estimate(e, true);
+  const Value edge = e.builder().gather(e.table, math::storage_of(e.table_dtype), nearest);
+  return select(e[0] < edge, nearest - 1, nearest);
+}
+
+constexpr graph::Operation corrected_bin{
+    .name = "bin", .emit = emit_corrected_bin, .cost = 14, .has_table = true};
+
+// Whether the estimate is the bin, or up to `slack` more, for the extreme values of every bin.
+template <class T>
+bool always_holds(const Estimate<T>& estimate, const std::vector<T>& edges, bool whole_numbers,
+                  dim_t slack) {
+  const auto bins = static_cast<dim_t>(edges.size()) - 1;
+  if (static_cast<dim_t>(estimate.last_bin) != bins - 1) return false;
+  const T bias = static_cast<T>(slack) / 2;
+  for (dim_t bin = 0; bin < bins; ++bin) {
+    const T least = edges[as_size(bin)];
+    T greatest = edges[as_size(bin + 1)];
+    if (bin + 1 < bins) {
+      const T below = std::nextafter(greatest, -std::numeric_limits<T>::infinity());
+      greatest = whole_numbers ? std::floor(below) : below;
+    }
+    if (least > greatest) continue;
+    if (estimate.at(least, bias) < bin || estimate.at(greatest, bias) > bin + slack) return false;
+  }
+  return true;
+}
+
+// Each value's bin, which means nothing where it is not `inside`.
+struct Binned {
+  Array bin;
+  Array inside;
+};
+
+Array searched_bins(const Array& x, const Array& edges) {
+  return searchsorted(edges({1, -1}), x, "right");
+}
+
+template <class T>
+Binned bin_equally(const Array& a, const HistogramOptions& options) {
+  std::vector<double> exact = equal_edges<T>(a, options);
+  const dim_t bins = options.bins.count();
+  const Estimate<T> estimate{static_cast<T>(exact.front()),
+                             static_cast<T>(double(bins) / (exact.back() - exact.front())),
+                             static_cast<T>(bins - 1)};
+  const bool whole_numbers = !is_floating(a.dtype());
+  if (whole_numbers) {
+    // Whole edges part integers in the same way, and within a narrow type's range f32 holds them.
+    const double top = std::floor(exact.back());
+    for (double& edge : exact) edge = std::ceil(edge);
+    exact.back() = top;
+  }
+  const std::vector<T> edges = rounded<T>(exact);
+  const Array x = a.astype(dtype_of<T>);
+  const Array inside = (x >= edges.front()) & (x <= edges.back());
+
+  const auto everywhere = [&](T value) {
+    return graph::constant(value, a.shape(), x.dtype(), a.device());
+  };
+  std::vector<Array> operands{x, everywhere(estimate.origin), everywhere(estimate.scale),
+                              everywhere(estimate.last_bin)};
+  const bool is_monotonic = std::isnormal(estimate.scale);
+  if (is_monotonic && always_holds(estimate, edges, whole_numbers, 0)) {
+    return {graph::elementwise(computed_bin, i64, operands), inside};
+  }
+  operands.push_back(array(edges).to(a.device()));
+  if (is_monotonic && always_holds(estimate, edges, whole_numbers, 1)) {
+    return {graph::elementwise(corrected_bin, i64, operands), inside};
+  }
+  return {searched_bins(x, operands.back()), inside};
+}
+
+Array checked_edges(const Array& edges, const HistogramOptions& options) {
+  if (edges.ndim() != 1 || edges.size() < 2) {
+    reject("histogram", "expected a vector of at least two edges, got shape {}", edges.shape());
+  }
+  if (options.lo || options.hi) reject("histogram", "expected edges or .lo and .hi, got both");
+  const Array ascends = eval(edges)({0, -1}) <= edges({1, end});
+  if (!all(ascends).item<bool>()) {
+    reject("histogram", "expected ascending edges, got a fall or a NaN after edge {}",
+           argmin(ascends).item<dim_t>());
+  }
+  return edges;
+}
+
+Binned bin(const Array& a, const HistogramOptions& options) {
+  if (const std::optional<Array>& given = options.bins.edges()) {
+    const Array edges = checked_edges(*given, options);
+    return {searched_bins(a, edges), (a >= edges(0)) & (a <= edges(-1))};
+  }
+  const DefaultFloatMode mode;
+  return compares_in_f32(a, options) ? bin_equally<float>(a, options)
+                                     : bin_equally<double>(a, options);
+}
+
+}  // namespace
+
+Array histogram(const Array& a, const HistogramOptions& options) {
+  const Array keep = chosen(a, options);
+  std::optional<Array> weights;
+  if (options.weights) weights = ops::broadcast("histogram", *options.weights, a.shape());
+  const Binned binned = bin(a, options);
+  Array amounts = options.where ? binned.inside & keep : binned.inside;
+  if (weights) amounts = where(amounts, *weights, false);
+  return ops::totals("histogram", {options.bins.count()}, binned.bin, amounts);
+}
+
+Array histogram_bin_edges(const Array& a, const HistogramOptions& options) {
+  if (const std::optional<Array>& given = options.bins.edges()) {
+    return checked_edges(*given, options);
+  }
+  const DefaultFloatMode mode;
+  const bool in_f32 = compares_in_f32(a, options);
+  const std::vector<double> edges =
+      in_f32 ? equal_edges<float>(a, options) : equal_edges<double>(a, options);
+  const bool gives_f32 = in_f32 && is_floating(a.dtype());
+  return (gives_f32 ? array(rounded<float>(edges)) : array(edges)).to(a.device());
+}
+
+}  // namespace ingot

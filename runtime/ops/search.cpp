@@ -1,0 +1,111 @@
+// Binary search, without branches and in as many steps for every value.
+#include "ingot/operators.hpp"
+#include "ingot/select.hpp"
+#include "jit/math/formats.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/ops/apply.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/ops/positions.hpp"
+
+namespace ingot {
+namespace {
+
+using graph::Emission;
+using ir::Value;
+using ir::Values;
+
+enum class Side : std::uint8_t { left, right };
+
+constexpr dim_t max_halvings = 60;
+
+Value sorts_before(Value a, Value b, DType dtype) {
+  if (is_unsigned_integer(dtype)) return less_u(a, b);
+  if (!is_floating(dtype)) return a < b;
+  const Value below_or_unordered = !(a >= b);
+  return below_or_unordered & !math::is_nan(a);
+}
+
+// Whether `value` is to be inserted after `entry`.
+template <Side side>
+Value passes(Value value, Value entry, DType dtype) {
+  return side == Side::left ? sorts_before(entry, value, dtype)
+                            : !sorts_before(value, entry, dtype);
+}
+
+// Takes the value and the table's length. The answer stays within [base, base + length].
+template <Side side>
+Value emit_search(const Emission& e) {
+  ir::Builder& b = e.builder();
+  const auto passes_entry = [&](Value at) {
+    const Value loaded = b.gather(e.table, math::storage_of(e.table_dtype), at);
+    const Value entry = math::decode(e.table_dtype, loaded);
+    return passes<side>(e[0], math::cast(entry, e.table_dtype, e.in_dtypes[0]), e.in_dtypes[0]);
+  };
+  const Value base = b.repeat_while(
+      max_halvings, {b.index(0), e[1]}, [](const Values& state) { return state[1] > 1; },
+      [&](const Values& state) -> Values {
+        const Value half = shr_u(state[1], 1);
+        const Value middle = state[0] + half;
+        return {select(passes_entry(middle), middle, state[0]), state[1] - half};
+      })[0];
+  return base + from_mask(passes_entry(base), ir::Type::i64);
+}
+
+template <Side side>
+constexpr graph::Operation search{
+    .name = "searchsorted", .emit = emit_search<side>, .cost = 150, .has_table = true};
+
+template <Side side>
+constexpr graph::Operation comparison{
+    .name = "searchsorted",
+    .emit = [](const Emission& e) { return passes<side>(e[0], e[1], e.in_dtypes[0]); },
+    .cost = 3};
+
+// The same steps as gathers, which compute only the entries that they visit.
+Array search_lazily(const graph::Operation& compare, const Array& sorted, const Array& values) {
+  const auto passes_entry = [&](const Array& at) {
+    const Array entry = graph::gather(sorted, at).astype(values.dtype());
+    return graph::elementwise(compare, boolean, {values, entry});
+  };
+  Array base = graph::constant(0, values.shape(), i64, values.device());
+  for (dim_t length = sorted.size(); length > 1; length -= length / 2) {
+    const Array middle = base + length / 2;
+    base = where(passes_entry(middle), middle, base);
+  }
+  return base + passes_entry(base);
+}
+
+template <Side side>
+Array search_side(const Array& sorted, const Array& values) {
+  const Array length = graph::constant(sorted.size(), values.shape(), i64, sorted.device());
+  if (sorted.size() == 0) return length;
+  if (ops::too_large_to_store(sorted.shape(), sorted.dtype(), sorted.device())) {
+    return search_lazily(comparison<side>, sorted, values);
+  }
+  return graph::elementwise(search<side>, i64, {values, length, sorted});
+}
+
+// The values in the type that they are compared in. A number need not fit the table's type.
+Array comparable(const Array& sorted, const Operand& values) {
+  const std::optional<Scalar> number = ops::scalar_of(values);
+  const bool is_outside = number && is_integer(number->dtype()) && is_integer(sorted.dtype()) &&
+                          !ops::fits(*number, sorted.dtype());
+  const DType dtype = is_outside
+                          ? result_type(sorted.dtype(), number->dtype())
+                          : ops::promote("searchsorted", ops::Domain::counting, {sorted, values});
+  return number ? graph::constant(*number, {}, dtype, sorted.device())
+                : ops::array_of(values).astype(dtype);
+}
+
+}  // namespace
+
+Array searchsorted(const Array& sorted, const Operand& values, std::string_view side) {
+  if (sorted.ndim() != 1) {
+    ops::reject("searchsorted", "expected a table with one axis, got shape {}", sorted.shape());
+  }
+  if (side == "left") return search_side<Side::left>(sorted, comparable(sorted, values));
+  if (side == "right") return search_side<Side::right>(sorted, comparable(sorted, values));
+  ops::reject("searchsorted", R"(expected the side "left" or "right", got "{}")", side);
+}
+
+}  // namespace ingot

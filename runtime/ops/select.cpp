@@ -1,0 +1,133 @@
+// Reading and writing by index, and choosing by mask.
+#include "ingot/select.hpp"
+
+#include <algorithm>
+
+#include "ingot/assemble.hpp"
+#include "ingot/operators.hpp"
+#include "ingot/reduce.hpp"
+#include "ingot/views.hpp"
+#include "jit/support/integers.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/ops/apply.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/ops/positions.hpp"
+
+namespace ingot {
+namespace {
+
+using graph::Strided;
+using ops::reject;
+
+// The indices as i64 in [0, extent).
+Array checked_indices(std::string_view operation, const Array& indices, dim_t extent) {
+  const ops::Extremes range = ops::checked_range(operation, "index", indices, -extent, extent - 1);
+  const Array wide = indices.astype(i64);
+  return range.least >= 0 ? wide : where(wide < 0, wide + extent, wide);
+}
+
+// The row-major positions in `a` of the indices along an axis, broadcast over its other axes.
+Array positions_along(std::string_view operation, const Array& a, const Array& indices,
+                      dim_t axis) {
+  axis = ops::checked_axis(operation, axis, a.ndim());
+  const auto mismatch = [&] {
+    reject(operation, "expected indices whose axes other than {} broadcast with shape {}, got {}",
+           axis, a.shape(), indices.shape());
+  };
+  if (indices.ndim() != a.ndim()) mismatch();
+  Strided lines = Strided::whole(a.shape());
+  const dim_t stride = lines.strides[axis];
+  for (dim_t i = 0; i < a.ndim(); ++i) {
+    if (i == axis || a.dim(i) == 1) {
+      lines.shape[i] = indices.dim(i);
+      lines.strides[i] = 0;
+    } else if (indices.dim(i) != 1 && indices.dim(i) != a.dim(i)) {
+      mismatch();
+    }
+  }
+  graph::checked_volume(operation, lines.shape);
+  const Array along = checked_indices(operation, indices, a.dim(axis));
+  return along * stride + ops::mapped_positions(lines, a.device());
+}
+
+// `values` in row-major order, cut short or repeated to fill `shape`.
+Array cycled(const Array& values, const Shape& shape) {
+  const dim_t count = graph::volume(shape);
+  if (values.size() == 0) reject("put", "expected values for {} indices, got none", count);
+  const Array enough = tile(flatten(values), ceil_div(count, values.size()));
+  return graph::view(enough, Strided::whole(shape));
+}
+
+Array compact(const Array& mask, const Array& values) {
+  const Array keep = mask.astype(boolean);
+  const Array count = count_nonzero(keep);
+  ops::eval_summaries(keep, {count});
+  const auto length = count.item<dim_t>();
+  if (length == 0) return graph::constant(0, {0}, values.dtype(), values.device());
+  return graph::compact(keep, values, length);
+}
+
+}  // namespace
+
+Array take(const Array& a, const Integers& indices, std::optional<dim_t> axis) {
+  if (!axis) return take(flatten(a), indices, 0);
+  const dim_t along = ops::checked_axis("take", *axis, a.ndim());
+  const Array checked = checked_indices("take", indices.beside(a), a.dim(along));
+  return ops::take_unchecked("take", a, checked, along);
+}
+
+Array take_along_axis(const Array& a, const Integers& indices, dim_t axis) {
+  const Array at = positions_along("take_along_axis", a, indices.beside(a), axis);
+  return at.size() == 0 ? at.astype(a.dtype()) : graph::gather(a, at);
+}
+
+void put(Array& a, const Integers& indices, const Operand& values) {
+  const Array at = checked_indices("put", indices.beside(a), a.size());
+  if (at.size() == 0) return;
+  const Array written = ops::scalar_of(values)
+                            ? ops::conform("put", values, a.dtype(), at.shape(), a.device())
+                            : cycled(ops::array_of(values).astype(a.dtype()), at.shape());
+  a = graph::scatter(a, at, written);
+}
+
+void put_along_axis(Array& a, const Integers& indices, const Operand& values, dim_t axis) {
+  const Array at = positions_along("put_along_axis", a, indices.beside(a), axis);
+  const Array written = ops::conform("put_along_axis", values, a.dtype(), at.shape(), a.device());
+  if (at.size() != 0) a = graph::scatter(a, at, written);
+}
+
+Array flatnonzero(const Array& a) { return compact(a, graph::positions(a.shape(), a.device())); }
+
+std::vector<Array> nonzero(const Array& a) {
+  if (a.ndim() == 0) reject("nonzero", "expected at least one axis, got shape {}", a.shape());
+  std::vector<Array> coordinates(as_size(a.ndim()));
+  Array rest = flatnonzero(a);
+  for (dim_t axis = a.ndim() - 1; axis > 0; --axis) {
+    const Array outer = floor_divide(rest, a.dim(axis));
+    coordinates[as_size(axis)] = rest - outer * a.dim(axis);
+    rest = outer;
+  }
+  coordinates[0] = rest;
+  return coordinates;
+}
+
+Array compress(const Integers& mask, const Array& a, std::optional<dim_t> axis) {
+  const Array keep = mask.beside(a);
+  if (!axis && keep.shape() == a.shape()) return compact(keep, a);
+  if (keep.ndim() != 1) {
+    reject("compress", "expected a mask with one axis for shape {}, got shape {}", a.shape(),
+           keep.shape());
+  }
+  if (!axis) return compress(keep, flatten(a), 0);
+  const dim_t along = ops::checked_axis("compress", *axis, a.ndim());
+  const dim_t extent = a.dim(along);
+  if (keep.size() > extent && any(keep({extent, end})).item<bool>()) {
+    reject("compress", "expected a mask that chooses among {} elements, got one of length {}",
+           extent, keep.size());
+  }
+  const Index shared{0, std::min(extent, keep.size())};
+  if (a.ndim() == 1) return compact(keep(shared), a(shared));
+  return ops::take_unchecked("compress", a, flatnonzero(keep), along);
+}
+
+}  // namespace ingot

@@ -1,0 +1,104 @@
+#include "runtime/ops/totals.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "ingot/eval.hpp"
+#include "ingot/operators.hpp"
+#include "ingot/reduce.hpp"
+#include "ingot/views.hpp"
+#include "jit/math/long_accumulator.hpp"
+#include "jit/support/float_mode.hpp"
+#include "jit/support/integers.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/ops/positions.hpp"
+
+namespace ingot::ops {
+namespace {
+
+using graph::Emission;
+using graph::Operation;
+using ir::Value;
+
+// With more limbs than this in all, a pass to find the values' range pays for itself.
+constexpr dim_t max_unmeasured_limbs = dim_t{1} << 21;
+
+// Takes a value and the window's lowest place.
+constexpr Operation first_limb{
+    .name = "limb",
+    .emit = [](const Emission& e) { return math::first_limb(e[0], e[1]); },
+    .cost = 8};
+
+template <int index>
+constexpr Operation digit{
+    .name = "digit", .emit = [](const Emission& e) { return math::digit(e[0], index); }, .cost = 8};
+constexpr std::array digits{&digit<0>, &digit<1>, &digit<2>, &digit<3>};
+
+// Takes a slot, the window's lowest place and its size.
+Value emit_rounding(const Emission& e) {
+  const Value start = e[0] * e[2];
+  const auto limb = [&](Value number) {
+    return e.builder().gather(e.table, ir::Storage::i64, start + number);
+  };
+  return math::round_accumulator(e.dtype, limb, e[1], e[2]);
+}
+
+constexpr Operation rounding{
+    .name = "round_exact_sum", .emit = emit_rounding, .cost = 500, .has_table = true};
+
+Array exact_totals(std::string_view operation, const Shape& shape, const Array& slots,
+                   const Array& values, math::Window window) {
+  const Device device = values.device();
+  const dim_t length = graph::checked_volume(operation, {graph::volume(shape), window.limbs});
+  const Array lowest = graph::constant(window.lowest, values.shape(), i64, device);
+  const Array first = slots * window.limbs + graph::elementwise(first_limb, i64, {values, lowest});
+  std::vector<Array> pairs;
+  for (int i = 0; i < math::digit_count(values.dtype()); ++i) {
+    pairs.push_back(i == 0 ? first : first + i);
+    pairs.push_back(graph::elementwise(*digits[as_size(i)], i64, {values}));
+  }
+  return graph::elementwise(
+      rounding, values.dtype(),
+      {graph::positions(shape, device), graph::constant(window.lowest, shape, i64, device),
+       graph::constant(window.limbs, shape, i64, device), graph::bins(length, pairs)});
+}
+
+math::Window measured_window(const Array& values) {
+  const bool is_double = values.dtype() == f64;
+  const Array magnitude = abs(values).astype(is_double ? f64 : f32);
+  const Array counts = isfinite(magnitude) & (magnitude > 0);
+  const Array smallest = min(where(counts, magnitude, math::infinity));
+  const Array largest = max(where(counts, magnitude, 0));
+  eval_summaries(values, {smallest, largest});
+  const DefaultFloatMode mode;
+  const auto read = [&](const Array& x) { return is_double ? x.item<double>() : x.item<float>(); };
+  if (read(largest) == 0) return math::window_for(values.dtype(), 1, 1);
+  return math::window_for(values.dtype(), read(smallest), read(largest));
+}
+
+}  // namespace
+
+Array totals(std::string_view operation, const Shape& shape, const Array& slots,
+             const Array& values) {
+  const dim_t length = graph::checked_volume(operation, shape);
+  const DType whole = is_unsigned_integer(values.dtype()) ? u64 : i64;
+  const DType dtype = is_floating(values.dtype()) ? values.dtype() : whole;
+  if (values.size() == 0 || length == 0) return graph::constant(0, shape, dtype, values.device());
+  if (!is_floating(dtype)) {
+    const std::array pair{slots, values.astype(i64)};
+    return reshape(graph::bins(length, pair), shape).astype(dtype);
+  }
+  if (values.size() > math::max_exact_terms) {
+    reject(operation, "expected at most 2^38 floating-point terms, got {}", values.size());
+  }
+  const math::Window full = math::window_for(dtype);
+  if (length <= max_unmeasured_limbs / full.limbs) {
+    return exact_totals(operation, shape, slots, values, full);
+  }
+  // Evaluated at once, since borrowed values could leave the measured range later.
+  return eval(exact_totals(operation, shape, slots, values, measured_window(values)));
+}
+
+}  // namespace ingot::ops

@@ -1,0 +1,16 @@
+// Sums by slot, which are the same for every order of their terms.
+#pragma once
+
+#include <string_view>
+
+#include "ingot/array.hpp"
+
+namespace ingot::ops {
+
+/// An array of `shape` in which each element is the sum of the `values` whose i64 slot is its
+/// row-major position. `slots` has the shape of `values`, and is in range. Floating-point values
+/// give their exact sum rounded once; others give i64, or u64 if unsigned.
+Array totals(std::string_view operation, const Shape& shape, const Array& slots,
+             const Array& values);
+
+}  // namespace ingot::ops

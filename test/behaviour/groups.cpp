@@ -1,0 +1,250 @@
+// histogram, bincount, segment_sum and exact_sum, against searches of the edges and MPFR.
+#include <map>
+
+#include "test/support/arrange.hpp"
+#include "test/support/exact.hpp"
+#include "test/support/test.hpp"
+
+using namespace ingot;
+using namespace ingot::test;
+
+namespace {
+
+using Numbers = std::vector<long double>;
+
+// NumPy's edges for a given range: `linspace` in f64, rounded to f32 for f32 data.
+Numbers numpy_edges(DType dtype, double lo, double hi, dim_t bins) {
+  Numbers edges;
+  for (dim_t i = 0; i <= bins; ++i) {
+    const double edge = i == bins ? hi : double(i) * ((hi - lo) / double(bins)) + lo;
+    edges.push_back(dtype == f32 ? static_cast<float>(edge) : edge);
+  }
+  return edges;
+}
+
+// The bin of each element, or -1.
+std::vector<dim_t> bins_of(const Host& data, const Numbers& edges) {
+  std::vector<dim_t> bins;
+  for (dim_t i = 0; i < data.size(); ++i) {
+    const long double x = data.value(i);
+    const dim_t bin = std::upper_bound(edges.begin(), edges.end() - 1, x) - edges.begin() - 1;
+    bins.push_back(x >= edges.front() && x <= edges.back() ? bin : -1);
+  }
+  return bins;
+}
+
+Host naive_counts(const Host& data, const Numbers& edges) {
+  Numbers counts(edges.size() - 1);
+  for (const dim_t bin : bins_of(data, edges)) {
+    if (bin >= 0) ++counts[static_cast<std::size_t>(bin)];
+  }
+  return host_of(i64, counts);
+}
+
+// Every edge and its two neighbours in the type, then the special values.
+Host around(const Numbers& edges, DType dtype) {
+  Host data = special_values(dtype);
+  for (const long double edge : edges) {
+    const Bits bits = encode(dtype, edge);
+    for (const Bits near : {bits - 1, bits, bits + 1}) data.bits.push_back(near & all_bits(dtype));
+  }
+  data.shape = {data.size()};
+  return data;
+}
+
+Host exact_totals(const Host& values, const std::vector<dim_t>& slots, const Shape& shape) {
+  std::map<dim_t, Exact> sums;
+  for (dim_t i = 0; i < values.size(); ++i) {
+    sums[slots[static_cast<std::size_t>(i)]] += Exact(values.value(i));
+  }
+  Host totals{values.dtype, shape, std::vector<Bits>(static_cast<std::size_t>(count_of(shape)))};
+  for (const auto& [slot, total] : sums) {
+    if (slot >= 0) totals[slot] = total.rounded(values.dtype);
+  }
+  return totals;
+}
+
+std::vector<dim_t> random_ids(dim_t count, dim_t groups, std::uint64_t seed) {
+  Dice dice(seed);
+  std::vector<dim_t> ids(static_cast<std::size_t>(count));
+  for (dim_t& id : ids) id = dice.below(groups);
+  return ids;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(groups)
+
+BOOST_AUTO_TEST_CASE(values_on_and_beside_every_edge_fall_in_numpys_bins) {
+  struct Case {
+    dim_t bins;
+    double lo;
+    double hi;
+  };
+  // Exact arithmetic, rounded edges, bins narrower than the data's spacing, and a huge width.
+  const std::vector<Case> cases{{256, 0, 4096}, {1000, 0, 1},           {37, -3.3, 100.7},
+                                {1, 2, 3},      {700, 3e4, 3e4 + 0.25}, {5, -3e38, 3e38}};
+  Batch batch;
+  for (const DType dtype : {f32, f64, u16, i32}) {
+    for (const auto [bins, lo, hi] : cases) {
+      const Numbers edges = numpy_edges(dtype, lo, hi, bins);
+      const Host data = around(edges, dtype);
+      const HistogramOptions options{.bins = bins, .lo = lo, .hi = hi};
+      const std::string label = fmt::format("{} in [{}, {}]", name_of(dtype), lo, hi);
+      batch.expect(label, histogram(to_array(data), options), naive_counts(data, edges));
+      batch.expect("edges of " + label, histogram_bin_edges(to_array(data), options),
+                   host_of(dtype == f32 ? f32 : f64, edges));
+    }
+  }
+  BOOST_TEST(batch.check());
+}
+
+BOOST_AUTO_TEST_CASE(the_default_range_is_that_of_the_data_that_counts) {
+  const Array a = array_of(f32, {1, 2, not_a_number, 2, 5, 9});
+  BOOST_TEST(holds(histogram(a, 4), i64, {3, 0, 1, 1}));
+  BOOST_TEST(holds(histogram_bin_edges(a, {.bins = 2, .where = a < 9}), f32, {1, 3, 5}));
+  BOOST_TEST(holds(histogram_bin_edges(a, {.bins = 2, .lo = 3}), f32, {3, 6, 9}));
+  BOOST_TEST(holds(histogram_bin_edges(a, {.bins = 2, .hi = 3}), f32, {1, 2, 3}));
+  BOOST_TEST(holds(histogram_bin_edges(ones({3}), {.bins = 2}), f32, {0.5, 1, 1.5}));
+  BOOST_TEST(holds(histogram_bin_edges(zeros({0}), {.bins = 2}), f32, {0, 0.5, 1}));
+  BOOST_TEST(holds(histogram(zeros({0}), 2), i64, {0, 0}));
+  BOOST_TEST(holds(histogram(arange(10)), i64, Numbers(10, 1)));
+  BOOST_TEST(holds(histogram(a > 2, 2), i64, {4, 2}));
+  BOOST_TEST(holds(histogram(a.astype(bf16), 4), i64, {3, 0, 1, 1}));
+}
+
+BOOST_AUTO_TEST_CASE(edges_may_be_given) {
+  const Numbers edges{-infinity, -1, 0.25, 0.25, 3, 100};
+  const Host data = around(edges, f32);
+  BOOST_TEST(same_bits(histogram(to_array(data), {.bins = array_of(f32, edges)}),
+                       naive_counts(data, edges)));
+}
+
+BOOST_AUTO_TEST_CASE(weights_and_masks_broadcast) {
+  const Host data = uniform_data(f32, {300, 400}, 1, -0.2, 1.2);
+  const Host row = cancelling_data(f32, {400}, 2);
+  const Host mask = random_bits(boolean, {300, 1}, 3);
+  std::vector<dim_t> bins = bins_of(data, numpy_edges(f32, 0, 1, 7));
+  for (dim_t i = 0; i < data.size(); ++i) {
+    if (mask[i / 400] == 0) bins[static_cast<std::size_t>(i)] = -1;
+  }
+  const Host weights = tabulate(f32, data.shape, [&](const Shape& at) { return row[at[1]]; });
+  const HistogramOptions options{
+      .bins = 7, .lo = 0, .hi = 1, .weights = to_array(row), .where = to_array(mask)};
+  BOOST_TEST(same_bits(histogram(to_array(data), options), exact_totals(weights, bins, {7})));
+
+  const Array a = array({0.5F, 1.5F, 1.5F, 9.0F});
+  const auto weighted = [&](const Array& w) {
+    return histogram(a, {.bins = 2, .lo = 0, .hi = 2, .weights = w});
+  };
+  BOOST_TEST(holds(weighted(array_of(u8, {1, 200, 200, 5})), u64, {1, 400}));
+  BOOST_TEST(holds(weighted(array_of(f32, {1, 2, 3, not_a_number})), f32, {1, 5}));
+}
+
+BOOST_AUTO_TEST_CASE(floating_sums_are_exact_and_rounded_once) {
+  Batch batch;
+  for (const DType dtype : floating_types) {
+    // About three terms a group: ties, subnormals, overflow, and infinities of both signs.
+    const Host special = special_values(dtype);
+    Dice dice(4);
+    const Host corners =
+        tabulate(dtype, {6000}, [&](const Shape&) { return special[dice.below(special.size())]; });
+    for (const Host& values :
+         {corners, random_bits(dtype, {6000}, 5), uniform_data(dtype, {6000}, 6)}) {
+      const std::vector<dim_t> ids = random_ids(6000, 2000, 7);
+      batch.expect(std::string(name_of(dtype)), bincount(array(ids), 2000, to_array(values)),
+                   exact_totals(values, ids, {2000}));
+    }
+  }
+  BOOST_TEST(batch.check());
+}
+
+BOOST_AUTO_TEST_CASE(a_distant_term_breaks_a_tie) {
+  for (const DType dtype : floating_types) {
+    const Format format = format_of(dtype);
+    const long double big = std::ldexp(1.0L, format.max_exponent);
+    const long double half = std::ldexp(big, -format.precision);
+    const long double least = decode(dtype, 1);
+    const Array terms =
+        array_of(dtype, {big, half, 0, big, half, least, -big, -3 * half, least, big, least, -big});
+    BOOST_TEST(holds(exact_sum(reshape(terms, {4, 3}), {.axis = 1}), dtype,
+                     {big, big + 2 * half, -big - 2 * half, least}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(no_permutation_changes_a_sum) {
+  constexpr dim_t count = 200'000;
+  for (const DType dtype : {f32, f64}) {
+    const Host values = cancelling_data(dtype, {count}, 8);
+    const std::vector<dim_t> ids = random_ids(count, 5, 9);
+    const Host expected = exact_totals(values, ids, {5});
+    const Array order = arange(count) * 77'777 % count;
+    const Array x = to_array(values);
+    BOOST_TEST(same_bits(segment_sum(x, ids, 5), expected));
+    BOOST_TEST(same_bits(segment_sum(eval(take(x, order)), take(array(ids), order)), expected));
+    BOOST_TEST(same_bits(exact_sum(x), exact_totals(values, std::vector<dim_t>(count), {})));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(many_segments_keep_only_the_digits_that_the_data_has) {
+  constexpr dim_t segments = 40'000;
+  Host values = uniform_data(f64, {3000, 2}, 10, -1e30, 1e30);
+  values[0] = 0;
+  values[1] = encode(f64, -infinity);
+  const std::vector<dim_t> ids = random_ids(3000, 1000, 11);
+  std::vector<dim_t> slots;
+  for (const dim_t id : ids) slots.insert(slots.end(), {2 * id, 2 * id + 1});
+  const Array x = to_array(values);
+  Array sums;
+  const dim_t peak = peak_bytes_of([&] { sums = eval(segment_sum(x, ids, segments)); });
+  BOOST_TEST(peak < 32 * sums.size() * size_of(f64));
+  BOOST_TEST(same_bits(sums, exact_totals(values, slots, {segments, 2})));
+}
+
+BOOST_AUTO_TEST_CASE(integers_are_counted_and_summed_in_64_bits) {
+  const Array ids = array({3, 1, 3, 0});
+  BOOST_TEST(holds(bincount(ids), i64, {1, 1, 0, 2}));
+  BOOST_TEST(holds(bincount(ids, 6), i64, {1, 1, 0, 2, 0, 0}));
+  BOOST_TEST(holds(bincount(ids > 0), i64, {1, 3}));
+  BOOST_TEST(holds(bincount(zeros({0}, i32), 2), i64, {0, 0}));
+  BOOST_TEST(holds(bincount(ids, array_of(i8, {-100, 1, -100, 2})), i64, {2, 1, 0, -200}));
+  const Array a = reshape(arange(8, i32), {2, 2, 2});
+  BOOST_TEST(holds(segment_sum(a, {1, 1}), i64, {2, 2, 2}, {0, 0, 0, 0, 4, 6, 8, 10}));
+  BOOST_TEST(holds(segment_sum(a, array({{0, 1}, {1, 1}})), i64, {2, 2}, {0, 1, 12, 15}));
+  BOOST_TEST(holds(segment_sum(zeros({0, 2}), zeros({0}, i32), 1), f32, {1, 2}, {0, 0}));
+  BOOST_TEST(holds(exact_sum(a, {.axis = {0, 2}, .keepdims = true, .dtype = f32}), f32, {1, 2, 1},
+                   {10, 18}));
+}
+
+BOOST_AUTO_TEST_CASE(nothing_is_stored_in_proportion_to_the_input) {
+  const Array x = sqrt(arange(dim_t{1} << 34, f32));
+  const Plan counts = explain(histogram(x, {.bins = 64, .lo = 0, .hi = 1024, .where = x > 3}));
+  BOOST_TEST(counts.kernels.size() == 1);
+  BOOST_TEST(counts.peak_bytes < 4096);
+  const Plan weighted = explain(histogram(x, {.bins = 50, .lo = 0, .hi = 0.3, .weights = x * x}));
+  BOOST_TEST(weighted.kernels.size() == 2);
+  BOOST_TEST(weighted.peak_bytes < 16384);
+}
+
+BOOST_AUTO_TEST_CASE(bad_input_is_named) {
+  const Array a = array({1.0F, 2.0F, 3.0F});
+  CHECK_REJECTS(histogram(a, 0), "histogram", "bins", "0");
+  CHECK_REJECTS(histogram(a, dim_t{1} << 40), "histogram", "2^30");
+  CHECK_REJECTS((histogram(a, {.lo = 2, .hi = 1})), "histogram", "[2, 1]");
+  CHECK_REJECTS(histogram(a, {.hi = infinity}), "histogram", "finite");
+  CHECK_REJECTS(histogram(a, {.lo = not_a_number}), "histogram", "nan");
+  CHECK_REJECTS(histogram(a / 0), "histogram", "inf", ".lo and .hi");
+  CHECK_REJECTS(histogram(a, {.weights = ones({2})}), "histogram", "2", "3");
+  CHECK_REJECTS(histogram(a, {.where = ones({2})}), "histogram", "2", "3");
+  CHECK_REJECTS(histogram(a, {.bins = flip(a)}), "histogram", "ascending");
+  CHECK_REJECTS((histogram(a, {.bins = a, .lo = 0})), "histogram", "both");
+  CHECK_REJECTS((bincount(array({0, -1}))), "bincount", "-1");
+  CHECK_REJECTS((bincount(array({0, 4}), 4)), "bincount", "[0, 3]", "got 4");
+  CHECK_REJECTS(bincount(a), "bincount", "f32");
+  CHECK_REJECTS(bincount(arange(2), -2), "bincount", "-2");
+  CHECK_REJECTS((segment_sum(a, {0, 1})), "segment_sum", "2", "3");
+  CHECK_REJECTS((segment_sum(a, {0, 1, 7}, 2)), "segment_sum", "got 7");
+  CHECK_REJECTS(exact_sum(ones({(dim_t{1} << 38) + 1})), "exact_sum", "2^38");
+}
+
+BOOST_AUTO_TEST_SUITE_END()

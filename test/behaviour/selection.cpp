@@ -1,0 +1,205 @@
+// take, put, nonzero, compress and searchsorted, against plain loops.
+#include "test/support/arrange.hpp"
+#include "test/support/test.hpp"
+
+using namespace ingot;
+using namespace ingot::test;
+
+namespace {
+
+constexpr dim_t huge = dim_t{1} << 32;
+
+Host random_indices(DType dtype, const Shape& shape, dim_t extent, std::uint64_t seed) {
+  Dice dice(seed);
+  const dim_t least = is_signed_integer(dtype) ? -extent : 0;
+  return tabulate(dtype, shape,
+                  [&](const Shape&) { return encode(dtype, dice.between(least, extent - 1)); });
+}
+
+dim_t resolved(DType dtype, Bits index, dim_t extent) {
+  return (static_cast<dim_t>(decode(dtype, index)) + extent) % extent;
+}
+
+bool sorts_before(long double a, long double b) { return !std::isnan(a) && !(a >= b); }
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(selection)
+
+BOOST_AUTO_TEST_CASE(take_reads_with_indices_of_any_type_and_shape) {
+  const Host a = random_bits(f32, {3, 7, 5}, 1);
+  Batch batch;
+  for (const DType dtype : {i8, u16, i64, u64}) {
+    const Host at = random_indices(dtype, {2, 19}, 7, 2);
+    batch.expect("axis", take(to_array(a), to_array(at), -2),
+                 tabulate(f32, {3, 2, 19, 5}, [&](const Shape& i) {
+                   return element(a, {i[0], resolved(dtype, element(at, {i[1], i[2]}), 7), i[3]});
+                 }));
+  }
+  const Host flat = random_indices(i32, {40}, a.size(), 3);
+  batch.expect("flat", take(transpose(to_array(a)), to_array(flat)),
+               tabulate(f32, {40}, [&](const Shape& i) {
+                 const dim_t position = resolved(i32, flat[i[0]], a.size());
+                 return element(a, {position % 3, position / 3 % 7, position / 21});
+               }));
+  BOOST_TEST(batch.check());
+}
+
+BOOST_AUTO_TEST_CASE(take_accepts_plain_integers_and_nothing) {
+  const Array a = reshape(arange(6), {2, 3});
+  BOOST_TEST(holds(take(a, {5, 0, -2}), i64, {3}, {5, 0, 4}));
+  BOOST_TEST(holds(take(a, 1, 1), i64, {2}, {1, 4}));
+  BOOST_TEST(holds(take(a, std::vector<int>{1}, 0), i64, {1, 3}, {3, 4, 5}));
+  BOOST_TEST(holds(take(a, zeros({0}, i32), 1), i64, {2, 0}, {}));
+}
+
+BOOST_AUTO_TEST_CASE(take_computes_only_the_chosen_elements) {
+  const Array chosen = take(3 * arange(huge << 8), {huge + 1, -1});
+  BOOST_TEST(explain(chosen).peak_bytes < 4096);
+  BOOST_TEST(holds(chosen, i64, {3 * (huge + 1), 3 * ((huge << 8) - 1)}));
+}
+
+BOOST_AUTO_TEST_CASE(indices_are_checked_no_more_than_needed) {
+  const Array table = arange(256);
+  const Array bytes = array_of(u8, {255, 3});
+  const dim_t launches = stats().launches;
+  const Array looked_up = take(table, bytes);
+  BOOST_TEST(stats().launches == launches);
+  BOOST_TEST(holds(looked_up, i64, {255, 3}));
+
+  const Array scores = to_array(uniform_data(f32, {100, 64}, 4));
+  for (const Plan::Kernel& kernel : explain(take(table, argmax(scores, {.axis = 1}))).kernels) {
+    BOOST_TEST(kernel.elements <= 100);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(take_along_axis_broadcasts_the_other_axes) {
+  const Host a = random_bits(i16, {4, 6, 1}, 5);
+  const Host at = random_indices(i64, {1, 9, 3}, 6, 6);
+  BOOST_TEST(same_bits(take_along_axis(to_array(a), to_array(at), 1),
+                       tabulate(i16, {4, 9, 3}, [&](const Shape& i) {
+                         const dim_t row = resolved(i64, element(at, {0, i[1], i[2]}), 6);
+                         return element(a, {i[0], row, 0});
+                       })));
+}
+
+BOOST_AUTO_TEST_CASE(put_lets_the_last_duplicate_win) {
+  Host expected = random_bits(f32, {20, 50}, 7);
+  const Host at = random_indices(i32, {300'000}, 1000, 8);
+  const Host values = random_bits(f32, at.shape, 9);
+  Array a = to_array(expected);
+  const Array snapshot = a;
+  put(a, to_array(at), to_array(values));
+  BOOST_TEST(same_bits(snapshot, expected));
+  for (dim_t i = 0; i < at.size(); ++i) expected[resolved(i32, at[i], 1000)] = values[i];
+  BOOST_TEST(same_bits(a, expected));
+}
+
+BOOST_AUTO_TEST_CASE(put_converts_repeats_and_sees_the_old_contents) {
+  Array a = arange(5, i32);
+  put(a, {0, 1, 2, 3, 4}, flip(a));
+  BOOST_TEST(holds(a, i32, {4, 3, 2, 1, 0}));
+  put(a, {0, 2, -1}, {7.9, 8.1});
+  BOOST_TEST(holds(a, i32, {7, 3, 8, 1, 7}));
+  put(a, 1, -1);
+  BOOST_TEST(holds(a, i32, {7, -1, 8, 1, 7}));
+  Array b = zeros({2, 3}, i32);
+  put_along_axis(b, array({{2}, {0}}), 1);
+  BOOST_TEST(holds(b, i32, {0, 0, 1, 1, 0, 0}));
+}
+
+BOOST_AUTO_TEST_CASE(a_failed_put_changes_nothing) {
+  Array a = arange(3, u8);
+  CHECK_REJECTS((put(a, {0, 3}, 9)), "put", "[-3, 2]", "got 3");
+  CHECK_REJECTS(put(a, 0, 256), "put", "256");
+  CHECK_REJECTS(put(a, 0, zeros({0})), "put", "none");
+  CHECK_REJECTS((put_along_axis(a, {0, 1}, zeros({3}))), "put_along_axis");
+  BOOST_TEST(holds(a, u8, {0, 1, 2}));
+}
+
+BOOST_AUTO_TEST_CASE(nonzero_and_compress_keep_row_major_order) {
+  const Host values = random_bits(f32, {70, 30, 41}, 10);
+  const Host mask = uniform_data(i8, values.shape, 11, -1.3, 1.3);
+  std::vector<std::vector<long double>> coordinates(3);
+  Host kept{f32, {0}, {}};
+  tabulate(i8, mask.shape, [&](const Shape& at) {
+    if (element(mask, at) != 0) {
+      for (std::size_t i = 0; i < 3; ++i) coordinates[i].push_back(at[static_cast<dim_t>(i)]);
+      kept.bits.push_back(element(values, at));
+      ++kept.shape[0];
+    }
+    return 0;
+  });
+  const std::vector<Array> found = nonzero(to_array(mask));
+  BOOST_REQUIRE(found.size() == 3);
+  eval(found);
+  for (std::size_t i = 0; i < 3; ++i) BOOST_TEST(holds(found[i], i64, coordinates[i]));
+  BOOST_TEST(same_bits(compress(to_array(mask), to_array(values)), kept));
+}
+
+BOOST_AUTO_TEST_CASE(masks_may_be_short_empty_or_along_an_axis) {
+  const Array a = reshape(arange(6), {3, 2});
+  BOOST_TEST(holds(compress({false, true}, a, 0), i64, {1, 2}, {2, 3}));
+  BOOST_TEST(holds(compress({false, true, false}, a, -1), i64, {3, 1}, {1, 3, 5}));
+  BOOST_TEST(holds(compress({1, 0, 1}, a), i64, {2}, {0, 2}));
+  BOOST_TEST(holds(compress(a > 9, a), i64, {0}, {}));
+  BOOST_TEST(holds(flatnonzero(array_of(f32, {-0.0, not_a_number, 0, 1})), i64, {1, 3}));
+  BOOST_TEST(holds(nonzero(zeros({2, 0})).at(1), i64, {0}, {}));
+}
+
+BOOST_AUTO_TEST_CASE(searchsorted_matches_the_standard_bounds) {
+  Batch batch;
+  for (const DType dtype : {boolean, i8, u32, i64, u64, bf16, f32, f64}) {
+    const Host values = special_values(dtype);
+    for (const dim_t length : {dim_t{1}, 2 * values.size() + 1}) {
+      std::vector<long double> table;
+      Dice dice(12);
+      for (dim_t i = 0; i < length; ++i) table.push_back(values.value(dice.below(values.size())));
+      std::ranges::sort(table, sorts_before);
+      std::vector<long double> left;
+      std::vector<long double> right;
+      for (dim_t i = 0; i < values.size(); ++i) {
+        const auto equal = std::ranges::equal_range(table, values.value(i), sorts_before);
+        left.push_back(equal.begin() - table.begin());
+        right.push_back(equal.end() - table.begin());
+      }
+      const Array sorted = array_of(dtype, table);
+      const Array x = to_array(values);
+      const auto scope = unstorable_if(dtype == bf16);
+      batch.expect(std::string(name_of(dtype)), searchsorted(sorted, x), host_of(i64, left));
+      batch.expect("right", searchsorted(sorted, x, "right"), host_of(i64, right));
+    }
+  }
+  BOOST_TEST(batch.check());
+}
+
+BOOST_AUTO_TEST_CASE(searchsorted_takes_numbers_mixed_types_and_any_length) {
+  const Array bytes = array_of(u8, {1, 2, 2, 200});
+  BOOST_TEST(holds(searchsorted(bytes, 2, "right"), i64, {}, {3}));
+  BOOST_TEST(holds(searchsorted(bytes, 300), i64, {}, {4}));
+  BOOST_TEST(holds(searchsorted(bytes, {-1.0F, 1.5F}), i64, {0, 1}));
+  BOOST_TEST(holds(searchsorted(zeros({0}), ones({2})), i64, {0, 0}));
+  BOOST_TEST(holds(searchsorted(2 * arange(huge << 8), 2 * huge + 1), i64, {huge + 1}));
+}
+
+BOOST_AUTO_TEST_CASE(bad_input_is_named) {
+  const Array a = zeros({2, 3});
+  CHECK_REJECTS((take(a, {0, 6})), "take", "[-6, 5]", "got 6");
+  CHECK_REJECTS(take(a, arange(100'000) % 3 - 4, 1), "take", "got -4");
+  CHECK_REJECTS(take(a, ~std::uint64_t{0}), "take", "18446744073709551615");
+  CHECK_REJECTS(take(a, huge + 1), "take", "4294967297");
+  CHECK_REJECTS(take(a, zeros({1})), "take", "integer", "f32");
+  CHECK_REJECTS(take(a, a > 0), "take", "boolean");
+  CHECK_REJECTS(take(a, 0, 2), "take", "axis");
+  CHECK_REJECTS(take(zeros({0}), 0), "take", "extent of 0");
+  CHECK_REJECTS(take(a, zeros(std::vector<dim_t>(16, 1), i32), 0), "take", "16 axes");
+  CHECK_REJECTS((take_along_axis(a, zeros({3, 1}, i32))), "take_along_axis", "(2, 3)", "(3, 1)");
+  CHECK_REJECTS(take_along_axis(a, {0}), "take_along_axis", "(2, 3)");
+  CHECK_REJECTS(nonzero(zeros({})), "nonzero");
+  CHECK_REJECTS((compress({0, 0, 1}, a, 0)), "compress", "2", "3");
+  CHECK_REJECTS(compress(transpose(a) > 0, a), "compress", "(3, 2)");
+  CHECK_REJECTS(searchsorted(a, 1), "searchsorted", "(2, 3)");
+  CHECK_REJECTS(searchsorted(a(0), 1, "middle"), "searchsorted", "middle");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
