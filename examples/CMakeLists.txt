@@ -10,6 +10,11 @@ set(expected_hello "\nmean 0\\.666\n$")
 set(small_monte_carlo_pi 20000000)
 set(small_option_pricing 10000000)
 
+set(small_heat 96)
+set(small_kmeans 20000)
+set(small_spectrum 4)
+set(small_transformer_norms 96)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
