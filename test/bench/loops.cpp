@@ -28,8 +28,8 @@ constexpr dim_t lanes = 4;
 #endif
 using Vector = float __attribute__((vector_size(lanes * sizeof(float))));
 
-constexpr dim_t line = 16;             // floats in a cache line
-constexpr dim_t prefetch_ahead = 512;  // floats
+constexpr dim_t line = 16;    // floats in a cache line
+constexpr dim_t streams = 4;  // that each thread of a sum reads at once
 
 template <class V = Vector>
 V load(const float* from) {
@@ -67,14 +67,13 @@ void split(dim_t count, dim_t unit, const std::function<void(dim_t, dim_t, dim_t
   tbb::parallel_for(dim_t{0}, parts, run_part, tbb::static_partitioner());
 }
 
-// A block at a time, since one float accumulator would stop growing.
-float block_sum(const float* x, dim_t count) {
-  constexpr dim_t accumulators = 8;
-  std::array<Vector, accumulators> sums{};
-  for (dim_t i = 0; i < count; i += accumulators * lanes) {
-    for (dim_t k = 0; k < accumulators; ++k) {
-      if (k * lanes % line == 0) __builtin_prefetch(x + i + k * lanes + prefetch_ahead);
-      sums[as_size(k)] += load(x + i + k * lanes);
+// A block from each of several places `gap` apart. The processor prefetches each stream, and does
+// that better than prefetch instructions would.
+float sum_of_blocks(const float* x, dim_t count, dim_t gap) {
+  std::array<Vector, 2 * streams> sums{};
+  for (dim_t i = 0; i < count; i += 2 * lanes) {
+    for (dim_t k = 0; k < 2 * streams; ++k) {
+      sums[as_size(k)] += load(x + k / 2 * gap + i + k % 2 * lanes);
     }
   }
   Vector total{};
@@ -87,7 +86,6 @@ float block_sum(const float* x, dim_t count) {
 void heat_row(const float* from, float* to, dim_t columns) {
   const auto at = [&](dim_t j) {
     const float* p = from + j;
-    __builtin_prefetch(p + columns + prefetch_ahead);
     return 0.25F * (load(p - columns) + load(p + columns) + load(p - 1) + load(p + 1));
   };
   Vector first = at(0), last = at(columns - lanes);
@@ -113,12 +111,13 @@ void sleef_loop(const Grids& in, Grids& out) {
 }  // namespace
 
 void sum_loop(const Grids& in, Grids& out) {
-  constexpr dim_t block = 1 << 14;
+  constexpr dim_t block = 1 << 12;  // a float accumulator would stop growing over a whole stream
   std::vector<double> totals(as_size(threads()));
-  split(in[0].size(), block, [&](dim_t part, dim_t begin, dim_t stop) {
+  split(in[0].size(), streams * block, [&](dim_t part, dim_t begin, dim_t stop) {
     double total = 0;
-    for (dim_t i = begin; i < stop; i += block) {
-      total += block_sum(in[0].data() + i, std::min(block, stop - i));
+    const dim_t gap = (stop - begin) / streams;
+    for (dim_t i = begin; i < begin + gap; i += block) {
+      total += sum_of_blocks(in[0].data() + i, block, gap);
     }
     totals[as_size(part)] = total;
   });
@@ -136,16 +135,15 @@ void triad_loop(const Grids& in, Grids& out) {
 }
 
 void column_sum_loop(const Grids& in, Grids& out) {
-  constexpr dim_t rows_at_once = 4;
   const dim_t columns = in[0].shape()[1];
   std::vector<float> partial(as_size(threads() * columns));
-  split(in[0].shape()[0], rows_at_once, [&](dim_t part, dim_t begin, dim_t stop) {
+  split(in[0].shape()[0], streams, [&](dim_t part, dim_t begin, dim_t stop) {
     float* sums = partial.data() + part * columns;
-    for (dim_t row = begin; row < stop; row += rows_at_once) {
+    for (dim_t row = begin; row < stop; row += streams) {
       const float* x = in[0].data() + row * columns;
       for (dim_t j = 0; j < columns; j += lanes) {
         Vector sum = load(sums + j);
-        for (dim_t k = 0; k < rows_at_once; ++k) sum += load(x + k * columns + j);
+        for (dim_t k = 0; k < streams; ++k) sum += load(x + k * columns + j);
         store(sums + j, sum);
       }
     }

@@ -8,7 +8,7 @@ namespace ingot::bench {
 inline constexpr int heat_steps = 10;
 
 /// Each writes its result to `out[0]`, and may use `out[1]`, of the same shape, as scratch space.
-/// Rows are a multiple of 1,024 elements long.
+/// They have no tails, and so suit only the workloads' shapes.
 using Loop = void (*)(const Grids& in, Grids& out);
 
 void sum_loop(const Grids& in, Grids& out);

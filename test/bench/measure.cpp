@@ -13,6 +13,12 @@ class MedianReporter : public benchmark::ConsoleReporter {
  public:
   MedianReporter() : ConsoleReporter(OO_None) {}
 
+  bool ReportContext(const Context& context) override {
+    const bool go_on = ConsoleReporter::ReportContext(context);
+    name_field_width_ = 36;  // it was measured with suffixes that are left out below
+    return go_on;
+  }
+
   void ReportRuns(const std::vector<Run>& runs) override {
     for (Run run : runs) {
       if (!run.error_occurred && run.aggregate_name != "median" && run.repetitions > 1) continue;
