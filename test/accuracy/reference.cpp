@@ -24,7 +24,7 @@ VECTORISED(asinh) VECTORISED(acosh) VECTORISED(atanh) VECTORISED(erf) VECTORISED
 
   template <double (*function)(double)>
   void each(const float* x, const float* /*guess*/, double* out, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) out[i] = function(x[i]);
+    for (std::size_t i = 0; i < count; ++i) out[i] = function(double{x[i]});
   }
 
   double rsqrt(double x) { return 1 / std::sqrt(x); }

@@ -142,7 +142,8 @@ BOOST_AUTO_TEST_CASE(values_that_other_libraries_have_got_wrong) {
 BOOST_AUTO_TEST_CASE(representable_results_are_exact) {
   for (const DType dtype : {f32, f64}) {
     Batch batch;
-    const auto expect = [&](const char* name, const Array& got, std::vector<long double> values) {
+    const auto expect = [&](const char* name, const Array& got,
+                            const std::vector<long double>& values) {
       batch.expect(name, got, host_of(dtype, values));
     };
     const auto of = [&](const std::vector<long double>& values) { return array_of(dtype, values); };
