@@ -13,7 +13,7 @@ using jit::Kernel;
 // A long body is staged: 16 lanes of it would spill, and a second pass would compute it again.
 constexpr std::size_t longest_fused_body = 48;
 constexpr std::size_t longest_repeated_body = 8;
-constexpr dim_t read_ahead_elements = 512;
+constexpr dim_t read_ahead_elements = 1024;
 // Column folds follow this many rows at once, which the hardware prefetchers can keep up with.
 constexpr dim_t column_steps = 4;
 // Up to this many columns, the states of all lanes stay in the first-level cache.
