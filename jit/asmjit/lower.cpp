@@ -48,38 +48,44 @@ class Lowering {
   }
 
  private:
-  // The lanes before the streamed store reaches alignment, or all of them if it starts aligned.
-  Reg first_stretch() {
-    if (streamed_ == nullptr) return lanes_;
+  // The lanes before the streamed store reaches a cache line. A line that ordinary and
+  // non-temporal stores share is written to memory in pieces.
+  Reg peeled_lanes() {
     const Reg address = m_.address_of(translator_.row_address(*streamed_));
     const Reg gap =
-        m_.scalar(kIdAnd, m_.scalar(kIdSub, m_.number(0), address), m_.number(vector_bytes - 1));
-    const Reg peeled = m_.scalar(kIdShr, gap, m_.number(shift_of(streamed_->storage)));
-    const Reg stretch = m_.scalar_min(peeled, lanes_);
-    m_.compare(kIdTest, stretch, stretch);
-    return m_.emit({.form = Form::update, .opcode = kIdCmovz, .in = {stretch, lanes_, no_reg}},
-                   Bank::scalar);
+        m_.scalar(kIdAnd, m_.scalar(kIdSub, m_.number(0), address), m_.number(cache_line - 1));
+    return m_.scalar_min(m_.scalar(kIdShr, gap, m_.number(shift_of(streamed_->storage))), lanes_);
   }
 
-  // Whole trips while they fit before `limit`, then a partial one, until every lane is done. One
-  // copy of the partial body so serves both the peeled lanes and the tail.
+  // Whole trips while they fit before `limit`, then partial ones. A streaming routine goes round
+  // twice, so that one copy of the partial body serves both the peeled lanes and the tail.
   void cover_lanes() {
-    const Reg limit = m_.variable(first_stretch());
+    const Reg limit = streamed_ != nullptr ? m_.variable(peeled_lanes()) : lanes_;
     const Reg lane = m_.variable(m_.number(0));
     const Label again = m_.new_label();
-    const Label done = m_.new_label();
     m_.begin(Form::begin_loop, 1);
     m_.bind(again);
     if (groups_ != 0) whole_trips(lane, limit);
+    partial_trip(lane, limit, again);
+    if (streamed_ != nullptr) {
+      m_.compare(kIdCmp, limit, lanes_);
+      m_.assign(limit, lanes_);
+      m_.jump(kIdJl, again);
+    }
+    m_.end();
+  }
+
+  void partial_trip(Reg lane, Reg limit, Label afterwards) {
+    const Label none_left = m_.new_label();
     m_.compare(kIdCmp, lane, limit);
-    m_.jump(kIdJge, done);
+    m_.jump(kIdJge, none_left);
+    m_.begin(Form::begin_branch, 1);
     const Reg count = m_.scalar_min(m_.scalar(kIdSub, limit, lane), m_.number(group_lanes));
     translator_.lane_section(Trip::partial(m_, lane, count));
     m_.assign(lane, m_.scalar(kIdAdd, lane, count));
-    m_.assign(limit, lanes_);
-    m_.jump(kIdJmp, again);
+    m_.jump(kIdJmp, afterwards);
     m_.end();
-    m_.bind(done);
+    m_.bind(none_left);
   }
 
   void whole_trips(Reg lane, Reg limit) {

@@ -13,7 +13,6 @@ namespace {
 using ir::Storage;
 using ir::Type;
 
-constexpr dim_t cache_line = 64;
 // Constant strides up to this many elements fit in the displacements of a trip's addresses.
 constexpr dim_t largest_folded_stride = dim_t{1} << 20;
 

@@ -12,6 +12,8 @@ namespace ingot::x86 {
 inline constexpr std::size_t group_lanes = 8;
 inline constexpr std::size_t max_groups = 4;
 
+inline constexpr dim_t cache_line = 64;
+
 /// The registers that hold one value over a trip. One register that stands alone serves for all.
 class Parts {
  public:
