@@ -153,7 +153,8 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
   // Listing the folder is slow, so each trim leaves room for what comes before the next.
   static constinit std::atomic<dim_t> unlisted{default_capacity};
   const dim_t reserve = capacity_ / 8;
-  if ((unlisted += round_up(std::ssize(bytes), block_bytes)) > reserve) {
+  unlisted += round_up(std::ssize(bytes), block_bytes);
+  if (unlisted > reserve) {
     unlisted = 0;
     trim(folder, capacity_ - reserve);
   }
