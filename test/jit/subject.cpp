@@ -62,6 +62,7 @@ std::string run_and_compare(const cpu::Code& code, const Scenario& scenario,
   static std::deque<GuardedRoom> rooms;
   if (rooms.size() < expected.size()) rooms.resize(expected.size());
   std::vector<void*> buffers;
+  buffers.reserve(expected.size());
   for (const Elements& elements : scenario.buffers) {
     buffers.push_back(rooms[buffers.size()].place(elements, at_end));
   }

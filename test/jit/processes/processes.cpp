@@ -175,10 +175,12 @@ BOOST_AUTO_TEST_CASE(two_builds_keep_their_code_apart) {
   expect(other, "short report", {"by_llvm=1 ", "hits=0"});
 }
 
+// A crash from not waiting is rare, but a missing cache entry shows it every time.
 BOOST_AUTO_TEST_CASE(exit_during_a_compilation) {
-  for (const char* steps : {"compiling", "compiling pause", "compiling pause pause pause", "busy",
+  for (const char* steps : {"compiling", "compiling pause", "compiling pause pause pause",
                             "exit-from-thread", "at-exit compiling"}) {
-    BOOST_TEST(probe("INGOT_CACHE_DIR=off", steps) == "status=0\n", steps);
+    BOOST_TEST(probe("", steps) == "status=0\n", steps);
+    BOOST_TEST(fs::remove_all(cache) > 1U, steps << " did not finish its compilation");
   }
   BOOST_TEST(probe(forced, "at-exit short") == "status=0\n");
 }
