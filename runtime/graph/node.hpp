@@ -62,6 +62,7 @@ class Node {
   std::atomic<dim_t> pinned_bytes{0};
   std::atomic<bool> assigned{false};
   std::atomic<bool> weighed{false};
+  std::atomic<bool> spared{false};
 
   // Once the node is shared, the rest is guarded by graph_mutex().
   Recipe recipe;

@@ -103,12 +103,12 @@ bool Snapshot::collect(std::span<Node* const> roots, std::pmr::vector<Node*>& no
 void Snapshot::encode(const Node& node, bool root) {
   const Kind kind = node.recipe.kind;
   const bool held = node.references() > node.inner_references;
-  const bool optional = held && !root && kind != Kind::stored;
+  const bool optional = !root && kind != Kind::stored;
   const Standing standing{
       .root = root,
       .held = held,
       .reached = optional && node.reached,
-      .variable = optional && node.assigned.load(std::memory_order_relaxed),
+      .variable = optional && held && node.assigned.load(std::memory_order_relaxed),
       .writable = !held && !node.borrowed && node.memory.use_count() == 1,
       .unused = 0,
   };

@@ -17,6 +17,7 @@ struct Standing {
   bool root : 1;
   /// Something outside the snapshot refers to it.
   bool held : 1;
+  /// An earlier evaluation computed it, when it was held, without keeping it.
   bool reached : 1;
   /// It is held and was assigned to a variable, as the state of a loop is.
   bool variable : 1;

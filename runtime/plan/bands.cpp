@@ -97,7 +97,7 @@ void tile_temporaries(Stage& band, std::span<const Step> later, const std::vecto
     for (Output& output : step.outputs) {
       const graph::Standing standing = entries[output.buffer].standing;
       const bool worth_keeping =
-          standing.reached || standing.variable || (standing.held && output.bytes <= small_bytes);
+          standing.held && (standing.reached || standing.variable || output.bytes <= small_bytes);
       if (fusion.placements[output.buffer].wanted || worth_keeping ||
           std::ranges::any_of(later,
                               [&](const Step& other) { return reads(other, output.buffer); })) {

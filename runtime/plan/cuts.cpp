@@ -15,6 +15,8 @@ constexpr dim_t small_bytes = dim_t{64} << 20;
 // A variable may keep this many times its own size alive, and a small one this many bytes.
 constexpr dim_t most_pinned_ratio = 4;
 constexpr dim_t always_allowed_bytes = dim_t{1} << 20;
+// Below this, looking through a graph costs more than storing its steps does.
+constexpr dim_t least_spared_bytes = dim_t{256} << 10;
 
 // The running estimate counts shared buffers many times, and those that others hold anyway. So when
 // it looks too high, the graph is walked, once.
@@ -36,11 +38,33 @@ bool pins_too_much(Node& node) {
   return excessive(ours);
 }
 
+// Whether other pending work, such as a running total or a record of one cell, reads the variable's
+// earlier values. A cut here would store them all. That work is deeper, so its own cut is near, and
+// will pass through those values one at a time.
+bool feeds_other_work(Node& node) {
+  if (node.spared.load(std::memory_order_relaxed)) return true;
+  Node* const root = &node;
+  std::vector<dim_t> depths;
+  for (const Entry& entry : graph::Snapshot(std::span(&root, 1), {}).entries()) {
+    dim_t depth = 0;
+    for (const std::size_t operand : entry.operands) depth = std::max(depth, depths[operand] + 1);
+    depths.push_back(depth);
+    // The loop's constants lie below this range, and its other variables above.
+    if (entry.standing.held && depth >= variable_depth / 4 && depth <= variable_depth / 2) {
+      node.spared = true;
+      return true;
+    }
+  }
+  return false;
+}
+
 bool is_overgrown(Node& node) {
   const dim_t depth = node.depth.load(std::memory_order_relaxed);
   const bool variable = node.assigned.load(std::memory_order_relaxed);
   if (depth < (variable ? variable_depth : any_depth))
     return variable && depth > 1 && pins_too_much(node);
+  if (depth < 2 * variable_depth && node.bytes() >= least_spared_bytes && feeds_other_work(node))
+    return false;
   if (node.bytes() <= std::max(small_bytes, node.pinned_bytes.load())) {
     return node.bytes() <= conditions_for(node.device, Purpose::cut).capacity / 2;
   }

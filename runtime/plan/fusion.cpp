@@ -14,6 +14,8 @@ constexpr dim_t cheap_to_repeat = 3;
 constexpr dim_t cheap_to_reevaluate = 8;
 // Storing this little never matters.
 constexpr dim_t small_bytes = dim_t{1} << 20;
+// Copying less than this costs no more than a launch.
+constexpr dim_t negligible_copy_bytes = dim_t{1} << 15;
 // Kernels beyond these sizes compile slowly and run out of registers and prefetch streams.
 constexpr dim_t most_inputs = 40;
 constexpr dim_t most_cost = 1500;
@@ -36,6 +38,8 @@ struct Facts {
   int level = 0;
   // Of one element, down to stored entries, counting shared operands each time.
   dim_t cost = 0;
+  // The part of that which an earlier evaluation has paid, and no named entry below could save.
+  dim_t repeated_cost = 0;
   // The size of the largest stored entry that it reads.
   dim_t largest_source = 0;
   // Its share of the kernel it would be fused into, counting shared operands once.
@@ -45,6 +49,8 @@ struct Facts {
   std::vector<Use> uses;
   bool has_more_uses = false;
   std::vector<std::size_t> consumers;
+  // The last entry that assigns to it.
+  std::optional<std::size_t> overwriter;
 };
 
 class Fuser {
@@ -89,6 +95,9 @@ class Fuser {
       }
       Facts& below = facts_[operand];
       below.consumers.push_back(id);
+      if (is_whole_operand(entry, i) && is_barrier(entry.kind())) below.overwriter = id;
+      if (!entries_[operand].standing.held)
+        facts.repeated_cost = std::max(facts.repeated_cost, below.repeated_cost);
       facts.level = std::max(facts.level, below.level);
       facts.cost = std::min(facts.cost + below.cost, most_cost);
       facts.largest_source = std::max(facts.largest_source, below.largest_source);
@@ -97,6 +106,7 @@ class Fuser {
         facts.own_inputs += below.own_inputs;
       }
     }
+    if (entry.standing.reached) facts.repeated_cost = facts.cost;
     if (is_barrier(entry.kind())) {
       add_barrier(id);
       ++facts.level;
@@ -201,7 +211,7 @@ class Fuser {
     if (times >= 1 && entry.standing.variable && conditions_.purpose == Purpose::cut) {
       return "a variable of the loop being cut";
     }
-    if (times >= 1 && entry.standing.reached && modest && facts.cost > cheap_to_reevaluate) {
+    if (times >= 1 && entry.standing.held && modest && facts.repeated_cost > cheap_to_reevaluate) {
       return "named, and needed by a second evaluation";
     }
     if (facts.cost <= cheap_to_repeat) return {};
@@ -209,6 +219,22 @@ class Fuser {
     // A kernel computes a lone element once, outside its loops.
     if (entry.size == 1 || times < (modest ? 1.5 : double{most_uses})) return {};
     return facts.uses.size() > 1 ? "costly, and read in several ways" : "costly, and broadcast";
+  }
+
+  // Whether it is a small view that is still needed after an assignment to its base, as the saved
+  // row of a swap is. Storing it beforehand lets the assignment write in place.
+  bool outlives_base(std::size_t id) const {
+    const Entry& entry = entries_[id];
+    if (entry.kind() != Kind::view) return false;
+    const Entry& base = entries_[entry.operands[0]];
+    const auto overwriter = facts_[entry.operands[0]].overwriter;
+    if (!overwriter || *overwriter < id || base.standing.held) return false;
+    if (base.bytes() <= negligible_copy_bytes || entry.size > base.size / 4) return false;
+    return entry.standing.held || std::ranges::any_of(facts_[id].uses, [&](const Use& use) {
+             const Group& reader = fusion_.groups[use.group];
+             return (reader.barriers.empty() ? reader.stores : reader.barriers).front() >
+                    *overwriter;
+           });
   }
 
   // A kernel that computes the entry anyway can store it, if all other readers come later.
@@ -238,9 +264,12 @@ class Fuser {
     Placement& place = placement(id);
     if (entry.kind() == Kind::stored) return;
     if (!place.group) {
+      const bool early = outlives_base(id);
+      if (early) require(id, "read after its array is assigned to");
       if (place.reason.empty()) place.reason = reason_to_store(id);
       if (!place.reason.empty()) {
-        place.group = group_for(id);
+        place.group = early ? add_group({.shape = entry.shape, .level = facts_[id].level}, false)
+                            : group_for(id);
         fusion_.groups[*place.group].stores.push_back(id);
       }
     }

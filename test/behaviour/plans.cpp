@@ -136,5 +136,41 @@ BOOST_AUTO_TEST_CASE(a_named_result_is_not_computed_again_and_again) {
   BOOST_TEST(explain(total * 2).bytes_moved < 100);
 }
 
+BOOST_AUTO_TEST_CASE(swapping_rows_costs_the_rows) {
+  Array a = stored_grid();
+  const Array saved = a(0);
+  a(0) = a(1);
+  a(1) = saved;
+  BOOST_TEST(explain(a).bytes_moved <= 8 * side * 8);
+  BOOST_TEST(peak_bytes_of([&] { eval(a); }) < grid_bytes / 8);
+  BOOST_TEST(holds(a({0, 3}, 1), f64, {side + 1, 1, 2 * side + 1}));
+  BOOST_TEST(holds(saved(1), f64, {1}));
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_that_tests_its_state_does_not_replay_its_history) {
+  Array x = eval(zeros({side}, f64));
+  for (int step = 1; step <= 20; ++step) {
+    x = fmod(x + 1, 100);
+    BOOST_TEST(max(x).item<int>() == step);
+    // What is left to compute reads a state at most one step old.
+    BOOST_TEST(explain(x).kernels.size() == static_cast<std::size_t>(step % 2));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_second_array_that_follows_the_first_keeps_no_old_copies) {
+  constexpr dim_t steps = 100;
+  Array c = eval(ones({side * side}, f64));
+  Array d = eval(zeros({steps}, f64));
+  BOOST_TEST(peak_bytes_of([&] {
+               for (dim_t i = 1; i < steps; ++i) {
+                 const Array next = c(i - 1) + 1;
+                 c(i) = c(i) * next;
+                 d(i) = d(i - 1) + next;
+               }
+               eval({c, d});
+             }) < grid_bytes + grid_bytes / 8);
+  BOOST_TEST(holds(d(-1), f64, {5049}));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test
