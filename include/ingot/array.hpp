@@ -93,6 +93,12 @@ class INGOT_API Array {
     read("copy_to", dtype_of<T>, out.data(), static_cast<dim_t>(out.size()));
   }
 
+  /// Lets a container become the span, as in `a.copy_to<float>(values)`.
+  template <Element T>
+  void copy_to(std::span<T> out) const {
+    copy_to<T, std::dynamic_extent>(out);
+  }
+
   /// A view. On a variable it can also be assigned to: `a(0, {1, -1}) = x`.
   Slice operator()(INGOT_INDICES(= detail::absent)) &;
   Array operator()(INGOT_INDICES(= detail::absent)) const&;

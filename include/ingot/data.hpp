@@ -51,6 +51,12 @@ Array array(const std::vector<T>& values) {
   return array(values, {static_cast<dim_t>(values.size())});
 }
 
+/// A copy of values in braces, laid out in `shape`, as in `array({1, 2, 3, 4}, {2, 2})`.
+template <Element T>
+Array array(detail::Braces<T> values, const Shape& shape) {
+  return array(std::vector<T>(values), shape);
+}
+
 namespace detail {
 
 template <class T, class List>
@@ -91,6 +97,12 @@ Array borrow(std::span<T, N> data, const Shape& shape, std::shared_ptr<const voi
                         dtype_of<std::remove_const_t<T>>, shape, nullptr, std::move(owner));
 }
 
+/// Lets a container become the span, as in `borrow<float>(values, shape)`.
+template <Element T>
+Array borrow(std::span<const T> data, const Shape& shape, std::shared_ptr<const void> owner = {}) {
+  return borrow<const T, std::dynamic_extent>(data, shape, std::move(owner));
+}
+
 /// The same with `strides` in elements. The lowest address read is the start of `data`.
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
@@ -104,7 +116,7 @@ Array borrow(std::span<T, N> data, const Shape& shape, const Shape& strides,
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
 Array borrow(std::span<T, N> data, const Shape& shape, std::initializer_list<dim_t> strides) {
-  return borrow(data, shape, Shape(strides));
+  return borrow(data, shape, Shape(std::span(strides.begin(), strides.size())));
 }
 
 /// Reads `data` in place, with one axis.

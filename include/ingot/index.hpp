@@ -45,8 +45,9 @@ class Index {
   constexpr Index(T element) : Index(Position(element)) {}
   constexpr Index(Position element) : kind_(Kind::element), start_(element) {}
   /// A half-open range, clipped to the axis.
-  constexpr Index(Position start, Position stop, dim_t step = 1)
-      : start_(start), stop_(stop), step_(step) {}
+  template <std::integral T = dim_t>
+  constexpr Index(Position start, Position stop, T step = 1)
+      : start_(start), stop_(stop), step_(static_cast<dim_t>(step)) {}
   constexpr explicit Index(Kind kind) : kind_(kind) {}
 
   constexpr Kind kind() const { return kind_; }

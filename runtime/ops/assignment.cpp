@@ -14,14 +14,14 @@ namespace {
 using ops::reject;
 
 // As in NumPy, the right side may have extra leading axes of extent 1.
-Array right_side(const Operand& x, const Array& target, const Shape& shape) {
-  if (ops::scalar_of(x))
-    return ops::conform("assignment", x, target.dtype(), shape, target.device());
+Array right_side(std::string_view operation, const Operand& x, const Array& target,
+                 const Shape& shape) {
+  if (ops::scalar_of(x)) return ops::conform(operation, x, target.dtype(), shape, target.device());
   const Array value = ops::array_of(x);
   const Shape given = value.shape();
   const dim_t* first = given.begin();
   while (given.end() - first > shape.size() && *first == 1) ++first;
-  return ops::conform("assignment", reshape(value, Shape(std::span(first, given.end()))),
+  return ops::conform(operation, reshape(value, Shape(std::span(first, given.end()))),
                       target.dtype(), shape, target.device());
 }
 
@@ -62,7 +62,7 @@ Array spread(const Array& mask, const Array& a) {
 void Slice::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
   const graph::Strided region = ops::resolve(indices_, parent.shape());
-  parent = graph::update(parent, region, right_side(x, parent, region.shape));
+  parent = graph::update(parent, region, right_side("assignment", x, parent, region.shape));
 }
 
 void Slice::operator=(const Slice& x) && { std::move(*this) = Operand(x); }
@@ -82,7 +82,10 @@ Operand Masked::whole(const Operand& x) const {
 
 void Masked::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
-  parent = where(spread(mask_, parent), right_side(whole(x), parent, parent.shape()), parent);
+  // NumPy would also take one value per chosen element, so the message says what is meant here.
+  const Array values =
+      right_side("masked assignment, which is where(mask, x, a)", whole(x), parent, parent.shape());
+  parent = where(spread(mask_, parent), values, parent);
 }
 
 void Masked::operator=(const Masked& x) && { std::move(*this) = Operand(x); }

@@ -36,15 +36,19 @@ constexpr graph::Operation ramp_in_pairs{
           const Value hi = convert(x[0], ir::Type::f32);
           const math::Pair index{hi, convert(x[0] - convert(hi, ir::Type::i64), ir::Type::f32)};
           const math::Pair offset = index * math::Pair{x[3], x[4]};
-          return round_pair(math::Pair{x[1], x[2]} + offset, x.dtype);
+          const math::Pair sum = math::Pair{x[1], x[2]} + offset;
+          // Where the ramp crosses zero, only the pairs' own error is left of the two terms.
+          return select(abs(sum.hi) < abs(x[1]) * 0x1p-44, 0, round_pair(sum, x.dtype));
         },
-    .cost = 16,
+    .cost = 20,
     .needs_no_narrowing = true};
 
 // start + i * step for each i in `index`.
 Array ramp(const Array& index, double start, double step, DType dtype) {
   const double reach = std::abs(start) + std::abs(step) * static_cast<double>(index.size());
-  if (!is_floating(dtype) || dtype == f64 || reach >= 0x1p127)
+  // Outside this range, a half of some pair would overflow or be subnormal.
+  const bool pairs_hold = reach < 0x1p127 && (step == 0 || std::abs(step) >= 0x1p-100);
+  if (!is_floating(dtype) || dtype == f64 || !pairs_hold)
     return (index * step + start).astype(dtype);
   const auto hi = [](double x) { return static_cast<float>(x); };
   const auto lo = [&](double x) { return hi(x - hi(x)); };

@@ -19,6 +19,11 @@ Shape::Shape(std::span<const dim_t> extents) : rank_(std::ssize(extents)) {
   std::ranges::copy(extents, extents_.begin());
 }
 
+Shape::Shape(std::initializer_list<detail::Extent> extents) : rank_(std::ssize(extents)) {
+  if (rank_ > max_rank) reject_rank(rank_);
+  std::ranges::transform(extents, extents_.begin(), &detail::Extent::value);
+}
+
 void Shape::push_back(dim_t extent) {
   if (rank_ == max_rank) reject_rank(rank_ + 1);
   (*this)[rank_++] = extent;

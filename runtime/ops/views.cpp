@@ -34,6 +34,8 @@ Array reshape(const Array& a, const Shape& shape) {
   const dim_t open = std::ranges::find(shape, -1) - shape.begin();
   if (std::ranges::count(shape, -1) > 1)
     reject("reshape", "expected at most one extent of -1, got {}", shape);
+  if (std::ranges::any_of(shape, [](dim_t extent) { return extent < -1; }))
+    reject("reshape", "expected no negative extent other than -1, got shape {}", shape);
   if (open < shape.size()) resolved[open] = 1;
   const dim_t known = graph::checked_volume("reshape", resolved);
   if (open < shape.size() && known != 0) resolved[open] = a.size() / known;

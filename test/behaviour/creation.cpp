@@ -122,5 +122,22 @@ BOOST_AUTO_TEST_CASE(impossible_shapes_and_ranges_are_refused) {
   CHECK_REJECTS(eye(-1), "eye", "-1");
 }
 
+BOOST_AUTO_TEST_CASE(a_ramp_keeps_its_accuracy_at_and_near_zero) {
+  BOOST_TEST(holds(linspace(-1, 1, 11)(5), f32, {0}));
+  BOOST_TEST(holds(linspace(-3, 7, 101)({29, 32}), f32, {-0.1L, 0, 0.1L}));
+  BOOST_TEST(holds(linspace(0, 1e-40, 1001)(500), f32, {5e-41L}));
+}
+
+BOOST_AUTO_TEST_CASE(containers_and_their_sizes_need_no_casts) {
+  const std::vector<float> values{1, 2, 3, 4, 5, 6};
+  const std::size_t rows = 2;
+  const Array a = borrow<float>(values, {rows, values.size() / rows});
+  BOOST_TEST(a.shape()[-1] == 3);
+  BOOST_TEST(same_bits(a, array({1.F, 2.F, 3.F, 4.F, 5.F, 6.F}, {rows, 3})));
+  std::vector<float> ends(rows);
+  a(1, {0, values.size(), rows}).copy_to<float>(ends);
+  BOOST_TEST(ends == (std::vector<float>{4, 6}));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test
