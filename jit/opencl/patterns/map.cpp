@@ -6,6 +6,8 @@ namespace {
 
 // Rows shorter than this many work-groups would leave too much of their last one idle.
 constexpr dim_t least_groups_per_row = 4;
+constexpr dim_t least_cpu_row = 16;
+constexpr dim_t cpu_stretch = 16384;
 
 // Each work-item divides its position into coordinates.
 class FlatMap final : public Schedule {
@@ -32,35 +34,51 @@ class FlatMap final : public Schedule {
   Stage stage_;
 };
 
-// A work-group stays within one row, so all its items share the divisions.
+// A work-group takes a stretch of one row, so all its items share the divisions. On a CPU it is one
+// work-item with a loop, whose vectors need no masks as those made of guarded work-items do.
 class RowMap final : public Schedule {
  public:
   explicit RowMap(const Job& job)
-      : job_(job), stage_{"map_rows", {}, {"first", "row_groups", "columns"}, job.group_size()} {}
+      : job_(job),
+        stretch_(job.suits_cpu() ? std::min(job.units_per_launch(1), cpu_stretch)
+                                 : job.group_size()),
+        stage_{"map_rows",
+               {},
+               {"first", "stretches", "stretch", "columns"},
+               job.suits_cpu() ? 1 : stretch_} {}
 
   void write(Source& source) const override {
+    const auto element = [&] {
+      source.locate_kept("row", "column");
+      source.feeds();
+    };
     source.stage(stage_, [&] {
-      source.line("const long row = quotient(first + group, row_groups);");
-      source.line("const long column = (first + group - row * row_groups) * {} + lid;",
-                  stage_.group_size);
-      source.block("if (column < columns)", [&] {
-        source.locate_kept("row", "column");
-        source.feeds();
-      });
+      source.line("const long row = quotient(first + group, stretches);");
+      source.line("const long begin = (first + group - row * stretches) * stretch;");
+      if (job_.suits_cpu()) {
+        source.line("const long end = min(begin + stretch, columns);");
+        source.line("#pragma clang loop vectorize(assume_safety)");
+        source.block("for (long column = begin; column < end; ++column)", element);
+      } else {
+        source.line("const long column = begin + lid;");
+        source.block("if (column < columns)", element);
+      }
     });
   }
 
   void enqueue(Run& run) const override {
     const dim_t columns = job_.geometry.kept.back().extent;
-    const dim_t row_groups = ceil_div(columns, stage_.group_size);
-    in_parts(volume(job_.geometry.kept) / columns * row_groups,
-             job_.units_per_launch(stage_.group_size), [&](dim_t first, dim_t groups) {
-               run.launch(stage_, groups * stage_.group_size, {}, {first, row_groups, columns});
+    const dim_t stretches = ceil_div(columns, stretch_);
+    in_parts(volume(job_.geometry.kept) / columns * stretches, job_.units_per_launch(stretch_),
+             [&](dim_t first, dim_t groups) {
+               run.launch(stage_, groups * stage_.group_size, {},
+                          {first, stretches, stretch_, columns});
              });
   }
 
  private:
   Job job_;
+  dim_t stretch_;
   Stage stage_;
 };
 
@@ -68,7 +86,9 @@ class RowMap final : public Schedule {
 
 std::unique_ptr<Schedule> map_schedule(const Job& job) {
   const auto& axes = job.geometry.kept;
-  if (axes.size() > 1 && axes.back().extent >= least_groups_per_row * job.group_size()) {
+  const dim_t columns = axes.back().extent;
+  if (job.suits_cpu() ? columns >= least_cpu_row
+                      : axes.size() > 1 && columns >= least_groups_per_row * job.group_size()) {
     return std::make_unique<RowMap>(job);
   }
   return std::make_unique<FlatMap>(job);

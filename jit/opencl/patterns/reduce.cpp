@@ -193,6 +193,10 @@ class Reduce final : public Schedule {
     source.line("int i = 0;");
     if (form_ == Form::vector) {
       source.block(fmt::format("for (; i + {0} <= length; i += {0})", block_lanes), [&] {
+        source.block("", [&] {
+          source.locate_inner("first + i");
+          source.prefetch_inputs();
+        });
         source.line("#pragma clang loop vectorize(assume_safety) vectorize_width({})", block_lanes);
         source.block(fmt::format("for (int j = 0; j < {}; ++j)", block_lanes),
                      [&] { write_update(source, pass, at(lanes, "j"), context, "i + j"); });

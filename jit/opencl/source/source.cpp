@@ -14,6 +14,8 @@ static long quotient(long a, long b) { return (a | b) >> 32 ? a / b : (uint)a / 
 // Not needed by OpenCL C 1.2, but some compilers still ask for it.
 constexpr std::string_view f64_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
 
+constexpr int prefetch_bytes = 2048;
+
 std::string piece_name(std::size_t slot, std::size_t piece) {
   return fmt::format("array{}_{}", slot, piece);
 }
@@ -164,6 +166,18 @@ Names Source::feeds(bool with_stores) {
   }
   results.erase(results.begin(), results.begin() + std::ssize(kernel_.stores));
   return results;
+}
+
+void Source::prefetch_inputs() {
+  // OpenCL's own `prefetch` does nothing on PoCL.
+  line("#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))");
+  for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+    const auto& storage = kernel_.inputs[i];
+    if (!storage || geometry_.inner.back().strides[i] != 1) continue;
+    line("__builtin_prefetch((const void*)((size_t)&{} + {}));", element(i, *storage, index_of(i)),
+         prefetch_bytes);
+  }
+  line("#endif");
 }
 
 void Source::write_outputs(const Names& values) {

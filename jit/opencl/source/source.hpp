@@ -34,6 +34,8 @@ class Source : public Text {
   Names call(const ir::Program& function, const Names& arguments);
   /// Runs the body at the coordinates defined, writes its stores if asked, and returns the feeds.
   Names feeds(bool with_stores = true);
+  /// Asks a CPU to fetch what lies ahead of the inputs that are contiguous along the inner axes.
+  void prefetch_inputs();
   /// Writes the outputs at the coordinates defined.
   void write_outputs(const Names& values);
   /// The first output's element at an index, as a place for its bits.
