@@ -34,6 +34,9 @@ foreach(executor ${executors})
     if(executor STREQUAL auto AND NOT suite IN_LIST auto_suites)
       continue()
     endif()
+    if(suite MATCHES "^opencl_" AND NOT executor STREQUAL opencl)
+      continue()
+    endif()
     add_test(NAME ${executor}.${suite} COMMAND ingot_behaviour --run_test=${suite})
     set_tests_properties(${executor}.${suite} PROPERTIES
       ENVIRONMENT "${choice};${INGOT_TEST_ENVIRONMENT}" LABELS ${executor} TIMEOUT 900)
@@ -43,3 +46,16 @@ foreach(executor ${executors})
     endif()
   endforeach()
 endforeach()
+
+if(TARGET ingot_opencl)
+  if(TARGET ingot_llvm)
+    set_source_files_properties(opencl_devices.cpp PROPERTIES
+      COMPILE_DEFINITIONS INGOT_WITH_LLVM SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+  # Oclgrind reports what it finds, and leaves the exit status alone.
+  add_test(NAME opencl.oclgrind COMMAND oclgrind --data-races --uniform-writes --check-api
+    $<TARGET_FILE:ingot_behaviour> --run_test=opencl_bits/under_oclgrind)
+  set_tests_properties(opencl.oclgrind PROPERTIES
+    ENVIRONMENT "INGOT_DEVICE=opencl;${INGOT_TEST_ENVIRONMENT}" LABELS opencl TIMEOUT 900
+    FAIL_REGULAR_EXPRESSION "Invalid|data race|divergence|Kernel: |Oclgrind - |OCLGRIND FATAL")
+endif()

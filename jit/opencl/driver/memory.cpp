@@ -14,7 +14,7 @@ namespace {
 constexpr int unsplit = 62;
 constexpr std::size_t most_idle_buffers = 256;
 // The share of the device that idle buffers may keep from other programs.
-constexpr dim_t idle_share = 8;
+constexpr dim_t idle_share = 4;
 
 // Sixteen sizes per doubling, so that similar arrays share buffers and at most 6% is wasted.
 dim_t size_class(dim_t bytes) {
@@ -75,10 +75,10 @@ Buffer Pool::take(dim_t bytes, const DeviceLimits& limits) {
     idle_.erase(idle);
     idle_bytes_ -= buffer.bytes;
   } else {
-    shrink_to(std::min(room - buffer.bytes, limits.memory_bytes / idle_share));
+    make_room(room - buffer.bytes);
     buffer.handle = queue_.try_buffer(buffer.bytes);
     if (!buffer.handle) {
-      shrink_to(0);
+      make_room(0);
       buffer.handle = queue_.try_buffer(buffer.bytes);
     }
     if (!buffer.handle) out_of_memory(queue_, bytes, "since the driver has no more");
@@ -94,26 +94,31 @@ void Pool::give(Buffer buffer) noexcept {
   }
   const std::lock_guard lock(mutex_);
   live_bytes_ -= buffer.bytes;
-  if (buffer.bytes > queue_.hardware().info.limits.memory_bytes / idle_share) {
-    // Its memory comes back only when the kernels that use it have run.
-    must_wait_ = true;
-    return;
+  try {
+    idle_.push_front(std::move(buffer));
+  } catch (const std::bad_alloc&) {
+    return;  // the driver takes it back instead
   }
-  idle_bytes_ += buffer.bytes;
-  idle_.push_front(std::move(buffer));
+  idle_bytes_ += idle_.front().bytes;
+  evict_to(queue_.hardware().info.limits.memory_bytes / idle_share);
 }
 
 void Pool::drain() {
   const std::lock_guard lock(mutex_);
-  shrink_to(0);
+  make_room(0);
 }
 
-void Pool::shrink_to(dim_t idle_bytes) {
+void Pool::evict_to(dim_t idle_bytes) noexcept {
+  must_wait_ = must_wait_ || idle_bytes_ > idle_bytes;
   while (idle_bytes_ > idle_bytes || idle_.size() > most_idle_buffers) {
-    must_wait_ = must_wait_ || idle_bytes_ > idle_bytes;
     idle_bytes_ -= idle_.back().bytes;
     idle_.pop_back();
   }
+}
+
+// A released buffer's memory comes back only when the kernels that use it have run.
+void Pool::make_room(dim_t idle_bytes) {
+  evict_to(idle_bytes);
   if (std::exchange(must_wait_, false)) queue_.finish();
 }
 

@@ -65,7 +65,8 @@ class Pool {
   void drain();
 
  private:
-  void shrink_to(dim_t idle_bytes);
+  void evict_to(dim_t idle_bytes) noexcept;
+  void make_room(dim_t idle_bytes);
 
   Queue& queue_;
   std::mutex mutex_;
