@@ -34,7 +34,7 @@ foreach(executor ${executors})
     if(executor STREQUAL auto AND NOT suite IN_LIST auto_suites)
       continue()
     endif()
-    if(suite MATCHES "^opencl_" AND NOT executor STREQUAL opencl)
+    if(suite MATCHES "opencl" AND NOT executor STREQUAL opencl)
       continue()
     endif()
     add_test(NAME ${executor}.${suite} COMMAND ingot_behaviour --run_test=${suite})
@@ -52,10 +52,12 @@ if(TARGET ingot_opencl)
     set_source_files_properties(opencl_devices.cpp PROPERTIES
       COMPILE_DEFINITIONS INGOT_WITH_LLVM SKIP_PRECOMPILE_HEADERS ON)
   endif()
-  # Oclgrind reports what it finds, and leaves the exit status alone.
+  # Oclgrind reports what it finds, and leaves the exit status alone. It needs consent because it
+  # does not promise correctly rounded division, though its bits are compared all the same.
   add_test(NAME opencl.oclgrind COMMAND oclgrind --data-races --uniform-writes --check-api
-    $<TARGET_FILE:ingot_behaviour> --run_test=opencl_bits/under_oclgrind)
+    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind)
   set_tests_properties(opencl.oclgrind PROPERTIES
-    ENVIRONMENT "INGOT_DEVICE=opencl;${INGOT_TEST_ENVIRONMENT}" LABELS opencl TIMEOUT 900
+    ENVIRONMENT "INGOT_DEVICE=opencl;INGOT_ALLOW_INEXACT=1;${INGOT_TEST_ENVIRONMENT}"
+    LABELS opencl TIMEOUT 900
     FAIL_REGULAR_EXPRESSION "Invalid|data race|divergence|Kernel: |Oclgrind - |OCLGRIND FATAL")
 endif()

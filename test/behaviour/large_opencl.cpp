@@ -1,0 +1,30 @@
+// The limits of the OpenCL device as it is, with none of them lowered.
+#include "test/support/opencl.hpp"
+#include "test/support/test.hpp"
+
+namespace ingot::test {
+BOOST_AUTO_TEST_SUITE(large_opencl)
+
+namespace {
+
+// A CPU driver's buffers are the machine's memory.
+boost::test_tools::assertion_result has_room(boost::unit_test::test_unit_id /*test*/) {
+  const DeviceLimits limits = device_under_test().limits;
+  const dim_t room = limits.cpu_tuning ? available_memory() : limits.memory_bytes;
+  return room > limits.buffer_bytes + (dim_t{1} << 30);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(an_array_just_over_the_largest_buffer,
+                     *boost::unit_test::precondition(has_room)) {
+  const dim_t count = device_under_test().limits.buffer_bytes / size_of(i64) + 1;
+  Array a = eval(arange(count) * 3);
+  a({-2, end}) += 1;
+  const std::vector<dim_t> last{3 * count - 9, 3 * count - 5, 3 * count - 2};
+  BOOST_TEST(a({-3, end}).to_vector<dim_t>() == last, boost::test_tools::per_element());
+  BOOST_TEST(count_nonzero(a != arange(count) * 3).item<dim_t>() == 2);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace ingot::test
