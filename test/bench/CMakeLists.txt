@@ -22,3 +22,7 @@ set_source_files_properties(processes.cpp PROPERTIES COMPILE_DEFINITIONS "${prog
 # The yardsticks get every advantage that the compiler and this processor can give.
 set_source_files_properties(loops.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
+
+if(TARGET ingot_opencl)
+  add_subdirectory(opencl)
+endif()

@@ -18,6 +18,7 @@ void print_usage() {
 
   --filter=REGEX     only the benchmarks whose WORKLOAD/EXECUTOR matches, as in '^(sum|heat)/'
   --executors=LIST   default auto,llvm,asmjit; the first is held against the loops and peers
+  --opencl           first: only triad and sum on an OpenCL device, against hand-written kernels
   --peers            also time NumPy, numexpr, Numba, JAX and PyTorch, installing them if need be
   --peer-times=FILE  hold Ingot against what peers.py printed, as --peers does
 
