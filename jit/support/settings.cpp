@@ -2,8 +2,9 @@
 #include "ingot/settings.hpp"
 
 #include <fmt/core.h>
-#include <tbb/info.h>
+#include <sched.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <charconv>
@@ -91,10 +92,16 @@ std::string parse_cache_dir(std::string_view name, std::string_view text) {
   return home.starts_with('/') ? fmt::format("{}/.cache/ingot", home) : "off";
 }
 
+// TBB would give the same, but starts itself up to do so, which a short program never repays.
+int usable_cores() {
+  std::array<cpu_set_t, 8> cores{};
+  sched_getaffinity(0, sizeof cores, cores.data());
+  return std::clamp(CPU_COUNT_S(sizeof cores, cores.data()), 1, most_threads);
+}
+
 constinit Setting<Executor> executor_setting{"INGOT_EXECUTOR", parse_executor,
                                              [] { return Executor::automatic; }};
-constinit Setting<int> threads_setting{"INGOT_THREADS", parse_threads,
-                                       [] { return tbb::info::default_concurrency(); }};
+constinit Setting<int> threads_setting{"INGOT_THREADS", parse_threads, usable_cores};
 constinit Setting<dim_t> memory_setting{"INGOT_MEMORY_LIMIT", parse_bytes, machine_memory};
 constinit Setting<int> log_setting{"INGOT_LOG", parse_log_level, [] { return 0; }};
 
