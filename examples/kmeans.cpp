@@ -1,6 +1,6 @@
 // Lloyd's k-means on points scattered about known centres.
 //
-//   kmeans [points = 1000000]
+//   kmeans [points = 200000]
 //
 // The distances are written as one points x centres x dimensions expression, which is never stored.
 #include <fmt/core.h>
@@ -31,7 +31,7 @@ ig::Array centroids(const ig::Array& points, const ig::Array& labels) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const ig::dim_t count = argc > 1 ? std::stoll(argv[1]) : 1'000'000;
+  const ig::dim_t count = argc > 1 ? std::stoll(argv[1]) : 200'000;
   ig::random::Generator rng(7);
   const auto true_centres = 100 * rng.uniform({clusters, dimensions});
   const auto true_labels = ig::arange(count) % clusters;

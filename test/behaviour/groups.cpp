@@ -226,6 +226,24 @@ BOOST_AUTO_TEST_CASE(nothing_is_stored_in_proportion_to_the_input) {
   BOOST_TEST(weighted.peak_bytes < 16384);
 }
 
+BOOST_AUTO_TEST_CASE(a_bin_counts_past_two_to_the_32) {
+  // The slower executors share the loop that adds to the bins.
+  if (executor_under_test() != "llvm") return;
+  constexpr dim_t count = (dim_t{1} << 32) + 2048;
+  const Array x = (arange(count) == count - 1).astype(f32);
+  BOOST_TEST(holds(histogram(x, {.bins = 2, .lo = 0, .hi = 1}), i64, {count - 1, 1}));
+}
+
+BOOST_AUTO_TEST_CASE(short_types_need_no_f64) {
+  if (!on_opencl()) return;
+  set_device_limits(default_device(), {.f64 = false});
+  const Array x = array_of(f32, {0.05, 0.15, 0.15, 0.3});
+  const HistogramOptions options{.bins = 3, .lo = 0, .hi = 0.3, .weights = ones({4}, bf16)};
+  BOOST_TEST(holds(histogram(x, options), bf16, {1, 2, 1}));
+  BOOST_TEST(holds(histogram(array_of(u16, {1, 2, 9}), 3), i64, {2, 0, 1}));
+  set_device_limits(default_device(), {});
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   const Array a = array({1.0F, 2.0F, 3.0F});
   CHECK_REJECTS(histogram(a, 0), "histogram", "bins", "0");
