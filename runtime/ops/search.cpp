@@ -77,7 +77,7 @@ Array search_lazily(const graph::Operation& compare, const Array& sorted, const 
 
 template <Side side>
 Array search_side(const Array& sorted, const Array& values) {
-  const Array length = graph::constant(sorted.size(), values.shape(), i64, sorted.device());
+  Array length = graph::constant(sorted.size(), values.shape(), i64, sorted.device());
   if (sorted.size() == 0) return length;
   if (ops::too_large_to_store(sorted.shape(), sorted.dtype(), sorted.device())) {
     return search_lazily(comparison<side>, sorted, values);
