@@ -28,9 +28,6 @@ void flatten_braces(const List& list, dim_t axis, Shape& shape, std::vector<T>& 
   }
 }
 
-template <class T>
-using Braces = std::initializer_list<T>;
-
 }  // namespace detail
 
 /// A copy of `values`, in the matching type, laid out row by row in `shape`.
@@ -53,7 +50,7 @@ Array array(const std::vector<T>& values) {
 
 /// A copy of values in braces, laid out in `shape`, as in `array({1, 2, 3, 4}, {2, 2})`.
 template <Element T>
-Array array(detail::Braces<T> values, const Shape& shape) {
+Array array(std::initializer_list<T> values, const Shape& shape) {
   return array(std::vector<T>(values), shape);
 }
 
@@ -71,19 +68,21 @@ Array from_braces(const List& list) {
 
 /// From braces nested up to four deep, as in `array({{1, 2}, {3, 4}})`, in the elements' C++ type.
 template <Element T>
-Array array(detail::Braces<T> values) {
+Array array(std::initializer_list<T> values) {
   return detail::from_braces<T>(values);
 }
 template <Element T>
-Array array(detail::Braces<detail::Braces<T>> values) {
+Array array(std::initializer_list<std::initializer_list<T>> values) {
   return detail::from_braces<T>(values);
 }
 template <Element T>
-Array array(detail::Braces<detail::Braces<detail::Braces<T>>> values) {
+Array array(std::initializer_list<std::initializer_list<std::initializer_list<T>>> values) {
   return detail::from_braces<T>(values);
 }
 template <Element T>
-Array array(detail::Braces<detail::Braces<detail::Braces<detail::Braces<T>>>> values) {
+Array array(
+    std::initializer_list<std::initializer_list<std::initializer_list<std::initializer_list<T>>>>
+        values) {
   return detail::from_braces<T>(values);
 }
 

@@ -122,6 +122,9 @@ class IndexedLaunch final : public jit::Launch {
                      const auto* keep = feed<std::int32_t>(scratch, 0);
                      next[task] += std::reduce(keep, keep + count);
                    });
+    // Borrowed memory may have changed since the elements were counted, either way.
+    const dim_t found = std::min(std::reduce(next.begin(), next.end()), length_);
+    std::fill(out + found, out + length_, Stored{});
     std::exclusive_scan(next.begin(), next.end(), next.begin(), dim_t{0});
     for_each_chunk(run, origin, workers(),
                    [&](int, std::size_t task, const Scratch& scratch, dim_t count) {
@@ -133,7 +136,6 @@ class IndexedLaunch final : public jit::Launch {
                        packed[as_size(kept)] = static_cast<Stored>(values[i]);
                        kept += keep[i];
                      }
-                     // Borrowed memory may have changed since the elements were counted.
                      kept = std::min(kept, length_ - next[task]);
                      if (kept <= 0) return;
                      std::copy_n(packed.begin(), kept, out + next[task]);
