@@ -25,7 +25,8 @@ dim_t peak_position(dim_t count) { return count / 4 * 4 - 4; }
 
 ig::Array make_data(dim_t count) {
   const auto i = ig::arange(count);
-  return ig::where(i == peak_position(count), peak, (i & 3).astype(ig::f32));
+  const auto pattern = i.astype(ig::i32) & 3;  // wraps; narrow integers convert faster
+  return ig::where(i == peak_position(count), peak, pattern.astype(ig::f32));
 }
 
 struct Answers {

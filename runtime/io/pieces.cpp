@@ -17,7 +17,10 @@ constexpr dim_t least_piece_bytes = 64 << 10;
 
 dim_t piece_bytes(const Array& a, graph::Kind kind) {
   if (kind == graph::Kind::stored && a.device().is_cpu()) return a.size() * size_of(a.dtype());
-  const dim_t spare = backend_of(a.device()).capacity() - memory::live_bytes();
+  // A piece is computed on the array's device, and must then fit on the host too.
+  const dim_t capacity =
+      std::min(backend_of(a.device()).capacity(), backend_of(Device::cpu()).capacity());
+  const dim_t spare = capacity - memory::live_bytes();
   const dim_t affordable = std::max(spare / 8, least_piece_bytes);
   // Each piece of a scan runs it from its start, so there should be few.
   return kind == graph::Kind::scan ? affordable : std::min(affordable, usual_piece_bytes);

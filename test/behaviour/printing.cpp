@@ -138,6 +138,7 @@ BOOST_AUTO_TEST_CASE(computes_only_what_it_shows) {
 
 BOOST_AUTO_TEST_CASE(does_not_store_a_scan_that_would_burden_memory) {
   const ScopedMemoryLimit limit(400 << 20);
+  const DeviceScope cpu(Device::cpu());  // the only device whose memory a test can shrink
   const Array running = cumsum(ones({30'000'000}, i64));
   std::string text;
   BOOST_TEST(peak_bytes_of([&] { text = text_of(running); }) < 16 << 20);
