@@ -111,9 +111,8 @@ Array layer_norm(const Array& a, const NormOptions& options) {
   const DefaultFloatMode mode;
   const Rows rows = rows_to_normalise("layer_norm", a, options);
   // Under a large offset the mean's rounding error is not small beside the spread, so the mean is
-  // taken again of what is left. f16 and bf16 are too coarse to show it.
-  const Array near =
-      math::is_half(rows.dtype) ? rows.values : rows.values - mean(rows.values, rows.each);
+  // taken again of what is left.
+  const Array near = rows.values - mean(rows.values, rows.each);
   const Array centred = near - mean(near, rows.each);
   return normalised(centred, stddev(near, rows.each), options).astype(rows.dtype);
 }

@@ -106,6 +106,15 @@ BOOST_AUTO_TEST_CASE(short_types_are_rounded_once) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(short_types_bear_a_large_offset) {
+  for (const DType dtype : {f16, bf16}) {
+    std::vector<long double> values(1100, 1000);
+    values[0] += dtype == f16 ? 0.5 : 4;  // the next number of the type
+    const Host a = host_of(dtype, {1, std::ssize(values)}, values);
+    BOOST_TEST(worst_error(a, layer_norm(to_array(a)), exact_layer_norm) <= 0.505);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(extreme_rows_lose_nothing) {
   const Host dominated = host_of(f32, {1, 3}, {0, -40, -50});
   BOOST_TEST(worst_error(dominated, log_softmax(to_array(dominated)), exact_log_softmax) <= 2);
