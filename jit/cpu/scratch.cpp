@@ -1,6 +1,10 @@
 #include "jit/cpu/scratch.hpp"
 
+#include <pthread.h>
+
 #include <array>
+#include <new>
+#include <optional>
 
 #include "jit/support/integers.hpp"
 
@@ -11,18 +15,23 @@ constexpr dim_t most_kept_lines = (dim_t{4} << 20) / sizeof(Scratch::Line);
 
 // A stack, since a task frees in the reverse order and its successor asks for the same sizes again.
 struct Spares {
-  // A destructor that runs later in the thread's exit may still evaluate an array.
-  ~Spares() { closed = true; }
-
   std::array<Scratch::Block, 24> blocks;
   std::size_t count = 0;
-  static thread_local inline bool closed = false;
 };
 
+// Not a thread_local: registering its destructor takes the dynamic loader's lock, which the thread
+// that waits for this one holds if it is running a plug-in's static initialisers.
 Spares* spares() {
-  if (Spares::closed) return nullptr;
-  thread_local Spares kept;
-  return &kept;
+  static const auto key = []() -> std::optional<pthread_key_t> {
+    pthread_key_t made{};
+    const auto destroy = [](void* kept) { delete static_cast<Spares*>(kept); };
+    return pthread_key_create(&made, destroy) == 0 ? std::optional(made) : std::nullopt;
+  }();
+  if (!key) return nullptr;
+  auto* kept = static_cast<Spares*>(pthread_getspecific(*key));
+  if (kept != nullptr) return kept;
+  std::unique_ptr<Spares> fresh(new (std::nothrow) Spares);
+  return pthread_setspecific(*key, fresh.get()) == 0 ? fresh.release() : nullptr;
 }
 
 }  // namespace
