@@ -19,7 +19,7 @@ BOOST_AUTO_TEST_CASE(a_bad_expression_throws_where_it_is_built) {
   CHECK_REJECTS(clip(a, 0, b), "clip", "(2, 3)", "(4, 5)");
   CHECK_REJECTS(zeros({0}) + zeros({2}), "add");
   CHECK_REJECTS(a & a, "bitwise_and", "f32");
-  CHECK_REJECTS(ones({1}, i64) | ones({1}, u64), "bitwise_or", "i64", "u64");
+  CHECK_REJECTS(ones({1}, i64) | ones({1}, u64), "bitwise_or", "integers", "f64");
   CHECK_REJECTS(bitcast(a, i64), "bitcast", "f32", "i64");
   BOOST_TEST(stats().launches == launches);
 }

@@ -67,8 +67,9 @@ BOOST_AUTO_TEST_CASE(sums_follow_the_stated_order) {
 
 // Recorded from the interpreter. Users store such hashes too: a change here breaks the contract.
 BOOST_AUTO_TEST_CASE(other_results_keep_their_recorded_bits) {
-  const std::vector<std::pair<DType, std::array<std::uint64_t, 3>>> recorded{{f32, {0, 0, 0}},
-                                                                             {f64, {0, 0, 0}}};
+  const std::vector<std::pair<DType, std::array<std::uint64_t, 3>>> recorded{
+      {f32, {0xd50e924f19142e6d, 0x222078a8d476ad4b, 0x6a41d000873e44bc}},
+      {f64, {0xb6e1afdfd1550af8, 0xd151764176e4604d, 0x6b770f07f4cc4f88}}};
   for (const auto& [type, hashes] : recorded) {
     for (std::size_t i = 0; i < hashes.size(); ++i) {
       const Shape& shape = row_shapes()[i];

@@ -77,6 +77,7 @@ BOOST_AUTO_TEST_CASE(running_sums_and_products_are_accurate) {
 BOOST_AUTO_TEST_CASE(known_results) {
   BOOST_TEST(holds(cumsum(array_of(f32, {1, infinity, 1})), f32, {1, infinity, infinity}));
   BOOST_TEST(holds(cumsum(array({1.0, 1e100, 1.0, -1e100})), f64, {1, 1e100, 1e100, 2}));
+  BOOST_TEST(holds(cumsum(array({-0.F, -0.F, 0.F})), f32, {-0.0, -0.0, 0}));
   BOOST_TEST(holds(cumsum(ones({4096}, f16))(-1), f16, {4096}));
   BOOST_TEST(holds(cumprod(array({2.F, -3.F, 0.F, 5.F})), f32, {2, -6, -0.0, -0.0}));
   BOOST_TEST(holds(cummax(array_of(f32, {3, not_a_number, 1, 5, not_a_number})), f32,

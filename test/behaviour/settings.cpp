@@ -14,7 +14,8 @@ std::string output_with(const std::vector<std::string>& variables) {
 
 }  // namespace
 
-BOOST_AUTO_TEST_CASE(report, *boost::unit_test::disabled()) {
+// The cases below run this one again in new processes.
+BOOST_AUTO_TEST_CASE(report) {
   try {
     BOOST_TEST(sum(eval(arange(1'000'000))).item<dim_t>() == 499'999'500'000);
     std::cout << "threads=" << threads() << " limit=" << memory_limit() << ' '

@@ -116,6 +116,30 @@ BOOST_AUTO_TEST_CASE(variance_of_trends_and_outliers) {
   }
 }
 
+// Rounding errors average out over many distinct values, but not over two or three.
+BOOST_AUTO_TEST_CASE(the_worst_variance_of_many_rows_of_few_values) {
+  const dim_t rows = environment_number("INGOT_TEST_ROWS", 4000);
+  for (const DType type : {f32, f64}) {
+    for (const dim_t length : {2, 3, 7, 40}) {
+      Dice dice(1);
+      Host data = uniform_data(type, {rows, length}, 1, -3, 3);
+      for (dim_t i = 0; i < data.size(); ++i) {
+        // A division fills the last places, which a uniform draw near 0 leaves empty.
+        data[i] = encode(type, data.value(i) / 7);
+        if (i % length > 1 && length > 3) data[i] = data[i - i % length + dice.below(2)];
+      }
+      const Host got = to_host(var(to_array(data), {.axis = 1}));
+      double worst = 0;
+      for (dim_t row = 0; row < rows; ++row) {
+        const auto first = data.bits.begin() + row * length;
+        const Moments exact({type, {length}, {first, first + length}});
+        worst = std::max(worst, ulp_error(type, got[row], exact.variance()));
+      }
+      BOOST_TEST(worst <= 2, type << " rows of " << length << ": " << worst << " ulp");
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(nothing_overflows_or_underflows_on_the_way) {
   for (const DType type : floating_types) {
     const int top = format_of(type).max_exponent;

@@ -73,7 +73,7 @@ struct Pair {
     return {next.sum, (error + other.error) + next.error};
   }
   Bits rounded(DType type) const {
-    if (!std::isfinite(sum) || !std::isfinite(error)) return encode(type, sum);
+    if (error == 0 || !std::isfinite(sum) || !std::isfinite(error)) return encode(type, sum);
     if (size_of(type) == sizeof(T)) return encode(type, sum + error);
     return (Exact(sum, 320) + Exact(error, 64)).rounded(type);
   }
@@ -108,15 +108,16 @@ Bits sum_row(DType type, Row row) {
 
 template <class T>
 void cumsum_row(DType type, Row row, std::vector<Bits>& out) {
+  constexpr Pair<T> start{-0.0, 0};  // As in NumPy, a leading -0 stays -0.
   std::vector<std::vector<Pair<T>>> levels(1);
-  levels[0].resize((row.size() + segment_length - 1) / segment_length);
+  levels[0].resize((row.size() + segment_length - 1) / segment_length, start);
   for (std::size_t i = 0; i < row.size(); ++i) levels[0][i / segment_length].add(type, row[i]);
   while (levels.back().size() > 1) levels.push_back(next_level(levels.back()));
   Pair<T> state;
   for (std::size_t i = 0; i < row.size(); ++i) {
     if (i % segment_length == 0) {
       // From the root down, the carry takes in every left sibling of the path to this segment.
-      state = {};
+      state = start;
       for (std::size_t height = levels.size(); height-- > 0;) {
         const std::size_t node = (i / segment_length) >> height;
         if (node % 2 == 1) state = state.merged(levels[height][node - 1]);
