@@ -31,6 +31,13 @@ std::string code_of(const Index& index) {
   }
 }
 
+/// The size with empty axes counted as 1, which is what an operand that broadcasts may have.
+dim_t bulk_of(const Shape& shape) {
+  dim_t bulk = 1;
+  for (const dim_t extent : shape) bulk *= std::max<dim_t>(extent, 1);
+  return bulk;
+}
+
 Shape inserted(const Shape& shape, dim_t axis, dim_t extent) {
   std::vector<dim_t> extents(shape.begin(), shape.end());
   extents.insert(extents.begin() + axis, extent);
@@ -96,7 +103,7 @@ Shape RandomExpressions::shuffled_axes(dim_t rank) {
 Shape RandomExpressions::any_shape() {
   Shape shape;
   for (dim_t rank = dice.pick(std::array{0, 1, 1, 2, 2, 2, 2, 3, 3, 4}); rank > 0; --rank) {
-    const dim_t room = size_ / std::max<dim_t>(count_of(shape), 1);
+    const dim_t room = size_ / bulk_of(shape);
     const dim_t extent =
         rank == 1 && dice.one_in(2) ? dice.between(room / 2, room) : any_extent(room);
     shape = inserted(shape, dice.below(shape.size() + 1), extent);
@@ -266,7 +273,7 @@ Twin RandomExpressions::reshaped(const Shape& shape, int depth) {
 Twin RandomExpressions::sliced(const Shape& shape, int depth) {
   Shape source = shape;
   for (dim_t axis = 0; axis < shape.size(); ++axis) {
-    if (count_of(source) <= size_) source[axis] += dice.one_in(3) ? shape[axis] : dice.below(3);
+    if (bulk_of(source) <= size_) source[axis] += dice.one_in(3) ? shape[axis] : dice.below(3);
   }
   const Twin a = expression(source, depth);
   const Twin first = window(a, shape);
@@ -280,7 +287,7 @@ Twin RandomExpressions::diagonal_of(const Shape& shape, int depth) {
   const dim_t axis = dice.below(shape.size());
   Shape source = inserted(shape, axis, shape[last] + std::max<dim_t>(-offset, 0));
   source[last + 1] += std::max<dim_t>(offset, 0);
-  if (count_of(source) > 2 * size_) return leaf(shape);
+  if (bulk_of(source) > 2 * size_) return leaf(shape);
   const Twin a = expression(source, depth);
   return {diagonal(a.array, offset, axis, last + 1),
           naive::diagonal(a.host, offset, axis, last + 1),
@@ -304,7 +311,7 @@ Twin RandomExpressions::reduced(const Shape& shape, int depth) {
   Shape axes;
   for (dim_t more = dice.one_in(3) ? 2 : 1, from = 0; more > 0; --more) {
     const dim_t axis = dice.between(from, source.size());
-    source = inserted(source, axis, any_extent(2 * size_ / std::max<dim_t>(count_of(source), 1)));
+    source = inserted(source, axis, any_extent(2 * size_ / bulk_of(source)));
     axes.push_back(axis);
     from = axis + 1;
   }
