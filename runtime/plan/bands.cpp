@@ -98,11 +98,10 @@ void tile_temporaries(Stage& band, std::span<const Step> later, const std::vecto
       const graph::Standing standing = entries[output.buffer].standing;
       const bool worth_keeping =
           standing.held && (standing.reached || standing.variable || output.bytes <= small_bytes);
-      if (fusion.placements[output.buffer].wanted || worth_keeping ||
-          std::ranges::any_of(later,
-                              [&](const Step& other) { return reads(other, output.buffer); })) {
-        continue;
-      }
+      const bool needed_later = std::ranges::any_of(later, [&](const Step& other) {
+        return std::ranges::count(buffers_needed(other, entries), output.buffer) > 0;
+      });
+      if (fusion.placements[output.buffer].wanted || worth_keeping || needed_later) continue;
       output.bytes = output.bytes / band.rows * band.tile_rows;
       output.kept = false;
       output.tiled = true;

@@ -13,13 +13,6 @@ namespace {
 // writes to it has run by then, and the write can be in place.
 std::vector<Step> in_order(std::vector<Step> steps, const std::vector<Entry>& entries,
                            const Fusion& fusion) {
-  const auto needs = [&](const Step& step) {
-    std::vector<std::size_t> buffers = buffers_read(step.passes[0]);
-    if (step.kind == Kind::update || step.kind == Kind::scatter) {
-      buffers.push_back(entries[step.outputs[0].buffer].operands[0]);
-    }
-    return buffers;
-  };
   std::vector<Step> ordered;
   std::vector<bool> done(steps.size());
   std::vector<std::size_t> pending;
@@ -30,7 +23,7 @@ std::vector<Step> in_order(std::vector<Step> steps, const std::vector<Entry>& en
     const std::size_t group = pending.back();
     const std::size_t before = pending.size();
     for (const std::size_t buffer :
-         done[group] ? std::vector<std::size_t>{} : needs(steps[group])) {
+         done[group] ? std::vector<std::size_t>{} : buffers_needed(steps[group], entries)) {
       const auto producer = fusion.placements[buffer].group;
       if (producer && !done[*producer]) pending.push_back(*producer);
     }
@@ -74,6 +67,14 @@ std::vector<std::size_t> buffers_read(const Pass& pass) {
   std::vector<std::size_t> buffers = pass.tables;
   for (const Source& input : std::span(pass.operands).first(pass.kernel->first_store())) {
     if (input.buffer) buffers.push_back(*input.buffer);
+  }
+  return buffers;
+}
+
+std::vector<std::size_t> buffers_needed(const Step& step, const std::vector<Entry>& entries) {
+  std::vector<std::size_t> buffers = buffers_read(step.passes[0]);
+  if (step.kind == Kind::update || step.kind == Kind::scatter) {
+    buffers.push_back(entries[step.outputs[0].buffer].operands[0]);
   }
   return buffers;
 }

@@ -79,6 +79,8 @@ Schedule make_schedule(const std::vector<Entry>& entries, const Conditions& cond
 
 /// The buffers that a pass reads.
 std::vector<std::size_t> buffers_read(const Pass& pass);
+/// Those of a step's first pass, and the array that it assigns to, which it may not read.
+std::vector<std::size_t> buffers_needed(const Step& step, const std::vector<Entry>& entries);
 
 /// The walk of one operand through a pass's index space, kept axes first.
 Affine walk_of(const Pass& pass, std::size_t operand);

@@ -70,6 +70,13 @@ BOOST_AUTO_TEST_CASE(reduce_then_broadcast_reads_each_row_from_memory_once) {
   BOOST_TEST(plan.peak_bytes < grid_bytes + grid_bytes / 8);
 }
 
+BOOST_AUTO_TEST_CASE(a_result_made_row_by_row_is_stored_whole_if_it_is_assigned_to) {
+  const Array a = stored_grid();
+  Array shifted = a - min(a, {.axis = 1, .keepdims = true});
+  shifted(3) = 0;
+  BOOST_TEST(holds(sum(shifted), f64, {0.5 * side * (side - 1) * (side - 1)}));
+}
+
 BOOST_AUTO_TEST_CASE(a_stencil_step_is_one_kernel) {
   Array u = stored_grid();
   const Index mid{1, -1};

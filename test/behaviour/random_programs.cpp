@@ -1,5 +1,6 @@
 // Random programs of views, assignments, reductions and scans against the naive evaluator.
-// INGOT_TEST_PROGRAMS sets how many run, and INGOT_TEST_SEED the first one's seed.
+// INGOT_TEST_PROGRAMS sets how many run, INGOT_TEST_SEED the first one's seed, and INGOT_TEST_SIZE
+// about how many elements their arrays have.
 #include "test/support/random_program.hpp"
 #include "test/support/test.hpp"
 
@@ -14,8 +15,9 @@ BOOST_AUTO_TEST_CASE(agree_with_the_naive_evaluator) {
   const dim_t count = environment_number("INGOT_TEST_PROGRAMS", usual);
   for (dim_t seed = first; seed < first + count; ++seed) {
     // Most are small enough to read. A few are large enough for threads and tiles.
-    const dim_t size = seed % 64 == 7 ? 200'000 : seed % 4 == 0 ? 6000 : 100;
-    BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed), size));
+    const dim_t size = seed % 32 == 7 ? 400'000 : seed % 4 == 0 ? 6000 : 100;
+    BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed),
+                                  environment_number("INGOT_TEST_SIZE", size)));
   }
 }
 
