@@ -1,5 +1,7 @@
 #include "jit/opencl/launch.hpp"
 
+#include <new>
+
 #include "ingot/error.hpp"
 #include "jit/opencl/patterns/schedule.hpp"
 
@@ -53,7 +55,9 @@ class DeviceLaunch final : public jit::Launch {
 
   ~DeviceLaunch() override {
     // A forked child must not release the parent's programs, so it keeps them.
-    if (device_.pool().queue().forked()) static_cast<void>(new auto(std::move(latest_)));
+    if (device_.pool().queue().forked()) {
+      static_cast<void>(new (std::nothrow) auto(std::move(latest_)));
+    }
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
