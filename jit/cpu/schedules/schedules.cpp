@@ -12,7 +12,9 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
   }
   switch (kernel->pattern) {
     case jit::Pattern::map: return schedule_map(kernel, simple);
-    case jit::Pattern::reduce: return schedule_reduce(kernel, simple);
+    case jit::Pattern::reduce:
+      if (auto unrolled = schedule_unrolled(kernel, simple)) return unrolled;
+      return schedule_reduce(kernel, simple);
     case jit::Pattern::scan: return schedule_scan(kernel, simple);
     default: return schedule_indexed(kernel, simple);
   }
