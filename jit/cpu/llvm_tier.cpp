@@ -1,6 +1,7 @@
 #include "jit/cpu/llvm_tier.hpp"
 
 #include <fmt/core.h>
+#include <tbb/task_arena.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -78,7 +79,9 @@ std::string generate(const ir::Program& routine, std::string* assembly) {
 }  // namespace
 
 void guard_exit() {
-  guard_this_thread();
+  // Not on a worker, which never calls `exit`: this takes the dynamic loader's lock, and the thread
+  // that waits for the worker holds that while it runs a plug-in's static initialisers.
+  if (tbb::this_task_arena::current_thread_index() <= 0) guard_this_thread();
   compiler_mutex();  // made now, so that no fork can come while another thread makes it
   [[maybe_unused]] static const bool registered = (stop_before_newest_statics(), true);
 }
