@@ -13,9 +13,10 @@ int SweepBuilder::add(const Port& port) {
   return static_cast<int>(ports_.size()) - 1;
 }
 
-int SweepBuilder::add(std::span<const Type> fields, std::optional<dim_t> lane_stride) {
+int SweepBuilder::add(std::span<const Type> fields, std::optional<dim_t> lane_stride,
+                      std::optional<dim_t> step_stride) {
   const auto first = static_cast<int>(ports_.size());
-  for (const Type type : fields) add({natural_storage(type), lane_stride});
+  for (const Type type : fields) add({natural_storage(type), lane_stride, step_stride});
   return first;
 }
 

@@ -54,7 +54,8 @@ class SweepBuilder : public ir::Builder {
 
   /// Adds ports, and returns the number of the first.
   int add(const Port& port);
-  int add(std::span<const ir::Type> fields, std::optional<dim_t> lane_stride);
+  int add(std::span<const ir::Type> fields, std::optional<dim_t> lane_stride,
+          std::optional<dim_t> step_stride = {});
 
   /// `step` is the counter of the enclosing loop, if there is one.
   ir::Value read(int port, ir::Value step = {});

@@ -65,6 +65,21 @@ BOOST_AUTO_TEST_CASE(sums_follow_the_stated_order) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(sums_that_read_several_places_at_once_keep_the_order) {
+  const Host piece = cancelling_data(f32, {100'003}, 1);
+  Host data{f32, {90 * piece.shape[0]}, {}};
+  for (int i = 0; i < 90; ++i)
+    data.bits.insert(data.bits.end(), piece.bits.begin(), piece.bits.end());
+  const Host expected = naive::reduction("sum")(data);
+  const Array a = to_array(data);
+  const Array unit = eval(ones(data.shape));
+  for (const int count : thread_counts) {
+    const ScopedThreads scoped(count);
+    BOOST_TEST(same_bits(sum(a), expected));
+    BOOST_TEST(same_bits(sum(a * unit), expected));
+  }
+}
+
 // Recorded from the interpreter. Users store such hashes too: a change here breaks the contract.
 BOOST_AUTO_TEST_CASE(other_results_keep_their_recorded_bits) {
   const std::vector<std::pair<DType, std::array<std::uint64_t, 3>>> recorded{

@@ -19,6 +19,10 @@ constexpr dim_t column_steps = 4;
 // Up to this many columns, the states of all lanes stay in the first-level cache.
 constexpr dim_t few_columns = 256;
 
+constexpr dim_t streams = 4;
+constexpr dim_t fewest_streamed_elements = dim_t{1} << 23;
+constexpr double most_streamed_work = 28;
+
 bool needs_staging(const Kernel& kernel, const std::vector<Axis>& inner, BlockForm form) {
   if (inner.size() > 1) return true;
   const std::size_t body = kernel.body.code.size() - kernel.body.lane_start;
@@ -58,6 +62,16 @@ Sweep build_conclude(const jit::Pass& pass) {
 
 }  // namespace
 
+bool wants_streams(const Kernel& kernel, const std::vector<Axis>& inner) {
+  const auto& passes = kernel.reducer.passes;
+  const bool reads =
+      std::ranges::any_of(kernel.inputs, [](const auto& input) { return input.has_value(); });
+  return inner.size() == 1 && inner[0].extent >= fewest_streamed_elements && reads &&
+         scattered_along(kernel, inner[0]) == 0 && kernel.inputs.size() <= 2 &&
+         kernel.stores.empty() && passes.size() == 1 && passes[0].start.results.size() <= 2 &&
+         work_per_element(kernel) <= most_streamed_work;
+}
+
 BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& inner,
                                  const Axis& items, BlockForm form, dim_t most)
     : form_(form), most_(most), along_(inner.back()), across_(items) {
@@ -67,6 +81,15 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
       for (dim_t& stride : across_.strides) stride *= block_length;
     }
     add_passes(kernel);
+    if (form == BlockForm::run && wants_streams(kernel, inner)) {
+      const dim_t count = streams / std::ssize(kernel.inputs);
+      streamed_.emplace(kernel, 0,
+                        FoldShape{.lane = {along_},
+                                  .step = {along_, block_lanes},
+                                  .lanes = Lanes::of_block,
+                                  .streams = count,
+                                  .stream_rows = most / count});
+    }
     return;
   }
   const dim_t length = std::min(volume(inner), block_length);
@@ -109,8 +132,9 @@ BlockSummariser::Workspace::Workspace(const BlockSummariser& owner)
 
 void BlockSummariser::prepare(Executor executor, dim_t elements, dim_t blocks) const {
   if (stager_) stager_->routine().prepare(executor, elements);
+  if (streamed_) streamed_->routine().prepare(executor, elements / streamed_->streams());
   for (const Pass& pass : passes_) {
-    pass.fold.routine().prepare(executor, elements);
+    pass.fold.routine().prepare(executor, streamed_ ? most_ * block_length : elements);
     pass.merge.routine->prepare(executor, std::min(elements, blocks * block_lanes));
     pass.conclude.routine->prepare(executor, blocks);
   }
@@ -120,7 +144,17 @@ void BlockSummariser::fold_rows(const Run& run, const Fold& fold, const Batch& b
                                 const States& states) const {
   const dim_t steps = batch.length / block_lanes;
   const dim_t whole = steps * block_lanes;
-  if (steps > 0) {
+  if (streamed_ && batch.count == most_) {
+    streamed_->run(run, {batch.origin,
+                         {across_},
+                         most_ / streamed_->streams(),
+                         block_lanes,
+                         steps,
+                         false,
+                         states,
+                         0,
+                         block_lanes});
+  } else if (steps > 0) {
     fold.run(run, {batch.origin,
                    {across_},
                    batch.count,

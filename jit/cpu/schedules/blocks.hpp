@@ -16,6 +16,10 @@ enum class BlockForm : std::uint8_t {
   columns,
 };
 
+/// Whether a long run of this kernel would wait for memory with too few streams open. A core reads
+/// several places at once faster than one, and no prefetch instruction makes up for that.
+bool wants_streams(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner);
+
 class BlockSummariser {
  public:
   /// Up to `most` blocks at a time. `items` leads from one result to the next.
@@ -38,7 +42,8 @@ class BlockSummariser {
 
   void prepare(Executor executor, dim_t elements, dim_t blocks) const;
   const Routine& main_routine() const {
-    return stager_ ? stager_->routine() : passes_[0].fold.routine();
+    if (stager_) return stager_->routine();
+    return streamed_ ? streamed_->routine() : passes_[0].fold.routine();
   }
   const Fields& summary_fields() const { return passes_.back().conclusion; }
 
@@ -77,6 +82,7 @@ class BlockSummariser {
   jit::Axis along_;
   jit::Axis across_;
   std::vector<Pass> passes_;
+  std::optional<Fold> streamed_;  // for full batches, if the kernel wants streams
 };
 
 }  // namespace ingot::cpu

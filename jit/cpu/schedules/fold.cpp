@@ -1,6 +1,7 @@
 #include "jit/cpu/schedules/fold.hpp"
 
 #include "jit/ir/arithmetic.hpp"
+#include "jit/support/integers.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -22,7 +23,7 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
       pass_number == 0 ? Fields{} : kernel.reducer.passes[pass_number - 1].conclude.result_types();
   SweepBuilder b(kernel.scalars, kernel.tables);
   const bool of_block = shape.lanes == Lanes::of_block;
-  std::vector<int> streams;
+  std::vector<int> fetched;
   for (std::size_t i = 0; i < operands; ++i) {
     // Where the lanes' stride follows from the steps', or the reverse, both are compiled in.
     const std::optional<dim_t> unit = if_common((of_block ? shape.lane : shape.step).stride(i));
@@ -33,9 +34,9 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
     }
     const int number = b.add(port);
     const bool is_store = i >= kernel.first_store() && i < kernel.first_output();
-    if (shape.read_ahead != 0 && port.storage && unit == 1 && !is_store) streams.push_back(number);
+    if (shape.read_ahead != 0 && port.storage && unit == 1 && !is_store) fetched.push_back(number);
   }
-  const int states = b.add(state_fields, 1);
+  const int states = b.add(state_fields, 1, shape.stream_rows * jit::block_lanes);
   const int contexts = b.add(context_fields, of_block ? 0 : 1);
   const int position = b.add(Port{});
   const int steps = b.add(Port{});
@@ -44,19 +45,16 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
   const Values context = b.read_all(contexts, context_fields.size());
   const Value block_lane = convert(of_block ? b.lane() : b.row(), Type::i32);
   const Value first_position = b.origin(position, Type::i32) + block_lane;
-  const Values fresh = b.call(pass.start, {});
-  const Values initial = b.when(b.origin(resumes) != 0, fresh,
-                                [&] { return b.read_all(states, state_fields.size()); });
-
-  const Values last = b.repeat(b.origin(steps), initial, [&](Value step, const Values& state) {
-    for (const int port : streams) {
+  const auto take_step = [&](Value step, dim_t stream, std::span<const Value> state) {
+    const Value at = step + stream * shape.stream_rows * (jit::block_length / jit::block_lanes);
+    for (const int port : fetched) {
       // Either way, a step asks for the next `block_lanes` elements in memory.
-      b.read_ahead(port, step * (of_block ? 0 : jit::block_lanes - 1) + shape.read_ahead, step);
+      b.read_ahead(port, at * (of_block ? 0 : jit::block_lanes - 1) + shape.read_ahead, at);
     }
-    const Values results = b.call(kernel.body, b.read_all(0, kernel.inputs.size(), step));
+    const Values results = b.call(kernel.body, b.read_all(0, kernel.inputs.size(), at));
     const auto stored = std::span(results).first(kernel.stores.size());
-    if (shape.stores) b.write_all(static_cast<int>(kernel.first_store()), stored, step);
-    Values arguments = state;
+    if (shape.stores) b.write_all(static_cast<int>(kernel.first_store()), stored, at);
+    Values arguments(state.begin(), state.end());
     append(arguments, context);
     append(arguments, std::span(results).subspan(stored.size()));
     arguments.push_back(first_position + convert(step, Type::i32) * jit::block_lanes);
@@ -65,11 +63,29 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
       Values running = next;
       running.push_back(b.index(0));  // no scan's result depends on the count
       b.write_all(static_cast<int>(kernel.first_output()), b.call(kernel.reducer.finish, running),
-                  step);
+                  at);
     }
     return next;
+  };
+  const auto each_stream = [&](auto emit) {
+    Values all;
+    for (dim_t stream = 0; stream < shape.streams; ++stream) append(all, emit(stream));
+    return all;
+  };
+  const auto part = [&](const Values& all, dim_t stream) {
+    return std::span(all).subspan(as_size(stream) * state_fields.size(), state_fields.size());
+  };
+
+  const Values fresh = each_stream([&](dim_t) { return b.call(pass.start, {}); });
+  const Values initial = b.when(b.origin(resumes) != 0, fresh, [&] {
+    return each_stream(
+        [&](dim_t stream) { return b.read_all(states, state_fields.size(), b.index(stream)); });
   });
-  b.write_all(states, last);
+  const Values last = b.repeat(b.origin(steps), initial, [&](Value step, const Values& state) {
+    return each_stream([&](dim_t stream) { return take_step(step, stream, part(state, stream)); });
+  });
+  for (dim_t stream = 0; stream < shape.streams; ++stream)
+    b.write_all(states, part(last, stream), b.index(stream));
   return b.build(shape.scans ? "scan" : "fold",
                  {.lanes = shape.lanes == Lanes::items ? 0 : int{jit::block_lanes}});
 }
@@ -79,6 +95,7 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
 Fold::Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape)
     : strides_(shape.scans ? kernel.operands() : kernel.first_output()),
       lanes_of_block_(shape.lanes == Lanes::of_block),
+      streams_(shape.streams),
       sweep_(build_fold(kernel, pass, shape, strides_.size())) {
   for (std::size_t i = 0; i < strides_.size(); ++i) {
     strides_[i] = {0, shape.lane.stride(i), shape.step.stride(i)};

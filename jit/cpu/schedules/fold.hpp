@@ -34,6 +34,9 @@ struct FoldShape {
   bool scans = false;
   /// How many elements ahead to prefetch contiguous operands, or 0.
   dim_t read_ahead = 0;
+  /// A row may stand for several blocks of a run, this many rows apart, folded side by side.
+  dim_t streams = 1;
+  dim_t stream_rows = 0;
 };
 
 /// What one call of a fold covers.
@@ -58,11 +61,13 @@ class Fold {
   Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape);
 
   const Routine& routine() const { return *sweep_.routine; }
+  dim_t streams() const { return streams_; }
   void run(const Run& run, const FoldCall& call) const;
 
  private:
   std::vector<Strides> strides_;  // of the operands, but for their rows
   bool lanes_of_block_;
+  dim_t streams_;
   Sweep sweep_;
 };
 

@@ -17,7 +17,7 @@ using jit::Kernel;
 
 // Blocks that are summarised together: enough to hide the merges, few enough for the L2 cache.
 constexpr dim_t batch_blocks = 32;
-// A transposed input needs more, for a batch to use whole cache lines.
+// More keep streams apart, and let a transposed input use whole cache lines.
 constexpr dim_t longest_batch = 256;
 // Reductions shorter than this would leave a block's lanes with little to do but merge.
 constexpr dim_t short_length = 32;
@@ -45,7 +45,9 @@ Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
   const std::size_t last = geometry.kept.size() - 1;
   const dim_t blocks = ceil_div(length, block_length);
   if (blocks >= batch_blocks || blocks > across.extent) {
-    if (scattered > 0 && geometry.inner.size() > 1) return {BlockForm::run, last, 1, longest_batch};
+    if ((scattered > 0 && geometry.inner.size() > 1) || wants_streams(kernel, geometry.inner)) {
+      return {BlockForm::run, last, 1, longest_batch};
+    }
     // Interleaved results are taken together, while their cache lines are at hand.
     return {BlockForm::run, last, scattered > 0 ? narrow_extent : 1};
   }
