@@ -86,6 +86,8 @@ std::vector<Column> run_everywhere() {
       ig::set_executor(executor);
       table.push_back(run_all(name, devices[0]));
     } catch (const ig::ResourceError&) {
+      fmt::print("{} cannot be loaded here\n", name);
+    } catch (const ig::UsageError&) {
       fmt::print("{} is not available here\n", name);
     }
   }
@@ -94,7 +96,11 @@ std::vector<Column> run_everywhere() {
     if (info.device.is_cpu()) continue;
     const std::string name = fmt::format("opencl:{}", info.device.number());
     fmt::print("{} is {}{}\n", name, info.name, info.exact ? "" : ", not exact: " + info.reason);
-    if (info.usable && (info.exact || ig::allow_inexact())) table.push_back(run_all(name, info));
+    if (info.usable && (info.exact || ig::allow_inexact())) {
+      table.push_back(run_all(name, info));
+    } else {
+      fmt::print("{} is NOT COMPARED\n", name);
+    }
   }
   return table;
 }

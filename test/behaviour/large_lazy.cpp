@@ -30,6 +30,12 @@ BOOST_AUTO_TEST_CASE(five_billion_elements_take_no_memory) {
   BOOST_TEST(holds(results[3], i64, {4'294'967'303}));
 }
 
+BOOST_AUTO_TEST_CASE(the_end_of_a_long_scan_takes_no_memory) {
+  const Array last = cumsum(ones({two_to_32 + 2}, i64))(-1);
+  BOOST_TEST(peak_bytes_of([&] { eval(last); }) < 64 << 20);
+  BOOST_TEST(holds(last, i64, {4'294'967'298}));
+}
+
 BOOST_AUTO_TEST_CASE(views_compute_only_what_they_show) {
   BOOST_TEST(
       holds(arange(two_to_32 + 3)({-3, end}), i64, {4'294'967'296, 4'294'967'297, 4'294'967'298}));
