@@ -79,6 +79,14 @@ BOOST_AUTO_TEST_CASE(the_sum_s_order_does_not_depend_on_the_layout) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(many_short_rows_give_what_few_do) {
+  const Host host = cancelling_data(f32, {1100, 5}, 1);
+  const Array a = to_array(host);
+  BOOST_TEST(same_bits(argmax(a, {.axis = 1}), naive::reduction("argmax")(host, 1)));
+  const Array many = eval(stddev(a, {.axis = 1}));
+  BOOST_TEST(same_bits(many({0, 100}), to_host(stddev(a({0, 100}), {.axis = 1}))));
+}
+
 BOOST_AUTO_TEST_CASE(the_tail_is_masked_after_the_expression) {
   for (const dim_t length : {1, 17, 1027}) {
     const Array x = eval(ones({length}));
