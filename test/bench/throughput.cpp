@@ -50,6 +50,17 @@ class Setup {
     return seconds_of(calls) / workload_.calls;
   }
 
+  // A shared machine's bandwidth drifts within seconds, so the loop takes turns with Ingot.
+  void time_loop_ahead() { loop_times_.push_back(time_loop()); }
+
+  double next_loop_time() {
+    if (loop_times_.empty()) return time_loop();
+    const double seconds = loop_times_.back();
+    loop_times_.pop_back();
+    return seconds;
+  }
+
+ private:
   double time_loop() {
     const auto call = [&] { workload_.loop(grids_, outputs_); };
     if (outputs_.empty()) {
@@ -62,7 +73,6 @@ class Setup {
     return seconds;
   }
 
- private:
   void check(std::span<const float> result, double tolerance) const {
     for (const auto& [position, expected] : sample_) {
       const double got = result[as_size(position)];
@@ -78,6 +88,7 @@ class Setup {
   Arrays arrays_;
   std::map<dim_t, double> sample_;
   Grids outputs_;
+  std::vector<double> loop_times_;
   std::optional<Executor> warm_executor_;
 };
 
@@ -92,14 +103,18 @@ Setup& setup_of(const Workload& workload) {
 
 void add_workloads(const std::vector<std::string>& executors) {
   for (const Workload& workload : workloads()) {
+    for (const std::string& name : executors) {
+      const bool paired = workload.loop != nullptr && name == executors.front();
+      add_benchmark(workload.name + '/' + name, readings,
+                    [&, paired, executor = executor_named(name)] {
+                      Setup& setup = setup_of(workload);
+                      if (paired) setup.time_loop_ahead();
+                      return setup.time_ingot(executor);
+                    });
+    }
     if (workload.loop != nullptr) {
       add_benchmark(workload.name + "/loop", readings,
-                    [&] { return setup_of(workload).time_loop(); });
-    }
-    for (const std::string& name : executors) {
-      add_benchmark(workload.name + '/' + name, readings, [&, executor = executor_named(name)] {
-        return setup_of(workload).time_ingot(executor);
-      });
+                    [&] { return setup_of(workload).next_loop_time(); });
     }
   }
 }
