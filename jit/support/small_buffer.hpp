@@ -32,6 +32,7 @@ class SmallBuffer {
   std::span<const T> span() const { return {data_, size_}; }
 
  private:
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements may well be pointers.
   alignas(T) std::array<std::byte, N * sizeof(T)> local_;
   std::size_t size_;
   T* data_;
