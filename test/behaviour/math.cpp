@@ -28,6 +28,7 @@ class Trial {
   std::vector<Host> evaluate(dim_t start, dim_t length) const {
     const Index window{start, start + length};
     std::vector<Array> arrays;
+    arrays.reserve(stored_.size());
     for (const auto& [x, y] : stored_) {
       arrays.push_back(math_functions()[arrays.size()].compute(x(window), y(window)));
     }
