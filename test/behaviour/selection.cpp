@@ -153,6 +153,7 @@ BOOST_AUTO_TEST_CASE(searchsorted_matches_the_standard_bounds) {
     const Host values = special_values(dtype);
     for (const dim_t length : {dim_t{1}, 2 * values.size() + 1}) {
       std::vector<long double> table;
+      table.reserve(static_cast<std::size_t>(length));
       Dice dice(12);
       for (dim_t i = 0; i < length; ++i) table.push_back(values.value(dice.below(values.size())));
       std::ranges::sort(table, sorts_before);

@@ -186,7 +186,7 @@ Twin RandomExpressions::fresh(const Shape& shape) {
 Twin RandomExpressions::window(const Twin& source, const Shape& shape) {
   const Shape& extents = source.host.shape;
   const bool turns = dice.one_in(4);
-  const Twin a = turns ? permute(source, shuffled_axes(extents.size())) : source;
+  Twin a = turns ? permute(source, shuffled_axes(extents.size())) : source;
   if (a.host.shape == shape && !dice.one_in(6)) return a;
   std::vector<Index> indices;
   dim_t matched = 0;
