@@ -1,6 +1,9 @@
 # Every .cpp file here goes into one Google Benchmark program, which `./dev bench` builds and runs.
 
 find_package(benchmark REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(xtensor REQUIRED)
+find_package(xsimd REQUIRED)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
 
 # What `hello` is timed against. The linker drops an unused C++ library unless told not to.
@@ -12,16 +15,19 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ingot_bench EXCLUDE_FROM_ALL ${sources})
 ingot_configure(ingot_bench)
 target_link_libraries(ingot_bench PRIVATE
-  ingot::ingot benchmark::benchmark fmt::fmt TBB::tbb ${SLEEF_LIBRARY})
+  ingot::ingot benchmark::benchmark fmt::fmt TBB::tbb ${SLEEF_LIBRARY}
+  Eigen3::Eigen xtensor xsimd)
 add_dependencies(ingot_bench hello ingot_empty ingot_empty_with_library)
 
 set(programs
   HELLO_PROGRAM="$<TARGET_FILE:hello>" EMPTY_PROGRAM="$<TARGET_FILE:ingot_empty>"
   EMPTY_PROGRAM_WITH_LIBRARY="$<TARGET_FILE:ingot_empty_with_library>")
 set_source_files_properties(processes.cpp PROPERTIES COMPILE_DEFINITIONS "${programs}")
+set_source_files_properties(peers.cpp PROPERTIES
+  COMPILE_DEFINITIONS PEERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/peers.py")
 # The yardsticks get every advantage that the compiler and this processor can give.
-set_source_files_properties(loops.cpp PROPERTIES
-  COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
+set_source_files_properties(loops.cpp program_loops.cpp eigen.cpp xtensor.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-DNDEBUG")
 
 if(TARGET ingot_opencl)
   add_subdirectory(opencl)

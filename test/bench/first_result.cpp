@@ -30,14 +30,12 @@ T expression(std::uint64_t choices, const T& x, const T& y) {
 }
 
 double time_first_result(Executor executor) {
-  static const std::array grids{Grid::uniform({elements}, 1), Grid::uniform({elements}, 2)};
+  static const std::array grids{Grid::uniform({elements}, f32, 1),
+                                Grid::uniform({elements}, f32, 2)};
   static std::uint64_t choices = 0;
   choices += 0x9E3779B97F4A7C15;
   set_executor(executor);
-  const auto input = [](const Grid& grid) {
-    return eval(borrow(grid.values()).to(default_device()));
-  };
-  const Array x = input(grids[0]), y = input(grids[1]);
+  const Array x = grids[0].array(), y = grids[1].array();
   Array result;
   const dim_t compilations = stats().compilations;
   const double seconds = seconds_of([&] { result = eval(expression(choices, x, y)); });
@@ -46,7 +44,7 @@ double time_first_result(Executor executor) {
   }
   const std::vector<float> got = result.to_vector<float>();
   for (std::size_t i = 0; i < got.size(); ++i) {
-    if (got[i] != expression(choices, grids[0].values()[i], grids[1].values()[i])) {
+    if (got[i] != expression(choices, grids[0].data<float>()[i], grids[1].data<float>()[i])) {
       throw std::runtime_error("wrong element " + std::to_string(i));
     }
   }

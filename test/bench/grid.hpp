@@ -1,34 +1,40 @@
-// The memory that Ingot and the hand-written loops both read, so that neither has better pages.
+// The memory that Ingot and the other contenders all read, so that none has better pages.
 #pragma once
 
 #include <cstdlib>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "ingot/shape.hpp"
+#include "ingot/array.hpp"
 
 namespace ingot::bench {
 
-/// Row-major floats in huge pages, where the system gives them.
+/// Row-major f32 or f64 elements in huge pages, where the system gives them.
 class Grid {
  public:
-  /// Not initialised.
-  explicit Grid(const Shape& shape);
-  /// Uniform in [0.5, 1.5), and a function of the seed alone.
-  static Grid uniform(const Shape& shape, std::uint64_t seed);
+  /// Filled with zeros.
+  Grid(const Shape& shape, DType dtype);
+  /// Multiples of 2^-23 that are uniform in [0.5, 1.5), and a function of the seed alone.
+  static Grid uniform(const Shape& shape, DType dtype, std::uint64_t seed);
 
   const Shape& shape() const { return shape_; }
+  DType dtype() const { return dtype_; }
   dim_t size() const { return size_; }
-  float* data() const { return data_.get(); }
-  std::span<const float> values() const { return {data(), static_cast<std::size_t>(size_)}; }
-  /// Widened, for the reference formulas.
-  double operator[](dim_t i) const { return data()[i]; }
+  dim_t bytes() const { return size_ * size_of(dtype_); }
+  template <class T>
+  T* data() const {
+    return static_cast<T*>(data_);
+  }
+  double operator[](dim_t i) const { return dtype_ == f32 ? data<float>()[i] : data<double>()[i]; }
+  /// The same memory if the default device is the CPU.
+  Array array() const;
 
  private:
   Shape shape_;
+  DType dtype_;
   dim_t size_;
-  std::unique_ptr<float, decltype(&std::free)> data_{nullptr, std::free};
+  std::unique_ptr<char, decltype(&std::free)> block_{nullptr, std::free};
+  void* data_;
 };
 
 using Grids = std::vector<Grid>;

@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <stdexcept>
 
@@ -16,11 +15,11 @@ namespace {
 void print_usage() {
   fmt::print(R"(usage: ./dev bench [OPTIONS]
 
-  --filter=REGEX     only the benchmarks whose WORKLOAD/EXECUTOR matches, as in '^(sum|heat)/'
+  --filter=REGEX     only the benchmarks whose name matches, as in '^(sum|heat)/f32/' or '^program'
   --executors=LIST   default auto,llvm,asmjit; the first is held against the loops and peers
   --opencl           first: only triad and sum on an OpenCL device, against hand-written kernels
   --peers            also time NumPy, numexpr, Numba, JAX and PyTorch, installing them if need be
-  --peer-times=FILE  hold Ingot against what peers.py printed, as --peers does
+  --python=PROGRAM   the same with the peers that this Python has
 
 Google Benchmark's options apply too, such as --benchmark_list_tests and --benchmark_out=FILE.
 )");
@@ -32,14 +31,6 @@ std::vector<std::string> split_list(const std::string& list) {
   for (std::string item; std::getline(in, item, ',');) items.push_back(item);
   if (items.empty()) throw std::invalid_argument("--executors: the list is empty");
   return items;
-}
-
-Figures read_times(const std::string& path) {
-  std::ifstream in(path);
-  if (!in) throw std::invalid_argument("--peer-times: cannot read " + path);
-  Figures times;
-  for (std::string name; in >> name;) in >> times[name];
-  return times;
 }
 
 // An empty kernel cache for this run and its children, so that no earlier run helps it.
@@ -62,7 +53,7 @@ class FreshCache {
 
 int run(const std::vector<std::string>& arguments) {
   std::vector<std::string> executors{"auto", "llvm", "asmjit"};
-  Figures peers;
+  std::string python;
   for (const std::string& argument : arguments) {
     const std::string value = argument.substr(argument.find('=') + 1);
     if (argument.starts_with("--child=")) return run_as_child(value);
@@ -70,8 +61,8 @@ int run(const std::vector<std::string>& arguments) {
       benchmark::SetBenchmarkFilter(value);
     } else if (argument.starts_with("--executors=")) {
       executors = split_list(value);
-    } else if (argument.starts_with("--peer-times=")) {
-      peers = read_times(value);
+    } else if (argument.starts_with("--python=")) {
+      python = value;
     } else {
       throw std::invalid_argument("unknown option " + argument + "; try --help");
     }
@@ -79,9 +70,11 @@ int run(const std::vector<std::string>& arguments) {
   const FreshCache cache;
   add_process_benchmarks();
   add_first_results();
-  add_workloads(executors);
+  add_workloads(executors, python);
+  add_programs();
+  add_scaling();
   bool failed = false;
-  print_report(run_benchmarks(failed), peers, executors);
+  print_report(run_benchmarks(failed));
   return failed ? 1 : 0;
 }
 

@@ -1,12 +1,15 @@
 #include "test/bench/measure.hpp"
 
 #include <benchmark/benchmark.h>
+#include <fmt/core.h>
 
 #include <chrono>
 #include <stdexcept>
 
 namespace ingot::bench {
 namespace {
+
+constexpr const char* several = "(seconds each)";
 
 // Shows and keeps each benchmark's median, and shows its first error.
 class MedianReporter : public benchmark::ConsoleReporter {
@@ -29,8 +32,14 @@ class MedianReporter : public benchmark::ConsoleReporter {
         failed = true;
         return;
       }
-      figures[name] = run.counters.empty() ? run.GetAdjustedRealTime() / 1e6
-                                           : run.counters.begin()->second.value;
+      if (run.report_label == several) {
+        for (const auto& [figure, counter] : run.counters) {
+          figures[fmt::format("{}/{}", name, figure)] = counter.value;
+        }
+      } else {
+        figures[name] = run.counters.empty() ? run.GetAdjustedRealTime() / 1e6
+                                             : run.counters.begin()->second.value;
+      }
     }
   }
 
@@ -59,6 +68,20 @@ void add_benchmark(const std::string& name, int readings, const std::function<do
   auto* entry = benchmark::RegisterBenchmark(name.c_str(), read);
   entry->Iterations(1)->Repetitions(readings)->Unit(benchmark::kMicrosecond);
   if (unit.empty()) entry->UseManualTime();
+}
+
+void add_figures(const std::string& name, const std::function<Figures()>& take) {
+  const auto read = [take](benchmark::State& state) {
+    state.SetLabel(several);
+    while (state.KeepRunning()) {
+      try {
+        for (const auto& [figure, value] : take()) state.counters[figure] = value;
+      } catch (const std::exception& error) {
+        state.SkipWithError(error.what());
+      }
+    }
+  };
+  benchmark::RegisterBenchmark(name.c_str(), read)->Iterations(1)->Unit(benchmark::kSecond);
 }
 
 Figures run_benchmarks(bool& failed) {

@@ -18,6 +18,9 @@ using Figures = std::map<std::string, double>;
 void add_benchmark(const std::string& name, int readings, const std::function<double()>& take,
                    const std::string& unit = "");
 
+/// Registers `take`, which is called once and gives several figures, kept as `name/FIGURE`.
+void add_figures(const std::string& name, const std::function<Figures()>& take);
+
 /// Runs what the command line selects. `failed` tells whether any benchmark threw.
 Figures run_benchmarks(bool& failed);
 
@@ -26,8 +29,15 @@ double seconds_of(const std::function<void()>& body);
 /// From the name that INGOT_EXECUTOR takes.
 Executor executor_named(const std::string& name);
 
-/// `WORKLOAD/EXECUTOR` for each of these executors, and `WORKLOAD/loop` where there is a yardstick.
-void add_workloads(const std::vector<std::string>& executors);
+/// `WORKLOAD/TYPE/SIZE`. The first executor's figure is `ingot`; the others, and the peers that
+/// `python` starts unless it is empty, run only at `f32/full`.
+void add_workloads(const std::vector<std::string>& executors, const std::string& python);
+
+/// `program/NAME`: whole programs, beside hand-written loops.
+void add_programs();
+
+/// `length/NAME` and `planning/NAME`: the time per element or node, at growing sizes.
+void add_scaling();
 
 /// `first_result/auto` and `first_result/llvm`: expressions that have never been compiled.
 void add_first_results();
@@ -37,8 +47,7 @@ void add_process_benchmarks();
 /// What this program does when it is started as one of those. It prints one figure.
 int run_as_child(const std::string& task);
 
-/// Prints the ratios beside their targets. `peers` has times named `WORKLOAD/PEER`.
-void print_report(const Figures& figures, const Figures& peers,
-                  const std::vector<std::string>& executors);
+/// Prints the ratios beside their targets, as Markdown tables.
+void print_report(const Figures& figures);
 
 }  // namespace ingot::bench

@@ -1,17 +1,20 @@
-"""Times the workloads of workloads.cpp on other array libraries.
+"""Runs the workloads of workloads.cpp on another array library, when ingot_bench asks.
 
-Prints a line `WORKLOAD/PEER SECONDS` for each, which ingot_bench reads through --peer-times. As
-there, a time is the median warm call, and includes allocating the result. Each peer has a process
-of its own, all the cores and its default numerics.
+Each peer has a process of its own, all the cores and its default numerics. A call includes
+allocating the result. It prints its version, and then a line for each request on standard input:
+
+    has WORKLOAD                 1 or 0
+    load WORKLOAD COUNT SHAPE    followed by the bytes of COUNT f32 inputs; answers 1
+    sample POSITIONS             the result's elements there
+    time CALLS                   the seconds that so many calls take
+    unload                       1
 """
 
 import argparse
 import math
 import os
-import re
-import statistics
-import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,24 +25,8 @@ import numpy as np
 
 Formula = Callable[..., Any]
 
-READINGS = 5
 HEAT_STEPS = 10
 PAIRS = 2**26
-INPUTS: dict[str, tuple[int, tuple[int, ...]]] = {  # how many, and their shape
-    "sum": (1, (2**28,)),
-    "triad": (3, (2**26,)),
-    "distance": (2, (2**27,)),
-    "variance": (1, (2**28,)),
-    "column_sum": (1, (32768, 4096)),
-    "black_scholes": (3, (2**24,)),
-    "softmax": (1, (16384, 4096)),
-    "heat": (1, (4096, 4096)),
-    "monte_carlo": (0, ()),
-    "cumsum": (1, (2**26,)),
-    "erfinv": (1, (2**24,)),
-    "lgamma": (1, (2**24,)),
-    "small": (3, (1024,)),
-}
 INSIDE = np.s_[1:-1, 1:-1]
 
 
@@ -215,51 +202,65 @@ PEERS = {
 }
 
 
-def median_seconds(peer: Peer, workload: str) -> float:
-    count, shape = INPUTS[workload]
-    generator = np.random.default_rng(2)
-    inputs = []
-    for _ in range(count):
-        values = generator.random(shape, np.float32)
-        values += 0.5
-        inputs.append(peer.adopt(values))
-    formula, finish = peer.formulas[workload], peer.finish
-    timer = timeit.Timer(
-        (lambda: finish(formula(*inputs))) if finish else (lambda: formula(*inputs))
-    )
-    timer.timeit(1)
-    calls = 5000 if workload == "small" else 1
-    return statistics.median(timer.repeat(READINGS, calls)) / calls
+def wait_until_idle() -> None:
+    """Thread pools spin for a while after their work, which would slow the next contender."""
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.002:
+            return
 
 
-def time_peer(name: str, workloads: list[str]) -> None:
-    peer = PEERS[name]()
-    for workload in workloads:
-        if workload in peer.formulas:
-            print(f"{workload}/{name} {median_seconds(peer, workload):.6g}", flush=True)
+class Server:
+    """Has a method for each request."""
 
+    def __init__(self, peer: Peer) -> None:
+        self.peer = peer
+        self.call: Callable[[], Any] = tuple
 
-def time_each_in_a_process(pattern: str) -> None:
-    environment = dict(os.environ)
-    # The kernels that conda-forge's PyTorch compiles call SLEEF without linking it.
-    for sleef in Path(sys.prefix).glob("lib/libsleef.so"):
-        environment["LD_PRELOAD"] = str(sleef)
-    for name in PEERS:
-        command = [sys.executable, __file__, f"--peer={name}", f"--filter={pattern}"]
-        subprocess.run(command, env=environment, check=True)
+    def has(self, workload: str) -> object:
+        return int(workload in self.peer.formulas)
+
+    def load(self, workload: str, count: str, *shape: str) -> object:
+        inputs = []
+        for _ in range(int(count)):
+            values = np.empty([int(extent) for extent in shape], np.float32)
+            sys.stdin.buffer.readinto(values.data)  # type: ignore[attr-defined]
+            inputs.append(self.peer.adopt(values))
+        formula, finish = self.peer.formulas[workload], self.peer.finish
+        self.call = (lambda: finish(formula(*inputs))) if finish else (lambda: formula(*inputs))
+        return 1
+
+    def sample(self, *positions: str) -> object:
+        result = np.asarray(self.call()).reshape(-1)
+        return " ".join(str(float(result[int(position)])) for position in positions)
+
+    def time(self, calls: str) -> object:
+        return timeit.timeit(self.call, number=int(calls))
+
+    def unload(self) -> object:
+        self.call = tuple
+        return 1
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--filter", default="", help="as for ingot_bench; only workloads count")
-    parser.add_argument("--peer", choices=PEERS, help="time only this one, in this process")
-    options = parser.parse_args()
-    executors = ("auto", "interpreter", "asmjit", "llvm")
-    chosen = [w for w in INPUTS if any(re.search(options.filter, f"{w}/{e}") for e in executors)]
-    if chosen and options.peer:
-        time_peer(options.peer, chosen)
-    elif chosen:
-        time_each_in_a_process(options.filter)
+    parser.add_argument("peer", choices=PEERS)
+    name = parser.parse_args().peer
+    # The kernels that conda-forge's PyTorch compiles call SLEEF without linking it.
+    sleef = Path(sys.prefix, "lib", "libsleef.so")
+    if sleef.exists() and os.environ.get("LD_PRELOAD") != str(sleef):
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"LD_PRELOAD": str(sleef)})
+    # What a library prints must not be taken for an answer.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    server = Server(PEERS[name]())
+    print(sys.modules[name].__version__, file=answers, flush=True)
+    while line := sys.stdin.buffer.readline():
+        request, *arguments = line.decode().split()
+        answer = getattr(server, request)(*arguments)
+        wait_until_idle()
+        print(answer, file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,29 +1,29 @@
 #include "test/bench/references.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
-#include <numeric>
-
-#include "test/bench/loops.hpp"
 
 namespace ingot::bench::reference {
 namespace {
 
-// The inputs are multiples of 2^-23, so their sums are exact in double.
-template <class Term>
-double total(dim_t count, Term term) {
-  double result = 0;
-  for (dim_t i = 0; i < count; ++i) result += term(i);
+using Real = long double;
+
+// Pairwise, so that its own error stays far below a double's.
+Real total(dim_t begin, dim_t stop, auto term) {
+  if (stop - begin > 256) {
+    const dim_t middle = (begin + stop) / 2;
+    return total(begin, middle, term) + total(middle, stop, term);
+  }
+  Real result = 0;
+  for (dim_t i = begin; i < stop; ++i) result += term(i);
   return result;
 }
 
-double squared(double x) { return x * x; }
+Real squared(Real x) { return x * x; }
 
-using Temperatures = std::map<std::pair<int, dim_t>, double>;
+using Temperatures = std::map<std::pair<int, dim_t>, Real>;
 
-double temperature(const Grid& start, int steps, dim_t at, Temperatures& known) {
+Real temperature(const Grid& start, int steps, dim_t at, Temperatures& known) {
   const dim_t rows = start.shape()[0], columns = start.shape()[1];
   const dim_t row = at / columns, column = at % columns;
   if (steps == 0 || row == 0 || row == rows - 1 || column == 0 || column == columns - 1) {
@@ -38,65 +38,77 @@ double temperature(const Grid& start, int steps, dim_t at, Temperatures& known) 
   return entry->second;
 }
 
+// A function's argument is rounded in the job's type, as it is in the workload.
+double product(const Job& job, double x, double y) {
+  return job.dtype == f32 ? static_cast<float>(x) * static_cast<float>(y) : x * y;
+}
+
 }  // namespace
 
-double sum(const Grids& in, dim_t /*position*/) { return cumsum(in, in[0].size() - 1); }
+Real sum(const Job& job, dim_t /*position*/) { return cumsum(job, job.size - 1); }
 
-double triad(const Grids& in, dim_t position) {
-  return in[0][position] * in[1][position] + in[2][position];
+Real triad(const Job& job, dim_t position) {
+  return Real{job.in[0][position]} * job.in[1][position] + job.in[2][position];
 }
 
-double distance(const Grids& in, dim_t /*position*/) {
-  return total(in[0].size(), [&](dim_t i) { return squared(in[0][i] - in[1][i]); });
+Real distance(const Job& job, dim_t /*position*/) {
+  return total(0, job.size, [&](dim_t i) { return squared(job.in[0][i] - job.in[1][i]); });
 }
 
-double variance(const Grids& in, dim_t /*position*/) {
-  const auto count = static_cast<double>(in[0].size());
-  const double mean = sum(in, 0) / count;
-  return total(in[0].size(), [&](dim_t i) { return squared(in[0][i] - mean); }) / count;
+Real variance(const Job& job, dim_t /*position*/) {
+  const auto count = static_cast<Real>(job.size);
+  const Real mean = sum(job, 0) / count;
+  return total(0, job.size, [&](dim_t i) { return squared(job.in[0][i] - mean); }) / count;
 }
 
-double column_sum(const Grids& in, dim_t position) {
-  const dim_t columns = in[0].shape()[1];
-  return total(in[0].shape()[0], [&](dim_t row) { return in[0][row * columns + position]; });
+Real column_sum(const Job& job, dim_t position) {
+  return total(0, job.shape[0],
+               [&](dim_t row) { return job.in[0][row * job.shape[1] + position]; });
 }
 
-double black_scholes(const Grids& in, dim_t position) {
-  constexpr double rate = 0.02, volatility = 0.3;
-  const double spot = in[0][position], strike = in[1][position], years = in[2][position];
-  const auto normal_cdf = [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; };
-  const double spread = volatility * std::sqrt(years);
-  const double d1 = (std::log(spot / strike) + (rate + squared(volatility) / 2) * years) / spread;
+Real black_scholes(const Job& job, dim_t position) {
+  constexpr Real rate = 0.02L, volatility = 0.3L;
+  const Real spot = job.in[0][position], strike = job.in[1][position], years = job.in[2][position];
+  const auto normal_cdf = [](Real x) { return std::erfc(-x * 0.70710678L) / 2; };
+  const Real spread = volatility * std::sqrt(years);
+  const Real d1 = (std::log(spot / strike) + (rate + squared(volatility) / 2) * years) / spread;
   return spot * normal_cdf(d1) - strike * std::exp(-rate * years) * normal_cdf(d1 - spread);
 }
 
-double softmax(const Grids& in, dim_t position) {
-  const dim_t columns = in[0].shape()[1], row_start = position / columns * columns;
-  return std::exp(in[0][position]) /
-         total(columns, [&](dim_t j) { return std::exp(in[0][row_start + j]); });
+Real softmax(const Job& job, dim_t position) {
+  const dim_t columns = job.shape[1], row_start = position / columns * columns;
+  const auto weight = [&](dim_t i) { return std::exp(Real{job.in[0][i]}); };
+  return weight(position) / total(row_start, row_start + columns, weight);
 }
 
-double heat(const Grids& in, dim_t position) {
+Real heat(const Job& job, dim_t position) {
   Temperatures known;
-  return temperature(in[0], heat_steps, position, known);
+  return temperature(job.in[0], heat_steps, position, known);
 }
 
-double cumsum(const Grids& in, dim_t position) {
-  return std::reduce(in[0].data(), in[0].data() + position + 1, 0.0);
+Real monte_carlo(const Job& job, dim_t /*position*/) {
+  return static_cast<Real>(job.size) * std::numbers::pi / 4;
 }
 
-double erfinv(const Grids& in, dim_t position) {
-  const double target = (in[0].data()[position] - 1) * 1.999F;
-  double low = -6, high = 6;
-  for (int halving = 0; halving < 80; ++halving) {
-    const double middle = (low + high) / 2;
+// The inputs are multiples of 2^-23, so this is exact.
+Real cumsum(const Job& job, dim_t position) {
+  double result = 0;
+  for (dim_t i = 0; i <= position; ++i) result += job.in[0][i];
+  return result;
+}
+
+Real erfinv(const Job& job, dim_t position) {
+  const Real target = product(job, job.in[0][position] - 1, 1.999);
+  Real low = -6, high = 6;
+  for (int halving = 0; halving < 100; ++halving) {
+    const Real middle = (low + high) / 2;
     (std::erf(middle) <= target ? low : high) = middle;
   }
   return low;
 }
 
-double lgamma(const Grids& in, dim_t position) {
-  return std::lgamma(double{in[0].data()[position] * 10});
+Real lgamma(const Job& job, dim_t position) {
+  return std::lgamma(Real{product(job, job.in[0][position], 10)});
 }
 
 }  // namespace ingot::bench::reference

@@ -1,126 +1,216 @@
 // The closing tables of a run: ratios between its own figures, beside their targets.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <optional>
-#include <utility>
+#include <set>
 
 #include "test/bench/measure.hpp"
+#include "test/bench/peers.hpp"
 #include "test/bench/workloads.hpp"
 
 namespace ingot::bench {
 namespace {
 
-using Figure = std::optional<double>;
+using Row = std::vector<std::string>;
 
-Figure find(const Figures& figures, const std::string& name) {
-  const auto found = figures.find(name);
-  return found == figures.end() ? Figure() : found->second;
+// A Markdown table under its title. Rows without a figure, and then empty tables, are left out.
+void print_table(const std::string& title, const Row& header, std::vector<Row> rows) {
+  std::erase_if(rows, [](const Row& row) {
+    return std::all_of(row.begin() + 1, row.end(), [](const auto& cell) { return cell.empty(); });
+  });
+  if (rows.empty()) return;
+  rows.insert(rows.begin(), {header, Row(header.size(), "---")});
+  std::vector<std::size_t> widths(header.size());
+  for (const Row& row : rows) {
+    for (std::size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], row[k].size());
+  }
+  fmt::print("\n{}\n\n", title);
+  for (Row& row : rows) {
+    row.resize(header.size());
+    for (std::size_t k = 0; k < row.size(); ++k) row[k].resize(widths[k], ' ');
+    fmt::print("| {} |\n", fmt::join(row, " | "));
+  }
 }
 
-// Its title is printed with its first row, so that a filtered run shows no empty tables.
-class Table {
+// A figure that was not measured is NaN, and so is all that comes of it.
+std::string number(double x) {
+  if (std::isnan(x)) return "";
+  return fmt::format(fmt::runtime(x >= 100 ? "{:.0f}" : "{:.3g}"), x);
+}
+
+std::string ratio(double x, bool missed = false) {
+  if (std::isnan(x)) return "";
+  return fmt::format("{:.{}f}{}", x, x < 10 ? 2 : 1, missed ? " missed" : "");
+}
+std::string at_least(double x, double target) { return ratio(x, x < target); }
+std::string at_most(double x, double target) { return ratio(x, x > target); }
+
+double geometric_mean(const std::vector<double>& ratios) {
+  if (ratios.empty()) return NAN;
+  return std::pow(std::reduce(ratios.begin(), ratios.end(), 1.0, std::multiplies{}),
+                  1 / static_cast<double>(ratios.size()));
+}
+
+class Report {
  public:
-  explicit Table(std::string title) : title_(std::move(title)) {}
+  explicit Report(const Figures& figures) : figures_(figures) {}
 
-  enum class Bound : std::uint8_t { none, at_least, at_most };
-
-  void row(const std::string& name, const std::string& detail, double value, Bound bound,
-           double target) {
-    if (!title_.empty()) fmt::print("\n{}\n", std::exchange(title_, ""));
-    fmt::print("  {:<20}{:<40}{:>7.2f}", name, detail, value);
-    if (bound != Bound::none) {
-      const bool floor = bound == Bound::at_least;
-      fmt::print("   {} {:<5}{}", floor ? ">=" : "<=", target,
-                 (floor ? value >= target : value <= target) ? "met" : "MISSED");
+  void peers() const {
+    std::vector<Row> rows;
+    std::vector<double> ratios;
+    for (const Workload& workload : workloads()) {
+      const std::string name = workload.name + "/f32/full";
+      const double ours = of(name, "ingot"), theirs = fastest(name, peer_names);
+      if (std::isnan(theirs)) continue;
+      const char* peer =
+          *std::ranges::find(peer_names, theirs, [&](auto p) { return of(name, p); });
+      ratios.push_back(theirs / ours);
+      rows.push_back({workload.name, number(ours * 1e3), peer, number(theirs * 1e3),
+                      at_least(theirs / ours, workload.peer_target), number(workload.peer_target)});
     }
-    fmt::print("\n");
+    if (ratios.empty()) return;
+    rows.push_back({"geometric mean", "", "", "", at_least(geometric_mean(ratios), 2), "2"});
+    print_table("Speed over the fastest peer",
+                {"Workload", "Ingot, ms", "Fastest peer", "Its ms", "Ratio", "Aim"}, rows);
   }
 
-  // A row for the first time over the second, if both were measured.
-  void ratio(const std::string& name, Figure over, Figure under, Bound bound, double target,
-             const std::string& note = "") {
-    if (!over || !under) return;
-    ratios_.push_back(*over / *under);
-    row(name, fmt::format("{:>9.4g} /{:>9.4g} ms  {}", *over * 1e3, *under * 1e3, note),
-        ratios_.back(), bound, target);
+  // Each type and size. The target applies from 2^18 elements up.
+  void sizes(const std::string& title, const std::vector<const char*>& rivals,
+             double target) const {
+    Row header{"Workload"};
+    std::vector<Row> rows;
+    for (const Workload& workload : workloads()) rows.push_back({workload.name});
+    const auto add_column = [&](const char* type, const char* size, bool large) {
+      header.push_back(fmt::format("{} {}", type, size));
+      for (Row& row : rows) {
+        const std::string name = fmt::format("{}/{}/{}", row[0], type, size);
+        row.push_back(at_least(fastest(name, rivals) / of(name, "ingot"),
+                               large && row[0] != "small" ? target : 0));
+      }
+    };
+    for (const char* type : {"f32", "f64"}) {
+      for (const auto [size, side] : smaller_sizes) add_column(type, size, side * side >= 1 << 18);
+      add_column(type, "full", true);
+    }
+    print_table(title, header, rows);
   }
 
-  void geometric_mean(double target) {
-    if (ratios_.empty()) return;
-    const double product = std::reduce(ratios_.begin(), ratios_.end(), 1.0, std::multiplies{});
-    row("geometric mean", fmt::format("{:>9} workloads", ratios_.size()),
-        std::pow(product, 1 / static_cast<double>(ratios_.size())), Bound::at_least, target);
+  void memory() const {
+    std::vector<Row> rows;
+    for (const Workload& workload : workloads()) {
+      if (workload.passes == 0) continue;
+      const auto arrays = workload.inputs + (workload.result == Workload::Result::each ? 1 : 0);
+      const double elements = std::accumulate(workload.shape.begin(), workload.shape.end(),
+                                              static_cast<double>(arrays), std::multiplies{});
+      Row& row = rows.emplace_back(Row{workload.name});
+      for (const int bytes : {4, 8}) {
+        const std::string name = fmt::format("{}/f{}/full", workload.name, 8 * bytes);
+        const double limit = fastest(name, std::array{"memory", "loop"});
+        row.push_back(number(elements * bytes * workload.passes / limit / 1e9));
+        row.push_back(at_least(limit / of(name, "ingot"), 0.9));
+      }
+    }
+    print_table("Speed over the limit of memory, to be 0.9",
+                {"Workload", "f32 limit, GB/s", "Ratio", "f64 limit, GB/s", "Ratio"}, rows);
+  }
+
+  void programs() const {
+    std::vector<Row> rows;
+    for (const std::string& program : members("program/")) {
+      const std::string name = "program/" + program;
+      const double ours = of(name, "ingot"), loop = of(name, "loop"), serial = of(name, "serial");
+      rows.push_back({program, number(ours * 1e3), number(loop * 1e3),
+                      at_least(loop / ours, program == "n_body" ? 0 : 0.8), number(serial * 1e3),
+                      ratio(serial / ours)});
+    }
+    print_table("Speed over hand-written programs, to be 0.8 on grids",
+                {"Program", "Ingot, ms", "Threaded, ms", "Ratio", "One thread, ms", "Ratio"}, rows);
+  }
+
+  void series(const std::string& title, const std::string& prefix, double unit,
+              double bound) const {
+    Row header{"Case"};
+    std::vector<Row> rows;
+    for (const std::string& name : members(prefix)) {
+      header.resize(1);
+      Row& row = rows.emplace_back(Row{name});
+      std::vector<double> costs;
+      for (int power = 0; power < 64; ++power) {
+        const double cost = of(prefix + name, std::to_string(power));
+        if (std::isnan(cost)) continue;
+        header.push_back(fmt::format("2^{}", power));
+        row.push_back(number(cost / unit));
+        costs.push_back(cost);
+      }
+      header.emplace_back("Last over first");
+      row.push_back(at_most(costs.back() / costs.front(), bound));
+    }
+    print_table(fmt::format("{}, to grow at most {} times", title, bound), header, rows);
+  }
+
+  void latency() const {
+    std::vector<double> tiers;
+    for (const Workload& workload : workloads()) {
+      const std::string name = workload.name + "/f32/full";
+      const double speed = of(name, "llvm") / of(name, "asmjit");
+      if (!std::isnan(speed)) tiers.push_back(speed);
+    }
+    const double first = of("first_result", "auto"), hello = of("startup", "hello");
+    print_table(
+        "Latency and memory", {"Measure", "Figure"},
+        {{"First result of an unseen expression, ms", number(first * 1e3)},
+         {"LLVM alone over that, to be 10", at_least(of("first_result", "llvm") / first, 10)},
+         {"Speed of asmjit's code over LLVM's, to be 0.7", at_least(geometric_mean(tiers), 0.7)},
+         {"Routines that a second process compiles, to be 0",
+          at_most(of("second_process", "llvm"), 0)},
+         {"The whole process of `hello`, ms", number(hello * 1e3)},
+         {"That over an empty program, to be at most 5",
+          at_most(hello / of("startup", "empty"), 5)},
+         {"That over one that loads libstdc++", ratio(hello / of("startup", "empty_with_library"))},
+         {"Resident MiB for a lazy sum of 5e9, to be at most 200",
+          at_most(of("resident", "lazy_sum"), 200)}});
   }
 
  private:
-  std::string title_;
-  std::vector<double> ratios_;
-};
-
-using enum Table::Bound;
-
-void print_against_loops(const Figures& figures, const std::string& executor) {
-  Table table(fmt::format("Speed of {} over a hand-written threaded loop, or SLEEF's", executor));
-  for (const Workload& workload : workloads()) {
-    table.ratio(workload.name, find(figures, workload.name + "/loop"),
-                find(figures, workload.name + '/' + executor), at_least, workload.loop_target);
+  double of(const std::string& benchmark, const std::string& figure) const {
+    const auto found = figures_.find(benchmark + '/' + figure);
+    return found == figures_.end() ? NAN : found->second;
   }
-}
 
-void print_against_peers(const Figures& figures, const Figures& peers,
-                         const std::string& executor) {
-  Table table(fmt::format("Speed of {} over the fastest peer", executor));
-  for (const Workload& workload : workloads()) {
-    const std::string prefix = workload.name + '/';
-    Figure best;
-    std::string fastest;
-    for (const auto& [name, seconds] : peers) {
-      if (!name.starts_with(prefix) || (best && *best <= seconds)) continue;
-      best = seconds;
-      fastest = name.substr(prefix.size());
+  double fastest(const std::string& benchmark, const auto& contenders) const {
+    double best = NAN;
+    for (const char* name : contenders) best = std::fmin(best, of(benchmark, name));
+    return best;
+  }
+
+  // The NAME of each figure `prefix`NAME/FIGURE.
+  std::set<std::string> members(const std::string& prefix) const {
+    std::set<std::string> names;
+    for (const auto& [name, value] : figures_) {
+      if (!name.starts_with(prefix)) continue;
+      names.insert(name.substr(prefix.size(), name.rfind('/') - prefix.size()));
     }
-    table.ratio(workload.name, best, find(figures, prefix + executor), at_least,
-                workload.peer_target, fastest);
+    return names;
   }
-  table.geometric_mean(2);
-}
 
-void print_tiers(const Figures& figures) {
-  Table table("Speed of asmjit over llvm");
-  for (const Workload& workload : workloads()) {
-    if (workload.peer_target == 0) continue;
-    table.ratio(workload.name, find(figures, workload.name + "/llvm"),
-                find(figures, workload.name + "/asmjit"), none, 0);
-  }
-  table.geometric_mean(0.7);
-}
-
-void print_processes(const Figures& figures) {
-  Table table("Latency and memory");
-  table.ratio("first result", find(figures, "first_result/llvm"),
-              find(figures, "first_result/auto"), at_least, 10, "llvm / auto");
-  const Figure hello = find(figures, "startup/hello");
-  table.ratio("hello / empty", hello, find(figures, "startup/empty"), at_most, 5, "libc alone");
-  table.ratio("hello / empty", hello, find(figures, "startup/empty_with_library"), at_most, 5,
-              "with libstdc++");
-  if (const Figure count = find(figures, "second_process/llvm")) {
-    table.row("second process", "kernels that llvm compiled again", *count, at_most, 0);
-  }
-  if (const Figure mebibytes = find(figures, "resident/lazy_sum")) {
-    table.row("sum of 5e9 lazy", "peak resident MiB", *mebibytes, at_most, 200);
-  }
-}
+  const Figures& figures_;
+};
 
 }  // namespace
 
-void print_report(const Figures& figures, const Figures& peers,
-                  const std::vector<std::string>& executors) {
-  print_against_loops(figures, executors.front());
-  print_against_peers(figures, peers, executors.front());
-  print_tiers(figures);
-  print_processes(figures);
+void print_report(const Figures& figures) {
+  const Report report(figures);
+  report.peers();
+  report.sizes("Speed over the faster of Eigen and xtensor, to be 1 from 256K up",
+               {"eigen", "xtensor"}, 1);
+  report.sizes("Speed over hand-written loops", {"loop"}, 0);
+  report.memory();
+  report.programs();
+  report.series("Picoseconds per element", "length/", 1e-12, 1.25);
+  report.series("Microseconds of planning per part of a graph", "planning/", 1e-6, 2);
+  report.latency();
 }
 
 }  // namespace ingot::bench

@@ -1,120 +1,169 @@
-// Times the workloads, warm, on Ingot and on their yardsticks, and checks what each computes.
+// Checks what Ingot and the other contenders compute for a workload, and times them in turns.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <list>
 #include <stdexcept>
 
 #include "ingot/ingot.hpp"
 #include "jit/support/integers.hpp"
-#include "test/bench/measure.hpp"
+#include "test/bench/peers.hpp"
+#include "test/bench/turns.hpp"
 #include "test/bench/workloads.hpp"
 
 namespace ingot::bench {
 namespace {
 
-constexpr int readings = 9;
-constexpr double loop_tolerance = 1e-5;  // yardsticks are not compensated
+constexpr double tolerance_of_others = 1e-3;  // they promise no accuracy; a wrong formula shows
+constexpr double error_worth_telling = 0.01;
 
-// A workload's inputs, which its benchmarks share, and a sample of what its result must be.
-class Setup {
+Shape result_shape(const Workload& workload, const Shape& shape) {
+  if (workload.result == Workload::Result::each) return shape;
+  return workload.result == Workload::Result::one ? Shape() : Shape{shape[1]};
+}
+
+class Contest {
  public:
-  explicit Setup(const Workload& workload) : workload_(workload) {
-    for (const Shape& shape : workload.inputs) {
-      grids_.push_back(Grid::uniform(shape, grids_.size() + 1));
-      arrays_.push_back(eval(borrow(grids_.back().values(), shape).to(default_device())));
+  Contest(const Workload& workload, DType dtype, const Shape& shape)
+      : workload_(workload), job_{dtype, shape, zeros(shape).size()} {
+    while (job_.in.size() < workload.inputs) {
+      job_.in.push_back(Grid::uniform(shape, dtype, job_.in.size() + 1));
+      arrays_.push_back(job_.in.back().array());
     }
+    while (job_.out.size() < 2) job_.out.emplace_back(result_shape(workload, shape), dtype);
     constexpr dim_t intervals = 23;
-    const dim_t last = zeros(workload.result).size() - 1;
-    for (dim_t k = 0; k <= intervals; ++k) sample_[last * k / intervals] = 0;
-    for (auto& [position, value] : sample_) value = workload.expected(grids_, position);
+    const dim_t last = job_.out[0].size() - 1;
+    for (dim_t k = 0; k <= std::min(intervals, last * intervals); ++k) {
+      positions_.push_back(last * k / intervals);
+      expected_.push_back(workload.expected(job_, positions_.back()));
+    }
   }
-
-  const Workload& workload() const { return workload_; }
 
   // A call builds the expression, allocates the result and releases it.
-  double time_ingot(Executor executor) {
+  void enter_ingot(const std::string& name, Executor executor) {
+    const auto call = [this] { return eval(workload_.build(arrays_, job_)); };
     set_executor(executor);
-    const auto calls = [&] {
-      for (int call = 0; call < workload_.calls; ++call) eval(workload_.build(arrays_));
-    };
-    if (warm_executor_ != executor) {
-      const Array result = eval(workload_.build(arrays_));
-      if (result.shape() != workload_.result) throw std::runtime_error("wrong shape");
-      check(result.to_vector<float>(), workload_.tolerance);
-      wait_for_compiler();
-      calls();
-      warm_executor_ = executor;
-    }
-    return seconds_of(calls) / workload_.calls;
+    call();
+    wait_for_compiler();
+    const Array result = call();
+    if (result.shape() != job_.out[0].shape()) throw std::runtime_error(name + ": wrong shape");
+    check(name, take(flatten(result), array(positions_)).to_vector<double>(),
+          workload_.ulps * ulp());
+    contenders_.push_back({name, [executor, timed = contender(name, call)](dim_t calls) {
+                             set_executor(executor);
+                             return timed.time(calls);
+                           }});
   }
 
-  // A shared machine's bandwidth drifts within seconds, so the loop takes turns with Ingot.
-  void time_loop_ahead() { loop_times_.push_back(time_loop()); }
-
-  double next_loop_time() {
-    if (loop_times_.empty()) return time_loop();
-    const double seconds = loop_times_.back();
-    loop_times_.pop_back();
-    return seconds;
+  void enter_loop(const std::string& name, const Loops& loops) {
+    const auto found = loops.find(workload_.name);
+    if (found == loops.end()) return;
+    const Grid& result = job_.out[0];
+    std::fill_n(result.data<char>(), result.bytes(), 0);
+    found->second(job_);
+    std::vector<double> sample;
+    sample.reserve(positions_.size());
+    for (const dim_t position : positions_) sample.push_back(result[position]);
+    check_other(name, sample);
+    contenders_.push_back(contender(name, [this, loop = found->second] { loop(job_); }));
   }
+
+  void enter_memory() {
+    contenders_.push_back(contender("memory", [this] {
+      for (int pass = 0; pass < workload_.passes; ++pass) move_bytes(job_);
+    }));
+  }
+
+  void enter_peer(Peer& peer) {
+    if (!peer.load(workload_.name, job_.in)) return;
+    check_other(peer.name(), peer.sample(positions_));
+    contenders_.push_back({peer.name(), [&peer](dim_t calls) { return peer.time(calls); }});
+  }
+
+  Figures run() const { return take_turns(contenders_); }
 
  private:
-  double time_loop() {
-    const auto call = [&] { workload_.loop(grids_, outputs_); };
-    if (outputs_.empty()) {
-      outputs_.emplace_back(workload_.result);
-      outputs_.emplace_back(workload_.result);
-      call();
+  double ulp() const { return job_.dtype == f32 ? 0x1p-23 : 0x1p-52; }  // at most, as a fraction
+
+  // Returns the largest relative error.
+  double check(const std::string& name, const std::vector<double>& sample, double tolerance) const {
+    // Random draws may be five standard deviations from their expectation.
+    if (workload_.inputs == 0) tolerance = 2.62 / std::sqrt(job_.size);
+    double largest = 0;
+    for (std::size_t k = 0; k < positions_.size(); ++k) {
+      const auto error = static_cast<double>(std::abs(sample.at(k) - expected_[k]) /
+                                             std::fmax(std::abs(expected_[k]), workload_.scale));
+      if (!(error <= tolerance)) {
+        throw std::runtime_error(fmt::format("{}: element {} is {}, not {}", name, positions_[k],
+                                             sample[k], expected_[k]));
+      }
+      largest = std::max(largest, error);
     }
-    const double seconds = seconds_of(call);
-    check(outputs_[0].values(), loop_tolerance);
-    return seconds;
+    return largest;
   }
 
-  void check(std::span<const float> result, double tolerance) const {
-    for (const auto& [position, expected] : sample_) {
-      const double got = result[as_size(position)];
-      if (std::abs(got - expected) <= tolerance * std::max(std::abs(expected), workload_.scale)) {
-        continue;
-      }
-      throw std::runtime_error(fmt::format("element {} is {}, not {}", position, got, expected));
+  void check_other(const std::string& name, const std::vector<double>& sample) const {
+    const double drift = workload_.accumulates ? static_cast<double>(job_.size) * ulp() : 0;
+    const double error = check(name, sample, tolerance_of_others + drift);
+    if (drift > 0 && error > error_worth_telling) {
+      fmt::print("Rounding puts {}'s next result off by {:.0f}%\n", name, 100 * error);
     }
   }
 
   const Workload& workload_;
-  Grids grids_;
+  Job job_;
   Arrays arrays_;
-  std::map<dim_t, double> sample_;
-  Grids outputs_;
-  std::vector<double> loop_times_;
-  std::optional<Executor> warm_executor_;
+  std::vector<dim_t> positions_;
+  std::vector<long double> expected_;
+  std::vector<Contender> contenders_;
 };
 
-// Only the latest is kept, since each holds up to a gigabyte.
-Setup& setup_of(const Workload& workload) {
-  static std::optional<Setup> latest;
-  if (!latest || &latest->workload() != &workload) latest.emplace(workload);
-  return *latest;
+struct Entrants {
+  std::vector<std::string> executors;
+  std::string python;
+  std::list<Peer> peers;  // started on first need
+};
+
+Figures run_contest(const Workload& workload, DType dtype, const Shape& shape, Entrants& entrants) {
+  const bool full = shape == workload.shape;
+  const bool reference = full && dtype == f32 && workload.peer_target > 0;
+  Contest contest(workload, dtype, shape);
+  contest.enter_ingot("ingot", executor_named(entrants.executors.front()));
+  contest.enter_loop("loop", hand_written_loops(dtype));
+  if (full && workload.passes > 0) contest.enter_memory();
+  if (reference) {
+    for (const std::string& name : std::span(entrants.executors).subspan(1)) {
+      contest.enter_ingot(name, executor_named(name));
+    }
+    while (!entrants.python.empty() && entrants.peers.size() < peer_names.size()) {
+      entrants.peers.emplace_back(entrants.python, peer_names[entrants.peers.size()]);
+    }
+    for (Peer& peer : entrants.peers) contest.enter_peer(peer);
+  }
+  contest.enter_loop("eigen", eigen_loops(dtype));
+  contest.enter_loop("xtensor", xtensor_loops(dtype));
+  Figures figures = contest.run();
+  if (reference) std::ranges::for_each(entrants.peers, &Peer::unload);
+  set_executor(executor_named(entrants.executors.front()));
+  return figures;
 }
 
 }  // namespace
 
-void add_workloads(const std::vector<std::string>& executors) {
+void add_workloads(const std::vector<std::string>& executors, const std::string& python) {
+  const auto entrants = std::make_shared<Entrants>(Entrants{executors, python});
   for (const Workload& workload : workloads()) {
-    for (const std::string& name : executors) {
-      const bool paired = workload.loop != nullptr && name == executors.front();
-      add_benchmark(workload.name + '/' + name, readings,
-                    [&, paired, executor = executor_named(name)] {
-                      Setup& setup = setup_of(workload);
-                      if (paired) setup.time_loop_ahead();
-                      return setup.time_ingot(executor);
-                    });
-    }
-    if (workload.loop != nullptr) {
-      add_benchmark(workload.name + "/loop", readings,
-                    [&] { return setup_of(workload).next_loop_time(); });
+    for (const DType dtype : {f32, f64}) {
+      const auto add = [&](const char* size, const Shape& shape) {
+        add_figures(fmt::format("{}/f{}/{}", workload.name, 8 * size_of(dtype), size),
+                    [=, &workload] { return run_contest(workload, dtype, shape, *entrants); });
+      };
+      for (const auto [name, side] : smaller_sizes) {
+        if (workload.peer_target == 0 || workload.shape == Shape{1024}) break;
+        add(name, workload.shape.size() == 1 ? Shape{side * side} : Shape{side, side});
+      }
+      add("full", workload.shape);
     }
   }
 }

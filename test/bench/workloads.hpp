@@ -1,36 +1,44 @@
 // The workloads: each as a user would write it, with a plain formula that checks its result.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <array>
 
-#include "ingot/array.hpp"
-#include "test/bench/loops.hpp"
+#include "test/bench/job.hpp"
 
 namespace ingot::bench {
 
 using Arrays = std::vector<Array>;
 
 struct Workload {
+  enum class Result : std::uint8_t { each, one, columns };
+
   std::string name;
-  /// The shapes of its f32 inputs, which are uniform in [0.5, 1.5), and of its result.
-  std::vector<Shape> inputs;
-  Shape result;
-  Array (*build)(const Arrays& in);
-  /// The result's element at a row-major position, computed in double without Ingot.
-  double (*expected)(const Grids& in, dim_t position);
-  /// How far Ingot may be from that: this fraction of the value, or of `scale` if that is larger.
-  double tolerance = 0;
+  /// How many inputs it has, each uniform in [0.5, 1.5), and their shape at full size.
+  std::size_t inputs = 1;
+  Shape shape;
+  Result result = Result::each;
+  Array (*build)(const Arrays& in, const Job& job);
+  /// The result's element at a row-major position, computed without Ingot.
+  long double (*expected)(const Job& job, dim_t position);
+  /// How far Ingot may be from that, in ulps of the value, or of `scale` if that is larger.
+  double ulps = 1;
   double scale = 0;
-  /// The wanted speed over the fastest peer's. Workloads without one are not run on the peers.
+  /// Whether the others add many terms in a row, and so may lose an ulp on each.
+  bool accumulates = false;
+  /// The wanted speed over the fastest peer's. Workloads without one run only beside SLEEF.
   double peer_target = 0;
-  /// A yardstick, and the wanted speed over its.
-  Loop loop = nullptr;
-  double loop_target = 0.85;
-  /// Calls per timing, for one too short to time alone.
-  int calls = 1;
+  /// How often its inputs and result must cross the memory bus, if that is what bounds it.
+  int passes = 0;
 };
 
 const std::vector<Workload>& workloads();
+
+/// The smaller sizes at which the workloads also run. Tables are square there.
+struct Size {
+  const char* name;
+  dim_t side;
+};
+inline constexpr std::array<Size, 4> smaller_sizes{
+    {{"1K", 1 << 5}, {"16K", 1 << 7}, {"256K", 1 << 9}, {"4M", 1 << 11}}};
 
 }  // namespace ingot::bench
