@@ -24,3 +24,33 @@ function(ingot_sources variable)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
+
+# Makes the target ingot_<name> of the current folder's sources: ingot/<name>.so beside the library,
+# which loads it on first need.
+function(ingot_add_module name)
+  ingot_sources(sources .)
+  add_library(ingot_${name} MODULE ${sources})
+  ingot_configure(ingot_${name})
+  ingot_export_only(ingot_${name} module.map)
+  target_link_options(ingot_${name} PRIVATE LINKER:--no-undefined)
+  set_target_properties(ingot_${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR}/ingot)
+  install(TARGETS ingot_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ingot)
+  add_dependencies(ingot_modules ingot_${name})
+endfunction()
+add_custom_target(ingot_modules)
+
+# Exports only the symbols that the version script in this folder matches.
+function(ingot_export_only target script)
+  set(path ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${script})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${path})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${path})
+endfunction()
+
+# Defines INGOT_WITH_<component> as 0 or 1 in the given sources. No other file sees the switch, so
+# all configurations share the other objects through ccache.
+function(ingot_pass_switch component)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY
+    COMPILE_DEFINITIONS INGOT_WITH_${component}=$<BOOL:${INGOT_WITH_${component}}>)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endfunction()

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include "jit/support/setting.hpp"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -25,6 +28,18 @@ std::string processor_fingerprint() {
   }
 #endif
   return text;
+}
+
+std::string file_fingerprint(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return fmt::format("{}\n{}\n{}.{}\n", path, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
+}
+
+std::string loader_fingerprint() {
+  return fmt::format("\n{}\n{}\n", environment_value("LD_LIBRARY_PATH"),
+                     environment_value("LD_PRELOAD"));
 }
 
 }  // namespace ingot::cache

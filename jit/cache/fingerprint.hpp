@@ -8,4 +8,10 @@ namespace ingot::cache {
 /// The processor's model and the features that the system lets programs use, as bytes.
 std::string processor_fingerprint();
 
+/// The path, size and modification time of a file too large to read, as three lines.
+std::string file_fingerprint(const std::string& path);
+
+/// The variables that can make the dynamic loader choose other files.
+std::string loader_fingerprint();
+
 }  // namespace ingot::cache

@@ -1,7 +1,6 @@
 #include "jit/cpu/llvm_tier.hpp"
 
 #include <fmt/core.h>
-#include <tbb/task_arena.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -11,6 +10,7 @@
 #include "ingot/settings.hpp"
 #include "jit/cache/disk_cache.hpp"
 #include "jit/cache/fingerprint.hpp"
+#include "jit/cpu/threads.hpp"
 #include "jit/llvm/module.hpp"
 #include "jit/support/diagnostics.hpp"
 #include "jit/support/executable_pages.hpp"
@@ -19,6 +19,9 @@
 #include "jit/support/module.hpp"
 
 namespace ingot::cpu::llvm_tier {
+
+constexpr bool built = INGOT_WITH_LLVM;
+
 namespace {
 
 class MappedImage final : public Code {
@@ -33,16 +36,26 @@ class MappedImage final : public Code {
   ExecutablePages pages_;
 };
 
-// Held around every use of LLVM. So a fork waits for it, and a child inherits none of its locks.
-ForkSafeMutex& compiler_mutex() {
-  static auto* const mutex = new ForkSafeMutex;
-  return *mutex;
+// One of these is held around every use of LLVM. So a fork waits for it, and a child inherits none
+// of its locks. The background thread loads LLVM before it takes the second: it may have to wait
+// for the dynamic loader, which may be running a static initialiser that needs the compiler.
+struct Locks {
+  ForkSafeMutex background;
+  ForkSafeMutex compiler;
+};
+
+Locks& locks() {
+  static auto* const instance = new Locks;
+  return *instance;
 }
 
 // `exit` destroys LLVM's static objects, so compiling must have stopped for good before it does.
 constinit std::atomic<bool> exiting{false};
 
-void await_compiler() { const std::lock_guard lock(compiler_mutex()); }
+void await_compiler() {
+  const std::lock_guard first(locks().background);
+  const std::lock_guard second(locks().compiler);
+}
 
 void stop_compiler() {
   exiting = true;
@@ -65,8 +78,25 @@ void guard_this_thread() { static const thread_local ExitGuard guard; }
 
 [[maybe_unused]] const bool loading_thread_is_guarded = built && (guard_this_thread(), true);
 
+struct Compiler {
+  const orc::Module* module;
+  std::string library;  // the fingerprint of libLLVM's file when it was loaded
+};
+
+// Not a guarded static: a thread that waits for the dynamic loader must keep no other one waiting.
+const Compiler& compiler() {
+  static constinit std::atomic<const Compiler*> loaded{nullptr};
+  if (loaded == nullptr) {
+    const auto* module = static_cast<const orc::Module*>(load_module("llvm"));
+    stop_before_newest_statics();
+    const auto* made = new Compiler{module, cache::file_fingerprint(module->library)};
+    if (const Compiler* none = nullptr; !loaded.compare_exchange_strong(none, made)) delete made;
+  }
+  return *loaded;
+}
+
 std::string generate(const ir::Program& routine, std::string* assembly) {
-  const auto* module = static_cast<const orc::Module*>(load_module("llvm"));
+  const orc::Module* module = compiler().module;
   std::string image;
   try {
     run_on_large_stack([&] { image = module->compile(routine, orc::Machine::host, assembly); });
@@ -81,8 +111,8 @@ std::string generate(const ir::Program& routine, std::string* assembly) {
 void guard_exit() {
   // Not on a worker, which never calls `exit`: this takes the dynamic loader's lock, and the thread
   // that waits for the worker holds that while it runs a plug-in's static initialisers.
-  if (tbb::this_task_arena::current_thread_index() <= 0) guard_this_thread();
-  compiler_mutex();  // made now, so that no fork can come while another thread makes it
+  if (!is_helping_another_thread()) guard_this_thread();
+  locks();  // made now, so that no fork can come while another thread makes them
   [[maybe_unused]] static const bool registered = (stop_before_newest_statics(), true);
 }
 
@@ -93,7 +123,8 @@ std::unique_ptr<Code> map_image(const std::string& image) {
 // The module's file stands for the generator's build and for the LLVM it was built against.
 std::string cache_key(const ir::Program& routine) {
   static const auto& origin =
-      *new std::string(cache::digest_of_file(module_path("llvm")) + cache::processor_fingerprint());
+      *new std::string(cache::digest_of_file(module_path("llvm")) + cache::processor_fingerprint() +
+                       cache::loader_fingerprint());
   return origin + serialize(routine);
 }
 
@@ -101,10 +132,13 @@ void load_cached(const std::string& name, const ir::Program& routine, Slot& slot
   const std::string folder = cache_dir();
   // An entry holds no assembly to dump.
   if (!dump_dir().empty() || folder == "off") return;
-  if (const auto image = cache::DiskCache(folder).find(cache_key(routine))) {
-    slot.fill(map_image(*image));
-    record_cache_hit(name);
-  }
+  const auto entry = cache::DiskCache(folder).find(cache_key(routine));
+  if (!entry) return;
+  // An entry starts with the fingerprint of the libLLVM that made it, which must still be there.
+  const std::string library = cache::file_fingerprint(entry->substr(0, entry->find('\n')));
+  if (!entry->starts_with(library)) return;
+  slot.fill(map_image(entry->substr(library.size())));
+  record_cache_hit(name);
 }
 
 void compile(const std::string& name, const ir::Program& routine, Slot& slot) {
@@ -112,14 +146,23 @@ void compile(const std::string& name, const ir::Program& routine, Slot& slot) {
   const bool dumps = !dump_dir().empty();
   std::string assembly;
   {
-    const std::lock_guard lock(compiler_mutex());
-    if (slot.get() != nullptr || exiting) return;
+    std::unique_lock background(locks().background, std::defer_lock);
+    if (is_background_thread()) {
+      background.lock();
+      if (exiting) return;
+      compiler();
+    }
+    const std::lock_guard lock(locks().compiler);
+    // Having loaded LLVM, the background thread goes on, so that the next process gains by it.
+    if (slot.get() != nullptr || (exiting && !background)) return;
     const auto start = std::chrono::steady_clock::now();
     const std::string image = generate(routine, dumps ? &assembly : nullptr);
     stop_before_newest_statics();
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     record_compilation("llvm", name, took.count());
-    if (folder != "off") cache::DiskCache(folder).store(cache_key(routine), image);
+    if (folder != "off") {
+      cache::DiskCache(folder).store(cache_key(routine), compiler().library + image);
+    }
     slot.fill(map_image(image));
   }
   if (dumps) dump(name, "llvm.s", assembly);

@@ -7,13 +7,10 @@
 
 namespace ingot::cpu::llvm_tier {
 
-#ifdef INGOT_WITH_LLVM
-inline constexpr bool built = true;
-#else
-inline constexpr bool built = false;
-#endif
+/// Whether this build has the module.
+extern const bool built;
 
-/// Everything that the routine's code depends on.
+/// Everything that the routine's code depends on, but for libLLVM's file, which an entry names.
 std::string cache_key(const ir::Program& routine);
 
 /// Fills `slot` from the disk cache if it can. Does not load LLVM.

@@ -74,7 +74,7 @@ std::string_view name_of(Executor executor) {
                   name_of(executor), reason));
 }
 
-#ifdef INGOT_WITH_ASMJIT
+#if INGOT_WITH_ASMJIT
 bool can_assemble() { return x86::supported(); }
 
 std::unique_ptr<Code> assemble(const std::string& name, const ir::Program& program) {

@@ -1,18 +1,20 @@
 #include "jit/cpu/threads.hpp"
 
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <utility>
 
+#include "ingot/error.hpp"
 #include "ingot/settings.hpp"
+#include "jit/support/diagnostics.hpp"
 #include "jit/support/float_mode.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
+#include "jit/support/module.hpp"
+#include "jit/threads/module.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -21,21 +23,8 @@ namespace {
 constexpr double work_per_worker = 250'000;
 constexpr int most_stretches = 32;
 
-thread_local bool inside_task = false;
-
-// An arena of our own, so that a waiting thread never picks up the host program's tasks, which
-// might ask for the very array it is computing.
-struct Team {
-  explicit Team(int count) : size(count), arena(count) {
-    if (count > tbb::info::default_concurrency()) {
-      allowance.emplace(tbb::global_control::max_allowed_parallelism, as_size(count));
-    }
-  }
-
-  int size;
-  std::optional<tbb::global_control> allowance;
-  tbb::task_arena arena;
-};
+// Inside a task, the address of this very variable in the thread that shared the work out.
+constinit thread_local const void* task_owner = nullptr;
 
 // TBB's threads do not survive a fork, and its locks may be held by them. So once it has started,
 // a child process must never call it.
@@ -45,25 +34,44 @@ bool workers_were_lost() {
   return generation_of_workers >= 0 && generation_of_workers != fork_generation();
 }
 
-std::shared_ptr<Team> current_team() {
+constinit std::atomic<bool> module_is_missing{false};
+
+// Not a guarded static: a thread that waits for the dynamic loader must keep no other one waiting.
+const threading::Module* threads_module() {
+  static constinit std::atomic<const threading::Module*> loaded{nullptr};
+  if (loaded != nullptr) return loaded;
+  generation_of_workers = fork_generation();
+  try {
+    loaded = static_cast<const threading::Module*>(load_module("threads"));
+  } catch (const ResourceError& error) {
+    module_is_missing = true;
+    log_line(1, fmt::format("computing on one thread: {}", error.what()));
+  }
+  return loaded;
+}
+
+std::shared_ptr<threading::Team> current_team(const threading::Module& module) {
   static auto* const mutex = new ForkSafeMutex;
-  static auto* const team = new std::shared_ptr<Team>;
+  static auto* const team = new std::shared_ptr<threading::Team>;
+  static constinit int team_size = 0;
   const int size = threads();
   const std::lock_guard lock(*mutex);
-  generation_of_workers = fork_generation();
-  if (*team == nullptr || (*team)->size != size) *team = std::make_shared<Team>(size);
+  if (team_size != size) {
+    *team = module.make_team(size);
+    team_size = size;
+  }
   return *team;
 }
 
 class TaskScope {
  public:
-  TaskScope() : outer_(std::exchange(inside_task, true)) {}
+  explicit TaskScope(const void* owner) : outer_(std::exchange(task_owner, owner)) {}
   TaskScope(const TaskScope&) = delete;
   TaskScope& operator=(const TaskScope&) = delete;
-  ~TaskScope() { inside_task = outer_; }
+  ~TaskScope() { task_owner = outer_; }
 
  private:
-  bool outer_;
+  const void* outer_;
   DefaultFloatMode mode_;
 };
 
@@ -71,9 +79,12 @@ class TaskScope {
 
 int workers_for(double work) {
   const int allowed = threads();
-  if (work < 2 * work_per_worker || inside_task || workers_were_lost()) return 1;
+  if (work < 2 * work_per_worker || task_owner != nullptr) return 1;
+  if (workers_were_lost() || module_is_missing) return 1;
   return static_cast<int>(std::min<double>(allowed, work / work_per_worker));
 }
+
+bool is_helping_another_thread() { return task_owner != nullptr && task_owner != &task_owner; }
 
 std::optional<dim_t> Tasks::next() {
   for (; finished_ < stretches_.size(); ++finished_) {
@@ -93,23 +104,17 @@ void share(dim_t count, int workers, const std::function<void(Tasks&)>& work) {
     stretch.next.store(first, std::memory_order_relaxed);
     first = stretch.end = std::min(first + length, count);
   }
+  const void* const owner = task_owner != nullptr ? task_owner : &task_owner;
   const auto run_worker = [&](int worker) {
-    const TaskScope scope;
+    const TaskScope scope(owner);
     Tasks tasks(stretches, worker);
     work(tasks);
   };
-  if (workers == 1) {
-    run_worker(0);
-    return;
+  if (const threading::Module* module = workers > 1 ? threads_module() : nullptr) {
+    current_team(*module)->run(workers, std::cref(run_worker));
+  } else {
+    for (int worker = 0; worker < workers; ++worker) run_worker(worker);
   }
-  const auto team = current_team();
-  team->arena.execute([&] {
-    tbb::this_task_arena::isolate([&] {
-      // Isolated from the caller's context, whose cancellation would leave tasks undone.
-      tbb::task_group_context context(tbb::task_group_context::isolated);
-      tbb::parallel_for(0, workers, run_worker, tbb::simple_partitioner(), context);
-    });
-  });
 }
 
 }  // namespace ingot::cpu

@@ -14,6 +14,9 @@ namespace ingot::cpu {
 /// Always 1 inside a task.
 int workers_for(double work);
 
+/// Whether this thread is inside a task of another thread's `share`.
+bool is_helping_another_thread();
+
 /// Hands out each task once. A worker walks its own stretch first, which keeps neighbouring tasks
 /// on one core from launch to launch, and then helps with the others.
 class Tasks {

@@ -1,6 +1,8 @@
 // The module's entry point: chooses a processor, runs LLVM's passes and links the result.
 #include "jit/llvm/module.hpp"
 
+#include <dlfcn.h>
+#include <llvm-c/Core.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/CodeGen/Passes.h>
@@ -140,7 +142,14 @@ std::string compile(const ir::Program& routine, Machine machine, std::string* as
   return link(llvm::MemoryBuffer::getMemBufferCopy({object.data(), object.size()}));
 }
 
+const char* library_path() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&LLVMGetVersion), &library);
+  return library.dli_fname;
+}
+
 }  // namespace
 }  // namespace ingot::orc
 
-extern "C" INGOT_API const ingot::orc::Module ingot_llvm_module{ingot::orc::compile};
+extern "C" INGOT_API const ingot::orc::Module ingot_llvm_module{ingot::orc::compile,
+                                                                ingot::orc::library_path()};

@@ -28,6 +28,8 @@ struct Module {
   /// any page boundary, without LLVM. The `Entry` is the first byte. `assembly` may be null.
   /// Needs a large stack and one caller at a time. Throws `std::runtime_error`.
   std::string (*compile)(const ir::Program& routine, Machine machine, std::string* assembly);
+  /// The path from which libLLVM was loaded.
+  const char* library;
 };
 
 }  // namespace ingot::orc

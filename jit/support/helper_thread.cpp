@@ -53,7 +53,10 @@ Queue& queue() {
   return *instance;
 }
 
+constinit thread_local bool serves_queue = false;
+
 void* serve_queue(void* /*unused*/) {
+  serves_queue = true;
   pthread_setname_np(pthread_self(), "ingot");
   for (;;) {
     std::list<std::function<void()>> taken;
@@ -94,5 +97,7 @@ void run_in_background(std::function<void()> chore) {
   }
   queue().chores.push_back(std::move(chore));
 }
+
+bool is_background_thread() { return serves_queue; }
 
 }  // namespace ingot

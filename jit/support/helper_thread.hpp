@@ -14,4 +14,7 @@ void run_on_large_stack(const std::function<void()>& chore);
 /// child starts with an empty queue. Throws `ResourceError` if no thread can be started.
 void run_in_background(std::function<void()> chore);
 
+/// Whether the caller is that thread.
+bool is_background_thread();
+
 }  // namespace ingot

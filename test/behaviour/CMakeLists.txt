@@ -15,7 +15,6 @@ endif()
 foreach(module llvm opencl)
   if(TARGET ingot_${module})
     list(APPEND executors ${module})
-    add_dependencies(ingot_behaviour ingot_${module})
   endif()
 endforeach()
 
@@ -48,10 +47,6 @@ foreach(executor ${executors})
 endforeach()
 
 if(TARGET ingot_opencl)
-  if(TARGET ingot_llvm)
-    set_source_files_properties(opencl_devices.cpp PROPERTIES
-      COMPILE_DEFINITIONS INGOT_WITH_LLVM SKIP_PRECOMPILE_HEADERS ON)
-  endif()
   # Oclgrind reports what it finds, and leaves the exit status alone. It needs consent because it
   # does not promise correctly rounded division, though its bits are compared all the same.
   add_test(NAME opencl.oclgrind COMMAND oclgrind --data-races --uniform-writes --check-api

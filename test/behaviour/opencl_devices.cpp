@@ -2,6 +2,7 @@
 #include <iostream>
 #include <thread>
 
+#include "test/support/components.hpp"
 #include "test/support/opencl.hpp"
 #include "test/support/test.hpp"
 
@@ -183,9 +184,8 @@ BOOST_AUTO_TEST_CASE(bad_limits_are_refused) {
   CHECK_REJECTS(set_device_limits(device, {.launch_elements = 8}), "launch_elements", "1024");
 }
 
-#ifdef INGOT_WITH_LLVM
 // With both caches off, so that each copy of LLVM has to compile.
-BOOST_AUTO_TEST_CASE(our_llvm_and_the_drivers_share_a_process) {
+BOOST_AUTO_TEST_CASE(our_llvm_and_the_drivers_share_a_process, *needs(Component::llvm)) {
   const std::vector<std::string> cold{"INGOT_EXECUTOR=llvm", "INGOT_CACHE_DIR=off",
                                       "POCL_KERNEL_CACHE=0"};
   BOOST_TEST(output_of_test("device_children/llvm_then_opencl", cold) ==
@@ -193,7 +193,6 @@ BOOST_AUTO_TEST_CASE(our_llvm_and_the_drivers_share_a_process) {
   BOOST_TEST(output_of_test("device_children/opencl_then_llvm", cold) ==
              "999000 by opencl, 999000 by llvm");
 }
-#endif
 
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test

@@ -2,9 +2,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(jit_tests ${sources})
 ingot_configure_test(jit_tests)
 target_link_libraries(jit_tests PRIVATE ingot_jit)
-if(INGOT_WITH_LLVM)
-  add_dependencies(jit_tests ingot_llvm)
-endif()
+add_dependencies(jit_tests ingot_modules)
+ingot_pass_switch(ASMJIT executors.cpp machine_code.cpp)
+ingot_pass_switch(LLVM llvm_code.cpp)
 # It holds its own copy of the module loader, which looks for ingot/ beside itself.
 set_target_properties(jit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR})
 

@@ -22,7 +22,7 @@ auto llvm_for(orc::Machine machine) {
 std::vector<NamedExecutor> find_executors() {
   std::vector<NamedExecutor> found;
   if (wanted(Executor::interpreter)) found.push_back({"interpreter", interpreter::compile});
-#ifdef INGOT_WITH_ASMJIT
+#if INGOT_WITH_ASMJIT
   if (wanted(Executor::asmjit) && x86::supported()) {
     found.push_back({"asmjit", [](const ir::Program& routine) { return x86::compile(routine); }});
   }

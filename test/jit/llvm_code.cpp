@@ -1,5 +1,5 @@
 // The instructions that LLVM's speed rests on, for each kind of processor, and a routine's life.
-#ifdef INGOT_WITH_LLVM
+#if INGOT_WITH_LLVM
 
 #include <boost/test/unit_test.hpp>
 #include <chrono>

@@ -1,5 +1,5 @@
 // What is particular to the asmjit executor: its pages, its frame and its choice of instructions.
-#ifdef INGOT_WITH_ASMJIT
+#if INGOT_WITH_ASMJIT
 
 #include <sys/wait.h>
 #include <unistd.h>

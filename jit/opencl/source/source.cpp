@@ -6,8 +6,12 @@
 namespace ingot::opencl {
 namespace {
 
-// GPUs emulate 64-bit division, and positions rarely need it.
+// GPUs emulate 64-bit division, and positions rarely need it. A driver that is told to skip its own
+// declarations of the built-ins, as PoCL is in most tests, takes them from INGOT_BUILTINS.
 constexpr std::string_view preamble = R"(#pragma OPENCL FP_CONTRACT OFF
+#ifdef INGOT_BUILTINS
+#include INGOT_BUILTINS
+#endif
 static long quotient(long a, long b) { return (a | b) >> 32 ? a / b : (uint)a / (uint)b; }
 )";
 

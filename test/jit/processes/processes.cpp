@@ -7,13 +7,27 @@
 #include <fstream>
 #include <future>
 
+#include "test/support/components.hpp"
 #include "test/support/process.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
 
+using ingot::test::built_with;
+using ingot::test::Component;
+using ingot::test::needs;
+
+// CTest passes the library, the probe and the plug-in's loader.
+fs::path argument(int index) {
+  const auto& tests = boost::unit_test::framework::master_test_suite();
+  BOOST_REQUIRE_EQUAL(tests.argc, 4);
+  return tests.argv[index];
+}
+
 struct Fixture {
+  fs::path library = argument(1);
+  fs::path program = argument(2);
   ingot::test::TempFolder temp;
   fs::path cache = temp.path() / "deep" / "cache";
 
@@ -21,7 +35,7 @@ struct Fixture {
   std::string probe(const std::string& variables, const std::string& steps) const {
     const std::string command = fmt::format(
         "INGOT_DEVICE=cpu INGOT_EXECUTOR=auto INGOT_CACHE_DIR='{}' {} '{}' {} 2>&1; echo status=$?",
-        cache.string(), variables, PROBE, steps);
+        cache.string(), variables, program.string(), steps);
     const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"), pclose);
     std::string output;
     for (int c = 0; (c = std::fgetc(pipe.get())) != EOF;) output += static_cast<char>(c);
@@ -43,7 +57,7 @@ struct Fixture {
 
   // Installs the library anew without its modules, and gives the variable that selects it.
   std::string other_build() const {
-    fs::copy_file(LIBRARY, temp.path() / fs::path(LIBRARY).filename());
+    fs::copy_file(library, temp.path() / library.filename());
     fs::create_directory(temp.path() / "ingot");
     return fmt::format("LD_LIBRARY_PATH='{}' ", temp.path().string());
   }
@@ -58,8 +72,9 @@ struct Fixture {
 constexpr const char* forced = "INGOT_EXECUTOR=llvm ";
 
 bool has_asmjit() {
-#ifdef INGOT_WITH_ASMJIT
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#ifdef __x86_64__
+  return built_with(Component::asmjit) && __builtin_cpu_supports("avx2") &&
+         __builtin_cpu_supports("fma");
 #else
   return false;
 #endif
@@ -71,8 +86,8 @@ std::string on_first_tier() { return has_asmjit() ? "executor=asmjit" : "executo
 
 BOOST_FIXTURE_TEST_SUITE(processes, Fixture)
 
-BOOST_AUTO_TEST_CASE(a_short_program_loads_no_llvm_and_makes_no_folder) {
-  expect("", "short other report", {on_first_tier(), "loaded=0", "writable_code=0"});
+BOOST_AUTO_TEST_CASE(a_short_program_loads_neither_llvm_nor_tbb_and_makes_no_folder) {
+  expect("", "short other report", {on_first_tier(), "loaded=0", "tbb=0", "writable_code=0"});
   BOOST_TEST(!fs::exists(cache));
 }
 
@@ -100,13 +115,44 @@ BOOST_AUTO_TEST_CASE(the_cache_folder_follows_the_xdg_variables) {
   expect(unset + " HOME=", "short report", {"cache=off"});
 }
 
-#ifndef INGOT_WITH_LLVM
-
-BOOST_AUTO_TEST_CASE(llvm_is_refused_by_name) {
-  expect_in(probe(forced, "short"), {"error: INGOT_EXECUTOR", "'llvm'", "leaves out", "status=1"});
+BOOST_AUTO_TEST_CASE(threads_are_loaded_on_need_and_can_be_done_without) {
+  expect("INGOT_THREADS=2", "large report", {"tbb=1"});
+  expect(other_build() + "INGOT_THREADS=2 INGOT_LOG=1", "large large report",
+         {"tbb=0", "computing on one thread", "threads.so"});
 }
 
-#else
+BOOST_AUTO_TEST_CASE(a_plug_in_may_evaluate_in_its_static_initialiser) {
+  program = argument(3);
+  expect("INGOT_THREADS=3", "short large report", {on_first_tier(), "tbb=1"});
+  if (!built_with(Component::llvm)) return;
+  const std::string cold = "INGOT_THREADS=3 INGOT_CACHE_DIR=off ";
+  expect(cold + forced, "large report", {"executor=llvm"});
+  // The background compiler cannot load LLVM until the initialiser has returned.
+  expect(cold, "long pause report", {on_first_tier(), "loaded=0"});
+  expect(cold, "long pause wait long report", {"executor=llvm"});
+}
+
+BOOST_AUTO_TEST_CASE(llvm_runs_or_is_refused_by_name) {
+  const std::string output = probe(forced, "short report");
+  if (built_with(Component::llvm)) {
+    expect_in(output, {"executor=llvm", "status=0"});
+  } else {
+    expect_in(output, {"error: INGOT_EXECUTOR", "'llvm'", "leaves out", "status=1"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(opencl_runs_or_is_refused_by_name) {
+  const std::string output = probe("", "opencl report");
+  if (built_with(Component::opencl)) {
+    expect_in(output, {"executor=opencl", "status=0"});
+  } else {
+    expect_in(output, {"error: opencl:0", "opencl.so", "status=1"});
+  }
+}
+
+BOOST_AUTO_TEST_SUITE(with_llvm, *needs(Component::llvm))
+
+BOOST_AUTO_TEST_CASE(one_evaluation_switches_between_chunks) { expect("", "midway"); }
 
 BOOST_AUTO_TEST_CASE(a_missing_module_is_named) {
   expect_in(probe(other_build() + forced, "short"), {"cannot load", "llvm.so", "status=1"});
@@ -168,11 +214,24 @@ BOOST_AUTO_TEST_CASE(an_unusable_folder_is_a_miss) {
 BOOST_AUTO_TEST_CASE(two_builds_keep_their_code_apart) {
   const std::string other = other_build() + forced;
   const fs::path module = temp.path() / "ingot" / "llvm.so";
-  fs::copy_file(fs::path(LIBRARY).parent_path() / "ingot" / "llvm.so", module);
-  expect(forced, "short");
+  fs::copy_file(library.parent_path() / "ingot" / "llvm.so", module);
+  expect(other, "short");
   expect(other, "short report", {"hits=1 "});
   std::ofstream(module, std::ios::app) << '\0';
   expect(other, "short report", {"by_llvm=1 ", "hits=0"});
+}
+
+BOOST_AUTO_TEST_CASE(another_llvm_does_not_get_this_ones_code) {
+  const std::string output = probe(forced, "short llvm-library");
+  const fs::path original = output.substr(0, output.find('\n'));
+  const fs::path copy = temp.path() / original.filename();
+  fs::copy_file(original, copy);
+  const std::string other = fmt::format("LD_LIBRARY_PATH='{}' {}", temp.path().string(), forced);
+  expect(other, "short report llvm-library", {"by_llvm=1 ", "hits=0", copy.string()});
+  expect(other, "short report", {"hits=1 ", "loaded=0"});
+  std::ofstream(copy, std::ios::app) << '\0';
+  expect(other, "short report", {"by_llvm=1 ", "hits=0"});
+  expect(forced, "short report", {"hits=1 ", "loaded=0"});
 }
 
 // A crash from not waiting is rare, but a missing cache entry shows it every time.
@@ -204,14 +263,12 @@ BOOST_AUTO_TEST_CASE(the_dump_folder_gets_assembly_even_for_cached_code) {
   expect_in(assembly, {"routine:", "ret"});
 }
 
-#ifdef INGOT_WITH_OPENCL
-BOOST_AUTO_TEST_CASE(a_drivers_own_llvm_may_load_first_or_second) {
+BOOST_AUTO_TEST_CASE(a_drivers_own_llvm_may_load_first_or_second, *needs(Component::opencl)) {
   const std::string variables = std::string(forced) + "INGOT_CACHE_DIR=off POCL_KERNEL_CACHE=0";
   expect(variables, "opencl short opencl other report", {"executor=llvm"});
   expect(variables, "short opencl other report", {"executor=llvm"});
 }
-#endif
 
-#endif
+BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE_END()
