@@ -27,6 +27,14 @@ enum class Pattern : std::uint8_t {
   compact,
 };
 
+/// A shorter account of a `bins` kernel whose bins are long accumulators (long_accumulator.hpp). A
+/// device may sum these terms in any exact way instead, and leave other digits of the same totals.
+struct ExactTerms {
+  DType dtype;
+  /// From the parameters of the kernel's body to (i64 number of the accumulator, term).
+  ir::Program body;
+};
+
 struct Kernel {
   Pattern pattern = Pattern::map;
   /// Takes one parameter per input. Reads scalars with `argument` and tables with `gather`.
@@ -40,6 +48,7 @@ struct Kernel {
   int scalars = 0;
   int tables = 0;
   Reducer reducer;
+  std::optional<ExactTerms> exact_terms;
 
   /// Operands are numbered inputs first, then stores, then outputs.
   std::size_t first_store() const { return inputs.size(); }

@@ -6,23 +6,21 @@
 namespace ingot::math {
 namespace {
 
-constexpr int digit_bits = 24;
 constexpr dim_t digit_mask = (dim_t{1} << digit_bits) - 1;
-constexpr int counters = 2;
 // What is carried out of the last limb fills at most this many more digits.
 constexpr int carried_digits = 2;
 constexpr int significand_bits = 62;
 
-int unit_exponent(Format format) { return format.min_exponent() - format.fraction_bits; }
+int least_exponent(Format format) { return format.min_exponent() - format.fraction_bits; }
 
 // The place of the digit that holds the last bit of a value with this exponent.
 dim_t place_of(DType dtype, int exponent) {
   return std::max(exponent - format_of(compute_type(dtype)).min_exponent(), 0) / digit_bits;
 }
 
-Window window_between(DType dtype, int least_exponent, int greatest_exponent) {
-  const dim_t lowest = place_of(dtype, least_exponent);
-  return {lowest, counters + place_of(dtype, greatest_exponent) - lowest + digit_count(dtype)};
+Window window_between(DType dtype, int least, int greatest) {
+  const dim_t lowest = place_of(dtype, least);
+  return {lowest, counters + place_of(dtype, greatest) - lowest + digit_count(dtype)};
 }
 
 // |x| = significand << (place * digit_bits + shift) units. All are integers as wide as x.
@@ -109,7 +107,7 @@ Value round_magnitude(DType dtype, const Leading& digits, Value lowest) {
   const Value high = digits.upper << (2 * digit_bits - surplus);
   Value significand = high | shift_to_odd(digits.lower, surplus);
   const Value last_place = lowest + digits.top - (counters + 3);
-  Value exponent = last_place * digit_bits + surplus + unit_exponent(format_of(type));
+  Value exponent = last_place * digit_bits + surplus + least_exponent(format_of(type));
   if (is_half(dtype)) {
     // Rounded to odd, the step through f32 does not disturb the final rounding.
     const int excess = significand_bits - (format_of(type).fraction_bits + 1);
@@ -128,7 +126,12 @@ Window window_for(DType dtype, double smallest, double largest) {
 
 Window window_for(DType dtype) {
   const Format format = format_of(dtype);
-  return window_between(dtype, unit_exponent(format), format.max_exponent);
+  return window_between(dtype, least_exponent(format), format.max_exponent);
+}
+
+int unit_exponent(DType dtype) {
+  return least_exponent(format_of(compute_type(dtype))) +
+         static_cast<int>(window_for(dtype).lowest) * digit_bits;
 }
 
 Value first_limb(Value x, Value lowest) {
@@ -148,6 +151,14 @@ Value digit(Value x, int index) {
   const Value counted = index < counters ? from_mask(!(index == 0 ? x < 0 : x > 0), amount.type())
                                          : constant(amount, 0);
   return convert(select(is_finite(x), amount, counted), Type::i64);
+}
+
+Values limb_amounts(DType dtype, Value slot, Value x) {
+  const Window window = window_for(dtype);
+  const Value first = slot * window.limbs + first_limb(x, constant(slot, window.lowest));
+  Values pairs;
+  for (int i = 0; i < digit_count(dtype); ++i) pairs.insert(pairs.end(), {first + i, digit(x, i)});
+  return pairs;
 }
 
 Value round_accumulator(DType dtype, const Limb& limb, Value lowest, Value limbs) {

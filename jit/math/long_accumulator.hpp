@@ -11,6 +11,10 @@
 
 namespace ingot::math {
 
+inline constexpr int digit_bits = 24;
+/// The limbs before the digits.
+inline constexpr int counters = 2;
+
 /// A limb takes this many digits and still has room for a carry.
 inline constexpr dim_t max_exact_terms = dim_t{1} << 38;
 
@@ -29,11 +33,15 @@ struct Window {
 Window window_for(DType dtype, double smallest, double largest);
 /// The window for every value of the type.
 Window window_for(DType dtype);
+/// That window's lowest digit counts units of two to this power.
+int unit_exponent(DType dtype);
 
 /// The i64 number of the first limb that x adds to, given the window's `lowest` as an i64.
 Value first_limb(Value x, Value lowest);
 /// The i64 amount that x adds to the limb `index` places after its first.
 Value digit(Value x, int index);
+/// The pairs (limb, amount) that add x to number `slot` of a row of whole-window accumulators.
+Values limb_amounts(DType dtype, Value slot, Value x);
 
 /// The accumulated sum of `dtype` values, rounded to nearest even. `limb` reads a limb by its
 /// number; `lowest` and `limbs` are the window's. A sum of zero is +0.

@@ -56,6 +56,8 @@ Array scatter(const Array& base, const Array& at, const Array& values);
 
 /// `length` i64 totals. The operands are up to `max_operands / 2` pairs of i64 arrays of one shape,
 /// (bin, amount); each amount is added to its bin. Bins out of range are clamped.
+/// If one pair has floating amounts instead, its bins number the long accumulators, with the whole
+/// window of that type, that the totals form.
 Array bins(dim_t length, std::span<const Array> pairs);
 
 /// The `count` elements of `values` where the boolean `keep`, of the same shape, is true.

@@ -48,19 +48,24 @@ Value emit_rounding(const Emission& e) {
 constexpr Operation rounding{
     .name = "round_exact_sum", .emit = emit_rounding, .cost = 500, .has_table = true};
 
-Array exact_totals(std::string_view operation, const Shape& shape, const Array& slots,
-                   const Array& values, math::Window window) {
-  const Device device = values.device();
-  const dim_t length = graph::checked_volume(operation, {graph::volume(shape), window.limbs});
-  const Array lowest = graph::constant(window.lowest, values.shape(), i64, device);
+// The pairs (limb, amount) that add the values to accumulators with a narrower window.
+std::vector<Array> limb_amounts(const Array& slots, const Array& values, math::Window window) {
+  const Array lowest = graph::constant(window.lowest, values.shape(), i64, values.device());
   const Array first = slots * window.limbs + graph::elementwise(first_limb, i64, {values, lowest});
   std::vector<Array> pairs;
   for (int i = 0; i < math::digit_count(values.dtype()); ++i) {
     pairs.push_back(i == 0 ? first : first + i);
     pairs.push_back(graph::elementwise(*digits[as_size(i)], i64, {values}));
   }
+  return pairs;
+}
+
+Array exact_totals(std::string_view operation, const Shape& shape, DType dtype,
+                   std::span<const Array> pairs, math::Window window) {
+  const Device device = pairs[0].device();
+  const dim_t length = graph::checked_volume(operation, {graph::volume(shape), window.limbs});
   return graph::elementwise(
-      rounding, values.dtype(),
+      rounding, dtype,
       {graph::positions(shape, device), graph::constant(window.lowest, shape, i64, device),
        graph::constant(window.limbs, shape, i64, device), graph::bins(length, pairs)});
 }
@@ -95,10 +100,11 @@ Array totals(std::string_view operation, const Shape& shape, const Array& slots,
   }
   const math::Window full = math::window_for(dtype);
   if (length <= max_unmeasured_limbs / full.limbs) {
-    return exact_totals(operation, shape, slots, values, full);
+    return exact_totals(operation, shape, dtype, std::array{slots, values}, full);
   }
   // Evaluated at once, since borrowed values could leave the measured range later.
-  return eval(exact_totals(operation, shape, slots, values, measured_window(values)));
+  const math::Window window = measured_window(values);
+  return eval(exact_totals(operation, shape, dtype, limb_amounts(slots, values, window), window));
 }
 
 }  // namespace ingot::ops

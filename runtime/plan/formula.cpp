@@ -4,6 +4,7 @@
 
 #include "jit/kernel/accumulator.hpp"
 #include "jit/math/formats.hpp"
+#include "jit/math/long_accumulator.hpp"
 #include "jit/support/lru_cache.hpp"
 #include "runtime/plan/key.hpp"
 
@@ -109,7 +110,18 @@ class Expander {
     return computed(operation.needs_no_narrowing ? rough : math::narrow(term.dtype, rough));
   }
 
+  Values exact_feeds(DType dtype) {
+    const Values terms = values(formula_.feeds);
+    kernel_.exact_terms = {dtype, builder_.finish(terms)};
+    kernel_.outputs = {ir::Storage::i64};
+    return math::limb_amounts(dtype, terms[0], terms[1]);
+  }
+
   Values indexed_feeds() {
+    if (formula_.pattern == jit::Pattern::bins) {
+      const DType amounts = formula_.terms[formula_.feeds.back()].dtype;
+      if (is_floating(amounts)) return exact_feeds(amounts);
+    }
     Values feeds;
     for (const std::size_t term : formula_.feeds) feeds.push_back(encoded(term));
     if (!feeds.empty())

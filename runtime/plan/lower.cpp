@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "jit/math/long_accumulator.hpp"
 #include "runtime/plan/tracer.hpp"
 
 namespace ingot::plan {
@@ -139,9 +140,12 @@ class Lowerer {
     const bool compacts = entry.kind() == Kind::compact;
     formula().pattern = compacts ? Pattern::compact : Pattern::bins;
     if (scatters) formula().pattern = Pattern::scatter;
+    const DType amounts = entries_[entry.operands.back()].dtype;
+    const bool is_exact = entry.kind() == Kind::bins && is_floating(amounts);
+    const dim_t places = entry.size / (is_exact ? math::window_for(amounts).limbs : 1);
     for (std::size_t i = scatters ? 1 : 0; i < entry.operands.size(); i += 2) {
       const std::size_t first = tracer_.trace(entry.operands[i]);
-      formula().feeds.push_back(compacts ? first : tracer_.clamped(first, entry.size));
+      formula().feeds.push_back(compacts ? first : tracer_.clamped(first, places));
       formula().feeds.push_back(tracer_.trace(entry.operands[i + 1]));
     }
     window_ = {0, entry.size - 1};

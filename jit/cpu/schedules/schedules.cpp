@@ -16,7 +16,9 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
       if (auto unrolled = schedule_unrolled(kernel, simple)) return unrolled;
       return schedule_reduce(kernel, simple);
     case jit::Pattern::scan: return schedule_scan(kernel, simple);
-    default: return schedule_indexed(kernel, simple);
+    default:
+      if (auto exact = schedule_exact(kernel, simple)) return exact;
+      return schedule_indexed(kernel, simple);
   }
 }
 

@@ -20,5 +20,7 @@ std::unique_ptr<jit::Launch> schedule_unrolled(const KernelPtr& kernel,
 /// Scatter, bins and compact.
 std::unique_ptr<jit::Launch> schedule_indexed(const KernelPtr& kernel,
                                               const jit::Geometry& geometry);
+/// Null unless the kernel has exact terms, and runs of them share an accumulator.
+std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel, const jit::Geometry& geometry);
 
 }  // namespace ingot::cpu

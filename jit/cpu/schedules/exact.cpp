@@ -1,0 +1,315 @@
+// Exact sums of terms that share a slot along some axis. Each lane sums a stretch of them into a
+// few f64 parts and watches for a bit that these lose. Nearly always none is, and only the parts go
+// to the long accumulator. Otherwise the stretch is taken again with more parts, or term by term.
+#include <algorithm>
+
+#include "jit/cpu/mapper.hpp"
+#include "jit/cpu/schedules/limbs.hpp"
+#include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/scratch.hpp"
+#include "jit/cpu/threads.hpp"
+#include "jit/math/double_word.hpp"
+
+namespace ingot::cpu {
+namespace {
+
+using ir::Type;
+using ir::Value;
+using ir::Values;
+using jit::Axis;
+using jit::Kernel;
+
+// With fewer terms, in all or to a slot, it costs less to add each to the bins.
+constexpr dim_t fewest_terms = 4096;
+constexpr dim_t fewest_per_slot = 16;
+// The lanes that share one sum, and the least length that keeps them busy.
+constexpr dim_t run_lanes = 8;
+constexpr dim_t shortest_run = 256;
+constexpr dim_t most_columns = 1024;
+// Wide columns follow this many rows at once.
+constexpr dim_t column_steps = 4;
+// A lane's terms in one stretch. Each doubling narrows the range that fits the parts by a bit.
+constexpr dim_t stretch_steps = 2048;
+constexpr dim_t staged_terms = 2048;
+constexpr dim_t read_ahead_elements = 1024;
+constexpr dim_t task_terms = dim_t{1} << 20;
+constexpr dim_t tasks_per_worker = 4;
+// The folds have one and two parts more than a term needs. After the last comes term by term.
+constexpr std::size_t folds = 2;
+// After a failure, a thread takes this many stretches before it tries the cheaper way again.
+constexpr int patience = 16;
+
+// One result of the kernel's terms, as the feed of a kernel with the same operands.
+Kernel feeding(const Kernel& kernel, std::size_t result) {
+  const ir::Program& terms = kernel.exact_terms->body;
+  ir::Builder b;
+  const Value feed = b.call(terms, b.params(terms.params))[result];
+  return {.body = b.finish({feed}),
+          .inputs = kernel.inputs,
+          .scalars = kernel.scalars,
+          .tables = kernel.tables};
+}
+
+bool changes_along(const ir::Program& function, const Axis& axis) {
+  return std::ranges::any_of(function.code, [&](const ir::Instr& instr) {
+    return instr.op == ir::Op::param && axis.strides[instr.imm] != 0;
+  });
+}
+
+// Ports: the inputs, the parts, the union of the lost bits, and the number of steps.
+Sweep build_fold(const Kernel& values, const Axis& lane, const Axis& along, bool columns,
+                 std::size_t parts) {
+  SweepBuilder b(values.scalars, values.tables);
+  for (std::size_t i = 0; i < values.inputs.size(); ++i) {
+    const std::optional<dim_t> stride = if_common(lane.strides[i]);
+    const bool follows = stride && !columns;
+    b.add({values.inputs[i], stride, follows ? std::optional(*stride * run_lanes) : std::nullopt});
+  }
+  std::vector<Type> fields(parts, Type::f64);
+  fields.push_back(Type::i64);
+  const int states = b.add(fields, 1);
+  const auto take_step = [&](Value step, Values state) {
+    for (std::size_t i = 0; i < values.inputs.size() && !columns; ++i) {
+      if (!values.inputs[i] || along.strides[i] != 1) continue;
+      b.read_ahead(static_cast<int>(i), b.index(read_ahead_elements), step);
+    }
+    const Value term = b.call(values.body, b.read_all(0, values.inputs.size(), step))[0];
+    Value rest = convert(term, Type::f64);
+    for (std::size_t part = 0; part < parts; ++part) {
+      const math::Pair sum = math::two_sum(state[part], rest);
+      state[part] = sum.hi;
+      rest = sum.lo;
+    }
+    // An overflow, or a term that is not finite, leaves a NaN here.
+    state[parts] = state[parts] | to_bits(rest);
+    return state;
+  };
+  const Value steps = b.origin(b.add(Port{}));
+  b.write_all(states, b.repeat(steps, b.read_all(states, fields.size()), take_step));
+  return b.build("exact", {.lanes = columns ? 0 : int{run_lanes}});
+}
+
+class ExactLaunch final : public jit::Launch {
+ public:
+  ExactLaunch(KernelPtr kernel, Axis along, Items items, bool columns, dim_t bins)
+      : kernel_(std::move(kernel)),
+        values_(feeding(*kernel_, 1)),
+        along_(std::move(along)),
+        items_(std::move(items)),
+        columns_(columns),
+        bins_(bins),
+        lanes_(columns ? items_.width() : run_lanes),
+        fewest_parts_(kernel_->exact_terms->dtype == f64 ? 2 : 1),
+        staged_steps_(staged_terms / items_.width()),
+        slots_(feeding(*kernel_, 0), unit_axis(*kernel_), {items_.axis()}, 0, 1, items_.width()),
+        terms_(values_, {items_.width(), items_.axis().strides}, {along_}, 1, items_.width(),
+               staged_terms) {
+    for (std::size_t i = 0; i < folds; ++i) {
+      folds_[i] = build_fold(values_, lane_axis(), along_, columns, fewest_parts_ + i);
+    }
+  }
+
+  std::string_view run(const jit::Arguments& arguments) const override {
+    const Run run{arguments, executor()};
+    const dim_t terms = items_.total() * along_.extent;
+    folds_[0].routine->prepare(run.executor, terms);
+    // The others earn a better executor only if the data makes them run.
+    for (const Routine* seldom : {folds_[1].routine.get(), &terms_.routine(), &slots_.routine()}) {
+      seldom->prepare(run.executor, staged_terms);
+    }
+    const Cursor origin(*kernel_, arguments);
+    auto* const bins = std::bit_cast<dim_t*>(origin[kernel_->first_output()]);
+    std::fill_n(bins, bins_, 0);
+    const int workers = workers_for(static_cast<double>(terms) * (work_per_element(values_) + 16));
+    const dim_t share_of_terms = std::min(task_terms, ceil_div(terms, workers * tasks_per_worker));
+    const dim_t length = round_up(ceil_div(share_of_terms, items_.width()), stretch_length());
+    const dim_t runs = ceil_div(along_.extent, length);
+    const auto work = [&](Tasks& tasks) {
+      Worker worker(*this, run);
+      while (const auto task = tasks.next()) {
+        Cursor cursor = origin;
+        const dim_t items = items_.seek(*task / runs, cursor);
+        const dim_t first = *task % runs * length;
+        worker.sum({cursor, items, first, std::min(length, along_.extent - first)}, bins);
+      }
+    };
+    share(items_.tiles() * runs, workers, std::cref(work));
+    return folds_[0].routine->executor_name(run.executor);
+  }
+
+ private:
+  /// The terms [first, first + count) of the `items` sums at `origin`.
+  struct Stretch {
+    const Cursor& origin;
+    dim_t items;
+    dim_t first;
+    dim_t count;
+
+    Stretch part(dim_t from, dim_t most) const {
+      return {origin, items, first + from, std::min(most, count - from)};
+    }
+  };
+
+  class Worker {
+   public:
+    Worker(const ExactLaunch& launch, const Run& run)
+        : launch_(launch),
+          run_(run),
+          limbs_(launch.kernel_->exact_terms->dtype, launch.items_.width()),
+          pitch_(round_up(launch.lanes_, 8) + 8),
+          states_(pitch_ * static_cast<dim_t>((launch.fewest_parts_ + folds) * sizeof(double))),
+          staged_(launch.terms_.scratch_bytes()),
+          pending_(as_size(launch.items_.width())) {}
+
+    void sum(const Stretch& task, dim_t* bins) {
+      tallies_ = !launch_.columns_ && task.count >= limbs_.fewest_to_tally();
+      const dim_t whole = task.count - task.count % launch_.terms_per_step();
+      for (dim_t done = 0; done < whole; done += launch_.stretch_length()) {
+        take(task.part(0, whole).part(done, launch_.stretch_length()));
+      }
+      pending_[0] = 1;
+      add_terms(task.part(whole, task.count));
+      launch_.slots_.stage(run_, task.origin, 1, 0, task.items, staged_.data());
+      const auto* slots = reinterpret_cast<const dim_t*>(staged_.data());
+      for (dim_t item = 0; item < task.items; ++item) limbs_.move_to(item, bins, slots[item]);
+    }
+
+   private:
+    double* field(std::size_t i) const {
+      return reinterpret_cast<double*>(states_.data()) + static_cast<dim_t>(i) * pitch_;
+    }
+
+    void take(const Stretch& stretch) {
+      std::ranges::fill(pending_, 1);
+      if (waiting_ > 0 && --waiting_ == 0) way_ = 0;
+      for (std::size_t way = way_; way < folds; ++way) {
+        fold(stretch, way);
+        const dim_t failed = add_parts(stretch.items, launch_.fewest_parts_ + way);
+        if (failed == 0) return;
+        if (2 * failed > stretch.items) {
+          way_ = way + 1;
+          waiting_ = patience;
+        }
+      }
+      add_terms(stretch);
+    }
+
+    void fold(const Stretch& stretch, std::size_t way) const {
+      const std::size_t fields = launch_.fewest_parts_ + way + 1;
+      std::fill(field(0), field(fields), 0.0);
+      const dim_t apart = launch_.terms_per_step();
+      const dim_t steps = stretch.count / apart;
+      const dim_t stint = launch_.lanes_ <= run_lanes
+                              ? steps
+                              : std::max(column_steps, staged_terms / launch_.lanes_);
+      for (dim_t step = 0; step < steps; step += stint) {
+        const Cursor cursor = stretch.origin.moved(launch_.along_, stretch.first + step * apart);
+        Invocation call(launch_.folds_[way], run_);
+        for (std::size_t i = 0; i < launch_.values_.inputs.size(); ++i) {
+          call.bind(cursor[i],
+                    {0, launch_.lane_axis().strides[i], launch_.along_.strides[i] * apart});
+        }
+        for (std::size_t i = 0; i < fields; ++i) call.bind(place_of(field(i)));
+        call.bind(std::min(stint, steps - step)).run(1, stretch.items * apart);
+      }
+    }
+
+    // Settles the pending sums that lost nothing, and counts the others.
+    dim_t add_parts(dim_t items, std::size_t parts) {
+      const dim_t lanes = launch_.terms_per_step();
+      dim_t failed = 0;
+      for (dim_t item = 0; item < items; ++item) {
+        if (pending_[as_size(item)] == 0) continue;
+        const auto lanes_of = [&](std::size_t i) {
+          return std::span(field(i) + item * lanes, as_size(lanes));
+        };
+        if (std::ranges::any_of(lanes_of(parts), [](double lost) { return lost != 0; })) {
+          ++failed;
+          continue;
+        }
+        pending_[as_size(item)] = 0;
+        for (std::size_t part = 0; part < parts; ++part) {
+          for (const double x : lanes_of(part)) limbs_.add(item, x);
+        }
+      }
+      return failed;
+    }
+
+    void add_terms(const Stretch& stretch) {
+      for (dim_t done = 0; done < stretch.count; done += launch_.staged_steps_) {
+        const Stretch part = stretch.part(done, launch_.staged_steps_);
+        launch_.terms_.stage(run_, part.origin, part.items, part.first, part.count, staged_.data());
+        launch_.terms_.feeds()[0] == Type::f64 ? add_staged<double>(part) : add_staged<float>(part);
+      }
+    }
+
+    template <class Real>
+    void add_staged(const Stretch& part) {
+      const auto* terms = reinterpret_cast<const Real*>(staged_.data());
+      if (tallies_) return limbs_.tally({terms, as_size(part.count)});
+      for (dim_t item = 0; item < part.items; ++item) {
+        if (pending_[as_size(item)] == 0) continue;
+        for (dim_t step = 0; step < part.count; ++step) {
+          limbs_.add(item, terms[step * launch_.items_.width() + item]);
+        }
+      }
+    }
+
+    const ExactLaunch& launch_;
+    const Run& run_;
+    Limbs limbs_;
+    dim_t pitch_;
+    Scratch states_;
+    Scratch staged_;
+    std::vector<std::uint8_t> pending_;  // by item: whether the stretch is still to be added
+    bool tallies_ = false;
+    std::size_t way_ = 0;
+    int waiting_ = 0;
+  };
+
+  const Axis& lane_axis() const { return columns_ ? items_.axis() : along_; }
+  dim_t terms_per_step() const { return columns_ ? 1 : run_lanes; }
+  dim_t stretch_length() const { return stretch_steps * terms_per_step(); }
+
+  KernelPtr kernel_;
+  Kernel values_;
+  Axis along_;
+  Items items_;
+  bool columns_;
+  dim_t bins_;
+  dim_t lanes_;
+  std::size_t fewest_parts_;
+  dim_t staged_steps_;
+  Stager slots_;
+  Stager terms_;
+  std::array<Sweep, folds> folds_;
+};
+
+}  // namespace
+
+std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel,
+                                            const jit::Geometry& geometry) {
+  if (!kernel->exact_terms || volume(geometry.kept) < fewest_terms) return nullptr;
+  const ir::Program slot = feeding(*kernel, 0).body;
+  const auto merit = [&](const Axis& axis) {
+    const dim_t terms = changes_along(slot, axis) ? 0 : axis.extent;
+    return std::tuple(std::min(terms, shortest_run), -scattered_along(*kernel, axis), terms);
+  };
+  std::vector<Axis> others = geometry.kept;
+  const auto summed = std::ranges::max_element(others, {}, merit);
+  if (std::get<0>(merit(*summed)) < fewest_per_slot) return nullptr;
+  const Axis along = *summed;
+  others.erase(summed);
+  if (others.empty()) others.push_back(unit_axis(*kernel));
+
+  const std::size_t widest = best_lane_axis(*kernel, others);
+  const Axis& across = others[widest];
+  const bool columns =
+      across.extent >= 4 && (along.extent < shortest_run ||
+                             scattered_along(*kernel, across) < scattered_along(*kernel, along));
+  const dim_t width = scattered_along(*kernel, across) > 0 ? 2 * narrow_extent : most_columns;
+  return std::make_unique<ExactLaunch>(kernel, along, Items(others, widest, columns ? width : 1),
+                                       columns, geometry.window_end);
+}
+
+}  // namespace ingot::cpu

@@ -1,0 +1,41 @@
+// Adds single numbers to long accumulators, where vector code could not sum them exactly.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ingot/dtype.hpp"
+
+namespace ingot::cpu {
+
+/// The accumulators, laid out as long_accumulator.hpp says, of a few sums of one type.
+class Limbs {
+ public:
+  Limbs(DType dtype, dim_t sums);
+
+  /// `x` is a term or an exact sum of terms.
+  void add(dim_t sum, double x);
+
+  /// Adds many terms to sum 0 at a third of the cost, through a total for each sign and exponent.
+  void tally(std::span<const float> terms);
+  void tally(std::span<const double> terms);
+  /// How many terms between two calls of `move_to` repay the clearing of those totals.
+  dim_t fewest_to_tally() const;
+
+  /// Adds a sum to the accumulator `slot` of `bins`, which other threads share, and clears it.
+  void move_to(dim_t sum, dim_t* bins, dim_t slot);
+
+ private:
+  template <class Real>
+  void tally_terms(std::span<const Real> terms);
+  void empty_tally(std::size_t sign_and_field);
+  void add_scaled(dim_t sum, bool negative, std::uint64_t magnitude, int exponent);
+
+  bool is_double_;
+  dim_t length_;
+  int unit_exponent_;
+  std::vector<dim_t> limbs_;
+  std::vector<std::uint64_t> tallies_;  // none until they are needed
+};
+
+}  // namespace ingot::cpu
