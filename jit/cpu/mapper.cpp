@@ -2,6 +2,9 @@
 
 #include <cstdlib>
 
+#include "jit/cpu/scratch.hpp"
+#include "jit/cpu/transpose.hpp"
+
 namespace ingot::cpu {
 namespace {
 
@@ -11,7 +14,10 @@ using jit::Kernel;
 constexpr dim_t tile_elements = 32768;
 // Lanes of a tile whose rows come back to the same cache lines.
 constexpr dim_t narrow_tile_lanes = 512;
-constexpr dim_t transposed_tile_lanes = 32;
+constexpr dim_t scattered_tile_lanes = 32;
+// Lanes of a tile whose inputs are transposed first, and how far ahead those are read.
+constexpr dim_t transposed_tile_lanes = 256;
+constexpr dim_t transposed_rows_ahead = 8;
 
 // The axis along which an operand that lanes scatter is closest together.
 std::optional<std::size_t> revisiting_axis(const Kernel& kernel, const std::vector<Axis>& axes,
@@ -61,20 +67,30 @@ Mapper::Mapper(const Kernel& kernel, std::vector<Axis> axes, bool streaming)
   choose_tiles(kernel);
   SweepBuilder builder(kernel.scalars, kernel.tables);
   for (std::size_t i = 0; i < kernel.operands(); ++i) {
-    builder.add({storage_of(kernel, i), if_common(axes_[lane_axis_].strides[i])});
+    builder.add({storage_of(kernel, i), if_common(strides_[i].lane)});
   }
   const ir::Values results = builder.call(kernel.body, builder.read_all(0, kernel.inputs.size()));
   builder.write_all(static_cast<int>(kernel.first_store()), results);
   // Short runs would leave the write-combining buffers with partial lines.
-  const bool long_runs = tiling_.tile[lane_axis_] > narrow_tile_lanes;
+  const bool long_runs =
+      tiling_.tile[lane_axis_] > narrow_tile_lanes ||
+      (!transposed_.empty() && tiling_.tile[lane_axis_] == transposed_tile_lanes);
   sweep_ = builder.build("map", {.streaming = streaming && long_runs});
 }
 
 void Mapper::choose_tiles(const Kernel& kernel) {
   dim_t lanes = tile_elements;
   row_axis_ = revisiting_axis(kernel, axes_, lane_axis_);
-  if (row_axis_) {
-    lanes = axes_[*row_axis_].extent < narrow_extent ? narrow_tile_lanes : transposed_tile_lanes;
+  if (row_axis_ && axes_[*row_axis_].extent < narrow_extent) {
+    lanes = narrow_tile_lanes;
+  } else if (row_axis_) {
+    for (std::size_t i = 0; i < kernel.inputs.size(); ++i) {
+      const dim_t unit = kernel.inputs[i] ? size_of(*kernel.inputs[i]) : 0;
+      const bool crosses =
+          axes_[*row_axis_].strides[i] == 1 && !if_common(axes_[lane_axis_].strides[i]);
+      if (crosses && can_transpose(unit)) transposed_.push_back({i, unit});
+    }
+    lanes = transposed_.empty() ? scattered_tile_lanes : transposed_tile_lanes;
   } else {
     for (std::size_t i = 0; i < axes_.size(); ++i) {
       if (i != lane_axis_ && axes_[i].extent > 1) row_axis_ = i;
@@ -83,6 +99,13 @@ void Mapper::choose_tiles(const Kernel& kernel) {
   tiling_.tile.assign(axes_.size(), 1);
   lanes = tiling_.tile[lane_axis_] = std::min(lanes, axes_[lane_axis_].extent);
   if (row_axis_) tiling_.tile[*row_axis_] = tile_elements / lanes;
+  for (std::size_t i = 0; i < kernel.operands(); ++i) {
+    strides_.push_back(
+        {axes_[row_axis_.value_or(lane_axis_)].strides[i], axes_[lane_axis_].strides[i]});
+  }
+  for (const auto [input, unit] : transposed_) {
+    strides_[input] = {padded_pitch(lanes * unit) / unit, 1};
+  }
 }
 
 void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents,
@@ -93,11 +116,22 @@ void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> exte
     if (axis == lane_axis_) lanes = extent;
     if (axis == row_axis_) rows = extent;
   });
-  const auto& lane_strides = axes_[lane_axis_].strides;
-  const auto& row_strides = axes_[row_axis_.value_or(lane_axis_)].strides;
+  std::optional<Scratch> scratch;
+  if (!transposed_.empty()) {
+    dim_t bytes = 0;
+    for (const auto [input, unit] : transposed_) bytes += rows * strides_[input].row * unit;
+    std::byte* copy = scratch.emplace(bytes).data();
+    for (const auto [input, unit] : transposed_) {
+      const Matrix to{copy, strides_[input].row * unit};
+      const Matrix from{std::bit_cast<std::byte*>(origin[input]),
+                        axes_[lane_axis_].strides[input] * unit};
+      transpose(to, from, lanes, rows, unit, transposed_rows_ahead * from.pitch);
+      origin.set(input, place_of(copy), unit);
+      copy += rows * to.pitch;
+    }
+  }
   Invocation call(sweep_, run);
-  for (std::size_t i = 0; i < sweep_.ports; ++i)
-    call.bind(origin[i], {row_strides[i], lane_strides[i]});
+  for (std::size_t i = 0; i < sweep_.ports; ++i) call.bind(origin[i], strides_[i]);
   call.run(rows, lanes);
 }
 

@@ -18,12 +18,20 @@ class Mapper {
   void run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents, dim_t tile) const;
 
  private:
+  /// An input that is contiguous along the rows, so each tile of it is first copied across.
+  struct Transposed {
+    std::size_t input;
+    dim_t unit;
+  };
+
   void choose_tiles(const jit::Kernel& kernel);
 
   std::vector<jit::Axis> axes_;
   std::size_t lane_axis_ = 0;
   std::optional<std::size_t> row_axis_;
   Tiling tiling_;
+  std::vector<Transposed> transposed_;
+  std::vector<Strides> strides_;  // of what the routine is given
   Sweep sweep_;
 };
 

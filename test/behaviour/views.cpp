@@ -106,6 +106,24 @@ BOOST_AUTO_TEST_CASE(sixteen_axes) {
   CHECK_REJECTS(expand_dims(a), "16");
 }
 
+BOOST_AUTO_TEST_CASE(transposes_span_whole_and_partial_tiles) {
+  for (const DType type : {u16, f32, i64}) {
+    for (const Shape& shape : {Shape{531, 263}, Shape{17, 2051}}) {
+      BOOST_TEST_INFO_SCOPE(type << shape);
+      const Host host = random_bits(type, shape, 1);
+      const Host turned = naive::permute_dims(host, {1, 0});
+      const Array a = to_array(host);
+      BOOST_TEST(same_bits(transpose(a), turned));
+      BOOST_TEST(same_bits(transpose(flip(a, 0)), naive::slice(turned, {{}, {{}, {}, -1}})));
+    }
+  }
+  // Two inputs of different sizes are transposed, beside one that is not.
+  const Array narrow = eval(reshape(arange(300 * 200, i32), {300, 200}));
+  const Array wide = eval(narrow.astype(i64) << 20);
+  const Array positions = eval(arange(300) * 200 + reshape(arange(200), {200, 1}));
+  BOOST_TEST(same_bits(transpose(narrow) + transpose(wide) - positions, positions << 20));
+}
+
 BOOST_AUTO_TEST_CASE(views_copy_nothing) {
   const Array a = eval(ones({1024, 1024}) + arange(1024, f32));
   const dim_t launches = stats().launches;

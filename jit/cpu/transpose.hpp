@@ -1,0 +1,26 @@
+// Transposes small matrices with vector code, so that routines find their lanes side by side.
+#pragma once
+
+#include <cstddef>
+
+#include "ingot/dtype.hpp"
+
+namespace ingot::cpu {
+
+/// Rows of adjacent elements, `pitch` bytes apart.
+struct Matrix {
+  std::byte* origin;
+  dim_t pitch;
+};
+
+/// Whether `transpose` takes elements of this many bytes.
+constexpr bool can_transpose(dim_t unit) { return unit == 4 || unit == 8; }
+
+/// A pitch for rows of this many bytes that spreads a column over the cache's sets.
+constexpr dim_t padded_pitch(dim_t bytes) { return ((bytes + 63) / 64 | 1) * 64; }
+
+/// Column j of `from`, which has `rows` x `columns` elements, becomes row j of `to`. The memory
+/// `ahead` bytes beyond what is read, which need not exist, is prefetched unless that is 0.
+void transpose(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead = 0);
+
+}  // namespace ingot::cpu
