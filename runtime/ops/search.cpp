@@ -1,7 +1,10 @@
 // Binary search, without branches and in as many steps for every value.
+#include <bit>
+
 #include "ingot/operators.hpp"
 #include "ingot/select.hpp"
 #include "jit/math/formats.hpp"
+#include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
@@ -15,8 +18,6 @@ using ir::Value;
 using ir::Values;
 
 enum class Side : std::uint8_t { left, right };
-
-constexpr dim_t max_halvings = 60;
 
 Value sorts_before(Value a, Value b, DType dtype) {
   if (is_unsigned_integer(dtype)) return less_u(a, b);
@@ -32,7 +33,8 @@ Value passes(Value value, Value entry, DType dtype) {
                             : !sorts_before(value, entry, dtype);
 }
 
-// Takes the value and the table's length. The answer stays within [base, base + length].
+// Takes the value, the table's last position and its bit width. The answer stays within
+// [base, base + length], where the length depends on the step alone.
 template <Side side>
 Value emit_search(const Emission& e) {
   ir::Builder& b = e.builder();
@@ -41,13 +43,11 @@ Value emit_search(const Emission& e) {
     const Value entry = math::decode(e.table_dtype, loaded);
     return passes<side>(e[0], math::cast(entry, e.table_dtype, e.in_dtypes[0]), e.in_dtypes[0]);
   };
-  const Value base = b.repeat_while(
-      max_halvings, {b.index(0), e[1]}, [](const Values& state) { return state[1] > 1; },
-      [&](const Values& state) -> Values {
-        const Value half = shr_u(state[1], 1);
-        const Value middle = state[0] + half;
-        return {select(passes_entry(middle), middle, state[0]), state[1] - half};
-      })[0];
+  const Value base = b.repeat(e[2], {b.index(0)}, [&](Value step, const Values& state) -> Values {
+    const Value length = shr_u(e[1], step) + 1;
+    const Value middle = state[0] + shr_u(length, 1);
+    return {select(passes_entry(middle), middle, state[0])};
+  })[0];
   return base + from_mask(passes_entry(base), ir::Type::i64);
 }
 
@@ -77,12 +77,16 @@ Array search_lazily(const graph::Operation& compare, const Array& sorted, const 
 
 template <Side side>
 Array search_side(const Array& sorted, const Array& values) {
-  Array length = graph::constant(sorted.size(), values.shape(), i64, sorted.device());
-  if (sorted.size() == 0) return length;
+  const auto number = [&](dim_t n) {
+    return graph::constant(n, values.shape(), i64, sorted.device());
+  };
+  if (sorted.size() == 0) return number(0);
   if (ops::too_large_to_store(sorted.shape(), sorted.dtype(), sorted.device())) {
     return search_lazily(comparison<side>, sorted, values);
   }
-  return graph::elementwise(search<side>, i64, {values, length, sorted});
+  const dim_t last = sorted.size() - 1;
+  const auto halvings = static_cast<dim_t>(std::bit_width(as_size(last)));
+  return graph::elementwise(search<side>, i64, {values, number(last), number(halvings), sorted});
 }
 
 // The values in the type that they are compared in. A number need not fit the table's type.
