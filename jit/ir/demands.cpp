@@ -15,7 +15,10 @@ void balance_ports(const Program& routine, Id first, Id last, std::vector<bool>&
     const Instr& instr = routine.code[id];
     if (instr.op == Op::next) std::erase(movable, instr.in[1]);
     if (!is_vector(instr) || !is_real(instr.type)) continue;
-    if (instr.op == Op::mul || instr.op == Op::fma) --surplus;
+    // Minima and maxima share the multipliers' ports.
+    if (instr.op == Op::mul || instr.op == Op::fma || instr.op == Op::min || instr.op == Op::max) {
+      --surplus;
+    }
     if (instr.op == Op::add || instr.op == Op::sub) {
       ++surplus;
       movable.push_back(id);

@@ -131,12 +131,12 @@ constexpr double drift_bias = 1536;
 Values add_deviation(const Step& step, Nans nans) {
   const Value x = step.feeds[0];
   const Value scale = step.context[2];
-  const Value pivot = step.context[3];
+  const Value minus_pivot = -step.context[3];  // in one form only, which saves a register
   const auto unless_skipped = [&](Value v) {
     return nans == Nans::skip ? select(is_nan(x), 0, v) : v;
   };
-  const Value deviation = unless_skipped(fma(x, scale, -pivot));
-  const Value error = unless_skipped(fma(x, scale, -(deviation + pivot)));
+  const Value deviation = unless_skipped(fma(x, scale, minus_pivot));
+  const Value error = unless_skipped(fma(x, scale, -(deviation - minus_pivot)));
   const Pair squares = add_square(pair_at(step.state), deviation);
   const Pair drift = fast_two_sum(step.state[2], deviation);
   return {squares.hi, fma(deviation + deviation, error, squares.lo), drift.hi,
