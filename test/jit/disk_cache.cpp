@@ -116,11 +116,11 @@ BOOST_AUTO_TEST_CASE(code_for_another_processor_is_not_loaded) {
   std::string foreign_key = key;
   foreign_key.at(key.find(processor_fingerprint())) ^= 1;
   cpu::Slot slot;
-  const std::string entry = file_fingerprint("/proc/self/exe") + "never run";
-  cache.store(foreign_key, entry);
+  const std::string image = file_fingerprint("/proc/self/exe") + "never run";
+  cache.store(foreign_key, image);
   cpu::llvm_tier::load_cached("foreign", routine, slot);
   BOOST_TEST(slot.get() == nullptr);
-  cache.store(key, entry);
+  cache.store(key, image);
   cpu::llvm_tier::load_cached("native", routine, slot);
   BOOST_TEST(slot.get() != nullptr);
   set_cache_dir(previous);
