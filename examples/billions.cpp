@@ -10,6 +10,8 @@
 #include <ingot/ingot.hpp>
 #include <string>
 
+#include "watched.hpp"
+
 namespace ig = ingot;
 using ig::dim_t;
 
@@ -65,7 +67,7 @@ bool reduce_and_check(const ig::Array& x) {
   const auto start = std::chrono::steady_clock::now();
   const auto sum = ig::sum(x), count = ig::count_nonzero(x), norm = ig::norm(x);
   const auto max = ig::max(x), argmax = ig::argmax(x);
-  ig::eval({sum, count, max, argmax, norm});
+  ig::eval({sum, count, max, argmax, norm}, watched());
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   fmt::print("  five reductions in {:.2f} s, {:.2f} billion elements/s, on {}\n", time.count(),
              static_cast<double>(x.size()) / time.count() / 1e9, ig::history().back().executor);
@@ -108,7 +110,7 @@ bool run(dim_t count) {
 
   const dim_t stored = std::max<dim_t>(std::min({count, most_stored, elements_that_fit()}), 4);
   fmt::print("\n{} stored elements, {:.3g} GB\n", stored, static_cast<double>(stored) * 4e-9);
-  return reduce_and_check(ig::eval(make_data(stored))) && lazy_right;
+  return reduce_and_check(ig::eval(make_data(stored), watched())) && lazy_right;
 }
 
 // A whole number from 4 to 10^13, such as 1000000 or 5e9; otherwise 0.
@@ -128,10 +130,5 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "usage: billions [ELEMENTS], a whole number from 4 to 1e13 (default 5e9)\n");
     return 2;
   }
-  try {
-    return run(count) ? 0 : 1;
-  } catch (const ig::Error& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
+  return run_example([&] { return run(count); });
 }

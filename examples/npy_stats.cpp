@@ -1,37 +1,46 @@
-// Prints the shape, type, first and last elements and statistics of a .npy file.
+// Prints the shape, type, first and last elements and statistics of a .npy file of any size.
+//
+// Usage: npy_stats FILE [AXIS], where AXIS 0 gives the statistics of each column.
+#include <charconv>
 #include <ingot/ingot.hpp>
 #include <iostream>
+
+#include "watched.hpp"
 
 namespace ig = ingot;
 
 namespace {
 
-void describe(const ig::Array& a) {
+void describe(const ig::Array& a, const ig::ReduceOptions& over) {
   std::cout << "shape   " << a.shape() << "\ntype    " << a.dtype() << '\n' << a << '\n';
   if (a.size() == 0) return;
 
   // Sums of f16 are wanted in a type that holds them. NaNs are counted and otherwise skipped.
   const auto x = a.dtype() == ig::f16 ? a.astype(ig::f32) : a;
-  const auto nans = ig::count_nonzero(ig::isnan(x));
-  const auto sum = ig::nansum(x), mean = ig::nanmean(x), stddev = ig::nanstd(x);
-  const auto min = ig::nanmin(a), max = ig::nanmax(a);
-  ig::eval({nans, sum, mean, stddev, min, max});  // together, so that they share a pass
+  const auto nans = ig::count_nonzero(ig::isnan(x), over);
+  const auto sum = ig::nansum(x, over), mean = ig::nanmean(x, over), stddev = ig::nanstd(x, over);
+  const auto min = ig::nanmin(a, over), max = ig::nanmax(a, over);
+  ig::eval({nans, sum, mean, stddev, min, max}, watched());  // together, so that they share a pass
 
-  std::cout << "count   " << a.size() << "\nnans    " << nans << "\nsum     " << sum << "\nmean    "
-            << mean << "\nstddev  " << stddev << "\nmin     " << min << "\nmax     " << max << '\n';
+  std::cout << "count   " << a.size() / sum.size() << "\nnans    " << nans << "\nsum     " << sum
+            << "\nmean    " << mean << "\nstddev  " << stddev << "\nmin     " << min << "\nmax     "
+            << max << '\n';
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2 || argv[1] == std::string_view("--help")) {
-    std::cerr << "usage: npy_stats FILE\n";
+  const std::string_view axis_text = argc == 3 ? argv[2] : "0";
+  ig::dim_t axis = 0;
+  const auto [end, error] = std::from_chars(axis_text.begin(), axis_text.end(), axis);
+  if (argc < 2 || argc > 3 || argv[1] == std::string_view("--help") || error != std::errc() ||
+      end != axis_text.end()) {
+    std::cerr << "usage: npy_stats FILE [AXIS]\n";
     return 2;
   }
-  try {
-    describe(ig::load_npy(argv[1]));
-  } catch (const ig::Error& error) {
-    std::cerr << error.what() << '\n';
-    return 1;
-  }
+  return run_example([&] {
+    describe(ig::open_npy(argv[1]),
+             argc == 3 ? ig::ReduceOptions{.axis = axis} : ig::ReduceOptions{});
+    return true;
+  });
 }

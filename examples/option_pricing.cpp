@@ -9,6 +9,8 @@
 #include <ingot/ingot.hpp>
 #include <numbers>
 
+#include "watched.hpp"
+
 namespace ig = ingot;
 
 namespace {
@@ -21,14 +23,7 @@ constexpr double years = 1;
 
 double normal_cdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const ig::dim_t paths = argc > 1 ? std::strtoll(argv[1], nullptr, 10) : 5'000'000'000;
-  if (paths <= 1) {
-    fmt::print(stderr, "usage: option_pricing [a number of paths above 1]\n");
-    return EXIT_FAILURE;
-  }
+bool price_option(ig::dim_t paths) {
   const double drift = (rate - volatility * volatility / 2) * years;
   const double spread = volatility * std::sqrt(years);
   const double discount = std::exp(-rate * years);
@@ -38,7 +33,7 @@ int main(int argc, char** argv) {
   const auto payoff = ig::maximum(final_price - strike, 0);
   const auto mean = ig::mean(payoff);
   const auto mean_square = ig::mean(payoff * payoff);
-  ig::eval({mean, mean_square});  // one pass for both
+  ig::eval({mean, mean_square}, watched());  // one pass for both
 
   const double price = discount * mean.item<double>();
   const double variance = discount * discount * mean_square.item<double>() - price * price;
@@ -48,5 +43,16 @@ int main(int argc, char** argv) {
   const double exact = spot * normal_cdf(d + spread) - strike * discount * normal_cdf(d);
   fmt::print("simulated {:.5f} +- {:.5f} from {} paths; the formula gives {:.5f}\n", price,
              standard_error, paths, exact);
-  return std::abs(price - exact) < 4 * standard_error ? EXIT_SUCCESS : EXIT_FAILURE;
+  return std::abs(price - exact) < 4 * standard_error;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const ig::dim_t paths = argc > 1 ? std::strtoll(argv[1], nullptr, 10) : 5'000'000'000;
+  if (paths <= 1) {
+    fmt::print(stderr, "usage: option_pricing [a number of paths above 1]\n");
+    return EXIT_FAILURE;
+  }
+  return run_example([&] { return price_option(paths); });
 }

@@ -17,6 +17,7 @@
 #include "ingot/random.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/rows.hpp"
+#include "ingot/run.hpp"
 #include "ingot/scan.hpp"
 #include "ingot/select.hpp"
 #include "ingot/settings.hpp"

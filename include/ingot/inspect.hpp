@@ -38,7 +38,8 @@ struct Plan {
   };
 
   std::vector<Kernel> kernels;
-  /// The most memory that its results and temporaries take at once.
+  /// The most memory that its results and temporaries add at once. Windows of files, which adapt
+  /// to the memory limit, are not counted.
   dim_t peak_bytes = 0;
   /// The bytes that all kernels read and write outside the cache.
   dim_t bytes_moved = 0;

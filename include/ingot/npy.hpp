@@ -1,9 +1,10 @@
-// NumPy's .npy files.
+// Files: NumPy's .npy format, and raw elements.
 #pragma once
 
 #include <filesystem>
 
 #include "ingot/array.hpp"
+#include "ingot/run.hpp"
 
 namespace ingot {
 
@@ -11,8 +12,22 @@ namespace ingot {
 /// cause, if it is damaged or holds a type that Ingot lacks.
 INGOT_API Array load_npy(const std::filesystem::path& path);
 
-/// Writes `a` piece by piece, so a lazy array may be larger than memory. A previous file is
+/// Reads only the header now. Each evaluation reads the elements that it needs, a window at a time,
+/// so the file may be larger than memory. The array keeps the file open, and sees changes made to
+/// it in place, but not a file that replaces it.
+INGOT_API Array open_npy(const std::filesystem::path& path);
+
+/// The same for bare elements in row-major order and this machine's byte order, from byte `offset`.
+INGOT_API Array open_raw(const std::filesystem::path& path, DType dtype, const Shape& shape,
+                         dim_t offset = 0);
+
+/// Computes and writes `a` a window at a time, so it may be larger than memory. A previous file is
 /// replaced only once the new one is whole. The format has no bf16, which throws UsageError.
-INGOT_API void save_npy(const std::filesystem::path& path, const Array& a);
+INGOT_API void save_npy(const std::filesystem::path& path, const Array& a,
+                        const RunOptions& run = {});
+
+/// The same without a header, for any type.
+INGOT_API void save_raw(const std::filesystem::path& path, const Array& a,
+                        const RunOptions& run = {});
 
 }  // namespace ingot

@@ -59,6 +59,8 @@ class Backend {
   virtual std::shared_ptr<Memory> allocate(dim_t bytes) = 0;
   /// The most bytes that arrays on this device can take together.
   virtual dim_t capacity() const = 0;
+  /// The bytes that they take now.
+  virtual dim_t used() const = 0;
   /// Both copy from the start of the memory, and are done with the host's bytes on return.
   virtual void upload(std::span<const std::byte> from, const Memory& to) = 0;
   virtual void download(const Memory& from, std::span<std::byte> to) = 0;

@@ -26,9 +26,10 @@ inline constexpr dim_t segment_length = 64;
 
 /// No state, context, summary or feed holds a mask, so that all of them can be stored.
 struct Pass {
-  ir::Program start;     // () -> state
-  ir::Program update;    // (state, context, feeds, i32 position in the block) -> state
-  ir::Program merge;     // (state, state of a higher lane) -> state
+  ir::Program start;   // () -> state
+  ir::Program update;  // (state, context, feeds, i32 position in the block) -> state
+  ir::Program merge;   // (state, state of a higher lane) -> state
+  /// May read scalars.
   ir::Program conclude;  // (state, context, i64 block's first position, i32 its length) -> context
 };
 

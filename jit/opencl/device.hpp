@@ -12,6 +12,7 @@ class OpenDevice final : public Backend {
 
   std::shared_ptr<jit::Memory> allocate(dim_t bytes) override;
   dim_t capacity() const override;
+  dim_t used() const override { return pool_.live_bytes(); }
   void upload(std::span<const std::byte> from, const jit::Memory& to) override;
   void download(const jit::Memory& from, std::span<std::byte> to) override;
   std::unique_ptr<jit::Launch> prepare(std::shared_ptr<const jit::Kernel> kernel,

@@ -14,6 +14,7 @@ class CpuBackend final : public jit::Backend {
  public:
   std::shared_ptr<jit::Memory> allocate(dim_t bytes) override { return memory::allocate(bytes); }
   dim_t capacity() const override { return memory_limit(); }
+  dim_t used() const override { return memory::used(); }
 
   void upload(std::span<const std::byte> from, const jit::Memory& to) override {
     std::ranges::copy(from, to.host());

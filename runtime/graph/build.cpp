@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "jit/support/check.hpp"
-#include "runtime/graph/node.hpp"
+#include "runtime/graph/snapshot.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/plan/cuts.hpp"
@@ -37,6 +37,13 @@ class Draft {
   Node* operator->() const { return node_.get(); }
   Array done() { return detail::Internals::adopt(std::move(node_)); }
 
+  // A device may lack f64, which a constant should not ask of it unless the array does.
+  void narrow_word() {
+    if (node_->device.is_cpu() || node_->size == 0) return;
+    const DType given = std::exchange(node_->recipe.word_dtype, node_->dtype);
+    node_->word = convert_word(node_->word, given, node_->dtype);
+  }
+
  private:
   void add(std::string_view name, const Array& array) {
     Node& operand = node_of(array);
@@ -50,6 +57,7 @@ class Draft {
                        relaxed);
     const dim_t pinned = node_->pinned_bytes.load(relaxed) + operand.pinned_bytes.load(relaxed);
     node_->pinned_bytes.store(std::min(pinned, max_elements), relaxed);
+    if (operand.reads_source.load(relaxed)) node_->reads_source.store(true, relaxed);
   }
 
   NodeRef node_;
@@ -62,6 +70,11 @@ Array strided_node(std::string_view name, Kind kind, const Shape& shape, const S
   return draft.done();
 }
 
+constexpr Operation copy{.name = "copy",
+                         .emit = [](const Emission& x) { return x[0]; },
+                         .cost = 0,
+                         .nan_bits = NanBits::moves};
+
 }  // namespace
 
 Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtype, Device device,
@@ -73,14 +86,25 @@ Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtyp
   return draft.done();
 }
 
+Array streamed(std::shared_ptr<jit::Memory> source, const Shape& shape, DType dtype,
+               Device device) {
+  const Array leaf = stored(std::move(source), shape, dtype, device, true);
+  node_of(leaf).pinned_bytes = 0;
+  node_of(leaf).reads_source = true;
+  // Whatever needs the array in a buffer stores this copy, so only kernels ever meet the source.
+  return copy_of(leaf);
+}
+
+bool reads_source(const Array& a) {
+  return node_of(a).reads_source.load(std::memory_order_relaxed);
+}
+
+Array copy_of(const Array& a) { return elementwise(copy, a.dtype(), std::span(&a, 1)); }
+
 Array constant(Scalar value, const Shape& shape, DType dtype, Device device) {
   Draft draft({.kind = Kind::constant, .word_dtype = value.dtype()}, shape, dtype, device);
   draft->word = value.bits();
-  if (!device.is_cpu()) {
-    // A device may lack f64, which the number should not ask of it unless the array does.
-    draft->word = convert_word(value, dtype);
-    draft->recipe.word_dtype = dtype;
-  }
+  draft.narrow_word();
   return draft.done();
 }
 
@@ -159,6 +183,18 @@ Array compact(const Array& keep, const Array& values, dim_t count) {
   return Draft("compress", {.kind = Kind::compact}, {count}, values.dtype(),
                std::array{keep, values})
       .done();
+}
+
+Array twin_of(const Entry& entry, std::uint64_t word, std::span<const Array> operands,
+              Device device) {
+  Recipe recipe = entry.recipe;
+  recipe.operand_count = 0;
+  Draft draft = operands.empty() ? Draft(recipe, entry.shape, entry.dtype, device)
+                                 : Draft("to", recipe, entry.shape, entry.dtype, operands);
+  draft->word = word;
+  draft->view = std::make_unique<Strided>(entry.view);
+  if (recipe.kind == Kind::constant) draft.narrow_word();
+  return draft.done();
 }
 
 }  // namespace ingot::graph

@@ -17,6 +17,14 @@ namespace ingot::graph {
 Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtype, Device device,
              bool borrowed = false);
 
+/// The row-major elements of a `stream::Source`, which are read when they are needed.
+Array streamed(std::shared_ptr<jit::Memory> source, const Shape& shape, DType dtype, Device device);
+/// Whether evaluating it may read a source.
+bool reads_source(const Array& a);
+
+/// The same values in a new node, whose evaluation leaves `a` as it is.
+Array copy_of(const Array& a);
+
 /// `value` converted to `dtype` everywhere. It is a kernel argument, so new values compile nothing.
 Array constant(Scalar value, const Shape& shape, DType dtype, Device device);
 
@@ -62,6 +70,12 @@ Array bins(dim_t length, std::span<const Array> pairs);
 
 /// The `count` elements of `values` where the boolean `keep`, of the same shape, is true.
 Array compact(const Array& keep, const Array& values, dim_t count);
+
+struct Entry;
+
+/// A pending entry's node made again on `device`, with these operands and this word.
+Array twin_of(const Entry& entry, std::uint64_t word, std::span<const Array> operands,
+              Device device);
 
 inline constexpr std::size_t max_operands = 8;
 

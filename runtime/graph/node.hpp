@@ -63,6 +63,8 @@ class Node {
   std::atomic<bool> assigned{false};
   std::atomic<bool> weighed{false};
   std::atomic<bool> spared{false};
+  /// Whether it was built on a source. That may since have been stored.
+  std::atomic<bool> reads_source{false};
 
   // Once the node is shared, the rest is guarded by graph_mutex().
   Recipe recipe;

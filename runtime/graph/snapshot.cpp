@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ingot/error.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 
 namespace ingot::graph {
@@ -26,6 +27,8 @@ void wake_waiters() {
   wake_ups.notify_all();
 }
 
+thread_local bool inside_callback = false;
+
 struct Header {
   Recipe recipe;
   DType dtype;
@@ -46,6 +49,9 @@ Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt)
   nodes.reserve(32);
   std::unique_lock lock(graph_mutex());
   while (!collect(roots, nodes)) {
+    if (inside_callback) {
+      throw UsageError("eval: a progress callback asked for an array that is being evaluated");
+    }
     anyone_waits = true;
     const int seen = wake_ups;
     lock.unlock();
@@ -110,6 +116,7 @@ void Snapshot::encode(const Node& node, bool root) {
       .reached = optional && node.reached,
       .variable = optional && held && node.assigned.load(std::memory_order_relaxed),
       .writable = !held && !node.borrowed && node.memory.use_count() == 1,
+      .source = kind == Kind::stored && node.reads_source.load(std::memory_order_relaxed),
       .unused = 0,
   };
   const Header header{node.recipe, node.dtype, standing,
@@ -165,6 +172,7 @@ void Snapshot::commit(std::span<const std::size_t> entries) {
     for (std::size_t i = 0; i < node.recipe.operand_count; ++i) operands[i].reset(node.operands[i]);
     node.recipe = {.kind = Kind::stored};
     node.memory = slots_[entry].memory;
+    node.reads_source.store(false, std::memory_order_relaxed);
     node.depth.store(0, std::memory_order_relaxed);
     node.pinned_bytes.store(node.bytes(), std::memory_order_relaxed);
   }
@@ -179,6 +187,9 @@ void Snapshot::drop(std::span<const std::size_t> entries) {
   }
   for (const std::size_t entry : entries) slots_[entry] = {};
 }
+
+CallbackScope::CallbackScope() : outer_(std::exchange(inside_callback, true)) {}
+CallbackScope::~CallbackScope() { inside_callback = outer_; }
 
 std::shared_ptr<jit::Memory> memory_of(const Node& node) {
   const std::lock_guard lock(graph_mutex());

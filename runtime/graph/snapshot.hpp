@@ -23,7 +23,9 @@ struct Standing {
   bool variable : 1;
   /// It is stored in memory that nothing else shares and Ingot may write.
   bool writable : 1;
-  std::uint8_t unused : 3;
+  /// It is stored, and its memory is a `stream::Source`.
+  bool source : 1;
+  std::uint8_t unused : 2;
 };
 
 /// A node as the planner sees it. Entries are numbered in program order.
@@ -88,6 +90,19 @@ class Snapshot {
   std::pmr::vector<Slot> slots_{&resource_};
   std::pmr::vector<dim_t> key_{&resource_};
   std::size_t salt_words_;
+};
+
+/// Surrounds user code that an evaluation calls. A snapshot taken there throws UsageError rather
+/// than wait for claims, which may be its own thread's.
+class CallbackScope {
+ public:
+  CallbackScope();
+  CallbackScope(const CallbackScope&) = delete;
+  CallbackScope& operator=(const CallbackScope&) = delete;
+  ~CallbackScope();
+
+ private:
+  bool outer_;
 };
 
 /// The node's buffer if it is stored, else null.

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <string_view>
@@ -18,6 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr dim_t least_flushed_bytes = 256 << 10;
+
 [[noreturn]] void fail(std::string_view action, int error = errno) {
   throw FileProblem(fmt::format("cannot {}: {}", action, std::generic_category().message(error)));
 }
@@ -28,6 +31,19 @@ auto uninterrupted(Call call) {
   auto result = call();
   while (result < 0 && errno == EINTR) result = call();
   return result;
+}
+
+// Calls `read(what is left, bytes done)` until `into` is full or the file ends.
+template <class Read>
+dim_t fill(std::span<std::byte> into, Read read) {
+  dim_t done = 0;
+  while (done < std::ssize(into)) {
+    const dim_t count = uninterrupted([&] { return read(into.subspan(as_size(done)), done); });
+    if (count < 0) fail("read it");
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
 }
 
 void refuse_folder(const struct stat& status) {
@@ -90,16 +106,26 @@ std::optional<dim_t> InputFile::remaining() const {
 }
 
 dim_t InputFile::read(std::span<std::byte> into) {
-  const dim_t start = position_;
-  while (!into.empty()) {
-    const dim_t count =
-        uninterrupted([&] { return ::read(file_.get(), into.data(), into.size()); });
-    if (count < 0) fail("read it");
-    if (count == 0) break;
-    into = into.subspan(as_size(count));
-    position_ += count;
+  const dim_t count = fill(into, [&](std::span<std::byte> rest, dim_t /*done*/) {
+    return ::read(file_.get(), rest.data(), rest.size());
+  });
+  position_ += count;
+  return count;
+}
+
+dim_t InputFile::read_at(dim_t offset, std::span<std::byte> into) const {
+  return fill(into, [&](std::span<std::byte> rest, dim_t done) {
+    return pread(file_.get(), rest.data(), rest.size(), offset + done);
+  });
+}
+
+void InputFile::read_ahead(dim_t offset, dim_t bytes) const {
+  // Linux cuts each hint down to the device's read-ahead size, which is at least this by default.
+  constexpr dim_t longest_hint = 128 << 10;
+  for (dim_t done = 0; done < bytes; done += longest_hint) {
+    posix_fadvise(file_.get(), offset + done, std::min(longest_hint, bytes - done),
+                  POSIX_FADV_WILLNEED);
   }
-  return position_ - start;
 }
 
 OutputFile::OutputFile(const fs::path& path) {
@@ -133,13 +159,19 @@ void OutputFile::reserve(dim_t bytes) {
   }
 }
 
-void OutputFile::write(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const dim_t count =
-        uninterrupted([&] { return ::write(file_.get(), bytes.data(), bytes.size()); });
+void OutputFile::write(dim_t offset, std::span<const std::byte> bytes) const {
+  for (dim_t done = 0; done < std::ssize(bytes);) {
+    const auto rest = bytes.subspan(as_size(done));
+    const dim_t count = uninterrupted([&] {
+      return is_sequential() ? ::write(file_.get(), rest.data(), rest.size())
+                             : pwrite(file_.get(), rest.data(), rest.size(), offset + done);
+    });
     if (count < 0) fail("write to it");
-    bytes = bytes.subspan(as_size(count));
+    done += count;
   }
+  // The disk starts now, so that `commit`, which nothing can stop, has little left to wait for.
+  if (replaces_ && std::ssize(bytes) >= least_flushed_bytes)
+    sync_file_range(file_.get(), offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
 }
 
 void OutputFile::commit() {

@@ -8,14 +8,27 @@
 #include <stdexcept>
 
 #include "ingot/dtype.hpp"
+#include "ingot/error.hpp"
 
 namespace ingot::io {
 
-/// A cause alone. The public function adds its own name and the path, and throws IoError.
+/// A cause alone.
 class FileProblem : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// Gives what `action(label)` does, and throws a FileProblem from it as IoError. The label names
+/// the operation and the file.
+template <class Action>
+auto naming_file(std::string_view operation, const std::filesystem::path& path, Action action) {
+  const std::string label = std::string(operation) + ": '" + path.string() + "'";
+  try {
+    return action(label);
+  } catch (const FileProblem& problem) {
+    throw IoError(label + ": " + problem.what());
+  }
+}
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -35,7 +48,7 @@ class Descriptor {
   int number_ = -1;
 };
 
-/// A file or pipe that is read from its start.
+/// A file or pipe that is read from its start, or a file that is read anywhere.
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
@@ -44,6 +57,12 @@ class InputFile {
   std::optional<dim_t> remaining() const;
   /// Returns the number of bytes read, which is less than asked for only at the end.
   dim_t read(std::span<std::byte> into);
+  dim_t position() const { return position_; }
+
+  /// The same from `offset`, which leaves the position alone. Any threads may call it at once.
+  dim_t read_at(dim_t offset, std::span<std::byte> into) const;
+  /// Has the system start reading these bytes.
+  void read_ahead(dim_t offset, dim_t bytes) const;
 
  private:
   Descriptor file_;
@@ -63,7 +82,9 @@ class OutputFile {
 
   /// Claims the space, so that a full disk shows before any work is done.
   void reserve(dim_t bytes);
-  void write(std::span<const std::byte> bytes);
+  /// Whether each write must start where the last one ended.
+  bool is_sequential() const { return target_.empty(); }
+  void write(dim_t offset, std::span<const std::byte> bytes) const;
   void commit();
 
  private:

@@ -35,9 +35,13 @@ void convert_elements(const void* from, DType from_dtype, void* to, DType to_dty
 }
 
 std::uint64_t convert_word(Scalar value, DType dtype) {
-  alignas(8) const auto from = std::bit_cast<std::array<std::byte, 8>>(value.bits());
+  return convert_word(value.bits(), value.dtype(), dtype);
+}
+
+std::uint64_t convert_word(std::uint64_t word, DType from_dtype, DType dtype) {
+  alignas(8) const auto from = std::bit_cast<std::array<std::byte, 8>>(word);
   alignas(8) std::array<std::byte, 8> to{};
-  convert_elements(from.data(), value.dtype(), to.data(), dtype, 1);
+  convert_elements(from.data(), from_dtype, to.data(), dtype, 1);
   return std::bit_cast<std::uint64_t>(to);
 }
 

@@ -9,5 +9,6 @@ void convert_elements(const void* from, DType from_dtype, void* to, DType to_dty
 
 /// The number as an element of type `dtype`, in the low bytes.
 std::uint64_t convert_word(Scalar value, DType dtype);
+std::uint64_t convert_word(std::uint64_t word, DType from_dtype, DType dtype);
 
 }  // namespace ingot

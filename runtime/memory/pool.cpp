@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdlib>
 
@@ -68,28 +69,30 @@ class Pool {
  public:
   Pool() { spares_.reserve(most_spare_blocks + 1); }
 
+  dim_t used() const { return used_.load(std::memory_order_relaxed); }
+
   Block take(dim_t bytes) {
     const dim_t limit = memory_limit();
     const std::lock_guard lock(mutex_);
-    if (bytes > limit - used_) {
+    if (bytes > limit - used()) {
       refuse(bytes, fmt::format("the limit (INGOT_MEMORY_LIMIT, or the machine's memory) is {} "
                                 "bytes, and arrays already take {}",
-                                limit, used_));
+                                limit, used()));
     }
     spare_allowance_ = std::min(limit / 4, most_spare_bytes);
     const dim_t wanted = size_class(bytes);
     Block block = reuse(wanted);
     if (block.start == nullptr) {
-      trim(limit - used_ - wanted);
+      trim(limit - used() - wanted);
       block = fresh(wanted, bytes);
     }
-    used_ += bytes;
+    used_.store(used() + bytes, std::memory_order_relaxed);
     return block;
   }
 
   void give_back(Block block, dim_t bytes) noexcept {
     const std::lock_guard lock(mutex_);
-    used_ -= bytes;
+    used_.store(used() - bytes, std::memory_order_relaxed);
     if (block.bytes > spare_allowance_) return unmap_block(block);
     spares_.push_back(block);
     spare_bytes_ += block.bytes;
@@ -132,7 +135,7 @@ class Pool {
   std::vector<Block> spares_;
   dim_t spare_bytes_ = 0;
   dim_t spare_allowance_ = 0;
-  dim_t used_ = 0;
+  std::atomic<dim_t> used_ = 0;  // written under the mutex
 };
 
 Pool& pool() {
@@ -157,6 +160,8 @@ class PooledMemory final : public jit::Memory {
 }  // namespace
 
 std::shared_ptr<jit::Memory> allocate(dim_t bytes) { return std::make_shared<PooledMemory>(bytes); }
+
+dim_t used() { return pool().used(); }
 
 void require_available(dim_t bytes) {
   if (bytes < least_checked_bytes) return;

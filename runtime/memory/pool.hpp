@@ -10,6 +10,9 @@ namespace ingot::memory {
 /// free.
 std::shared_ptr<jit::Memory> allocate(dim_t bytes);
 
+/// The bytes that count against the limit now.
+dim_t used();
+
 /// Throws `ResourceError` if the machine could not back this many more bytes. The system would
 /// grant them and kill the process later.
 void require_available(dim_t bytes);

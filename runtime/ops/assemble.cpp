@@ -75,7 +75,7 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
   }
   if (parts.empty()) return graph::constant(0, shape, dtype, device);
   if (parts.size() == 1) return parts[0].values;
-  if (ops::too_large_to_store(shape, dtype, device)) return join_lazily(parts, shape, axis);
+  if (ops::too_large_to_assemble(shape, dtype, arrays)) return join_lazily(parts, shape, axis);
   Array joined = graph::undefined(shape, dtype, device);
   for (const Part& part : parts) {
     const Strided region = ops::span_of(shape, axis, part.start, part.values.dim(axis));

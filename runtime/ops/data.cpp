@@ -2,6 +2,7 @@
 #include "ingot/data.hpp"
 
 #include "runtime/device/backends.hpp"
+#include "runtime/graph/rebuild.hpp"
 #include "runtime/graph/snapshot.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/memory/pool.hpp"
@@ -102,6 +103,7 @@ void detail::note_extent(Shape& shape, dim_t axis, dim_t extent) {
 
 Array Array::to(Device target) const {
   if (target == device()) return *this;
+  if (graph::reads_source(*this)) return graph::rebuilt_on(*this, target);
   return uploaded(size() == 0 ? nullptr : on_host(*this)->host(), shape(), dtype(), target);
 }
 
@@ -122,7 +124,7 @@ void Array::read(const char* operation, DType type, void* out, dim_t count) cons
     return;
   }
   // Storing a view would cut it off from borrowed memory, so a copy of it is stored instead.
-  const Array source = kind == graph::Kind::view ? plan::copy_of(*this) : *this;
+  const Array source = kind == graph::Kind::view ? graph::copy_of(*this) : *this;
   if (type == dtype()) {
     backend_of(device()).download(*plan::stored_memory(source), bytes);
   } else {

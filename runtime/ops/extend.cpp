@@ -122,7 +122,7 @@ Array gather_extension(const Array& a, const Extension& extension) {
 Array extend(const Array& a, const Extension& extension) {
   const std::vector<Block> blocks = blocks_of(a.shape(), extension);
   if (blocks.size() == 1) return graph::view(a, blocks[0].from);
-  if (blocks.empty() || ops::too_large_to_store(extension.shape, a.dtype(), a.device())) {
+  if (blocks.empty() || ops::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
     return gather_extension(a, extension);
   }
   Array result = graph::undefined(extension.shape, a.dtype(), a.device());
@@ -147,7 +147,7 @@ Array surround(const Array& a, const Extension& extension, Scalar value) {
     return ops::conform("pad", value, a.dtype(), shape, a.device());
   };
   if (a.size() == 0) return filler(extension.shape);
-  if (ops::too_large_to_store(extension.shape, a.dtype(), a.device())) {
+  if (ops::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
     return surround_lazily(a, extension, filler(extension.shape));
   }
   Array result = graph::undefined(extension.shape, a.dtype(), a.device());

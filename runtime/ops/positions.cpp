@@ -18,7 +18,7 @@ using graph::Strided;
 
 // One pass that reads no more than it would write is as cheap as reading a stored copy.
 bool is_worth_storing(const Array& a) {
-  if (too_large_to_store(a.shape(), a.dtype(), a.device())) return false;
+  if (graph::reads_source(a) || too_large_to_store(a.shape(), a.dtype(), a.device())) return false;
   const Plan plan = explain(a);
   if (plan.kernels.size() != 1) return !plan.kernels.empty();
   const Plan::Kernel& kernel = plan.kernels[0];
@@ -82,6 +82,11 @@ Array take_unchecked(std::string_view operation, const Array& a, const Array& in
 bool too_large_to_store(const Shape& shape, DType dtype, Device device) {
   return plan::is_burden(graph::volume(shape) * size_of(dtype),
                          plan::conditions_for(device, plan::Purpose::store).capacity);
+}
+
+bool too_large_to_assemble(const Shape& shape, DType dtype, std::span<const Array> parts) {
+  return std::ranges::none_of(parts, graph::reads_source) &&
+         too_large_to_store(shape, dtype, parts[0].device());
 }
 
 void eval_summaries(const Array& a, std::initializer_list<Array> summaries) {

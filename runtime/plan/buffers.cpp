@@ -8,13 +8,16 @@
 namespace ingot::plan {
 namespace {
 
+// A step this short ends soon enough for a caller who asks it to stop.
+constexpr dim_t most_atomic_elements = dim_t{1} << 22;
 constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
 
 class Assigner {
  public:
-  Assigner(Schedule& schedule, const std::vector<Entry>& entries)
+  Assigner(Schedule& schedule, const std::vector<Entry>& entries, const Conditions& conditions)
       : schedule_(schedule),
         entries_(entries),
+        conditions_(conditions),
         committed_(entries.size()),
         needed_until_(entries.size()) {
     for (std::size_t stage = 0; stage < schedule.stages.size(); ++stage) {
@@ -28,7 +31,7 @@ class Assigner {
     }
   }
 
-  void run(Purpose purpose) {
+  void run() {
     // Until its consumer is committed, an entry may be read again: after an error, or through a
     // handle that outlives the evaluation.
     follow_needs(needed_until_, true);
@@ -36,15 +39,21 @@ class Assigner {
       stage_ = number;
       Stage& stage = schedule_.stages[number];
       Step& step = stage.steps[0];
-      const bool delivers = purpose == Purpose::deliver && number + 1 == schedule_.stages.size();
+      const bool delivers = leaves() && number + 1 == schedule_.stages.size();
       if (step.kind == Kind::update) complete_update(step);
       if (step.kind == Kind::scatter) complete_scatter(step);
       if (step.kind == Kind::elementwise && !stage.is_band() && !delivers) overwrite_inputs(step);
     }
     plan_drops();
+    count_memory();
   }
 
  private:
+  // Whether the root, which is the last entry, goes to the caller's memory or file.
+  bool leaves() const {
+    return conditions_.purpose == Purpose::deliver || conditions_.purpose == Purpose::save;
+  }
+
   void follow_needs(std::vector<std::size_t>& until, bool counts_handles) const {
     for (std::size_t id = entries_.size(); id-- > 0;) {
       if (counts_handles && entries_[id].standing.held) until[id] = forever;
@@ -68,8 +77,47 @@ class Assigner {
     }
   }
 
-  bool is_expendable(std::size_t id) const {
-    return needed_until_[id] == stage_ && (committed_[id] || entries_[id].standing.writable);
+  void count_memory() {
+    // Stored inputs that the evaluation frees make room for it.
+    std::vector<dim_t> bytes(entries_.size() + 1);
+    for (std::size_t id = 0; id < entries_.size(); ++id)
+      bytes[id] = entries_[id].standing.writable ? entries_[id].bytes() : 0;
+    dim_t live = 0;
+    for (Stage& stage : schedule_.stages) {
+      for (const Step& step : stage.steps) {
+        for (const Output& output : step.outputs) {
+          if (output.tiled) {
+            stage.tile_bytes += output.bytes;
+          } else if (output.reuses) {
+            bytes[output.buffer] = std::exchange(bytes[*output.reuses], 0);
+          } else if (!leaves() || output.buffer + 1 != entries_.size()) {
+            bytes[output.buffer] = std::min(output.bytes, graph::max_elements * 8 - live);
+            live += bytes[output.buffer];
+          }
+        }
+      }
+      stage.live_bytes = live;
+      live -= std::exchange(bytes[schedule_.spare], 0);
+      for (const std::size_t id : stage.drops) {
+        const bool has_node = committed_[id] || entries_[id].kind() == Kind::stored;
+        if (!has_node || needed_until_[id] != forever) live -= bytes[id];
+      }
+    }
+  }
+
+  // Whether the step may write over the buffer. One that reads it too must not stop half-way.
+  bool is_expendable(const Step& step, std::size_t id) const {
+    if (needed_until_[id] != stage_ || !(committed_[id] || entries_[id].standing.writable))
+      return false;
+    const bool may_stop =
+        step.streams || (conditions_.interruptible && step.elements > most_atomic_elements);
+    return !may_stop || !may_read(step, id);
+  }
+
+  bool may_read(const Step& step, std::size_t id) const {
+    return std::ranges::any_of(buffers_read(step.passes[0]), [&](std::size_t buffer) {
+      return buffer == id || (schedule_.streamed[buffer] && !entries_[buffer].standing.source);
+    });
   }
 
   // Whether no position reads an element of `buffer` that another position of `writing` overwrites.
@@ -93,17 +141,18 @@ class Assigner {
       for (const std::size_t input : buffers_read(pass)) {
         const bool alike =
             entries_[input].size == result.size && entries_[input].bytes() == result.bytes();
-        if (alike && is_expendable(input) &&
+        if (alike && is_expendable(step, input) &&
             std::ranges::count(step.outputs, std::optional(input), &Output::reuses) == 0 &&
             can_overwrite(pass, input, walk_of(pass, pass.kernel->first_store() + i))) {
-          reuse(output, input);
+          reuse(step, output, input);
           break;
         }
       }
     }
   }
 
-  static void reuse(Output& output, std::size_t buffer) {
+  void reuse(Step& step, Output& output, std::size_t buffer) const {
+    step.atomic |= may_read(step, buffer);
     output.reuses = buffer;
     output.reason += "; written in place";
   }
@@ -121,19 +170,19 @@ class Assigner {
     const std::size_t base = update.operands[0];
     if (entries_[base].kind() == Kind::undefined) return;
     const Pass& pass = step.passes[0];
-    if (is_expendable(base) &&
+    if (is_expendable(step, base) &&
         can_overwrite(pass, base, walk_of(pass, pass.kernel->first_store()))) {
-      reuse(output, base);
+      reuse(step, output, base);
       return;
     }
     const auto outside = complement(update.view, update.shape);
     // Going through a temporary moves the region twice; a new buffer moves everything once.
-    if (is_expendable(base) && (!outside || step.elements < update.size / 2)) {
-      reuse(output, base);
+    if (is_expendable(step, base) && (!outside || step.elements < update.size / 2)) {
+      reuse(step, output, base);
       write_through_spare(step, update.dtype);
       return;
     }
-    output.reason += is_expendable(base)
+    output.reason += is_expendable(step, base)
                          ? "; a new buffer, as the old one is read at other positions"
                          : "; a new buffer, as the old one is still needed";
     for (const auto& part : outside.value_or(std::vector{graph::Strided::whole(update.shape)})) {
@@ -162,8 +211,8 @@ class Assigner {
   void complete_scatter(Step& step) const {
     const std::size_t base = entries_[step.outputs[0].buffer].operands[0];
     if (entries_[base].kind() == Kind::undefined) return;
-    if (is_expendable(base) && std::ranges::count(buffers_read(step.passes[0]), base) == 0) {
-      reuse(step.outputs[0], base);
+    if (is_expendable(step, base) && std::ranges::count(buffers_read(step.passes[0]), base) == 0) {
+      reuse(step, step.outputs[0], base);
     } else {
       copy_first(step, base, graph::Strided::whole(entries_[base].shape));
     }
@@ -171,6 +220,7 @@ class Assigner {
 
   Schedule& schedule_;
   const std::vector<Entry>& entries_;
+  Conditions conditions_;
   std::vector<std::optional<std::size_t>> committed_;
   std::vector<std::size_t> needed_until_;
   std::size_t stage_ = 0;
@@ -180,7 +230,7 @@ class Assigner {
 
 void assign_buffers(Schedule& schedule, const std::vector<Entry>& entries,
                     const Conditions& conditions) {
-  Assigner(schedule, entries).run(conditions.purpose);
+  Assigner(schedule, entries, conditions).run();
 }
 
 }  // namespace ingot::plan

@@ -30,7 +30,7 @@ bool pins_too_much(Node& node) {
   dim_t all = 0;
   dim_t ours = 0;
   for (const Entry& entry : graph::Snapshot(std::span(&root, 1), {}).entries()) {
-    if (entry.kind() != Kind::stored) continue;
+    if (entry.kind() != Kind::stored || entry.standing.source) continue;
     all += entry.bytes();
     if (!entry.standing.held) ours += entry.bytes();
   }

@@ -1,7 +1,9 @@
 // From arrays to their buffers: take a snapshot, find or make its plan, and run it.
 #pragma once
 
+#include "ingot/run.hpp"
 #include "runtime/plan/fusion.hpp"
+#include "runtime/stream/external.hpp"
 
 namespace ingot::plan {
 
@@ -11,8 +13,8 @@ std::shared_ptr<jit::Memory> stored_memory(const Array& a, Purpose purpose = Pur
 /// Computes a non-empty array on the CPU straight into the caller's memory, and keeps no copy.
 void deliver(const Array& a, std::span<std::byte> out);
 
-/// The same values in a new node, whose evaluation leaves `a` as it is.
-Array copy_of(const Array& a);
+/// Computes a non-empty array into the sink, a window at a time.
+void save(const Array& a, std::shared_ptr<stream::Sink> sink, const RunOptions& run);
 
 /// The non-empty arrays' nodes, in one list per device.
 std::vector<std::vector<graph::Node*>> roots_by_device(std::span<const Array> arrays);

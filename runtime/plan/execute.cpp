@@ -2,38 +2,18 @@
 
 #include <algorithm>
 
+#include "jit/cpu/cursor.hpp"
 #include "jit/cpu/threads.hpp"
 #include "jit/support/integers.hpp"
-#include "jit/support/lru_cache.hpp"
 #include "jit/support/small_buffer.hpp"
 #include "runtime/plan/history.hpp"
-#include "runtime/plan/key.hpp"
+#include "runtime/plan/launches.hpp"
+#include "runtime/stream/streamer.hpp"
 
 namespace ingot::plan {
 namespace {
 
 using MemoryPtr = std::shared_ptr<jit::Memory>;
-
-// Plans that differ only in offsets, as the steps of a loop over rows do, share their launches.
-std::shared_ptr<const jit::Launch> launch_for(jit::Backend& backend, const Pass& pass,
-                                              const jit::Geometry& geometry) {
-  struct Prepared {
-    std::shared_ptr<const jit::Kernel> kernel;  // keeps its address, which is in the key, taken
-    std::unique_ptr<jit::Launch> launch;
-  };
-  static auto* const cache = new LruCache<Prepared>(1024);
-  Key key;
-  key.add(&backend, pass.kernel.get(), geometry.kept.size(), geometry.window_begin,
-          geometry.window_end, geometry.pieces);
-  for (const auto* axes : {&geometry.kept, &geometry.inner}) {
-    for (const jit::Axis& axis : *axes) key.add(axis.extent, axis.strides);
-  }
-  const auto prepared = cache->get(key.bytes(), [&] {
-    return std::make_shared<Prepared>(
-        Prepared{pass.kernel, backend.prepare(pass.kernel, geometry)});
-  });
-  return {prepared, prepared->launch.get()};
-}
 
 void prepare_tiles(const Stage& band, Step& step, jit::Backend& backend) {
   Pass& pass = step.passes[0];
@@ -41,17 +21,46 @@ void prepare_tiles(const Stage& band, Step& step, jit::Backend& backend) {
   const dim_t tiles = ceil_div(band.rows, band.tile_rows);
   if (&step == &band.steps.back()) tile.pieces = tiles;
   tile.kept[0].extent = band.tile_rows;
-  pass.launch = launch_for(backend, pass, tile);
+  pass.launch = launch_for(backend, pass.kernel, tile);
   tile.kept[0].extent = band.rows - (tiles - 1) * band.tile_rows;
-  pass.last_launch = launch_for(backend, pass, tile);
+  pass.last_launch = launch_for(backend, pass.kernel, tile);
+}
+
+dim_t elements_of(const Stage& stage) {
+  dim_t elements = 0;
+  for (const Step& step : stage.steps) {
+    for (const Pass& pass : step.passes) elements += plan::elements_of(pass);
+  }
+  return elements;
+}
+
+dim_t elements_of(const Schedule& schedule) {
+  dim_t elements = 0;
+  for (const Stage& stage : schedule.stages)
+    elements = std::min(elements + elements_of(stage), graph::max_elements * 8);
+  return elements;
+}
+
+double work_of(const Stage& band) {
+  double work = 0;
+  for (const Step& step : band.steps)
+    work += static_cast<double>(step.elements) * cpu::work_per_element(*step.passes[0].kernel);
+  return work;
 }
 
 class Runner {
  public:
-  Runner(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend)
-      : schedule_(schedule), snapshot_(snapshot), backend_(backend) {}
+  Runner(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
+         const RunOptions& run, dim_t share)
+      : schedule_(schedule),
+        snapshot_(snapshot),
+        backend_(backend),
+        watch_(run, stream::can_interrupt(run) ? elements_of(schedule) : 0),
+        share_(share) {}
 
   void run(const Stage& stage) {
+    const dim_t done = watch_.done();
+    if (watch_.is_active() && &stage == schedule_.stages.data()) watch_.reach(0);
     for (const Step& step : stage.steps) {
       for (const Output& output : step.outputs) {
         if (output.tiled || memory(output.buffer) != nullptr) continue;
@@ -61,11 +70,17 @@ class Runner {
     }
     if (stage.is_band()) {
       run_band(stage);
+    } else if (const Step& step = stage.steps[0];
+               step.streams || (watch_.is_active() && !step.atomic)) {
+      run_windows(stage);
     } else {
       run_step(stage);
     }
     spare_.reset();
     snapshot_.drop(stage.drops);
+    if (!watch_.is_active()) return;
+    backend_.wait();
+    watch_.reach(done + elements_of(stage));
   }
 
  private:
@@ -91,10 +106,8 @@ class Runner {
     SmallBuffer<const jit::Memory*, 16> tables(pass.tables.size());
     for (std::size_t i = 0; i < tables.size(); ++i) tables[i] = memory(pass.tables[i]).get();
     SmallBuffer<std::uint64_t, 64> scalars(pass.scalars.size());
-    for (std::size_t i = 0; i < scalars.size(); ++i) {
-      const auto [entry, value] = pass.scalars[i];
-      scalars[i] = entry ? snapshot_.word(*entry) : value;
-    }
+    for (std::size_t i = 0; i < scalars.size(); ++i)
+      scalars[i] = value_of(pass.scalars[i], snapshot_);
     return launch.run({operands.span(), tables.span(), scalars.span()});
   }
 
@@ -106,6 +119,19 @@ class Runner {
     // At once, since a write in place must never be repeated.
     snapshot_.commit(stage.commits);
     record_launch(step.name, executor, step.elements, start, Clock::now() - start);
+  }
+
+  void run_windows(const Stage& stage) {
+    const Step& step = stage.steps[0];
+    const Clock::time_point start = Clock::now();
+    stream::Streamer streamer(schedule_, snapshot_, backend_, watch_, share_);
+    std::string_view executor;
+    for (const Pass& pass : step.passes) executor = streamer.run(pass);
+    snapshot_.commit(stage.commits);
+    std::vector<const Step*> steps = streamer.demanded();
+    steps.push_back(&step);
+    const Clock::duration each = (Clock::now() - start) / std::ssize(steps);
+    for (const Step* ran : steps) record_launch(ran->name, executor, ran->elements, start, each);
   }
 
   std::vector<MemoryPtr> allocate_tiles(const Stage& band) const {
@@ -122,20 +148,32 @@ class Runner {
     const Clock::time_point start = Clock::now();
     const dim_t count = ceil_div(band.rows, band.tile_rows);
     std::vector<std::string_view> executors(band.steps.size());
+    dim_t first = 0;
     const auto work = [&](cpu::Tasks& tasks) {
       const std::vector<MemoryPtr> tiles = allocate_tiles(band);
-      while (const auto tile = tasks.next()) {
-        const bool last = *tile + 1 == count;
+      while (const auto task = tasks.next()) {
+        const dim_t tile = first + *task;
+        const bool last = tile + 1 == count;
         for (std::size_t i = 0; i < band.steps.size(); ++i) {
           const Pass& pass = band.steps[i].passes[0];
           const auto executor =
-              launch(pass, last ? *pass.last_launch : *pass.launch, *tile * band.tile_rows, tiles);
+              launch(pass, last ? *pass.last_launch : *pass.launch, tile * band.tile_rows, tiles);
           if (last) executors[i] = executor;
         }
       }
     };
     // Every tile is worth a thread.
-    cpu::share(count, cpu::workers_for(std::numeric_limits<double>::max()), std::cref(work));
+    const int workers = cpu::workers_for(std::numeric_limits<double>::max());
+    const double tile_work = work_of(band) / static_cast<double>(count);
+    for (dim_t batch = 0; first < count; first += batch) {
+      const double affordable = std::max<double>(watch_.work_limit() / tile_work, workers);
+      batch = static_cast<dim_t>(std::min(affordable, static_cast<double>(count - first)));
+      const Clock::time_point begun = Clock::now();
+      cpu::share(batch, workers, std::cref(work));
+      if (!watch_.is_active()) continue;
+      watch_.pace(tile_work * static_cast<double>(batch), Clock::now() - begun);
+      watch_.advance(elements_of(band) / count * batch);
+    }
     snapshot_.commit(band.commits);
     // The steps took turns, so each is given an equal share of the time.
     const Clock::duration each = (Clock::now() - start) / std::ssize(band.steps);
@@ -147,6 +185,8 @@ class Runner {
   const Schedule& schedule_;
   graph::Snapshot& snapshot_;
   jit::Backend& backend_;
+  stream::Watch watch_;
+  dim_t share_;
   MemoryPtr spare_;
 };
 
@@ -159,14 +199,16 @@ void prepare_launches(Schedule& schedule, jit::Backend& backend) {
         prepare_tiles(stage, step, backend);
         continue;
       }
-      for (Pass& pass : step.passes) pass.launch = launch_for(backend, pass, pass.geometry);
+      if (step.streams) continue;
+      for (Pass& pass : step.passes) pass.launch = launch_for(backend, pass.kernel, pass.geometry);
     }
   }
 }
 
-void execute(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend) {
+void execute(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
+             const RunOptions& run, dim_t share) {
   for (const std::size_t entry : schedule.reached) snapshot.mark_reached(entry);
-  Runner runner(schedule, snapshot, backend);
+  Runner runner(schedule, snapshot, backend, run, share);
   for (const Stage& stage : schedule.stages) runner.run(stage);
 }
 

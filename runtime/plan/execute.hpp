@@ -1,6 +1,7 @@
 // Runs a schedule on a snapshot's data.
 #pragma once
 
+#include "ingot/run.hpp"
 #include "runtime/plan/schedule.hpp"
 
 namespace ingot::plan {
@@ -9,7 +10,9 @@ namespace ingot::plan {
 void prepare_launches(Schedule& schedule, jit::Backend& backend);
 
 /// Each stage's results are committed as it ends, so an error loses nothing that is needed again.
-/// An entry that already has memory in the snapshot is written there.
-void execute(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend);
+/// An entry that already has memory in the snapshot is written there. `share` is the bytes of
+/// each of the windows' shares.
+void execute(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
+             const RunOptions& run, dim_t share);
 
 }  // namespace ingot::plan

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <ostream>
+#include <ranges>
+#include <set>
 
 #include "ingot/settings.hpp"
 #include "jit/support/float_mode.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/plan/evaluate.hpp"
+#include "runtime/plan/fit.hpp"
 
 namespace ingot {
 namespace plan {
@@ -16,30 +20,36 @@ namespace {
 class Describer {
  public:
   Describer(const Schedule& schedule, const std::vector<Entry>& entries)
-      : schedule_(schedule),
-        entries_(entries),
-        producer_(entries.size() + 1),
-        live_(entries.size() + 1) {}
+      : schedule_(schedule), entries_(entries), producer_(entries.size() + 1) {}
 
   Plan run() {
     for (const Stage& stage : schedule_.stages) {
       cached_.clear();
+      if (stage.steps[0].streams) add_demanded(stage.steps[0]);
       for (const Step& step : stage.steps) add_kernel(step, &step != stage.steps.data());
-      plan_.peak_bytes = std::max(plan_.peak_bytes, live_bytes_);
-      live_bytes_ -= std::exchange(live_[schedule_.spare], 0);
-      for (const std::size_t id : stage.drops) {
-        if (!outlives(id)) live_bytes_ -= std::exchange(live_[id], 0);
-      }
     }
+    plan_.peak_bytes = peak_bytes(schedule_);
     return std::move(plan_);
   }
 
  private:
-  bool outlives(std::size_t id) const {
-    const auto commits = [&](const Stage& stage) {
-      return std::ranges::count(stage.commits, id) > 0;
+  // The steps that `reader` has run on demand, each after those that it needs.
+  void add_demanded(const Step& reader) {
+    std::set<std::size_t> needed;
+    std::vector<const Step*> steps;
+    const auto note_reads = [&](const Step& step) {
+      for (const Pass& pass : step.passes) {
+        for (const std::size_t buffer : buffers_read(pass)) needed.insert(buffer);
+      }
     };
-    return entries_[id].standing.held && std::ranges::any_of(schedule_.stages, commits);
+    note_reads(reader);
+    for (const Step& step : schedule_.on_demand | std::views::reverse) {
+      const auto is_needed = [&](const Output& output) { return needed.contains(output.buffer); };
+      if (std::ranges::none_of(step.outputs, is_needed)) continue;
+      note_reads(step);
+      steps.push_back(&step);
+    }
+    for (const Step* step : steps | std::views::reverse) add_kernel(*step, false);
   }
 
   // The bytes of one operand's distinct elements.
@@ -56,7 +66,7 @@ class Describer {
   void count_traffic(const Step& step, Plan::Kernel& kernel) {
     std::map<std::size_t, dim_t> read;
     for (const Pass& pass : step.passes) {
-      const dim_t elements = volume(pass.geometry.kept) * volume(pass.geometry.inner);
+      const dim_t elements = elements_of(pass);
       for (const std::size_t table : pass.tables)
         read[table] += elements * size_of(entries_[table].dtype);
       for (std::size_t i = 0; i < pass.kernel->first_store(); ++i) {
@@ -85,8 +95,6 @@ class Describer {
       kernel.bytes_written += in_part ? step.elements * size_of(entry.dtype) : output.bytes;
     if (output.reuses && producer_[*output.reuses])
       kernel.after.push_back(*producer_[*output.reuses]);
-    live_[output.buffer] = output.reuses ? std::exchange(live_[*output.reuses], 0) : fresh;
-    live_bytes_ += fresh;
     producer_[output.buffer] = std::ssize(plan_.kernels);
     cached_.push_back(output.buffer);
   }
@@ -105,8 +113,6 @@ class Describer {
   const std::vector<Entry>& entries_;
   Plan plan_;
   std::vector<std::optional<dim_t>> producer_;
-  std::vector<dim_t> live_;
-  dim_t live_bytes_ = 0;
   std::vector<std::size_t> cached_;  // what the present stage has touched
 };
 
@@ -122,9 +128,11 @@ Plan explain(std::span<const Array> arrays) {
   const DefaultFloatMode mode;
   Plan all;
   for (const auto& roots : plan::roots_by_device(arrays)) {
-    const auto entries = graph::Snapshot(roots, {}).entries();
-    const auto conditions = plan::conditions_for(roots[0]->device, plan::Purpose::exist);
-    Plan part = describe(make_schedule(entries, conditions), entries);
+    const Device device = roots[0]->device;
+    const auto conditions = plan::conditions_for(device, plan::Purpose::exist);
+    const graph::Snapshot snapshot(roots, plan::salt_of(conditions, backend_of(device)));
+    Plan part = describe(*plan::fit_to_memory(snapshot, conditions, backend_of(device), 0).schedule,
+                         snapshot.entries());
     const dim_t earlier = std::ssize(all.kernels);
     for (Plan::Kernel& kernel : part.kernels) {
       for (dim_t& other : kernel.after) other += earlier;

@@ -23,6 +23,12 @@ constexpr std::size_t most_siblings = 32;
 // A value read in more ways than this would make stencil loops grow exponentially.
 constexpr std::size_t most_uses = 8;
 
+// Larger intermediates of files, or on the way to one, do not take memory just because there is
+// some.
+constexpr dim_t most_streamed_elements = dim_t{1} << 22;
+// Smaller ones are stored however short memory is.
+constexpr dim_t least_unwieldy_elements = 256;
+
 // One way in which a kernel reads an entry: through some chain of views, numbered from 1, or at the
 // kernel's own position.
 struct Use {
@@ -46,6 +52,7 @@ struct Facts {
   dim_t own_cost = 0;
   dim_t own_inputs = 0;
   bool counted = false;
+  bool reads_source = false;
   std::vector<Use> uses;
   bool has_more_uses = false;
   std::vector<std::size_t> consumers;
@@ -76,6 +83,18 @@ class Fuser {
   Placement& placement(std::size_t id) { return fusion_.placements[id]; }
   bool fits(std::size_t id) const { return !is_burden(entries_[id].bytes(), conditions_.capacity); }
 
+  // By elements, so that all that one kernel stores is treated alike.
+  bool is_unwieldy(std::size_t id, dim_t elements) const {
+    if (conditions_.frugal && elements > least_unwieldy_elements &&
+        is_burden(elements * size_of(f64), conditions_.capacity)) {
+      return true;
+    }
+    const Purpose purpose = conditions_.purpose;
+    const bool flows = purpose == Purpose::save && entries_[id].kind() != Kind::update;
+    return elements > most_streamed_elements &&
+           (flows || (facts_[id].reads_source && purpose != Purpose::cut));
+  }
+
   static bool is_whole_operand(const Entry& entry, std::size_t i) {
     if (entry.kind() == Kind::update || entry.kind() == Kind::scatter) return i == 0;
     return entry.kind() == Kind::elementwise && entry.operation().has_table &&
@@ -99,6 +118,7 @@ class Fuser {
       if (!entries_[operand].standing.held)
         facts.repeated_cost = std::max(facts.repeated_cost, below.repeated_cost);
       facts.level = std::max(facts.level, below.level);
+      facts.reads_source |= below.reads_source;
       facts.cost = std::min(facts.cost + below.cost, most_cost);
       facts.largest_source = std::max(facts.largest_source, below.largest_source);
       if (!std::exchange(below.counted, true)) {
@@ -107,15 +127,21 @@ class Fuser {
       }
     }
     if (entry.standing.reached) facts.repeated_cost = facts.cost;
+    facts.reads_source |= entry.standing.source;
+    placement(id).unwieldy = is_unwieldy(id, entry.size);
     if (is_barrier(entry.kind())) {
       add_barrier(id);
       ++facts.level;
-    } else if ((facts.own_inputs > most_inputs || facts.own_cost > most_cost) && fits(id)) {
+    } else if ((facts.own_inputs > most_inputs || facts.own_cost > most_cost) &&
+               (fits(id) || placement(id).unwieldy)) {
       require(id, "keeps the kernel small");
     } else if (entry.kind() != Kind::stored) {
       return;
     }
-    facts = {.level = facts.level, .largest_source = entry.size, .own_inputs = 1};
+    facts = {.level = facts.level,
+             .largest_source = entry.size,
+             .own_inputs = 1,
+             .reads_source = facts.reads_source};
   }
 
   void require(std::size_t id, std::string_view reason) {
@@ -165,7 +191,8 @@ class Fuser {
 
   std::optional<Range> scan_window(std::size_t id) const {
     const Entry& scan = entries_[id];
-    if (scan.standing.root || (scan.standing.held && fits(id))) return std::nullopt;
+    const bool worth_keeping = scan.standing.held && fits(id) && !fusion_.placements[id].unwieldy;
+    if (scan.standing.root || worth_keeping) return std::nullopt;
     const int axis = std::countr_zero(scan.recipe.axes);
     Range window{scan.shape[axis], 0};
     for (const std::size_t consumer : facts_[id].consumers) {
@@ -177,6 +204,7 @@ class Fuser {
       const Range read = range_of((*along)[as_size(axis)], extents);
       window = {std::min(window.low, read.low), std::max(window.high, read.high)};
     }
+    if (is_unwieldy(id, scan.size / scan.shape[axis] * window.count())) return std::nullopt;
     return window.count() <= scan.shape[axis] / 2 ? std::optional(window) : std::nullopt;
   }
 
@@ -186,7 +214,8 @@ class Fuser {
     while (conditions_.purpose == Purpose::exist && entries_[base].kind() == Kind::view) {
       base = entries_[base].operands[0];
       const Kind kind = entries_[base].kind();
-      const bool has_buffer = kind == Kind::stored || is_barrier(kind) || placement(base).wanted;
+      const bool has_buffer = kind == Kind::stored || placement(base).wanted ||
+                              (is_barrier(kind) && !placement(base).unwieldy);
       if (has_buffer && !placement(base).window) {
         root = base;
         break;
@@ -211,7 +240,8 @@ class Fuser {
     if (times >= 1 && entry.standing.variable && conditions_.purpose == Purpose::cut) {
       return "a variable of the loop being cut";
     }
-    if (times >= 1 && entry.standing.held && modest && facts.repeated_cost > cheap_to_reevaluate) {
+    if (times >= 1 && entry.standing.held && modest && !fusion_.placements[id].unwieldy &&
+        facts.repeated_cost > cheap_to_reevaluate) {
       return "named, and needed by a second evaluation";
     }
     if (facts.cost <= cheap_to_repeat) return {};
@@ -251,8 +281,9 @@ class Fuser {
   }
 
   std::size_t group_for(std::size_t id) {
-    if (const auto host = host_for(id)) return *host;
     const Group own{.shape = entries_[id].shape, .level = facts_[id].level};
+    if (placement(id).unwieldy && !placement(id).wanted) return add_group(own, false);
+    if (const auto host = host_for(id)) return *host;
     const bool unread = facts_[id].uses.empty();
     const auto sibling = unread ? find_open([](const Group&) { return true; }, own) : std::nullopt;
     return sibling ? *sibling : add_group(own, unread);

@@ -24,6 +24,8 @@ enum class Purpose : std::uint8_t {
   cut,
   /// The one root is written to the caller's memory.
   deliver,
+  /// The one root is written to a `stream::Sink`.
+  save,
 };
 
 struct Conditions {
@@ -31,6 +33,10 @@ struct Conditions {
   /// The bytes that the device can hold.
   dim_t capacity;
   bool on_host;
+  /// Whether long steps must be able to stop half-way, and so cannot overwrite what they read.
+  bool interruptible = false;
+  /// Whether memory is so short that every intermediate that is a burden is computed on demand.
+  bool frugal = false;
 };
 
 /// The entries that one kernel stores.
@@ -53,6 +59,8 @@ struct Placement {
   std::string_view reason;
   /// Whether it must have a buffer after the evaluation.
   bool wanted = false;
+  /// Whether it is better computed a window at a time, on demand, than stored whole.
+  bool unwieldy = false;
   /// For a scan that is read only in part: the positions along its axis that are stored.
   std::optional<Range> window;
 };

@@ -50,6 +50,11 @@ std::string name_of(const Formula& formula, Kind kind) {
                      fmt::join(operations, ", "));
 }
 
+Pass collapsed(Pass pass) {
+  pass.geometry.kept = collapse(pass.geometry.kept);
+  return pass;
+}
+
 class Lowerer {
  public:
   Lowerer(const std::vector<Entry>& entries, const Fusion& fusion, std::size_t group,
@@ -169,19 +174,32 @@ Step lower(const std::vector<Entry>& entries, const Fusion& fusion, std::size_t 
   Space space(lowered.shape, lowered.axes, lowered.kind != Kind::scan);
   for (;;) {
     Lowerer lowerer(entries, fusion, group, space);
-    if (!lowerer.finer_space()) return lowerer.finish();
+    if (!lowerer.finer_space()) {
+      Step step = lowerer.finish();
+      step.passes[0] = collapsed(std::move(step.passes[0]));
+      return step;
+    }
     space = *lowerer.finer_space();
   }
 }
 
+Step lower_by_axis(const std::vector<Entry>& entries, const Fusion& fusion, std::size_t group) {
+  const Group& lowered = fusion.groups[group];
+  return Lowerer(entries, fusion, group, Space(lowered.shape, lowered.axes, false)).finish();
+}
+
 Pass copy_pass(DType dtype, const Extents& extents, std::size_t from, const Affine& reading,
                std::size_t to, const Affine& writing) {
+  return collapsed(copy_pass_by_axis(dtype, extents, from, reading, to, writing));
+}
+
+Pass copy_pass_by_axis(DType dtype, const Extents& extents, std::size_t from, const Affine& reading,
+                       std::size_t to, const Affine& writing) {
   Pass pass{.kernel = kernel_of({.terms = {{Term::Kind::input, dtype}}, .stores = {0}}),
             .operands = {{from, reading.offset}, {to, writing.offset}}};
   for (std::size_t i = 0; i < extents.size(); ++i) {
     pass.geometry.kept.push_back({extents[i], {reading.strides[i], writing.strides[i]}});
   }
-  pass.geometry.kept = collapse(pass.geometry.kept);
   return pass;
 }
 

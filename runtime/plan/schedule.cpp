@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "ingot/settings.hpp"
 #include "runtime/plan/bands.hpp"
 #include "runtime/plan/buffers.hpp"
 #include "runtime/plan/lower.hpp"
+#include "runtime/plan/windows.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -54,13 +56,22 @@ Schedule make_schedule(const std::vector<Entry>& entries, const Conditions& cond
     steps.push_back(lower(entries, fusion, group));
   steps = in_order(std::move(steps), entries, fusion);
   Schedule schedule{.spare = entries.size()};
-  if (conditions.on_host) {
+  steps = plan_windows(schedule, std::move(steps), entries, fusion, conditions);
+  if (conditions.on_host && std::ranges::none_of(steps, &Step::streams)) {
     schedule.stages = form_bands(std::move(steps), entries, fusion);
   } else {
     for (Step& step : steps) schedule.stages.emplace_back().steps.push_back(std::move(step));
   }
   assign_buffers(schedule, entries, conditions);
   return schedule;
+}
+
+dim_t peak_bytes(const Schedule& schedule) {
+  dim_t peak = 0;
+  for (const Stage& stage : schedule.stages)
+    peak = std::max(peak,
+                    stage.live_bytes + (stage.tile_bytes > 0 ? stage.tile_bytes * threads() : 0));
+  return peak;
 }
 
 std::vector<std::size_t> buffers_read(const Pass& pass) {
@@ -86,6 +97,19 @@ Affine walk_of(const Pass& pass, std::size_t operand) {
 
 Extents extents_of(const Pass& pass) {
   return per_axis(pass, [](const jit::Axis& axis) { return axis.extent; });
+}
+
+dim_t elements_of(const Pass& pass) {
+  return volume(pass.geometry.kept) * volume(pass.geometry.inner);
+}
+
+std::optional<std::vector<Affine>> written_coordinates(const Pass& pass, const Extents& extents) {
+  auto along =
+      coordinates(walk_of(pass, pass.kernel->first_store()), extents_of(pass), Shape(extents));
+  const auto follows_one_axis = [](const Affine& coordinate) {
+    return std::ranges::count(coordinate.strides, 0) + 1 >= std::ssize(coordinate.strides);
+  };
+  return along && std::ranges::all_of(*along, follows_one_axis) ? along : std::nullopt;
 }
 
 }  // namespace ingot::plan

@@ -46,6 +46,16 @@ struct Output {
   bool tiled = false;
 };
 
+/// Of a step that never runs whole: its readers have it compute the windows that they need.
+struct Demand {
+  /// The shape of its outputs.
+  Extents extents;
+  /// The primitives behind each of their elements.
+  double work = 0;
+  /// For an assignment: its base, if that is one too and nothing else reads it.
+  std::optional<std::size_t> continues;
+};
+
 /// A group's kernel, with the copies that an assignment may need around it.
 struct Step {
   Kind kind;
@@ -53,6 +63,11 @@ struct Step {
   dim_t elements;
   std::vector<Pass> passes;
   std::vector<Output> outputs;
+  std::optional<Demand> demand;
+  /// Whether it touches a streamed buffer, and so runs in windows.
+  bool streams = false;
+  /// Whether it overwrites what it reads, and so must run to its end.
+  bool atomic = false;
 };
 
 /// One step, or a *band*: steps that all run on a few rows before any goes on to the next rows.
@@ -64,6 +79,9 @@ struct Stage {
   /// The entries that become stored, and those that are no longer needed afterwards.
   std::vector<std::size_t> commits;
   std::vector<std::size_t> drops;
+  /// The memory that the evaluation has added while it runs, and that of one thread's tiles.
+  dim_t live_bytes = 0;
+  dim_t tile_bytes = 0;
 
   bool is_band() const { return steps.size() > 1; }
 };
@@ -73,7 +91,22 @@ struct Schedule {
   std::size_t spare = 0;
   /// Named entries that are computed without being kept.
   std::vector<std::size_t> reached;
+  /// In the order in which they read each other.
+  std::vector<Step> on_demand;
+  /// Per buffer, whether it is a source, a sink or computed on demand.
+  std::vector<bool> streamed;
+  bool has_sources = false;
+  /// Windows divide their memory into this many equal shares, each of at least so many bytes.
+  dim_t shares = 1;
+  dim_t least_share = 0;
 };
+
+/// The most memory that results and temporaries add at once, without windows.
+dim_t peak_bytes(const Schedule& schedule);
+
+inline std::uint64_t value_of(const Word& word, const graph::Snapshot& snapshot) {
+  return word.entry ? snapshot.word(*word.entry) : word.value;
+}
 
 Schedule make_schedule(const std::vector<Entry>& entries, const Conditions& conditions);
 
@@ -85,5 +118,9 @@ std::vector<std::size_t> buffers_needed(const Step& step, const std::vector<Entr
 /// The walk of one operand through a pass's index space, kept axes first.
 Affine walk_of(const Pass& pass, std::size_t operand);
 Extents extents_of(const Pass& pass);
+dim_t elements_of(const Pass& pass);
+
+/// The coordinates that a pass writes in an array of these extents, if each follows one axis.
+std::optional<std::vector<Affine>> written_coordinates(const Pass& pass, const Extents& extents);
 
 }  // namespace ingot::plan

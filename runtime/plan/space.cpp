@@ -46,7 +46,6 @@ jit::Geometry Space::geometry(const std::vector<Affine>& operands) const {
     for (const Affine& operand : operands) axis.strides.push_back(operand.strides[i]);
     (is_inner(i) ? geometry.inner : geometry.kept).push_back(std::move(axis));
   }
-  geometry.kept = collapse(geometry.kept);
   geometry.inner = collapse(geometry.inner);
   return geometry;
 }

@@ -20,7 +20,7 @@ class Space {
   /// there.
   bool split_for(const Affine& walk, const Shape& shape);
 
-  /// The axes with each walk's strides.
+  /// The axes with each walk's strides. The inner ones are collapsed.
   jit::Geometry geometry(const std::vector<Affine>& operands) const;
 
  private:

@@ -287,7 +287,7 @@ BOOST_AUTO_TEST_CASE(a_lazy_array_is_saved_in_pieces_and_its_reduction_runs_once
   const auto whole_passes =
       std::count_if(records.end() - (stats().launches - launches), records.end(),
                     [](const LaunchRecord& record) { return record.elements == rows * columns; });
-  BOOST_TEST(whole_passes == 1);
+  BOOST_TEST(whole_passes == 2);  // the maximum, and the result
   BOOST_TEST(run_numpy(*this, R"(
 x = np.arange(3 * 3000001).reshape(3, -1)
 assert np.array_equal(np.load('centred.npy'), (x - x.max()).T)

@@ -21,5 +21,16 @@ BOOST_AUTO_TEST_CASE(agree_with_the_naive_evaluator) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(agree_when_streamed) {
+  const std::string executor = executor_under_test();
+  const dim_t usual = executor == "opencl" ? 1 : executor == "llvm" ? 10 : 120;
+  const dim_t first = environment_number("INGOT_TEST_SEED", 1);
+  const dim_t count = environment_number("INGOT_TEST_PROGRAMS", usual);
+  for (dim_t seed = first; seed < first + count; ++seed) {
+    const dim_t size = environment_number("INGOT_TEST_SIZE", seed % 8 == 7 ? 60'000 : 8000);
+    BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed), size, true));
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test

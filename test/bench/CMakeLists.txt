@@ -29,6 +29,10 @@ set_source_files_properties(peers.cpp PROPERTIES
 set_source_files_properties(loops.cpp program_loops.cpp eigen.cpp xtensor.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-DNDEBUG")
 
+add_executable(ingot_file_bench EXCLUDE_FROM_ALL files/main.cpp)
+ingot_configure(ingot_file_bench)
+target_link_libraries(ingot_file_bench PRIVATE ingot::ingot fmt::fmt)
+
 if(TARGET ingot_opencl)
   add_subdirectory(opencl)
 endif()

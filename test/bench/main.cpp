@@ -17,6 +17,7 @@ void print_usage() {
 
   --filter=REGEX     only the benchmarks whose name matches, as in '^(sum|heat)/f32/' or '^program'
   --executors=LIST   default auto,llvm,asmjit; the first is held against the loops and peers
+  --files            first: only large files, as `--files [FOLDER [GIGABYTES...]]`; default 3 10 30
   --opencl           first: only triad and sum on an OpenCL device, against hand-written kernels
   --peers            also time NumPy, numexpr, Numba, JAX and PyTorch, installing them if need be
   --python=PROGRAM   the same with the peers that this Python has

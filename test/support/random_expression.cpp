@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ingot/ingot.hpp"
+#include "test/support/files.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/reduce.hpp"
 #include "test/support/naive/views.hpp"
@@ -154,7 +155,8 @@ Twin RandomExpressions::fresh(const Shape& shape) {
   const DType type = any_type();
   const std::string arguments = fmt::format("{}, {}", name_of(type), code_of(shape));
   const auto seed = static_cast<std::uint64_t>(dice.below(1000));
-  const auto stored = [](const Host& host, const std::string& code) {
+  const auto stored = [&](const Host& host, const std::string& code) {
+    if (streams) return Twin{in_file(host), host, fmt::format("in_file({})", code)};
     return Twin{to_array(host), host, fmt::format("to_array({})", code)};
   };
   const dim_t kind = dice.below(12);

@@ -32,6 +32,8 @@ class RandomExpressions {
 
   Dice dice;
   std::vector<Twin> variables;
+  /// Whether data comes from files.
+  bool streams = false;
 
  private:
   dim_t any_extent(dim_t most);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ingot/ingot.hpp"
+#include "test/support/files.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/views.hpp"
 #include "test/support/process.hpp"
@@ -14,6 +15,7 @@ namespace {
 class Program : RandomExpressions {
  public:
   using RandomExpressions::RandomExpressions;
+  using RandomExpressions::streams;
 
   /// Throws at the first wrong result.
   void run() {
@@ -121,9 +123,11 @@ class Program : RandomExpressions {
   }
 
   void check(const Twin& variable) {
-    write(fmt::format("BOOST_TEST(hash_of(to_host({})) == {:#x}U)", variable.code,
+    write(fmt::format("BOOST_TEST(hash_of({}({})) == {:#x}U)",
+                      streams ? "saved_frugally" : "to_host", variable.code,
                       hash_of(variable.host)));
-    const Verdict verdict = same_bits(variable.array, variable.host);
+    const Verdict verdict = same_bits(
+        streams ? saved_frugally(variable.array) : to_host(variable.array), variable.host);
     if (!verdict)
       throw std::runtime_error(std::string(verdict.message().begin(), verdict.message().end()));
   }
@@ -134,8 +138,9 @@ class Program : RandomExpressions {
 
 }  // namespace
 
-Verdict run_random_program(std::uint64_t seed, dim_t size) {
+Verdict run_random_program(std::uint64_t seed, dim_t size, bool streams) {
   Program program(seed, size);
+  program.streams = streams;
   try {
     program.run();
     return true;

@@ -50,8 +50,8 @@ Sweep build_merge(const jit::Pass& pass, const Fields& state) {
 }
 
 // Ports: the states, the contexts, the first positions, the length, and the conclusions.
-Sweep build_conclude(const jit::Pass& pass) {
-  SweepBuilder b;
+Sweep build_conclude(const jit::Pass& pass, int scalars) {
+  SweepBuilder b(scalars);
   const auto fields = std::span(pass.conclude.params).first(pass.conclude.params.size() - 2);
   ir::Values arguments = b.read_all(b.add(fields, 1), fields.size());
   arguments.push_back(b.read(b.add(Port{})));
@@ -115,7 +115,7 @@ void BlockSummariser::add_passes(const Kernel& source) {
                           .read_ahead = stager_ || columns ? 0 : ahead};
     const Fields state = pass.start.result_types();
     passes_.push_back({state, pass.conclude.result_types(), Fold(source, passes_.size(), shape),
-                       build_merge(pass, state), build_conclude(pass)});
+                       build_merge(pass, state), build_conclude(pass, source.scalars)});
   }
 }
 

@@ -66,7 +66,7 @@ Buffer Pool::take(dim_t bytes, const DeviceLimits& limits) {
   const dim_t room = limits.memory_bytes - live_bytes_;
   if (bytes > room) {
     out_of_memory(queue_, bytes,
-                  fmt::format("since {} of its {} are in use", live_bytes_, limits.memory_bytes));
+                  fmt::format("since {} of its {} are in use", live_bytes(), limits.memory_bytes));
   }
   Buffer buffer{.bytes = std::min({size_class(bytes), limits.buffer_bytes, room})};
   if (const auto idle = std::ranges::find(idle_, buffer.bytes, &Buffer::bytes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 #include <vector>
 
@@ -63,6 +64,7 @@ class Pool {
   void give(Buffer buffer) noexcept;
   /// Returns every idle buffer to the driver.
   void drain();
+  dim_t live_bytes() const { return live_bytes_; }
 
  private:
   void evict_to(dim_t idle_bytes) noexcept;
@@ -72,7 +74,7 @@ class Pool {
   std::mutex mutex_;
   std::list<Buffer> idle_;  // most recently used first
   dim_t idle_bytes_ = 0;
-  dim_t live_bytes_ = 0;
+  std::atomic<dim_t> live_bytes_ = 0;
   bool must_wait_ = false;  // whether released buffers may still be held by queued kernels
 };
 

@@ -1,0 +1,26 @@
+// Gives each column of a .npy file of any size a mean of 0 and a standard deviation of 1.
+//
+// Usage: standardize IN OUT, which may be the same file. NaNs stay, and a constant column becomes
+// 0.
+#include <ingot/ingot.hpp>
+#include <iostream>
+
+#include "watched.hpp"
+
+namespace ig = ingot;
+
+int main(int argc, char** argv) {
+  if (argc != 3) {
+    std::cerr << "usage: standardize IN OUT\n";
+    return 2;
+  }
+  return run_example([&] {
+    const auto t = ig::open_npy(argv[1]);
+    const auto mean = ig::nanmean(t, {.axis = 0}), stddev = ig::nanstd(t, {.axis = 0});
+    ig::eval({mean, stddev}, watched("measuring"));
+    std::cout << "mean    " << mean << "\nstddev  " << stddev << '\n';
+    ig::save_npy(argv[2], (t - mean) / ig::where(stddev == 0, 1, stddev), watched("writing"));
+    std::cout << "wrote " << argv[2] << '\n';
+    return true;
+  });
+}

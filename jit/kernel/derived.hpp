@@ -1,0 +1,50 @@
+// Kernels that do one part of another kernel's work, so that any device can run it in windows.
+//
+// A summary or state is stored as one array per field. Where a kernel below has one scalar more
+// than the original, that is the last.
+#pragma once
+
+#include "jit/kernel/kernel.hpp"
+
+namespace ingot::jit {
+
+/// How the fields of a reducer's summary are stored.
+std::vector<ir::Storage> summary_storage(const Kernel& kernel);
+/// The same for the body's feeds.
+std::vector<ir::Storage> feed_storage(const Kernel& kernel);
+
+/// A reduction or scan whose outputs are unrounded summaries. The extra scalar is the position of
+/// its first element in the whole reduction.
+Kernel summarising(const Kernel& kernel);
+
+/// A map that writes the kernel's stores, then its feeds.
+Kernel staging(const Kernel& kernel);
+/// The kernel without its body: the inputs are the feeds that `staging` wrote.
+Kernel staged(const Kernel& kernel);
+
+/// A map from two summaries to their merge.
+Kernel merging(const Kernel& kernel);
+/// A map from a summary to the kernel's outputs. The extra scalar is the number of elements.
+Kernel finishing(const Kernel& kernel);
+/// A map from a summary to the same.
+Kernel copying(const Kernel& kernel);
+/// A map without inputs that writes a scan's starting state.
+Kernel starting(const Kernel& kernel);
+
+/// A scan of lines of at most one segment, each from a carry of its own. After the kernel's inputs
+/// come the carry and the position in the line.
+Kernel seeded(const Kernel& kernel);
+
+/// For `bins`: a map from two i64 to their sum.
+Kernel adding(const Kernel& kernel);
+/// For `compact`: bins that count the kept values in bin 0.
+Kernel counting(const Kernel& kernel);
+
+/// The kernel's first gather from one of the tables, if it has any.
+const ir::Instr* first_gather(const Kernel& kernel, const std::vector<bool>& tables);
+/// A map that writes the positions which that gather reads.
+Kernel locating(const Kernel& kernel, const ir::Instr& gather);
+/// The kernel with one more input in place of that gather.
+Kernel without_gather(const Kernel& kernel, const ir::Instr& gather);
+
+}  // namespace ingot::jit

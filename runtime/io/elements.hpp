@@ -1,0 +1,19 @@
+// The elements of a file, as a source for evaluations.
+#pragma once
+
+#include <memory>
+
+#include "runtime/io/npy_header.hpp"
+#include "runtime/stream/external.hpp"
+
+namespace ingot::io {
+
+/// To this machine's byte order, and booleans to 0 or 1: NumPy takes any other byte as true.
+void normalise(std::span<std::byte> bytes, const NpyHeader& header);
+
+/// The elements that `header` describes, from byte `start` of the file. A failed read throws
+/// IoError, which begins with `label`.
+std::shared_ptr<stream::Source> file_source(std::unique_ptr<InputFile> file, dim_t start,
+                                            const NpyHeader& header, std::string label);
+
+}  // namespace ingot::io

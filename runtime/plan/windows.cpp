@@ -1,0 +1,147 @@
+#include "runtime/plan/windows.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "jit/cpu/cursor.hpp"
+#include "runtime/plan/lower.hpp"
+#include "runtime/stream/job.hpp"
+
+namespace ingot::plan {
+namespace {
+
+// Each way of reading an intermediate may compute it again, and that multiplies down a chain of
+// stencils. Past this many times it is stored: soon if there is room, and else as a last resort.
+constexpr dim_t most_repeats = 4;
+constexpr dim_t most_frugal_repeats = 256;
+
+class WindowPlanner {
+ public:
+  WindowPlanner(Schedule& schedule, const std::vector<Entry>& entries, const Fusion& fusion,
+                const Conditions& conditions)
+      : schedule_(schedule),
+        entries_(entries),
+        fusion_(fusion),
+        conditions_(conditions),
+        facts_(entries.size()) {
+    schedule.streamed.resize(entries.size() + 1);
+    for (std::size_t id = 0; id < entries.size(); ++id) {
+      const Entry& entry = entries[id];
+      schedule.streamed[id] = entry.standing.source;
+      schedule.has_sources |= entry.standing.source;
+      if (entry.kind() == Kind::elementwise && entry.operation().has_table)
+        facts_[entry.operands.back()].is_table = true;
+    }
+    if (conditions.purpose == Purpose::save) schedule.streamed[entries.size() - 1] = true;
+  }
+
+  std::vector<Step> run(std::vector<Step> steps) {
+    for (Step& step : steps | std::views::reverse) decide(step);
+    std::vector<Step> stored;
+    for (Step& step : steps) {
+      measure(step);
+      (step.demand ? schedule_.on_demand : stored).push_back(std::move(step));
+    }
+    return stored;
+  }
+
+ private:
+  struct Facts {
+    bool is_table = false;
+    dim_t readers = 0;
+    dim_t repeats = 0;
+    double work = 0;
+  };
+
+  bool may_run_on_demand(const Step& step) const {
+    const bool is_regular = step.kind == Kind::elementwise || step.kind == Kind::update ||
+                            step.kind == Kind::scan ||
+                            (step.kind == Kind::reduce && step.passes[0].kernel->stores.empty());
+    return is_regular && std::ranges::all_of(step.outputs, [&](const Output& output) {
+             const Placement& place = fusion_.placements[output.buffer];
+             const Facts& facts = facts_[output.buffer];
+             return place.unwieldy && !place.wanted && !place.window && !facts.is_table &&
+                    facts.repeats <= (conditions_.frugal ? most_frugal_repeats : most_repeats);
+           });
+  }
+
+  // Every reader of the step has been decided.
+  void decide(Step& step) {
+    dim_t repeats = 1;
+    if (may_run_on_demand(step)) {
+      const std::size_t id = step.outputs[0].buffer;
+      Step by_axis = lower_by_axis(entries_, fusion_, *fusion_.placements[id].group);
+      const Extents extents(entries_[id].shape.begin(), entries_[id].shape.end());
+      if (written_coordinates(by_axis.passes[0], extents)) {
+        step = std::move(by_axis);
+        step.demand = {extents};
+        for (Output& output : step.outputs) {
+          repeats = std::max(repeats, facts_[output.buffer].repeats);
+          schedule_.streamed[output.buffer] = true;
+          output = {.buffer = output.buffer,
+                    .reason = output.reason + "; a window at a time, on demand",
+                    .kept = false};
+        }
+      }
+    }
+    for (const std::size_t buffer : buffers_needed(step, entries_)) {
+      ++facts_[buffer].readers;
+      facts_[buffer].repeats += repeats;
+    }
+  }
+
+  // Every step that it reads has been measured.
+  void measure(Step& step) {
+    const std::size_t id = step.outputs[0].buffer;
+    const auto is_streamed = [&](std::size_t buffer) { return schedule_.streamed[buffer]; };
+    const std::vector<std::size_t> needed = buffers_needed(step, entries_);
+    step.streams = std::ranges::any_of(needed, is_streamed) ||
+                   std::ranges::any_of(step.outputs, is_streamed, &Output::buffer);
+    if (step.streams || conditions_.interruptible) {
+      schedule_.least_share =
+          std::max(schedule_.least_share, stream::least_bytes(step.passes[0], schedule_.streamed));
+    }
+    if (!step.demand) return;
+    double work = cpu::work_per_element(*step.passes[0].kernel);
+    for (const std::size_t buffer : buffers_read(step.passes[0]))
+      work += facts_[buffer].work * std::min(ratio(entries_[buffer].size, step.elements), 1.0);
+    step.demand->work = work * ratio(step.elements, entries_[id].size);
+    if (step.kind == Kind::update) add_base(step);
+    for (const Output& output : step.outputs) facts_[output.buffer].work = step.demand->work;
+    // One share for its own job, and one for its latest window.
+    if (!step.demand->continues) schedule_.shares += 2;
+  }
+
+  // An assignment's window starts as a copy of its base's.
+  void add_base(Step& step) const {
+    const std::size_t id = step.outputs[0].buffer;
+    const std::size_t base = entries_[id].operands[0];
+    if (entries_[base].kind() == Kind::undefined) return;
+    const Affine all = affine_of(graph::Strided::whole(entries_[id].shape));
+    step.passes.insert(
+        step.passes.begin(),
+        copy_pass_by_axis(entries_[id].dtype, step.demand->extents, base, all, id, all));
+    step.demand->work += facts_[base].work;
+    if (entries_[base].kind() == Kind::update && schedule_.streamed[base] &&
+        facts_[base].readers == 1)
+      step.demand->continues = base;
+  }
+
+  static double ratio(dim_t a, dim_t b) { return static_cast<double>(a) / static_cast<double>(b); }
+
+  Schedule& schedule_;
+  const std::vector<Entry>& entries_;
+  const Fusion& fusion_;
+  Conditions conditions_;
+  std::vector<Facts> facts_;
+};
+
+}  // namespace
+
+std::vector<Step> plan_windows(Schedule& schedule, std::vector<Step> steps,
+                               const std::vector<Entry>& entries, const Fusion& fusion,
+                               const Conditions& conditions) {
+  return WindowPlanner(schedule, entries, fusion, conditions).run(std::move(steps));
+}
+
+}  // namespace ingot::plan

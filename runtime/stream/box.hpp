@@ -1,0 +1,43 @@
+// Rectangular parts of an index space.
+#pragma once
+
+#include <utility>
+
+#include "runtime/plan/affine.hpp"
+
+namespace ingot::stream {
+
+using plan::Affine;
+using plan::Extents;
+using plan::Range;
+
+struct Box {
+  Extents first;
+  Extents count;
+
+  static Box whole(const Extents& extents) { return {Extents(extents.size()), extents}; }
+
+  std::size_t rank() const { return count.size(); }
+  dim_t volume() const;
+  Range along(std::size_t axis) const { return {first[axis], first[axis] + count[axis] - 1}; }
+  /// The box of the first `axes` axes.
+  Box leading(std::size_t axes) const;
+  /// With one more axis at the end.
+  Box with(Range range) const;
+  /// Cut after the largest power of two below the axis's count, which is how the tree of a
+  /// reduction or scan divides too.
+  std::pair<Box, Box> halves(std::size_t axis) const;
+
+  bool operator==(const Box&) const = default;
+};
+
+/// A walk's value at the box's first position. Axes that the walk lacks have stride 0.
+dim_t offset_at(const Affine& walk, const Box& box);
+
+/// The walk that numbers the box's positions in row-major order, from 0.
+Affine packed(const Box& box);
+
+/// The few boxes that hold just these row-major positions, in order.
+std::vector<Box> boxes_of(Range positions, const Extents& extents);
+
+}  // namespace ingot::stream

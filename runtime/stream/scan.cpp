@@ -1,0 +1,196 @@
+// Scans in windows. Halving the scanned positions follows the fixed tree: the first half inherits
+// the carry, and the second gets its merge with the first's total.
+#include <algorithm>
+#include <bit>
+
+#include "jit/kernel/derived.hpp"
+#include "jit/support/integers.hpp"
+#include "runtime/stream/patterns.hpp"
+
+namespace ingot::stream {
+namespace {
+
+using jit::segment_length;
+
+// The places with their last axis changed: it now starts at `first`, and is as many new axes as
+// there are `steps`.
+Places stepping(Places places, dim_t first, std::initializer_list<dim_t> steps) {
+  for (auto& [memory, walk] : places) {
+    const dim_t stride = walk.strides.back();
+    walk.offset += first * stride;
+    walk.strides.pop_back();
+    for (const dim_t step : steps) walk.strides.push_back(step * stride);
+  }
+  return places;
+}
+
+// Its nodes are subtrees, cut off after the last wanted position.
+class Scanner {
+ public:
+  Scanner(Streamer& streamer, Job& job, Range wanted, const Places& writes)
+      : streamer_(streamer), job_(job), axis_(job.kept), wanted_(wanted), writes_(writes) {}
+
+  void run(const Box& root) {
+    const Places carry = summaries(root);
+    map(jit::starting, root.leading(axis_), carry);
+    descend(root, carry);
+  }
+
+ private:
+  bool is_wanted(const Box& node) const { return node.along(axis_).high >= wanted_.low; }
+
+  Places summaries(const Box& node) const {
+    return allocate_over(streamer_.backend(), job_.summary, node.leading(axis_));
+  }
+
+  void map(jit::Kernel (*derive)(const jit::Kernel&), const Box& box, const Places& operands) {
+    streamer_.launch(job_, {derived(job_.kernel, derive), box, operands});
+  }
+
+  // Writes the node's wanted results. Gives its total, unless it is cut off and so needs none.
+  Places descend(const Box& node, const Places& carry) {
+    auto& totals = job_.totals;
+    const auto known = std::ranges::find(totals, node, &std::pair<Box, Places>::first);
+    if (known != totals.end()) {
+      totals.splice(totals.begin(), totals, known);
+      Places total = known->second;
+      if (is_wanted(node)) visit(node, carry, {});
+      return total;
+    }
+    const dim_t length = node.count[axis_];
+    const bool is_whole = length >= segment_length && std::has_single_bit(as_size(length));
+    Places total = is_whole ? summaries(node) : Places{};
+    visit(node, carry, total);
+    if (is_whole && !job_.reports) remember(node, total);
+    return total;
+  }
+
+  void remember(const Box& node, const Places& total) {
+    constexpr std::size_t most_totals = 256;
+    auto& totals = job_.totals;
+    totals.emplace_front(node, total);
+    dim_t room = job_.share / 4;
+    std::size_t count = 0;
+    totals.erase(std::ranges::find_if(totals,
+                                      [&](const auto& each) {
+                                        room -= each.first.leading(axis_).volume() *
+                                                bytes_of(job_.summary);
+                                        return room < 0 || ++count > most_totals;
+                                      }),
+                 totals.end());
+  }
+
+  void visit(const Box& node, const Places& carry, const Places& total) {
+    // What lies before the wanted positions is cut off, since its totals may be known.
+    const bool straddles =
+        node.first[axis_] < wanted_.low && is_wanted(node) && node.count[axis_] > segment_length;
+    const auto axis = straddles ? axis_ : streamer_.split_axis(job_, node);
+    if (!axis) {
+      streamer_.window(job_, node, [&](const Box&, const Places& inputs) {
+        run_window(node, inputs, carry, total);
+      });
+    } else if (*axis < axis_) {
+      streamer_.in_halves(job_, node, *axis, [&](const Box& half) { visit(half, carry, total); });
+    } else {
+      visit_halves(node, carry, total);
+    }
+  }
+
+  void visit_halves(const Box& node, const Places& carry, const Places& total) {
+    const Box lines = node.leading(axis_);
+    Places first_total;
+    streamer_.in_halves(job_, node, axis_, [&](const Box& half) {
+      if (half.first == node.first) {
+        first_total = descend(half, carry);
+        return;
+      }
+      const Places second_carry = is_wanted(half) ? summaries(node) : Places{};
+      if (is_wanted(half)) map(jit::merging, lines, carry + first_total + second_carry);
+      const Places second_total = descend(half, second_carry);
+      if (!total.empty()) map(jit::merging, lines, first_total + second_total + total);
+    });
+  }
+
+  // In `tree`, entry s > 0 is first the total of segment s - 1, then that of the largest subtree
+  // which ends there, then the carry into segment s. Each step merges two entries into the later.
+  void run_window(const Box& node, const Places& inputs, const Places& carry, const Places& total) {
+    const Box lines = node.leading(axis_);
+    const dim_t first = node.first[axis_];
+    const dim_t segments = node.count[axis_] / segment_length;
+    const Places tree = allocate_over(streamer_.backend(), job_.summary, lines.with({0, segments}));
+    const auto merge_every = [&](dim_t apart, dim_t from) {
+      if (from > segments) return;
+      const Places later = stepping(tree, from, {2 * apart});
+      map(jit::merging, lines.with({0, (segments - from) / (2 * apart)}),
+          stepping(tree, from - apart, {2 * apart}) + later + later);
+    };
+    if (segments > 0)
+      total_segments(lines, segments, stepping(inputs, first, {segment_length, 1}), tree);
+    for (dim_t apart = 1; apart < segments; apart *= 2) merge_every(apart, 2 * apart);
+    if (!total.empty()) map(jit::copying, lines, stepping(tree, segments, {}) + total);
+    if (!is_wanted(node)) return;
+    map(jit::copying, lines, carry + stepping(tree, 0, {}));
+    for (auto apart = std::bit_floor(as_size(segments)); apart > 0; apart /= 2)
+      merge_every(static_cast<dim_t>(apart), static_cast<dim_t>(apart));
+
+    const auto write = [&](Range which, dim_t length) {
+      if (which.count() == 0 || length == 0) return;
+      Extents along_segment(axis_ + 2);
+      along_segment.back() = 1;
+      streamer_.launch(job_, {derived(job_.kernel, jit::seeded),
+                              lines.with(which).with({0, length - 1}),
+                              stepping(inputs, first, {segment_length, 1}) + tree +
+                                  Places{{nullptr, {0, along_segment}}} +
+                                  stepping(writes_, first, {segment_length, 1}),
+                              1,
+                              {std::max<dim_t>(wanted_.low - first, 0), length - 1}});
+    };
+    write({0, segments - 1}, segment_length);
+    write({segments, segments}, node.count[axis_] % segment_length);
+  }
+
+  // Each segment is a line of its own, of which only the last state is written.
+  void total_segments(const Box& lines, dim_t segments, const Places& inputs, const Places& tree) {
+    constexpr dim_t last = segment_length - 1;
+    Places totals = stepping(tree, 1, {1});
+    for (auto& [memory, walk] : totals) {
+      walk.strides.push_back(1);
+      walk.offset -= last;
+    }
+    streamer_.launch(job_, {derived(job_.kernel, jit::summarising),
+                            lines.with({0, segments - 1}).with({0, last}),
+                            inputs + totals,
+                            1,
+                            {last, last}});
+  }
+
+  Streamer& streamer_;
+  Job& job_;
+  std::size_t axis_;
+  Range wanted_;
+  const Places& writes_;
+};
+
+}  // namespace
+
+void run_scan(Streamer& streamer, Job& job, const Box& box, const Places& writes) {
+  const Range wanted = box.along(job.kept);
+  const Box root = box.leading(job.kept).with({0, wanted.high});
+  auto axis = streamer.split_axis(job, root);
+  // Starting over for each of many windows would take quadratic time.
+  const bool starts_over = !job.reports && wanted.low > std::max(wanted.count(), segment_length);
+  if (!axis && starts_over)
+    axis = job.holds_tree(root) ? job.kept : job.cheapest_axis(root, job.kept);
+  if (!axis) {
+    streamer.window(job, root, [&](const Box&, const Places& inputs) {
+      streamer.launch(job, {job.kernel, root, inputs + writes, 1, wanted});
+    });
+  } else if (*axis < job.kept) {
+    streamer.in_halves(job, box, *axis,
+                       [&](const Box& half) { run_scan(streamer, job, half, writes); });
+  } else {
+    Scanner(streamer, job, wanted, writes).run(root);
+  }
+}
+
+}  // namespace ingot::stream

@@ -1,0 +1,161 @@
+#include "runtime/stream/streamer.hpp"
+
+#include <algorithm>
+
+#include "jit/support/integers.hpp"
+#include "runtime/stream/transfer.hpp"
+
+namespace ingot::stream {
+namespace {
+
+const Source* source_of(const Access& access) {
+  return dynamic_cast<const Source*>(access.buffer.memory.get());
+}
+
+}  // namespace
+
+Streamer::Streamer(const plan::Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
+                   Watch& watch, dim_t share)
+    : schedule_(schedule), snapshot_(snapshot), backend_(backend), watch_(watch), share_(share) {
+  for (const plan::Step& step : schedule.on_demand) {
+    for (const plan::Output& output : step.outputs) producers_[output.buffer] = &step;
+  }
+}
+
+std::string_view Streamer::run(const plan::Pass& pass) {
+  Job& job = job_for(pass);
+  job.reports = true;
+  Places writes;
+  for (const Access& access : job.writes)
+    writes.push_back({access.buffer.memory, job.walks[access.operands[0]]});
+  Box box = job.whole();
+  if (job.pattern() == jit::Pattern::scan)
+    box = box.leading(job.kept).with({pass.geometry.window_begin, pass.geometry.window_end - 1});
+  run_box(*this, job, box, writes);
+  return executor_;
+}
+
+std::vector<const plan::Step*> Streamer::demanded() const {
+  std::vector<const plan::Step*> steps;
+  for (const plan::Step& step : schedule_.on_demand) {
+    if (jobs_.contains(&step.passes.back())) steps.push_back(&step);
+  }
+  return steps;
+}
+
+Buffer Streamer::buffer(std::size_t number) const {
+  const auto producer = producers_.find(number);
+  return {snapshot_.memory(number), schedule_.streamed[number],
+          producer != producers_.end() ? producer->second->demand->work : 0};
+}
+
+Job& Streamer::job_for(const plan::Pass& pass) {
+  const auto [found, is_new] =
+      jobs_.try_emplace(&pass, pass, [&](std::size_t number) { return buffer(number); }, share_);
+  Job& job = found->second;
+  if (!is_new) return job;
+  for (const plan::Word& word : pass.scalars) job.scalars.push_back(value_of(word, snapshot_));
+  for (const std::size_t table : pass.tables) {
+    const Buffer whole = buffer(table);
+    if (whole.streamed && !unread_table_) unread_table_ = backend_.allocate(sizeof(dim_t));
+    job.tables.push_back((whole.streamed ? unread_table_ : whole.memory).get());
+  }
+  return job;
+}
+
+void Streamer::launch(const Job& job, const Call& call) {
+  executor_ = stream::launch(backend_, call, job.scalars, job.tables);
+}
+
+void Streamer::window(Job& job, const Box& box,
+                      const std::function<void(const Box&, const Places&)>& use) {
+  using Clock = std::chrono::steady_clock;
+  if (!upcoming_.empty() && schedule_.has_sources)
+    read_ahead(*upcoming_.back().first, upcoming_.back().second);
+  // Reading is left out, since shorter windows would only make a slow disk slower.
+  Clock::duration computing{};
+  for (const Box& piece : job.pieces(box)) {
+    const Places places = inputs(job, piece);
+    const Clock::time_point start = Clock::now();
+    use(piece, places);
+    if (watch_.is_active()) backend_.wait();
+    computing += Clock::now() - start;
+  }
+  if (!watch_.is_active()) return;
+  const auto is_computed = [](const Access& access) { return access.buffer.work > 0; };
+  if (std::ranges::none_of(job.reads, is_computed)) watch_.pace(job.work(box), computing);
+  watch_.advance(job.reports ? box.volume() : 0);
+}
+
+Places Streamer::inputs(const Job& job, const Box& piece) {
+  Places places(job.pass.kernel->first_store());
+  for (std::size_t i = 0; i < places.size(); ++i) places[i].walk = job.walks[i];
+  for (const Access& access : job.reads) {
+    if (!access.buffer.streamed) {
+      for (const std::size_t operand : access.operands)
+        places[operand].memory = access.buffer.memory;
+      continue;
+    }
+    for (const Load& window : job.loads(access, piece)) {
+      const auto [memory, first] = load(access, window.footprint);
+      for (const auto& [operand, walk] : window.readers)
+        places[operand] = {memory, {walk.offset + first, walk.strides}};
+    }
+  }
+  for (const Fetch& each : job.fetches) places.push_back(fetch(job, each, piece, places));
+  return places;
+}
+
+std::pair<MemoryPtr, dim_t> Streamer::load(const Access& access, const Footprint& footprint) {
+  const Source* const source = source_of(access);
+  if (source == nullptr) return computed(access.number, footprint);
+  return {
+      to_device(backend_, read_window(*source, footprint, access.element_bytes, watch_.options())),
+      0};
+}
+
+Place Streamer::fetch(const Job& job, const Fetch& fetch, const Box& piece, const Places& inputs) {
+  const Access& access = fetch.access;
+  const Places located = allocate_over(backend_, fetch.locate->stores, piece);
+  launch(job, {fetch.locate, piece, inputs + located});
+  const MemoryPtr positions = to_host(backend_, located[0].memory);
+  const auto read = [&](Range range) {
+    const Footprint footprint{range.low, range.count()};
+    std::pair<MemoryPtr, dim_t> found;
+    if (const Source* const source = source_of(access)) {
+      found.first = read_window(*source, footprint, access.element_bytes, watch_.options());
+    } else {
+      found = computed(access.number, footprint);
+      found.first = to_host(backend_, found.first);
+    }
+    return std::pair(found.first, found.first->host() + found.second * access.element_bytes);
+  };
+  const MemoryPtr elements =
+      read_elements({reinterpret_cast<const dim_t*>(positions->host()), as_size(piece.volume())},
+                    access.element_bytes, job.gap(access), read);
+  return {to_device(backend_, elements), packed(piece)};
+}
+
+// Tells the files what the first window of the box will read.
+void Streamer::read_ahead(const Job& job, Box box) {
+  while (const auto axis = split_axis(job, box)) box = box.halves(*axis).first;
+  for (const Box& piece : job.pieces(box)) {
+    for (const Access& access : job.reads) {
+      if (!access.buffer.streamed) continue;
+      for (const Load& window : job.loads(access, piece)) {
+        if (const Source* const source = source_of(access)) {
+          expect_window(*source, window.footprint, access.element_bytes);
+          continue;
+        }
+        const plan::Step& step = *producers_.at(access.number);
+        const Footprint& part = window.footprint;
+        const Extents& extents = step.demand->extents;
+        const Box first = part.as_box(extents).value_or(
+            boxes_of({part.start, part.start + part.run - 1}, extents)[0]);
+        for (const Layer& layer : layers(step, first)) read_ahead(*layer.job, layer.box);
+      }
+    }
+  }
+}
+
+}  // namespace ingot::stream

@@ -1,0 +1,119 @@
+// Column statistics of files larger than memory, against just reading them.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+#include <fstream>
+#include <ingot/ingot.hpp>
+#include <system_error>
+
+namespace ig = ingot;
+namespace fs = std::filesystem;
+using ig::dim_t;
+
+namespace {
+
+constexpr dim_t columns = 64;
+constexpr dim_t period = 1000;
+constexpr dim_t memory_limit = dim_t{512} << 20;
+
+// Column c holds c, c + 1, ... c + period - 1 over and over, so its statistics are known.
+ig::Array table(dim_t rows) {
+  const auto cycle = ig::arange(period, ig::f32)({}, ig::newaxis) + ig::arange(columns, ig::f32);
+  return ig::reshape(ig::broadcast_to(cycle, {rows / period, period, columns}), {rows, columns});
+}
+
+class File {
+ public:
+  File(fs::path path, dim_t rows) : path_(std::move(path)) {
+    ig::save_npy(path_, table(rows), {.progress = ig::progress_bar("writing")});
+    descriptor_ = open(path_.c_str(), O_RDONLY);
+    if (descriptor_ < 0) throw std::system_error(errno, std::generic_category(), path_);
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() {
+    close(descriptor_);
+    unlink(path_.c_str());
+  }
+
+  const fs::path& path() const { return path_; }
+
+  // The seconds that `action` takes when none of the file is in the system's cache.
+  template <class Action>
+  double cold_seconds(Action action) const {
+    fdatasync(descriptor_);
+    posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+    const auto start = std::chrono::steady_clock::now();
+    action();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  void read_all() const {
+    std::vector<char> buffer(8 << 20);
+    posix_fadvise(descriptor_, 0, 0, POSIX_FADV_SEQUENTIAL);
+    lseek(descriptor_, 0, SEEK_SET);
+    for (dim_t count = 1; count != 0;) {
+      count = read(descriptor_, buffer.data(), buffer.size());
+      if (count < 0) throw std::system_error(errno, std::generic_category(), path_);
+    }
+  }
+
+ private:
+  fs::path path_;
+  int descriptor_ = -1;
+};
+
+void check_statistics(const fs::path& path) {
+  const auto t = ig::open_npy(path);
+  const auto mean = ig::mean(t, {.axis = 0}), stddev = ig::stddev(t, {.axis = 0});
+  const auto min = ig::min(t, {.axis = 0}), max = ig::max(t, {.axis = 0});
+  const dim_t launches = ig::stats().launches;
+  ig::eval({mean, stddev, min, max},
+           {.progress = ig::progress_bar("reducing"), .memory_limit = memory_limit});
+  if (ig::stats().launches != launches + 1) throw std::runtime_error("it took more than one pass");
+  const auto first = ig::arange(columns, ig::f32);
+  const double spread = std::sqrt((period * period - 1) / 12.0);
+  const auto right = (mean == first + (period - 1) / 2.0) & (min == first) &
+                     (max == first + (period - 1)) & (ig::abs(stddev - spread) <= spread * 0x1p-22);
+  if (!ig::all(right).item<bool>()) throw std::runtime_error("the statistics are wrong");
+}
+
+// The most resident memory since the last call, in MiB.
+double peak_resident() {
+  std::ifstream status("/proc/self/status");
+  double kibibytes = 0;
+  for (std::string word; status >> word && (word != "VmHWM:" || !(status >> kibibytes));) {
+  }
+  std::ofstream("/proc/self/clear_refs") << "5";
+  return kibibytes / 1024;
+}
+
+void measure(const fs::path& folder, double gigabytes) {
+  const dim_t rows = std::llround(gigabytes * 1e9 / (4 * columns * period)) * period;
+  const File file(folder / fmt::format("ingot-bench-{}.npy", getpid()), rows);
+  const double reading = file.cold_seconds([&] { file.read_all(); });
+  peak_resident();
+  const double reducing = file.cold_seconds([&] { check_statistics(file.path()); });
+  fmt::print("| {:g} | {:.1f} | {:.1f} | {:.2f} | {:.2f} | {:.0f} |\n", gigabytes, reading,
+             reducing, reducing / gigabytes, reading / reducing, peak_resident());
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::vector<double> sizes;
+  for (int i = 2; i < argc; ++i) sizes.push_back(std::stod(argv[i]));
+  if (sizes.empty()) sizes = {3, 10, 30};
+  fmt::print(
+      "| GB | Reading, s | Ingot, s | Ingot, s per GB | Speed over reading | Resident, MiB |\n"
+      "|---|---|---|---|---|---|\n");
+  for (const double gigabytes : sizes) measure(argc > 1 ? argv[1] : ".", gigabytes);
+  return 0;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,46 @@
+#include "test/support/files.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "ingot/error.hpp"
+#include "ingot/npy.hpp"
+#include "test/support/process.hpp"
+
+namespace ingot::test {
+
+Array in_file(const Host& host) {
+  const TempFolder folder;
+  std::ofstream out(folder.file("data"), std::ios::binary);
+  for (const Bits& bits : host.bits)
+    out.write(reinterpret_cast<const char*>(&bits), size_of(host.dtype));
+  out.close();
+  return open_raw(folder.file("data"), host.dtype, host.shape);
+}
+
+Host saved_within(const Array& a, dim_t memory_limit) {
+  const TempFolder folder;
+  const dim_t peak =
+      peak_bytes_of([&] { save_raw(folder.file("result"), a, {.memory_limit = memory_limit}); });
+  if (peak > memory_limit)
+    throw std::logic_error(fmt::format("took {} bytes under a limit of {}", peak, memory_limit));
+  Host host{a.dtype(), a.shape(), std::vector<Bits>(static_cast<std::size_t>(a.size()))};
+  std::ifstream in(folder.file("result"), std::ios::binary);
+  for (Bits& bits : host.bits) in.read(reinterpret_cast<char*>(&bits), size_of(host.dtype));
+  if (!in || in.peek() != EOF) throw std::logic_error("the saved file has the wrong length");
+  return host;
+}
+
+Host saved_frugally(const Array& a) {
+  constexpr dim_t most = dim_t{1} << 30;
+  for (dim_t limit = 1 << 13;; limit *= 2) {
+    try {
+      return saved_within(a, limit);
+    } catch (const ResourceError&) {
+      if (limit == most) throw;
+    }
+  }
+}
+
+}  // namespace ingot::test
