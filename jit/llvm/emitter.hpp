@@ -68,6 +68,10 @@ llvm::Type* element_type(Emitter& e, ir::Storage storage);
 Vectors emit_lane_numbers(Emitter& e, const Span& span);
 Vectors emit_load(Emitter& e, const Span& span, const Access& access);
 void emit_store(Emitter& e, const Span& span, const Access& access, const Vectors& values);
+/// One whole vector of an access, and of the same access at each of the next few elements.
+Vectors emit_transposed_load(Emitter& e, const Span& span, const Access& access);
+void emit_transposed_store(Emitter& e, const Span& span, const Access& access,
+                           const Vectors& steps);
 void emit_prefetch(Emitter& e, const Span& span, const Access& access);
 /// `indices` is one scalar or vector, and so is the result.
 Value* emit_gather(Emitter& e, ir::Storage storage, Value* base, Value* indices);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "jit/ir/demands.hpp"
 
@@ -14,8 +15,57 @@ using ir::Op;
 // Beyond these numbers of instructions, more copies of a body cost more to compile than they gain.
 constexpr int longest_in_pairs = 600;
 constexpr int longest_in_fours = 150;
+constexpr int longest_unrolled = 160;
+constexpr int longest_transposing = 80;
 constexpr int longest_search = 40;
 constexpr int longest_compact = 24;
+
+// Whether the access is to the element after that of the step before, in lanes that are far apart.
+bool follows_steps(const ir::Program& routine, const Instr& access, ir::Id loop) {
+  if ((access.op != Op::load && access.op != Op::store) || size_of(access.storage) < 4)
+    return false;
+  const Instr& offset = routine.code[access.in[0]];
+  const Instr& stride = routine.code[access.in[1]];
+  const auto is_fixed = [](const Instr& value) { return value.rate < ir::Rate::step; };
+  const bool moves_by_one = access.in[0] == loop || (offset.op == Op::add && offset.in[1] == loop &&
+                                                     is_fixed(routine.code[offset.in[0]]));
+  const bool is_close = stride.op == Op::constant && stride.imm + 4 <= 8;  // from -4 to 4
+  return moves_by_one && is_fixed(stride) && !is_close;
+}
+
+// Chooses how the steps of a routine's only loop are taken, if it always takes them all.
+void shape_loop(Layout& layout, const ir::Program& routine, dim_t length, bool is_crowded) {
+  const auto& code = routine.code;
+  if (std::ranges::count(code, Op::loop, &Instr::op) != 1) return;
+  const auto loop =
+      static_cast<ir::Id>(std::ranges::find(code, Op::loop, &Instr::op) - code.begin());
+  ir::Id end = loop;
+  while (code[end].op != Op::end || code[end].in[0] != loop) ++end;
+  if (code[end].in[1] != ir::no_id) return;
+  layout.in_turns = is_crowded;
+  // Two steps a round halve the counting, and need not copy each state back to its register.
+  if (length * layout.vectors <= longest_unrolled) layout.steps = 2;
+
+  // An access may move to another step if nothing else in the loop could notice.
+  const std::span body(&code[loop], end - loop);
+  if (length > longest_transposing || std::ranges::count(body, Op::store, &Instr::op) > 1 ||
+      std::ranges::count(body, Op::region, &Instr::op) > 0) {
+    return;
+  }
+  for (ir::Id id = loop; id < end; ++id) {
+    const Instr& access = code[id];
+    if (!follows_steps(routine, access, loop) || steps_in_tile(access.storage) > layout.lanes)
+      continue;
+    const auto shares_buffer = [&](const Instr& other) {
+      return info(other.op).rule == ir::Rule::memory && other.op != Op::prefetch &&
+             other.imm == access.imm && (other.op == Op::store) != (access.op == Op::store);
+    };
+    if (std::ranges::any_of(body, shares_buffer)) continue;
+    layout.transposed[id] = true;
+    layout.steps = std::max(layout.steps, steps_in_tile(access.storage));
+    layout.in_turns = true;
+  }
+}
 
 }  // namespace
 
@@ -49,6 +99,10 @@ Layout choose_layout(const ir::Program& routine, const Target& target) {
     layout.vectors = std::min(layout.vectors, fitting / layout.lanes);
     if (routine.hints.lanes % (layout.lanes * layout.vectors) == 0) layout.compact = false;
   }
+
+  layout.transposed.resize(routine.code.size());
+  if (!searches)
+    shape_loop(layout, routine, length, live > target.registers * 3 / 4 / layout.vectors);
 
   layout.on_multiplier =
       target.separate_adders ? additions_to_move(routine) : std::vector<bool>(routine.code.size());

@@ -30,11 +30,21 @@ struct Layout {
   int lanes = 1;
   /// The vectors that one trip of the main loop computes side by side.
   int vectors = 1;
+  /// The steps that one round of the routine's only loop takes, for all but the last few.
+  int steps = 1;
+  /// Whether each step of that loop takes the vectors in turns, to need fewer registers.
+  bool in_turns = false;
+  /// By instruction: the loads and stores whose lanes are far apart while that loop's steps are
+  /// adjacent. They move 16 bytes of each lane at once, and are transposed in registers.
+  std::vector<bool> transposed;
   /// Whether the body is small enough to be worth a third copy, for single whole vectors.
   bool compact = false;
   /// By instruction: the additions and subtractions to issue as a fused multiply-add by 1.
   std::vector<bool> on_multiplier;
 };
+
+/// How many steps one transposed access covers.
+constexpr int steps_in_tile(ir::Storage storage) { return static_cast<int>(16 / size_of(storage)); }
 
 Layout choose_layout(const ir::Program& routine, const Target& target);
 

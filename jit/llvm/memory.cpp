@@ -160,6 +160,28 @@ void stream(Emitter& e, const Walk& walk, const Vectors& pieces, std::uint64_t b
   e.branch(e.CreateIsNull(misalignment), store_past_the_cache, store_plainly);
 }
 
+// Transposes the square that the same 16 bytes of each of the vectors form.
+Vectors transpose_pieces(Emitter& e, Vectors rows) {
+  const auto side = static_cast<int>(rows.size());
+  const auto zip = [&](Value* a, Value* b, int from) {
+    llvm::SmallVector<int, 16> order;
+    for (int i = 0; i < e.layout.lanes; ++i) {
+      order.push_back(i % 2 * e.layout.lanes + i / side * side + from + i % side / 2);
+    }
+    return e.CreateShuffleVector(a, b, order);
+  };
+  for (int round = 1; round < side; round *= 2) {
+    Vectors zipped;
+    for (std::size_t i = 0; i < rows.size() / 2; ++i) {
+      for (const int from : {0, side / 2}) {
+        zipped.push_back(zip(rows[i], rows[i + rows.size() / 2], from));
+      }
+    }
+    rows = zipped;
+  }
+  return rows;
+}
+
 // `table[words]` for one register of indices, by a permutation of each register of the table.
 Value* permute_words(Emitter& e, llvm::ArrayRef<std::uint32_t> table, Value* words) {
   const unsigned width = count_of(words);
@@ -244,6 +266,34 @@ void emit_store(Emitter& e, const Span& span, const Access& access, const Vector
     stream(e, walk, pieces, as_size(bytes), store_plainly);
   } else {
     store_plainly();
+  }
+}
+
+Vectors emit_transposed_load(Emitter& e, const Span& span, const Access& access) {
+  const Walk walk(e, span, access);
+  const int side = steps_in_tile(access.storage);
+  auto* piece =
+      llvm::FixedVectorType::get(element_type(e, access.storage), static_cast<unsigned>(side));
+  Vectors rows;
+  for (int row = 0; row < side; ++row) {
+    Vectors pieces;
+    for (int lane = row; lane < e.layout.lanes; lane += side) {
+      pieces.push_back(e.CreateAlignedLoad(piece, walk.address(lane), alignment(access.storage)));
+    }
+    rows.push_back(joined(e, pieces));
+  }
+  return transpose_pieces(e, rows);
+}
+
+void emit_transposed_store(Emitter& e, const Span& span, const Access& access,
+                           const Vectors& steps) {
+  const Walk walk(e, span, access);
+  const Vectors rows = transpose_pieces(e, steps);
+  const auto side = static_cast<unsigned>(rows.size());
+  for (unsigned lane = 0; lane < e.lanes(); ++lane) {
+    const auto piece = llvm::createSequentialMask(lane - lane % side, side, 0);
+    e.CreateAlignedStore(e.CreateShuffleVector(rows[lane % side], piece), walk.address(lane),
+                         alignment(access.storage));
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/Module.h>
 
+#include <optional>
+
 #include "jit/llvm/emitter.hpp"
 #include "jit/support/integers.hpp"
 
@@ -56,14 +58,20 @@ class Translator {
     return variable;
   }
 
+  // Volatile, or LLVM would turn the multiply-add back into an addition. Where registers are short
+  // it stays in memory, or LLVM would rather spill a state.
+  Value* one(ir::Type type) {
+    Value* held = ones_[bit_width(type)];
+    if (!held->getType()->isPointerTy()) return held;
+    return e_.CreateLoad(e_.vector_type(type), held, true);
+  }
+
   void load_invariants() {
     for (Id id = 0; id < code_.size(); ++id) {
       const Instr& instr = code_[id];
       if (layout_.on_multiplier[id] && !ones_.contains(bit_width(instr.type))) {
-        // Volatile, or LLVM would turn the multiply-add back into an addition.
-        llvm::Type* type = e_.scalar_type(instr.type);
-        ones_[bit_width(instr.type)] =
-            e_.splat(e_.CreateLoad(type, global(llvm::ConstantFP::get(type, 1.0)), true));
+        ones_[bit_width(instr.type)] = global(llvm::ConstantFP::get(e_.vector_type(instr.type), 1));
+        if (!layout_.in_turns) ones_[bit_width(instr.type)] = one(instr.type);
       }
       if (info(instr.op).rule != ir::Rule::memory || instr.op == Op::lookup) continue;
       if (buffers_.contains(instr.imm)) continue;
@@ -180,7 +188,8 @@ class Translator {
 
   Value* scalar(Id id) const { return id == no_id ? nullptr : scalars_[id]; }
   Value* vector(Id id, std::size_t i) const {
-    return id == no_id ? nullptr : vectors_[id][code_[id].uniform() ? 0 : i];
+    if (id == no_id) return nullptr;
+    return vectors_[id][code_[id].uniform() ? 0 : i + (id < turn_.body ? turn_.vector : 0)];
   }
 
   Vectors each_vector(llvm::function_ref<Value*(std::size_t)> make) const {
@@ -235,17 +244,37 @@ class Translator {
     }
   }
 
+  // A tile is loaded at its first step and stored at its last.
+  Vectors transposed_access(Id id, int step) {
+    const Instr& instr = code_[id];
+    const int side = steps_in_tile(instr.storage);
+    Tile& tile = tiles_[id];
+    if (step % side == 0) tile = {access(instr), {}};
+    if (instr.op == Op::load) {
+      if (step % side == 0) tile.steps = emit_transposed_load(e_, span_, tile.access);
+      return {tile.steps[as_size(step % side)]};
+    }
+    tile.steps.push_back(vector(instr.in[2], 0));
+    if (step % side == side - 1) emit_transposed_store(e_, span_, tile.access, tile.steps);
+    return {};
+  }
+
   Vectors varying(Id id) {
     const Instr& instr = code_[id];
+    if (layout_.transposed[id] && round_step_) return transposed_access(id, *round_step_);
     switch (instr.op) {
       case Op::lane: return emit_lane_numbers(e_, span_);
       case Op::load: return emit_load(e_, span_, access(instr));
       case Op::store: emit_store(e_, span_, access(instr), vectors(instr.in[2])); return {};
-      case Op::prefetch: emit_prefetch(e_, span_, access(instr)); return {};
+      case Op::prefetch:
+        if (turn_.vector * e_.lanes() * as_size(size_of(instr.storage)) % cache_line == 0) {
+          emit_prefetch(e_, span_, access(instr));
+        }
+        return {};
       case Op::next: {
-        const Vectors values = as_carried(instr.in[1]);
-        for (const auto& [value, slot] : llvm::zip(values, carries_[instr.in[0]])) {
-          e_.CreateStore(value, slot);
+        std::size_t i = instr.in[0] < turn_.body ? turn_.vector : 0;
+        for (Value* value : as_carried(instr.in[1])) {
+          e_.CreateStore(value, carries_[instr.in[0]][i++]);
         }
         return {};
       }
@@ -260,7 +289,7 @@ class Translator {
       Value* b = vector(instr.in[1], i);
       if (!layout_.on_multiplier[id]) return compute(instr, {a, b, vector(instr.in[2], i)});
       return compute({.op = Op::fma},
-                     {instr.op == Op::sub ? e_.CreateFNeg(b) : b, ones_[bit_width(instr.type)], a});
+                     {instr.op == Op::sub ? e_.CreateFNeg(b) : b, one(instr.type), a});
     });
   }
 
@@ -273,6 +302,58 @@ class Translator {
 
   Value* any(Id mask) { return code_[mask].uniform() ? scalar(mask) : e_.any(vectors(mask)); }
 
+  // The instructions of a block: its carries lie between `opener` and `body`.
+  struct Block {
+    Id opener;
+    Id body;
+    Id end;
+  };
+
+  void read_carries(const Block& block) {
+    for (Id carry = block.opener + 1; carry < block.body; ++carry) {
+      vectors_[carry].clear();
+      for (llvm::AllocaInst* slot : carries_[carry]) vectors_[carry].push_back(read(slot));
+    }
+  }
+
+  // Takes `steps` steps of a loop from `first` on.
+  void emit_round(const Block& loop, Value* first, int steps) {
+    const Span whole = span_;
+    for (int turn = 0; turn < (layout_.in_turns ? whole.vectors : 1); ++turn) {
+      if (layout_.in_turns) {
+        span_.first = e_.CreateNSWAdd(whole.first, e_.index(dim_t{turn} * layout_.lanes));
+        span_.vectors = 1;
+        turn_ = {loop.body, as_size(turn)};
+      }
+      for (int step = 0; step < steps; ++step) {
+        round_step_ = steps > 1 ? std::optional(step) : std::nullopt;
+        define_uniform(loop.opener, e_.CreateNSWAdd(first, e_.index(step)));
+        read_carries(loop);
+        emit_range(loop.body, loop.end);
+      }
+    }
+    round_step_.reset();
+    turn_ = {};
+    span_ = whole;
+  }
+
+  void emit_loop(const Block& loop) {
+    Value* steps = scalar(code_[loop.opener].in[0]);
+    Value* taken = e_.index(0);
+    if (layout_.steps > 1 && span_.last == nullptr && span_.vectors == layout_.vectors) {
+      Value* limit = e_.CreateNSWSub(steps, e_.index(layout_.steps - 1));
+      taken = count(taken, limit, layout_.steps, [&](Value* step) {
+        emit_round(loop, step, layout_.steps);
+        return nullptr;
+      });
+    }
+    count(taken, steps, 1, [&](Value* step) {
+      emit_round(loop, step, 1);
+      const Id unfinished = code_[loop.end].in[1];
+      return unfinished != no_id ? any(unfinished) : nullptr;
+    });
+  }
+
   // Returns the block's `end`.
   Id emit_block(Id opener) {
     Id body = opener + 1;
@@ -282,28 +363,19 @@ class Translator {
         carries_[body].push_back(variable(initial));
       }
     }
-    Id end = body;
-    while (code_[end].op != Op::end || code_[end].in[0] != opener) ++end;
-    const auto read_carries = [&] {
-      for (Id carry = opener + 1; carry < body; ++carry) {
-        vectors_[carry] = each_vector([&](std::size_t i) { return read(carries_[carry][i]); });
-      }
-    };
-    const auto emit_contents = [&] {
-      read_carries();
-      emit_range(body, end);
-    };
+    Block block{opener, body, body};
+    while (code_[block.end].op != Op::end || code_[block.end].in[0] != opener) ++block.end;
     if (code_[opener].op == Op::region) {
+      const auto emit_contents = [&] {
+        read_carries(block);
+        emit_range(body, block.end);
+      };
       e_.branch(e_.CreateNot(any(code_[opener].in[0])), [] {}, emit_contents);
     } else {
-      count_up(scalar(code_[opener].in[0]), [&](Value* counter) {
-        define_uniform(opener, counter);
-        emit_contents();
-        return code_[end].in[1] != no_id ? any(code_[end].in[1]) : nullptr;
-      });
+      emit_loop(block);
     }
-    read_carries();
-    return end;
+    read_carries(block);
+    return block.end;
   }
 
   const ir::Program& routine_;
@@ -312,6 +384,17 @@ class Translator {
   const Layout layout_;
   Emitter e_;
   Span span_;
+  // While the span is one vector of a wider one: where its values start, and which vector it is.
+  struct {
+    Id body = 0;
+    std::size_t vector = 0;
+  } turn_;
+  std::optional<int> round_step_;  // within a round of several steps
+  struct Tile {
+    Access access;
+    Vectors steps;
+  };
+  llvm::DenseMap<Id, Tile> tiles_;
   Value* row_ = nullptr;
   std::vector<Value*> scalars_;
   std::vector<Vectors> vectors_;

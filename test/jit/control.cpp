@@ -71,6 +71,35 @@ BOOST_AUTO_TEST_CASE(carries_of_every_type) {
   }));
 }
 
+// LLVM moves such elements in tiles, and the rest one by one.
+BOOST_AUTO_TEST_CASE(each_lane_walks_a_line_of_its_own) {
+  Random random(7);
+  constexpr dim_t pitch = 13;
+  for (const Type type : number_types) {
+    for (const Type stored : {Type::i32, Type::f64}) {
+      Builder walk;
+      const Value steps = walk.argument(Type::i64, 0);
+      walk.repeat(steps, {walk.integer(stored, 0)}, [&](Value step, const Values& state) {
+        const Value term = walk.load({0, natural_storage(type), step, walk.index(pitch)});
+        const Value bits = convert(to_bits(term), Type::i32) >> 8;
+        const Value total = state[0] + convert(bits, stored);
+        walk.store({1, natural_storage(stored), step, walk.argument(Type::i64, 1)}, total);
+        return Values{total};
+      });
+      const Subject subject("lines", walk.finish());
+      for (const dim_t lines : {3, 16, 77}) {
+        for (const dim_t count : {1, 4, 11}) {
+          const dim_t extent = (lines - 1) * pitch + count;
+          subject.check({.arguments = {static_cast<Bits>(count), pitch},
+                         .buffers = {random_elements(natural_storage(type), extent, random),
+                                     Elements(natural_storage(stored), extent)},
+                         .lanes = lines});
+        }
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(carries_change_all_at_once) {
   const Values state{input(Type::i64), input(Type::i64), input(Type::i64), b.lane(), trips, trips};
   check(b.repeat(trips, state, [&](Value i, const Values& s) {
