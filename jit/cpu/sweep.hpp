@@ -91,24 +91,30 @@ class Invocation {
       : sweep_(sweep),
         executor_(run.executor),
         words_(sweep.scalars + words_per_port * sweep.ports),
-        buffers_(sweep.tables + sweep.ports) {
+        buffers_(sweep.tables + sweep.ports),
+        next_word_(words_.data() + sweep.scalars) {
     std::copy_n(run.arguments.scalars.begin(), sweep.scalars, words_.data());
     for (std::size_t i = 0; i < sweep.tables; ++i) buffers_[i] = run.arguments.tables[i]->host();
   }
 
   Invocation& bind(Place origin, Strides strides = {}) {
-    std::uint64_t* words = &words_[sweep_.scalars + words_per_port * bound_];
-    for (const dim_t word : {dim_t{origin}, strides.row, strides.lane, strides.step}) {
-      *words++ = static_cast<std::uint64_t>(word);
-    }
-    buffers_[sweep_.tables + bound_++] = std::bit_cast<void*>(origin);
+    // Storing only words lets the compiler keep this pointer in a register from port to port.
+    next_word_[0] = static_cast<std::uint64_t>(origin);
+    next_word_[1] = static_cast<std::uint64_t>(strides.row);
+    next_word_[2] = static_cast<std::uint64_t>(strides.lane);
+    next_word_[3] = static_cast<std::uint64_t>(strides.step);
+    next_word_ += words_per_port;
     return *this;
   }
 
   void run(dim_t rows, dim_t lanes) {
-    if (rows > 0 && lanes > 0) {
-      sweep_.routine->run(executor_, {words_.data(), buffers_.data(), rows, lanes});
+    if (rows <= 0 || lanes <= 0) return;
+    void** buffer = buffers_.data() + sweep_.tables;
+    const std::uint64_t* const end = next_word_;
+    for (const auto* port = words_.data() + sweep_.scalars; port != end; port += words_per_port) {
+      *buffer++ = std::bit_cast<void*>(*port);
     }
+    sweep_.routine->run(executor_, {words_.data(), buffers_.data(), rows, lanes});
   }
 
   static constexpr std::size_t words_per_port = 4;
@@ -118,7 +124,7 @@ class Invocation {
   Executor executor_;
   SmallBuffer<std::uint64_t, 512> words_;
   SmallBuffer<void*, 96> buffers_;
-  std::size_t bound_ = 0;
+  std::uint64_t* next_word_;
 };
 
 }  // namespace ingot::cpu

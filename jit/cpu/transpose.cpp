@@ -56,64 +56,65 @@ struct Tile<Word, pieces, std::index_sequence<lane...>> {
   }
 };
 
+// One row of tiles. It is a function of its own so that all its addresses stay in registers.
 template <class Word, std::size_t pieces>
-[[gnu::always_inline]] inline void transpose_words(Matrix to, Matrix from, dim_t rows,
-                                                   dim_t columns, dim_t ahead) {
+[[gnu::always_inline]] inline void transpose_tiles(Matrix to, Matrix from, dim_t tiles) {
   using Shape = Tile<Word, pieces, std::make_index_sequence<pieces * 16 / sizeof(Word)>>;
-  constexpr dim_t unit = sizeof(Word);
-  constexpr dim_t high = Shape::rows;
-  constexpr dim_t wide = Shape::columns;
-  const auto at = [](Matrix matrix, dim_t row, dim_t column) {
-    return Matrix{matrix.origin + row * matrix.pitch + column * unit, matrix.pitch};
-  };
-  const auto copy_singly = [&](dim_t row, dim_t end_row, dim_t first_column) {
-    for (; row < end_row; ++row) {
-      for (dim_t j = first_column; j < columns; ++j) {
-        std::memcpy(at(to, j, row).origin, at(from, row, j).origin, unit);
-      }
-    }
-  };
-  dim_t i = 0;
-  for (; i + high <= rows; i += high) {
-    dim_t j = 0;
-    for (; j + wide <= columns; j += wide) {
-      if (ahead != 0 && j * unit % cache_line == 0) {
-#pragma GCC unroll 8
-        for (dim_t k = 0; k < high; ++k) {
-          const auto address = std::bit_cast<std::intptr_t>(at(from, i + k, j).origin) + ahead;
-          __builtin_prefetch(std::bit_cast<const void*>(address));
-        }
-      }
-      Shape::transpose(at(to, j, i), at(from, i, j));
-    }
-    if (j < columns) copy_singly(i, i + high, j);
+  for (const std::byte* const end = from.origin + 16 * tiles; from.origin != end;) {
+    Shape::transpose(to, from);
+    from.origin += 16;
+    to.origin += dim_t{Shape::columns} * to.pitch;
   }
-  copy_singly(i, rows, 0);
 }
 
-template <std::size_t pieces>
-[[gnu::always_inline]] inline void transpose_in(Matrix to, Matrix from, dim_t rows, dim_t columns,
-                                                dim_t unit, dim_t ahead) {
-  if (unit == 4) return transpose_words<float, pieces>(to, from, rows, columns, ahead);
-  transpose_words<double, pieces>(to, from, rows, columns, ahead);
+template <class Word>
+[[gnu::noinline]] void transpose_low_strip(Matrix to, Matrix from, dim_t tiles) {
+  transpose_tiles<Word, 1>(to, from, tiles);
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx2")]] void transpose_with_avx2(Matrix to, Matrix from, dim_t rows, dim_t columns,
-                                                 dim_t unit, dim_t ahead) {
-  transpose_in<2>(to, from, rows, columns, unit, ahead);
+template <class Word>
+[[gnu::target("avx2")]] void transpose_high_strip(Matrix to, Matrix from, dim_t tiles) {
+  transpose_tiles<Word, 2>(to, from, tiles);
 }
 #endif
+
+template <class Word>
+void transpose_words(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ahead) {
+  constexpr dim_t unit = sizeof(Word);
+  constexpr dim_t side = 16 / unit;
+  const auto at = [](Matrix matrix, dim_t row, dim_t column) {
+    return Matrix{matrix.origin + row * matrix.pitch + column * unit, matrix.pitch};
+  };
+  dim_t done = 0;
+  const auto take_strips = [&](dim_t height, auto transpose_strip) {
+    for (; done + height <= rows; done += height) {
+      for (dim_t row = done; ahead != 0 && row < done + height; ++row) {
+        const auto soon = std::bit_cast<std::intptr_t>(at(from, row, 0).origin) + ahead;
+        for (dim_t byte = 0; byte < columns * unit; byte += cache_line) {
+          __builtin_prefetch(std::bit_cast<const void*>(soon + byte));
+        }
+      }
+      transpose_strip(at(to, 0, done), at(from, done, 0), columns / side);
+    }
+  };
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) take_strips(2 * side, transpose_high_strip<Word>);
+#endif
+  take_strips(side, transpose_low_strip<Word>);
+  const dim_t tiled = columns - columns % side;
+  for (dim_t row = tiled == columns ? done : 0; row < rows; ++row) {
+    for (dim_t column = row < done ? tiled : 0; column < columns; ++column) {
+      std::memcpy(at(to, column, row).origin, at(from, row, column).origin, unit);
+    }
+  }
+}
 
 }  // namespace
 
 void transpose(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && rows * unit >= 32) {
-    return transpose_with_avx2(to, from, rows, columns, unit, ahead);
-  }
-#endif
-  transpose_in<1>(to, from, rows, columns, unit, ahead);
+  if (unit == 4) return transpose_words<float>(to, from, rows, columns, ahead);
+  transpose_words<double>(to, from, rows, columns, ahead);
 }
 
 }  // namespace ingot::cpu
