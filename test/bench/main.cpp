@@ -74,6 +74,7 @@ int run(const std::vector<std::string>& arguments) {
   add_workloads(executors, python);
   add_programs();
   add_scaling();
+  add_exact_sums();
   bool failed = false;
   print_report(run_benchmarks(failed));
   return failed ? 1 : 0;

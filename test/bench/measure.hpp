@@ -39,6 +39,9 @@ void add_programs();
 /// `length/NAME` and `planning/NAME`: the time per element or node, at growing sizes.
 void add_scaling();
 
+/// `exact_sum/DATA`: that function beside `sum`.
+void add_exact_sums();
+
 /// `first_result/auto` and `first_result/llvm`: expressions that have never been compiled.
 void add_first_results();
 

@@ -150,6 +150,16 @@ class Report {
     print_table(fmt::format("{}, to grow at most {} times", title, bound), header, rows);
   }
 
+  void exact_sums() const {
+    std::vector<Row> rows;
+    for (const std::string& data : members("exact_sum/")) {
+      const double exact = of("exact_sum/" + data, "exact"), sum = of("exact_sum/" + data, "sum");
+      rows.push_back({data, number(exact * 1e3), number(sum * 1e3), at_most(exact / sum, 4)});
+    }
+    print_table("Time of `exact_sum` over `sum`, to be at most 4",
+                {"Data", "Exact, ms", "Sum, ms", "Ratio"}, rows);
+  }
+
   void latency() const {
     std::vector<double> tiers;
     for (const Workload& workload : workloads()) {
@@ -210,6 +220,7 @@ void print_report(const Figures& figures) {
   report.programs();
   report.series("Picoseconds per element", "length/", 1e-12, 1.25);
   report.series("Microseconds of planning per part of a graph", "planning/", 1e-6, 2);
+  report.exact_sums();
   report.latency();
 }
 
