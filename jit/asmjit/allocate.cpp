@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <queue>
 #include <span>
 #include <utility>
@@ -61,10 +62,26 @@ std::vector<Life> find_lives(const Listing& listing) {
   return lives;
 }
 
+// None of the counts is zero, so eight of them are lowered as one word.
+void take_one(std::span<std::uint8_t> counts) {
+  for (std::uint64_t word = 0; counts.size() >= sizeof word; counts = counts.subspan(sizeof word)) {
+    std::memcpy(&word, counts.data(), sizeof word);
+    word -= 0x0101'0101'0101'0101;
+    std::memcpy(counts.data(), &word, sizeof word);
+  }
+  for (std::uint8_t& count : counts) --count;
+}
+
 class Allocator {
  public:
   explicit Allocator(const Listing& listing) : listing_(listing), lives_(find_lives(listing)) {
     result_.locations.resize(lives_.size());
+    auto loop = static_cast<Position>(listing.code.size());
+    next_loop_.resize(loop);
+    for (Position at = loop; at-- > 0;) {
+      next_loop_[at] = loop;
+      if (listing.code[at].form == Form::begin_loop) loop = at;
+    }
     result_.frame_bytes = static_cast<std::size_t>(Transit::count) * vector_bytes;
   }
 
@@ -94,6 +111,7 @@ class Allocator {
   // position. Those stays are intervals, so a scan in order then always finds a register free.
   void select() {
     std::vector<std::pair<float, Reg>> ranking;
+    ranking.reserve(lives_.size());
     for (Reg reg = 0; reg < lives_.size(); ++reg) {
       const Life& life = lives_[reg];
       if (life.start == never) continue;
@@ -109,10 +127,12 @@ class Allocator {
     for (const auto& [density, reg] : ranking) {
       const Life& life = lives_[reg];
       auto& room = rooms[bank(reg)];
-      Position last = life.start;
-      while (last < life.end && room[last] != 0) ++last;
-      if (last < life.end) last = last_early_use(reg, last);
-      for (Position at = life.start; at < last; ++at) --room[at];
+      const std::span stay(room.data() + life.start, life.end - life.start);
+      const auto* full = static_cast<std::uint8_t*>(std::memchr(stay.data(), 0, stay.size()));
+      const Position last = full == nullptr
+                                ? life.end
+                                : last_early_use(reg, static_cast<Position>(full - room.data()));
+      take_one(stay.first(last - life.start));
       result_.locations[reg].last = last;
     }
   }
@@ -122,7 +142,7 @@ class Allocator {
   Position last_early_use(Reg reg, Position limit) const {
     Position last = lives_[reg].start;
     if (listing_.registers[reg].variable || listing_.registers[reg].pooled) return last;
-    for (Position at = last + 1; at <= limit && listing_.code[at].form != Form::begin_loop; ++at) {
+    for (Position at = std::min(limit, next_loop_[last] - 1); at > last; --at) {
       listing_.code[at].for_each_input([&](Reg input) { last = input == reg ? at : last; });
     }
     return last;
@@ -183,6 +203,7 @@ class Allocator {
 
   const Listing& listing_;
   std::vector<Life> lives_;
+  std::vector<Position> next_loop_;  // where the first loop after each position begins
   Queue in_registers_;
   Queue in_slots_;
   std::array<std::uint32_t, 2> free_registers_ = allocatable;

@@ -1,8 +1,10 @@
 #include "jit/asmjit/compile.hpp"
 
+#include <atomic>
 #include <span>
 
 #include "jit/asmjit/encode.hpp"
+#include "jit/asmjit/interleave.hpp"
 #include "jit/asmjit/lower.hpp"
 #include "jit/asmjit/simplify.hpp"
 #include "jit/support/executable_pages.hpp"
@@ -42,16 +44,27 @@ class MachineCode final : public cpu::Code {
   std::size_t frame_bytes_;
 };
 
+// The last listing is kept for its memory: touching fresh pages costs more than filling them.
+constinit std::atomic<Listing*> spare_listing{nullptr};
+constexpr std::size_t longest_kept_listing = 8192;
+
 }  // namespace
 
 bool supported() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
-std::unique_ptr<cpu::Code> compile(const ir::Program& routine, std::string* assembly) {
-  Listing listing = lower(routine);
-  simplify(listing);
-  const Allocation allocation = allocate(listing);
-  return std::make_unique<MachineCode>(encode(listing, allocation, assembly),
-                                       allocation.frame_bytes);
+std::unique_ptr<cpu::Code> compile(const ir::Program& routine, std::string* assembly,
+                                   Finish finish) {
+  std::unique_ptr<Listing> listing(spare_listing.exchange(nullptr));
+  if (listing == nullptr) listing = std::make_unique<Listing>();
+  *listing =
+      lower(routine, finish == Finish::sketch ? 0 : groups_per_trip(routine), std::move(*listing));
+  simplify(*listing);
+  const Allocation allocation = allocate(*listing);
+  const Image image = encode(*listing, allocation, assembly);
+  if (listing->code.capacity() <= longest_kept_listing) {
+    listing.reset(spare_listing.exchange(listing.release()));
+  }
+  return std::make_unique<MachineCode>(image, allocation.frame_bytes);
 }
 
 }  // namespace ingot::x86

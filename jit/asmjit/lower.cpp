@@ -1,6 +1,5 @@
 #include "jit/asmjit/lower.hpp"
 
-#include "jit/asmjit/interleave.hpp"
 #include "jit/asmjit/translator.hpp"
 #include "jit/cpu/executor.hpp"
 
@@ -24,9 +23,10 @@ const ir::Instr* streamed_store(const ir::Program& routine) {
 
 class Lowering {
  public:
-  explicit Lowering(const ir::Program& routine)
-      : groups_(groups_per_trip(routine)),
+  Lowering(const ir::Program& routine, std::size_t groups, Listing spare)
+      : groups_(groups),
         streamed_(streamed_store(routine)),
+        m_(std::move(spare)),
         translator_(m_, routine, call_) {}
 
   Listing run() && {
@@ -115,6 +115,8 @@ class Lowering {
 
 }  // namespace
 
-Listing lower(const ir::Program& routine) { return Lowering(routine).run(); }
+Listing lower(const ir::Program& routine, std::size_t groups, Listing spare) {
+  return Lowering(routine, groups, std::move(spare)).run();
+}
 
 }  // namespace ingot::x86

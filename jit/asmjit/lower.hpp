@@ -6,6 +6,8 @@
 
 namespace ingot::x86 {
 
-Listing lower(const ir::Program& routine);
+/// Unmasked trips take `groups` of lanes each, and with 0 there are none. The result takes over the
+/// memory of `spare`.
+Listing lower(const ir::Program& routine, std::size_t groups, Listing spare);
 
 }  // namespace ingot::x86

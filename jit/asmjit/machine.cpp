@@ -32,6 +32,15 @@ bool commutes(Opcode opcode) {
 
 }  // namespace
 
+Machine::Machine(Listing spare) : listing_{std::move(spare.code), std::move(spare.registers)} {
+  // Room costs nothing until it is used, but growing touches twice as many pages.
+  constexpr std::size_t usual_length = 2048;
+  listing_.code.clear();
+  listing_.code.reserve(usual_length);
+  listing_.registers.clear();
+  listing_.registers.reserve(usual_length);
+}
+
 Reg Machine::new_register(const Register& description) {
   listing_.registers.push_back(description);
   return static_cast<Reg>(listing_.registers.size() - 1);

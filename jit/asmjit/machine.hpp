@@ -16,6 +16,9 @@ enum class Label : std::uint32_t {};
 
 class Machine {
  public:
+  /// Starts an empty listing in the memory of `spare`.
+  explicit Machine(Listing spare);
+
   /// Appends the instruction, and returns the new register that takes its result.
   Reg emit(Instruction instruction, Bank bank = Bank::vector);
   /// The same for a pure instruction, unless its result is already at hand in an open block.

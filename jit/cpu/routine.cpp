@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "ingot/error.hpp"
@@ -33,6 +34,12 @@ constexpr dim_t loading_ns = 30'000'000;
 constexpr dim_t launch_ns = 250;
 // An optimistic rate for one core, so that only certainly long launches are predicted to be so.
 constexpr dim_t lane_instructions_per_ns = 50;
+
+// Until a routine has taken this many steps, a sketch loses less time than completing it costs.
+constexpr dim_t most_sketched_steps = 16'384;
+constexpr dim_t least_steps_per_launch = 64;
+// These run once a block or result, not once an element, so the interpreter is sketch enough.
+constexpr std::array minor_roles{"merge_", "conclude_", "finish_"};
 
 constinit std::atomic<dim_t> spent_by_all_ns{0};
 
@@ -77,21 +84,27 @@ std::string_view name_of(Executor executor) {
 #if INGOT_WITH_ASMJIT
 bool can_assemble() { return x86::supported(); }
 
-std::unique_ptr<Code> assemble(const std::string& name, const ir::Program& program) {
+std::unique_ptr<Code> assemble(const std::string& name, const ir::Program& program,
+                               x86::Finish finish) {
   if (!can_assemble()) reject_executor(Executor::asmjit, "needs a processor with AVX2 and FMA");
-  if (dump_dir().empty()) return x86::compile(program);
+  if (dump_dir().empty()) return x86::compile(program, nullptr, finish);
   std::string assembly;
-  auto code = x86::compile(program, &assembly);
+  auto code = x86::compile(program, &assembly, finish);
   dump(name, "asmjit.s", assembly);
   return code;
 }
 #else
 bool can_assemble() { return false; }
 
-std::unique_ptr<Code> assemble(const std::string& /*name*/, const ir::Program& /*program*/) {
+std::unique_ptr<Code> assemble(const std::string& /*name*/, const ir::Program& /*program*/,
+                               x86::Finish /*finish*/) {
   reject_executor(Executor::asmjit, "this build of Ingot leaves out");
 }
 #endif
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 void log_setback(const std::string& name, const std::exception& error) {
   log_line(2, fmt::format("{} stays on a slower executor: {}", name, error.what()));
@@ -128,37 +141,67 @@ void Routine::compile_with(Executor executor) const {
     return;
   }
   const auto start = Clock::now();
-  slot.fill(executor == Executor::asmjit ? assemble(name_, program_)
+  slot.fill(executor == Executor::asmjit ? assemble(name_, program_, x86::Finish::complete)
                                          : interpreter::compile(program_));
-  const std::chrono::duration<double> took = Clock::now() - start;
-  record_compilation(name_of(executor), name_, took.count());
+  if (executor == Executor::asmjit && sketched_.get() != nullptr) {
+    log_line(2, fmt::format("completed {} in {:.3f} ms", name_, seconds_since(start) * 1e3));
+  } else {
+    record_compilation(name_of(executor), name_, seconds_since(start));
+  }
+}
+
+void Routine::sketch() const {
+  const auto start = Clock::now();
+  const bool interprets =
+      std::ranges::any_of(minor_roles, [&](const char* role) { return name_.starts_with(role); });
+  sketched_.fill(interprets ? interpreter::compile(program_)
+                            : assemble(name_, program_, x86::Finish::sketch));
+  record_compilation(name_of(interprets ? Executor::interpreter : Executor::asmjit), name_,
+                     seconds_since(start));
 }
 
 void Routine::prepare_slowly(Executor choice, dim_t lane_steps) const {
+  const dim_t steps = std::clamp(lane_steps, least_steps_per_launch, dim_t{1} << 40);
   if (choice != Executor::automatic) {
     compile_with(choice);
   } else if (is_on_probation()) {
-    const dim_t steps = std::min(lane_steps, dim_t{1} << 40);
     charge(launch_ns, steps * lane_instructions_ / lane_instructions_per_ns);
   }
   // Even a forced LLVM gives no code once the process is exiting.
-  if (first_tier_ == Executor::automatic && preferred(choice).get() == nullptr) start_first_tier();
+  if (preferred(choice).get() != nullptr) return;
+  if (first_tier_ == Executor::automatic) start_first_tier(steps);
+  if (first_tier_ == Executor::asmjit && assembled_.get() == nullptr) count_sketched_steps(steps);
 }
 
-void Routine::start_first_tier() const {
+void Routine::start_first_tier(dim_t lane_steps) const {
+  Executor tier = Executor::interpreter;
   try {
-    if (can_assemble()) compile_with(Executor::asmjit);
+    if (can_assemble()) {
+      const bool is_brief = lane_steps <= most_sketched_steps && assembled_.get() == nullptr;
+      is_brief ? sketch() : compile_with(Executor::asmjit);
+      tier = Executor::asmjit;
+    }
   } catch (const ResourceError& error) {
     log_setback(name_, error);
   }
-  const Executor tier = assembled_.get() != nullptr ? Executor::asmjit : Executor::interpreter;
-  compile_with(tier);
+  if (tier == Executor::interpreter) compile_with(tier);
   Started::instance().add(weak_from_this());
   first_tier_ = tier;
 }
 
+void Routine::count_sketched_steps(dim_t lane_steps) const {
+  if (sketched_steps_ > most_sketched_steps) return;
+  if ((sketched_steps_ += lane_steps) <= most_sketched_steps) return;
+  try {
+    compile_with(Executor::asmjit);
+  } catch (const ResourceError& error) {
+    log_setback(name_, error);
+  }
+}
+
 void Routine::run_first_tier(const Call& call) const {
-  const Code& code = *preferred(first_tier_).get();
+  const Code* const finished = preferred(first_tier_).get();
+  const Code& code = finished != nullptr ? *finished : *sketched_.get();
   if (!is_on_probation()) {
     code.run(call);
     return;
@@ -193,7 +236,7 @@ void Routine::charge(dim_t spent_ns, dim_t expected_ns) const {
 
 void Routine::promote() const {
   try {
-    if (llvm_tier::built) compile_with(Executor::llvm);
+    compile_with(llvm_tier::built ? Executor::llvm : first_tier_.load());
   } catch (const ResourceError& error) {
     log_setback(name_, error);
   }

@@ -33,7 +33,7 @@ class Routine : public std::enable_shared_from_this<Routine> {
   /// The executor whose code `run` uses now.
   std::string_view executor_name(Executor choice) const;
 
-  /// Moves to LLVM's code now, if that can be had.
+  /// Moves now to the fastest code that this build can make, if that can be had.
   void promote() const;
 
  private:
@@ -44,7 +44,9 @@ class Routine : public std::enable_shared_from_this<Routine> {
 
   void prepare_slowly(Executor choice, dim_t lane_steps) const;
   void compile_with(Executor executor) const;
-  void start_first_tier() const;
+  void sketch() const;
+  void start_first_tier(dim_t lane_steps) const;
+  void count_sketched_steps(dim_t lane_steps) const;
   void run_first_tier(const Call& call) const;
   bool is_on_probation() const;
   void charge(dim_t spent_ns, dim_t expected_ns) const;
@@ -53,9 +55,11 @@ class Routine : public std::enable_shared_from_this<Routine> {
   ir::Program program_;
   dim_t lane_instructions_;
   mutable Slot interpreted_;
+  mutable Slot sketched_;
   mutable Slot assembled_;
   mutable Slot optimised_;
   mutable std::atomic<Executor> first_tier_{Executor::automatic};  // until there is one
+  mutable std::atomic<dim_t> sketched_steps_{0};
   mutable std::atomic<dim_t> spent_ns_{0};
   mutable std::atomic<bool> cache_was_asked_{false};
   mutable std::atomic<int> queued_in_{-1};  // a fork generation, since a child has no queue

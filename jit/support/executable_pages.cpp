@@ -18,8 +18,8 @@ namespace {
 }  // namespace
 
 ExecutablePages::ExecutablePages(std::span<const std::byte> code)
-    : start_(static_cast<char*>(
-          mmap(nullptr, code.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
+    : start_(static_cast<char*>(mmap(nullptr, code.size(), PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0))),
       size_(code.size()) {
   if (start_ == MAP_FAILED) refuse(errno);
   std::memcpy(start_, code.data(), size_);

@@ -14,17 +14,15 @@
 namespace ingot {
 namespace {
 
-// Empty if it cannot be read. Every program comes here, and a first stream is slow to set up.
+// The first page of a file of the kernel's, or nothing. Every program comes here, and a first
+// stream is slow to set up.
 std::string text_of(const std::string& path) {
-  std::string text;
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return text;
-  std::array<char, 1024> piece;
-  for (dim_t count = 0; (count = read(file, piece.data(), piece.size())) > 0;) {
-    text.append(piece.data(), as_size(count));
-  }
+  if (file < 0) return {};
+  std::array<char, 4096> text;
+  const dim_t count = read(file, text.data(), text.size());
   close(file);
-  return text;
+  return {text.data(), as_size(std::max<dim_t>(count, 0))};
 }
 
 dim_t leading_number(std::string_view text, dim_t fallback) {

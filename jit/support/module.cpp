@@ -10,20 +10,24 @@
 namespace ingot {
 namespace {
 
-std::filesystem::path own_folder() {
+std::string own_path() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&load_module), &self);
+  if (self.dli_fname[0] == '/') return self.dli_fname;
   std::error_code ignored;
-  return std::filesystem::canonical(self.dli_fname, ignored).parent_path();
+  return std::filesystem::absolute(self.dli_fname, ignored);
 }
 
 // Found at load time, since the path may be relative and the program may change directory.
 // Never destroyed, since a background thread may load a module while the process exits.
-const auto& library_folder = *new std::filesystem::path(own_folder());
+const auto& library_path = *new std::string(own_path());
 
 }  // namespace
 
 std::string module_path(std::string_view name) {
+  std::error_code ignored;
+  const auto library_folder =
+      std::filesystem::weakly_canonical(library_path, ignored).parent_path();
   return library_folder / "ingot" / fmt::format("{}.so", name);
 }
 

@@ -100,6 +100,18 @@ BOOST_AUTO_TEST_CASE(asmjit_runs_or_is_refused_by_name) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_sketch_is_completed_once_it_has_done_enough_work) {
+  const auto completes = [&](const std::string& steps) {
+    const std::string output = probe("INGOT_LOG=2", steps + " report");
+    expect_in(output, {on_first_tier(), "compiled=1 ", "status=0"});
+    return output.find("ingot: completed") != std::string::npos;
+  };
+  std::string many;
+  for (int i = 0; i < 20; ++i) many += "short ";
+  BOOST_TEST(!completes("short short"));
+  BOOST_TEST(completes(many) == has_asmjit());
+}
+
 BOOST_AUTO_TEST_CASE(a_failed_compilation_leaves_the_first_tier) {
   const std::string broken = other_build();
   expect(broken, "busy wait large report", {on_first_tier(), "by_llvm=0"});
