@@ -54,3 +54,9 @@ function(ingot_pass_switch component)
     COMPILE_DEFINITIONS INGOT_WITH_${component}=$<BOOL:${INGOT_WITH_${component}}>)
   set_property(SOURCE ${ARGN} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
+
+# The headers that nearly every file includes. Targets precompile them.
+set(INGOT_COMMON_HEADERS
+  <algorithm> <array> <atomic> <bit> <chrono> <cmath> <cstring> <functional> <limits> <map> <memory>
+  <mutex> <numeric> <optional> <span> <stdexcept> <string> <string_view> <unordered_map> <utility>
+  <vector> <fmt/core.h>)

@@ -26,7 +26,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE ingot::ingot fmt::fmt)
   add_test(NAME example.${name} COMMAND ${name} ${small_${name}})
   set_tests_properties(example.${name} PROPERTIES
-    ENVIRONMENT "INGOT_CACHE_DIR=${cache};POCL_CACHE_DIR=${cache}-pocl")
+    ENVIRONMENT "INGOT_CACHE_DIR=${cache};POCL_CACHE_DIR=${cache}-pocl;${INGOT_FEW_BUILTINS}")
   if(DEFINED expected_${name})
     set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected_${name}}")
   endif()

@@ -3,12 +3,15 @@ ingot_sources(ir_sources ir math kernel)
 add_library(ingot_ir STATIC ${ir_sources})
 ingot_configure(ingot_ir)
 target_link_libraries(ingot_ir PUBLIC fmt::fmt)
+target_precompile_headers(ingot_ir PRIVATE ${INGOT_COMMON_HEADERS})
 
 ingot_sources(jit_sources support cache cpu interpreter)
 add_library(ingot_jit OBJECT ${jit_sources})
 ingot_configure(ingot_jit)
 target_link_libraries(ingot_jit PUBLIC ingot_ir ${CMAKE_DL_LIBS})
-set_source_files_properties(interpreter/calc.cpp PROPERTIES COMPILE_OPTIONS -O3)
+target_precompile_headers(ingot_jit REUSE_FROM ingot_ir)
+set_source_files_properties(interpreter/calc.cpp PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 ingot_pass_switch(ASMJIT cpu/routine.cpp)
 ingot_pass_switch(LLVM cpu/llvm_tier.cpp)
 

@@ -5,6 +5,7 @@ ingot_configure(ingot)
 target_include_directories(ingot INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(ingot PRIVATE ingot_jit)
+target_precompile_headers(ingot REUSE_FROM ingot_ir)
 # Worker threads and fork handlers point into the library, so it must outlast any dlclose.
 target_link_options(ingot PRIVATE LINKER:-z,nodelete)
 ingot_export_only(ingot library.map)

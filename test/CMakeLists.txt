@@ -15,6 +15,13 @@ set(INGOT_TEST_ENVIRONMENT
   POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl
   POCL_SIGFPE_HANDLER=0)
 
+# Spares PoCL Clang's header of all built-ins. PoCL splits its flags at spaces.
+if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES " ")
+  set(builtins ${CMAKE_CURRENT_SOURCE_DIR}/support/builtins.cl)
+  set(INGOT_FEW_BUILTINS "POCL_EXTRA_BUILD_FLAGS=-D_OPENCL_H_ -DINGOT_BUILTINS=<${builtins}>"
+    CACHE INTERNAL "")
+endif()
+
 foreach(folder support behaviour jit package accuracy)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

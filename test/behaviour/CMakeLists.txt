@@ -36,15 +36,33 @@ foreach(executor ${executors})
     if(suite MATCHES "opencl" AND NOT executor STREQUAL opencl)
       continue()
     endif()
-    add_test(NAME ${executor}.${suite} COMMAND ingot_behaviour --run_test=${suite})
+    set(filter --run_test=${suite})
+    if(executor STREQUAL interpreter)
+      list(APPEND filter --run_test=!@long)
+    endif()
+    # The suite about devices meets PoCL as users do.
+    set(environment ${choice} ${INGOT_TEST_ENVIRONMENT})
+    if(NOT suite STREQUAL opencl_devices)
+      list(APPEND environment ${INGOT_FEW_BUILTINS})
+    endif()
+    add_test(NAME ${executor}.${suite} COMMAND ingot_behaviour ${filter})
     set_tests_properties(${executor}.${suite} PROPERTIES
-      ENVIRONMENT "${choice};${INGOT_TEST_ENVIRONMENT}" LABELS ${executor} TIMEOUT 900)
+      ENVIRONMENT "${environment}" LABELS ${executor} TIMEOUT 900)
+    # The slowest start first, so that no core idles at the end.
+    if(executor STREQUAL opencl OR suite MATCHES "^large")
+      set_tests_properties(${executor}.${suite} PROPERTIES COST 30)
+    endif()
     # Suites named large_* hold gigabytes, and so run one at a time.
     if(suite MATCHES "^large")
       set_tests_properties(${executor}.${suite} PROPERTIES RESOURCE_LOCK memory)
     endif()
   endforeach()
 endforeach()
+
+# Cases labelled `long` take the interpreter minutes, so it runs them only under `ctest -C Long`.
+add_test(NAME interpreter.long COMMAND ingot_behaviour --run_test=@long CONFIGURATIONS Long)
+set_tests_properties(interpreter.long PROPERTIES LABELS interpreter RESOURCE_LOCK memory
+  ENVIRONMENT "INGOT_DEVICE=cpu;INGOT_EXECUTOR=interpreter;${INGOT_TEST_ENVIRONMENT}")
 
 if(TARGET ingot_opencl)
   # Oclgrind reports what it finds, and leaves the exit status alone. It needs consent because it

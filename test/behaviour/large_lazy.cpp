@@ -8,18 +8,18 @@ namespace {
 constexpr dim_t two_to_32 = dim_t{1} << 32;
 }
 
-BOOST_AUTO_TEST_CASE(a_billion_ones) {
+BOOST_AUTO_TEST_CASE(a_billion_ones, *boost::unit_test::label("long")) {
   const Array a = ones({1'000'000'000});
   BOOST_TEST(holds(sum(a), f32, {1e9}));
   BOOST_TEST(holds(norm(a), f32, {31622.777}));
 }
 
-BOOST_AUTO_TEST_CASE(counts_pass_two_to_the_31_and_32) {
+BOOST_AUTO_TEST_CASE(counts_pass_two_to_the_31_and_32, *boost::unit_test::label("long")) {
   BOOST_TEST(holds(sum(ones({(dim_t{1} << 31) + 5}, u8)), u64, {2'147'483'653}));
   BOOST_TEST(holds(norm(ones({two_to_32})), f32, {65536}));
 }
 
-BOOST_AUTO_TEST_CASE(five_billion_elements_take_no_memory) {
+BOOST_AUTO_TEST_CASE(five_billion_elements_take_no_memory, *boost::unit_test::label("long")) {
   constexpr dim_t count = 5'000'000'000;
   const Array x = where(arange(count) == two_to_32 + 7, full({}, 513), 1);
   const std::vector<Array> results{sum(x), count_nonzero(x), max(x), argmax(x)};
@@ -30,7 +30,7 @@ BOOST_AUTO_TEST_CASE(five_billion_elements_take_no_memory) {
   BOOST_TEST(holds(results[3], i64, {4'294'967'303}));
 }
 
-BOOST_AUTO_TEST_CASE(the_end_of_a_long_scan_takes_no_memory) {
+BOOST_AUTO_TEST_CASE(the_end_of_a_long_scan_takes_no_memory, *boost::unit_test::label("long")) {
   const Array last = cumsum(ones({two_to_32 + 2}, i64))(-1);
   BOOST_TEST(peak_bytes_of([&] { eval(last); }) < 64 << 20);
   BOOST_TEST(holds(last, i64, {4'294'967'298}));

@@ -35,12 +35,13 @@ BOOST_AUTO_TEST_CASE(bytes_past_two_to_the_32, *needs_gibibytes(4)) {
 }
 
 // As i64 this scan would take 32 GiB, so it wraps in u8.
-BOOST_AUTO_TEST_CASE(a_scan_past_two_to_the_32, *needs_gibibytes(5)) {
+BOOST_AUTO_TEST_CASE(a_scan_past_two_to_the_32,
+                     *needs_gibibytes(5) * boost::unit_test::label("long")) {
   const Array running = cumsum(arange(4 * gibi + 2) >= 4 * gibi - 3, {.dtype = u8});
   BOOST_TEST(holds(running({-7, end}), u8, {0, 0, 1, 2, 3, 4, 5}));
 }
 
-BOOST_AUTO_TEST_CASE(nine_gigabytes_of_f32, *needs_gibibytes(9)) {
+BOOST_AUTO_TEST_CASE(nine_gigabytes_of_f32, *needs_gibibytes(9) * boost::unit_test::label("long")) {
   constexpr dim_t count = 2'200'000'000;
   Array a = eval(ones({count}));
   a(count - 2) = 257;

@@ -26,13 +26,16 @@ Verdict sums_agree(const Array& a, const Host& host, const Axes& axes) {
 BOOST_AUTO_TEST_CASE(in_every_type) {
   for (const DType type : all_types) {
     BOOST_TEST_INFO_SCOPE(type);
+    // A second block costs OpenCL two more kernels for each reduction, and narrow types are merged
+    // as wide ones are.
+    const dim_t length = on_opencl() && size_of(type) < 4 ? 1000 : 1100;
     // A row of any bits, one of few distinct values, and one of every special value.
-    Host host = random_bits(type, {3, 1100}, 1);
-    const Host few = uniform_data(type, {1100}, 2, -3, 3);
+    Host host = random_bits(type, {3, length}, 1);
+    const Host few = uniform_data(type, {length}, 2, -3, 3);
     const Host special = special_values(type);
-    for (dim_t i = 0; i < few.size(); ++i) {
-      host[1100 + i] = few[i];
-      host[2200 + i] = special[i % special.size()];
+    for (dim_t i = 0; i < length; ++i) {
+      host[length + i] = few[i];
+      host[2 * length + i] = special[i % special.size()];
     }
     BOOST_TEST(all_agree(to_array(host), host, 1));
   }
