@@ -78,6 +78,11 @@ BOOST_AUTO_TEST_CASE(sums_that_read_several_places_at_once_keep_the_order) {
     BOOST_TEST(same_bits(sum(a), expected));
     BOOST_TEST(same_bits(sum(a * unit), expected));
   }
+  // Wider states leave room for fewer places.
+  const Host wide_piece = cancelling_data(f64, piece.shape, 1);
+  data.dtype = f64;
+  for (dim_t i = 0; i < data.size(); ++i) data[i] = wide_piece[i % wide_piece.size()];
+  BOOST_TEST(same_bits(sum(to_array(data)), naive::reduction("sum")(data)));
 }
 
 // Recorded from the interpreter. Users store such hashes too: a change here breaks the contract.

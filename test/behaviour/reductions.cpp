@@ -82,6 +82,20 @@ BOOST_AUTO_TEST_CASE(the_sum_s_order_does_not_depend_on_the_layout) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(few_columns_give_what_rows_do) {
+  if (on_opencl()) return;  // only the CPU takes 16 short rows as one long one
+  for (const DType type : {f32, f64}) {
+    const Host columns = cancelling_data(type, {2101, 7}, 1);
+    const Array a = to_array(columns);
+    const Array rows = to_array(naive::permute_dims(columns, {1, 0}));
+    const Array weights = eval(arange(7, type) + 1);
+    BOOST_TEST(same_bits(stddev(a, {.axis = 0}), stddev(rows, {.axis = 1})));
+    BOOST_TEST(same_bits(argmax(a, {.axis = 0}), naive::reduction("argmax")(columns, 0)));
+    BOOST_TEST(same_bits(sum(a * weights, {.axis = 0}),
+                         sum(rows * reshape(weights, {7, 1}), {.axis = 1})));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(many_short_rows_give_what_few_do) {
   const Host host = cancelling_data(f32, {1100, 5}, 1);
   const Array a = to_array(host);

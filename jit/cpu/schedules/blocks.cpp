@@ -16,10 +16,16 @@ constexpr std::size_t longest_repeated_body = 8;
 constexpr dim_t read_ahead_elements = 1024;
 // Column folds follow this many rows at once, which the hardware prefetchers can keep up with.
 constexpr dim_t column_steps = 4;
-// Up to this many columns, the states of all lanes stay in the first-level cache.
-constexpr dim_t few_columns = 256;
+// Up to this many columns, all lanes are taken together, as their states stay close at hand. The
+// fewer they are, the more steps fit the first-level cache.
+constexpr dim_t few_columns = 512;
+constexpr dim_t stint_elements = 4096;
+constexpr dim_t longest_stint = 32;
+// From this many elements on, the data is taken to be in no cache.
+constexpr dim_t large_elements = dim_t{1} << 22;
 
 constexpr dim_t streams = 4;
+constexpr dim_t streamed_read_ahead = 128;
 constexpr dim_t fewest_streamed_elements = dim_t{1} << 23;
 constexpr double most_streamed_work = 28;
 
@@ -38,6 +44,19 @@ Kernel reading_feeds(const Kernel& kernel) {
   Kernel reader{.body = builder.finish(builder.params(feeds)), .reducer = kernel.reducer};
   for (const ir::Type type : feeds) reader.inputs.emplace_back(natural_storage(type));
   return reader;
+}
+
+// Whether the 16 lanes of a step of `width` columns are one evenly spaced row of elements, which
+// the passes need not tell apart.
+bool rows_adjoin(const Kernel& kernel, const Axis& along, const Axis& across, dim_t width) {
+  for (std::size_t i = 0; i < kernel.first_output(); ++i) {
+    if (along.strides[i] != width * across.strides[i]) return false;
+  }
+  return std::ranges::none_of(kernel.reducer.passes, [](const jit::Pass& pass) {
+    return std::ranges::any_of(pass.update.code, [&](const ir::Instr& instr) {
+      return instr.op == ir::Op::param && instr.imm + 1 == pass.update.params.size();
+    });
+  });
 }
 
 // Ports: the lower lanes' states, which take the result, and the higher lanes'.
@@ -72,9 +91,21 @@ bool wants_streams(const Kernel& kernel, const std::vector<Axis>& inner) {
          work_per_element(kernel) <= most_streamed_work;
 }
 
+dim_t most_useful_blocks(const Kernel& kernel, const std::vector<Axis>& inner) {
+  if (needs_staging(kernel, inner, BlockForm::run)) return batch_blocks;
+  if (kernel.reducer.passes.size() == 1) return 4 * batch_blocks;
+  return bit_width(feed_types(kernel)[0]) == 64 ? batch_blocks : 2 * batch_blocks;
+}
+
 BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& inner,
                                  const Axis& items, BlockForm form, dim_t most)
-    : form_(form), most_(most), along_(inner.back()), across_(items) {
+    : form_(form),
+      most_(most),
+      is_large_(volume(inner) >=
+                ceil_div(large_elements, form == BlockForm::run ? 1 : items.extent)),
+      along_(inner.back()),
+      across_(items),
+      stint_(column_steps) {
   if (!needs_staging(kernel, inner, form)) {
     if (form == BlockForm::run) {
       across_ = along_;
@@ -82,11 +113,14 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
     }
     add_passes(kernel);
     if (form == BlockForm::run && wants_streams(kernel, inner)) {
-      const dim_t count = streams / std::ssize(kernel.inputs);
+      const bool wide_states = bit_width(passes_[0].state[0]) == 64;
+      const dim_t count =
+          std::min(streams / std::ssize(kernel.inputs), wide_states ? streams / 2 : streams);
       streamed_.emplace(kernel, 0,
                         FoldShape{.lane = {along_},
                                   .step = {along_, block_lanes},
                                   .lanes = Lanes::of_block,
+                                  .read_ahead = {.distance = streamed_read_ahead},
                                   .streams = count,
                                   .stream_rows = most / count});
     }
@@ -102,17 +136,41 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
   add_passes(reading_feeds(kernel));
 }
 
+// For the next pass to be added.
+ReadAhead BlockSummariser::read_ahead(const Kernel& source) const {
+  if (stager_) return {};
+  if (form_ == BlockForm::columns) return {.steps = is_large_ && together_ > 1 ? stint_ : 0};
+  const dim_t batch = most_ * std::min(along_.extent, block_length);
+  if (form_ == BlockForm::run && is_large_ && source.reducer.passes.size() == 2) {
+    // Memory is kept busy throughout: the quick first pass fetches a quarter of the next batch, and
+    // the second the rest, each from two places.
+    constexpr dim_t places = 2;
+    constexpr dim_t whole_pace = block_lanes / places;
+    const bool first = passes_.empty();
+    return {.distance = batch + (first ? 0 : batch / places / 4),
+            .places = places,
+            .gap = batch / places,
+            .pace = whole_pace / 4 * (first ? 1 : 3)};
+  }
+  // A second pass finds its blocks in cache, so it fetches those that come next.
+  return {.distance = passes_.empty() ? read_ahead_elements : batch};
+}
+
 void BlockSummariser::add_passes(const Kernel& source) {
   const bool columns = form_ == BlockForm::columns;
+  if (columns && most_ <= few_columns) {
+    together_ = block_lanes;
+    stint_ = std::clamp(stint_elements / (block_lanes * most_), (is_large_ ? 1 : 2) * column_steps,
+                        longest_stint);
+    adjoins_ = rows_adjoin(source, along_, across_, most_);
+  }
   for (const jit::Pass& pass : source.reducer.passes) {
     const bool first = passes_.empty();
-    // A second pass finds its blocks in cache, so it fetches those that come next.
-    const dim_t ahead = first ? read_ahead_elements : most_ * std::min(along_.extent, block_length);
     const FoldShape shape{.lane = {columns ? across_ : along_},
                           .step = {along_, block_lanes},
                           .lanes = columns ? Lanes::items : Lanes::of_block,
                           .stores = first,
-                          .read_ahead = stager_ || columns ? 0 : ahead};
+                          .read_ahead = read_ahead(source)};
     const Fields state = pass.start.result_types();
     passes_.push_back({state, pass.conclude.result_types(), Fold(source, passes_.size(), shape),
                        build_merge(pass, state), build_conclude(pass, source.scalars)});
@@ -126,7 +184,7 @@ BlockSummariser::Workspace::Workspace(const BlockSummariser& owner)
   for (const Pass& pass : owner.passes_) {
     passes.push_back({States(pass.state, states),
                       States(pass.state, owner.form_ == BlockForm::columns ? 0 : states),
-                      States(pass.conclusion, owner.most_)});
+                      States(pass.conclusion, owner.adjoins_ ? states : owner.most_)});
   }
 }
 
@@ -186,10 +244,11 @@ void BlockSummariser::fold_columns(const Run& run, const Fold& fold, const Batch
   const dim_t steps = batch.length / block_lanes;
   const auto take = [&](dim_t lane, dim_t lanes, dim_t step, dim_t count) {
     const dim_t position = step * block_lanes + lane;
+    const bool as_one = adjoins(batch);
     fold.run(run, {batch.origin.moved(along_, position),
                    {along_},
-                   lanes,
-                   batch.count,
+                   as_one ? 1 : lanes,
+                   as_one ? lanes * batch.count : batch.count,
                    count,
                    step > 0,
                    states,
@@ -198,12 +257,9 @@ void BlockSummariser::fold_columns(const Run& run, const Fold& fold, const Batch
                    batch.context,
                    position});
   };
-  const bool few = batch.count <= few_columns;
-  const dim_t together = few ? block_lanes : 1;
-  const dim_t stint = few ? 2 * column_steps : column_steps;
-  for (dim_t lane = 0; lane < block_lanes; lane += together) {
-    for (dim_t step = 0; step < steps; step += stint) {
-      take(lane, together, step, std::min(stint, steps - step));
+  for (dim_t lane = 0; lane < block_lanes; lane += together_) {
+    for (dim_t step = 0; step < steps; step += stint_) {
+      take(lane, together_, step, std::min(stint_, steps - step));
     }
   }
   if (const dim_t rest = batch.length % block_lanes; rest > 0) take(0, rest, steps, 1);
@@ -253,6 +309,10 @@ void BlockSummariser::summarise(const Run& run, Workspace& workspace, const Curs
     const bool last = i + 1 == passes_.size();
     (last ? out : context).bind(conclude, last ? index : 0, {});
     conclude.run(1, count);
+    // Lanes that are taken as one row each need their own copy of the context.
+    for (dim_t copies = 1; !last && adjoins(batch) && copies < block_lanes; copies *= 2) {
+      context.copy(copies * count, 1, context, 0, 1, copies * count);
+    }
     batch.context = &context;
   }
 }

@@ -20,6 +20,11 @@ enum class BlockForm : std::uint8_t {
 /// several places at once faster than one, and no prefetch instruction makes up for that.
 bool wants_streams(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner);
 
+/// Blocks that are summarised together: enough to hide the merges, few enough for the L2 cache.
+inline constexpr dim_t batch_blocks = 32;
+/// A run may take more, up to this many, as far as they need not stay in that cache.
+dim_t most_useful_blocks(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner);
+
 class BlockSummariser {
  public:
   /// Up to `most` blocks at a time. `items` leads from one result to the next.
@@ -68,6 +73,8 @@ class BlockSummariser {
     const States* context;
   };
 
+  ReadAhead read_ahead(const jit::Kernel& source) const;
+  bool adjoins(const Batch& batch) const { return adjoins_ && batch.count == most_; }
   void add_passes(const jit::Kernel& source);
   void fold_rows(const Run& run, const Fold& fold, const Batch& batch, const States& states) const;
   void fold_columns(const Run& run, const Fold& fold, const Batch& batch,
@@ -77,10 +84,15 @@ class BlockSummariser {
 
   BlockForm form_;
   dim_t most_;
+  bool is_large_;
   std::optional<Stager> stager_;
   // Of what the folds read, which is the staged feeds if there is a stager.
   jit::Axis along_;
   jit::Axis across_;
+  // A fold of columns takes this many lanes and steps at a time, and perhaps the lanes as one row.
+  dim_t together_ = 1;
+  dim_t stint_;
+  bool adjoins_ = false;
   std::vector<Pass> passes_;
   std::optional<Fold> streamed_;  // for full batches, if the kernel wants streams
 };

@@ -10,8 +10,23 @@ using ir::Type;
 using ir::Value;
 using ir::Values;
 
+constexpr dim_t block_steps = jit::block_length / jit::block_lanes;
+
 void append(Values& to, std::span<const Value> more) {
   to.insert(to.end(), more.begin(), more.end());
+}
+
+void prefetch(SweepBuilder& b, int port, const FoldShape& shape, Value step) {
+  const ReadAhead& ahead = shape.read_ahead;
+  if (ahead.steps != 0) b.read_ahead(port, b.index(0), step + ahead.steps);
+  if (ahead.distance == 0) return;
+  // A step of segments moves on by one element, though it takes `block_lanes`.
+  const Value lead = shape.lanes == Lanes::segments
+                         ? step * (jit::block_lanes - 1)
+                         : (b.row() * block_steps + step) * (ahead.pace - jit::block_lanes);
+  for (dim_t place = 0; place < ahead.places; ++place) {
+    b.read_ahead(port, lead + (ahead.distance + place * ahead.gap), step);
+  }
 }
 
 // Ports: the operands, the states, the context, then the position, the steps and `resumes`.
@@ -34,7 +49,8 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
     }
     const int number = b.add(port);
     const bool is_store = i >= kernel.first_store() && i < kernel.first_output();
-    if (shape.read_ahead != 0 && port.storage && unit == 1 && !is_store) fetched.push_back(number);
+    const dim_t spacing = (shape.lanes == Lanes::segments ? shape.step : shape.lane).stride(i);
+    if (port.storage && spacing == 1 && !is_store) fetched.push_back(number);
   }
   const int states = b.add(state_fields, 1, shape.stream_rows * jit::block_lanes);
   const int contexts = b.add(context_fields, of_block ? 0 : 1);
@@ -46,11 +62,8 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
   const Value block_lane = convert(of_block ? b.lane() : b.row(), Type::i32);
   const Value first_position = b.origin(position, Type::i32) + block_lane;
   const auto take_step = [&](Value step, dim_t stream, std::span<const Value> state) {
-    const Value at = step + stream * shape.stream_rows * (jit::block_length / jit::block_lanes);
-    for (const int port : fetched) {
-      // Either way, a step asks for the next `block_lanes` elements in memory.
-      b.read_ahead(port, at * (of_block ? 0 : jit::block_lanes - 1) + shape.read_ahead, at);
-    }
+    const Value at = step + stream * shape.stream_rows * block_steps;
+    for (const int port : fetched) prefetch(b, port, shape, at);
     const Values results = b.call(kernel.body, b.read_all(0, kernel.inputs.size(), at));
     const auto stored = std::span(results).first(kernel.stores.size());
     if (shape.stores) b.write_all(static_cast<int>(kernel.first_store()), stored, at);

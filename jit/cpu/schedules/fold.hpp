@@ -25,6 +25,19 @@ enum class Lanes : std::uint8_t {
   items,
 };
 
+/// What each step of a fold prefetches of the contiguous operands.
+struct ReadAhead {
+  /// In elements beyond the step's own, or 0 for none.
+  dim_t distance = 0;
+  /// Where rows are consecutive blocks there may be several places, `gap` apart, each of which
+  /// moves on by only `pace` elements a step.
+  dim_t places = 1;
+  dim_t gap = 0;
+  dim_t pace = jit::block_lanes;
+  /// Where lanes are items, what they take this many steps later, or 0 for none.
+  dim_t steps = 0;
+};
+
 struct FoldShape {
   Direction lane;
   Direction step;
@@ -32,8 +45,7 @@ struct FoldShape {
   bool stores = false;
   /// Whether each step's finished state is written to the kernel's output.
   bool scans = false;
-  /// How many elements ahead to prefetch contiguous operands, or 0.
-  dim_t read_ahead = 0;
+  ReadAhead read_ahead;
   /// A row may stand for several blocks of a run, this many rows apart, folded side by side.
   dim_t streams = 1;
   dim_t stream_rows = 0;

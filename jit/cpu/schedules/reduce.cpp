@@ -15,12 +15,13 @@ using jit::block_length;
 using jit::Geometry;
 using jit::Kernel;
 
-// Blocks that are summarised together: enough to hide the merges, few enough for the L2 cache.
-constexpr dim_t batch_blocks = 32;
-// More keep streams apart, and let a transposed input use whole cache lines.
+// More blocks at a time keep streams apart, and let a transposed input use whole cache lines.
 constexpr dim_t longest_batch = 256;
 // Reductions shorter than this would leave a block's lanes with little to do but merge.
 constexpr dim_t short_length = 32;
+// Fewer columns are shuffled out of whole vectors, and fewer to a tile are not worth a thread.
+constexpr dim_t fewest_columns = 5;
+constexpr dim_t fewest_shared_columns = 256;
 constexpr dim_t tasks_per_worker = 32;
 
 struct Layout {
@@ -36,20 +37,27 @@ Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
   const std::size_t widest = best_lane_axis(kernel, geometry.kept);
   const Axis& across = geometry.kept[widest];
   const int scattered = scattered_along(kernel, geometry.inner.back());
+  const dim_t blocks = ceil_div(length, block_length);
+  const dim_t workers =
+      workers_for(static_cast<double>(volume(geometry.kept) * length) * work_per_element(kernel));
   if (length < short_length && across.extent >= 4) return {BlockForm::columns, widest, 256};
-  if (across.extent >= narrow_extent && scattered_along(kernel, across) < scattered) {
+  if (across.extent >= fewest_columns && scattered_along(kernel, across) < scattered) {
     // Blocks that are staged or read twice must stay in cache; otherwise long rows stream best.
-    const dim_t width = kernel.reducer.passes.size() > 1 ? 512 : 4096;
+    const dim_t most = kernel.reducer.passes.size() > 1 ? 512 : 4096;
+    const dim_t width =
+        std::clamp(ceil_div(across.extent, ceil_div(workers, blocks)), fewest_shared_columns, most);
     return {BlockForm::columns, widest, geometry.inner.size() > 1 ? 64 : width};
   }
   const std::size_t last = geometry.kept.size() - 1;
-  const dim_t blocks = ceil_div(length, block_length);
   if (blocks >= batch_blocks || blocks > across.extent) {
     if ((scattered > 0 && geometry.inner.size() > 1) || wants_streams(kernel, geometry.inner)) {
       return {BlockForm::run, last, 1, longest_batch};
     }
     // Interleaved results are taken together, while their cache lines are at hand.
-    return {BlockForm::run, last, scattered > 0 ? narrow_extent : 1};
+    if (scattered > 0) return {BlockForm::run, last, narrow_extent};
+    const auto shared = static_cast<dim_t>(std::bit_floor(as_size(blocks / (2 * workers))));
+    return {BlockForm::run, last, 1,
+            std::clamp(shared, batch_blocks, most_useful_blocks(kernel, geometry.inner))};
   }
   return {BlockForm::rows, geometry.kept[last].extent >= 8 ? last : widest, batch_blocks};
 }

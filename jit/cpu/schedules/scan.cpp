@@ -121,7 +121,7 @@ class ScanLaunch final : public jit::Launch {
             .step = {along_},
             .lanes = columns_ ? Lanes::items : Lanes::segments,
             .scans = scans,
-            .read_ahead = columns_ ? 0 : group_length};
+            .read_ahead = {.distance = columns_ ? 0 : group_length}};
   }
 
   Workspace make_workspace(dim_t slabs) const {

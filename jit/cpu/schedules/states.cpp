@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "jit/cpu/transpose.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::cpu {
@@ -11,31 +12,13 @@ template <class Word>
 void copy_words(std::byte* to, dim_t stride, const std::byte* from, dim_t from_stride,
                 dim_t count) {
   constexpr dim_t unit = sizeof(Word);
+  if (stride == 1 && from_stride == 1 && count > 1) {
+    std::memmove(to, from, as_size(count * unit));
+    return;
+  }
   for (dim_t i = 0; i < count; ++i) {
     std::memcpy(to + i * stride * unit, from + i * from_stride * unit, unit);
   }
-}
-
-using Quad [[gnu::vector_size(16)]] = std::uint32_t;
-
-// A 4 x 4 tile of 32-bit words; the pitches are in bytes.
-void transpose_tile(std::byte* to, dim_t pitch, const std::byte* from, dim_t from_pitch) {
-  const auto row = [&](dim_t i) {
-    Quad quad;
-    std::memcpy(&quad, from + i * from_pitch, sizeof quad);
-    return quad;
-  };
-  const auto low = [](Quad a, Quad b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); };
-  const auto high = [](Quad a, Quad b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
-  const auto put = [&](dim_t i, Quad quad) { std::memcpy(to + i * pitch, &quad, sizeof quad); };
-  const Quad even_low = low(row(0), row(2));
-  const Quad odd_low = low(row(1), row(3));
-  const Quad even_high = high(row(0), row(2));
-  const Quad odd_high = high(row(1), row(3));
-  put(0, low(even_low, odd_low));
-  put(1, high(even_low, odd_low));
-  put(2, low(even_high, odd_high));
-  put(3, high(even_high, odd_high));
 }
 
 }  // namespace
@@ -57,15 +40,7 @@ void States::copy(dim_t index, dim_t stride, const States& from, dim_t from_inde
 void States::transpose_lanes(const States& from, dim_t items) {
   constexpr dim_t lanes = jit::block_lanes;
   for (std::size_t i = 0; i < fields_->size(); ++i) {
-    dim_t item = 0;
-    for (; unit(i) == 4 && item + 4 <= items; item += 4) {
-      for (dim_t lane = 0; lane < lanes; lane += 4) {
-        transpose_tile(at(i, lane * items + item), items * 4, from.at(i, item * lanes + lane),
-                       lanes * 4);
-      }
-    }
-    const auto copier = unit(i) == 4 ? copy_words<std::uint32_t> : copy_words<std::uint64_t>;
-    for (; item < items; ++item) copier(at(i, item), items, from.at(i, item * lanes), 1, lanes);
+    transpose({at(i, 0), items * unit(i)}, {from.at(i, 0), lanes * unit(i)}, items, lanes, unit(i));
   }
 }
 
