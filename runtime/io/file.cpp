@@ -99,6 +99,7 @@ InputFile::InputFile(const fs::path& path) {
   if (!file_.open(path, O_RDONLY) || fstat(file_.get(), &status) != 0) fail("open it");
   refuse_folder(status);
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
+  posix_fadvise(file_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);  // doubles the system's read-ahead
 }
 
 std::optional<dim_t> InputFile::remaining() const {

@@ -46,8 +46,8 @@ Fit fit_of(std::shared_ptr<const Schedule> schedule, const Conditions& condition
   // A device's windows pass through the host.
   const dim_t shares = schedule->shares * (conditions.on_host ? 1 : 2);
   const dim_t host_room = cpu_backend().capacity() - cpu_backend().used();
-  // The other half is for the pool, which keeps freed windows of several sizes.
-  const dim_t share = std::min(std::min(room - peak, host_room) / 2 / shares, largest_share);
+  // One more is for reading ahead, and the other half for the pool, which keeps freed windows.
+  const dim_t share = std::min(std::min(room - peak, host_room) / (2 * shares + 1), largest_share);
   const dim_t least = schedule->least_share;
   return {std::move(schedule), peak + least * shares, room, std::max(share, least)};
 }

@@ -16,7 +16,12 @@ const Source* source_of(const Access& access) {
 
 Streamer::Streamer(const plan::Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
                    Watch& watch, dim_t share)
-    : schedule_(schedule), snapshot_(snapshot), backend_(backend), watch_(watch), share_(share) {
+    : schedule_(schedule),
+      snapshot_(snapshot),
+      backend_(backend),
+      watch_(watch),
+      share_(share),
+      reader_(watch.options(), share > schedule.least_share ? share : 0) {
   for (const plan::Step& step : schedule.on_demand) {
     for (const plan::Output& output : step.outputs) producers_[output.buffer] = &step;
   }
@@ -70,12 +75,15 @@ void Streamer::launch(const Job& job, const Call& call) {
 void Streamer::window(Job& job, const Box& box,
                       const std::function<void(const Box&, const Places&)>& use) {
   using Clock = std::chrono::steady_clock;
-  if (!upcoming_.empty() && schedule_.has_sources)
-    read_ahead(*upcoming_.back().first, upcoming_.back().second);
   // Reading is left out, since shorter windows would only make a slow disk slower.
   Clock::duration computing{};
   for (const Box& piece : job.pieces(box)) {
     const Places places = inputs(job, piece);
+    if (!upcoming_.empty() && schedule_.has_sources) {
+      std::vector<SourceWindow> next;
+      add_first_reads(*upcoming_.back().first, upcoming_.back().second, next);
+      reader_.expect(next);
+    }
     const Clock::time_point start = Clock::now();
     use(piece, places);
     if (watch_.is_active()) backend_.wait();
@@ -109,9 +117,7 @@ Places Streamer::inputs(const Job& job, const Box& piece) {
 std::pair<MemoryPtr, dim_t> Streamer::load(const Access& access, const Footprint& footprint) {
   const Source* const source = source_of(access);
   if (source == nullptr) return computed(access.number, footprint);
-  return {
-      to_device(backend_, read_window(*source, footprint, access.element_bytes, watch_.options())),
-      0};
+  return {to_device(backend_, reader_.take({source, footprint, access.element_bytes})), 0};
 }
 
 Place Streamer::fetch(const Job& job, const Fetch& fetch, const Box& piece, const Places& inputs) {
@@ -123,7 +129,7 @@ Place Streamer::fetch(const Job& job, const Fetch& fetch, const Box& piece, cons
     const Footprint footprint{range.low, range.count()};
     std::pair<MemoryPtr, dim_t> found;
     if (const Source* const source = source_of(access)) {
-      found.first = read_window(*source, footprint, access.element_bytes, watch_.options());
+      found.first = reader_.take({source, footprint, access.element_bytes});
     } else {
       found = computed(access.number, footprint);
       found.first = to_host(backend_, found.first);
@@ -136,15 +142,15 @@ Place Streamer::fetch(const Job& job, const Fetch& fetch, const Box& piece, cons
   return {to_device(backend_, elements), packed(piece)};
 }
 
-// Tells the files what the first window of the box will read.
-void Streamer::read_ahead(const Job& job, Box box) {
+// What the first window of the box will read, itself or through the steps that it runs on demand.
+void Streamer::add_first_reads(const Job& job, Box box, std::vector<SourceWindow>& reads) {
   while (const auto axis = split_axis(job, box)) box = box.halves(*axis).first;
   for (const Box& piece : job.pieces(box)) {
     for (const Access& access : job.reads) {
       if (!access.buffer.streamed) continue;
       for (const Load& window : job.loads(access, piece)) {
         if (const Source* const source = source_of(access)) {
-          expect_window(*source, window.footprint, access.element_bytes);
+          reads.push_back({source, window.footprint, access.element_bytes});
           continue;
         }
         const plan::Step& step = *producers_.at(access.number);
@@ -152,7 +158,8 @@ void Streamer::read_ahead(const Job& job, Box box) {
         const Extents& extents = step.demand->extents;
         const Box first = part.as_box(extents).value_or(
             boxes_of({part.start, part.start + part.run - 1}, extents)[0]);
-        for (const Layer& layer : layers(step, first)) read_ahead(*layer.job, layer.box);
+        for (const Layer& layer : layers(step, first))
+          add_first_reads(*layer.job, layer.box, reads);
       }
     }
   }

@@ -8,13 +8,15 @@
 #include <map>
 
 #include "runtime/stream/job.hpp"
+#include "runtime/stream/reader.hpp"
 #include "runtime/stream/watch.hpp"
 
 namespace ingot::stream {
 
 class Streamer {
  public:
-  /// Each job, and each window that is kept for reuse, takes at most `share` bytes.
+  /// Each job, and each window that is kept for reuse, takes at most `share` bytes. So does reading
+  /// ahead, unless the share is the least possible.
   Streamer(const plan::Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
            Watch& watch, dim_t share);
 
@@ -65,7 +67,7 @@ class Streamer {
   /// Device memory that holds the footprint, packed from the element that is returned with it.
   std::pair<MemoryPtr, dim_t> load(const Access& access, const Footprint& footprint);
   Place fetch(const Job& job, const Fetch& fetch, const Box& piece, const Places& inputs);
-  void read_ahead(const Job& job, Box box);
+  void add_first_reads(const Job& job, Box box, std::vector<SourceWindow>& reads);
 
   // In on_demand.cpp.
   std::pair<MemoryPtr, dim_t> computed(std::size_t buffer, const Footprint& footprint);
@@ -79,6 +81,7 @@ class Streamer {
   jit::Backend& backend_;
   Watch& watch_;
   dim_t share_;
+  Reader reader_;
   std::map<std::size_t, const plan::Step*> producers_;
   std::map<const plan::Pass*, Job> jobs_;
   std::map<const plan::Step*, Computed> computed_;

@@ -4,24 +4,14 @@
 #include <cstring>
 #include <numeric>
 
-#include "jit/cpu/threads.hpp"
-#include "jit/support/integers.hpp"
 #include "runtime/device/cpu_backend.hpp"
 #include "runtime/memory/pool.hpp"
 #include "runtime/stream/watch.hpp"
 
 namespace ingot::stream {
-namespace {
 
-// A few milliseconds of a disk, and a multiple of every element's size.
-constexpr dim_t chunk_bytes = 1 << 20;
-// Copying a byte out of the system's cache takes about as long as this many primitives.
-constexpr double work_per_byte = 4;
-
-// Calls `move(offset in the array, offset in the window, bytes)` for one chunk of the window.
-template <class Move>
 void each_run(const Footprint& footprint, dim_t element_bytes, dim_t chunk, const RunOptions& run,
-              Move move) {
+              const std::function<void(dim_t, dim_t, std::size_t)>& move) {
   const dim_t run_bytes = footprint.run * element_bytes;
   const dim_t end = std::min((chunk + 1) * chunk_bytes, footprint.runs() * run_bytes);
   for (dim_t at = chunk * chunk_bytes; at < end;) {
@@ -32,32 +22,9 @@ void each_run(const Footprint& footprint, dim_t element_bytes, dim_t chunk, cons
   }
 }
 
-}  // namespace
-
-MemoryPtr read_window(const Source& source, const Footprint& footprint, dim_t element_bytes,
-                      const RunOptions& run) {
-  const MemoryPtr window = memory::allocate(footprint.size() * element_bytes);
-  const auto work = [&](cpu::Tasks& tasks) {
-    while (const auto chunk = tasks.next()) {
-      each_run(footprint, element_bytes, *chunk, run, [&](dim_t from, dim_t to, std::size_t bytes) {
-        source.read(from, {window->host() + to, bytes});
-      });
-    }
-  };
-  cpu::share(ceil_div(window->bytes(), chunk_bytes),
-             cpu::workers_for(static_cast<double>(window->bytes()) * work_per_byte),
-             std::cref(work));
-  return window;
-}
-
-void expect_window(const Source& source, const Footprint& footprint, dim_t element_bytes) {
-  for (dim_t run = 0; run < footprint.runs(); ++run)
-    source.expect(footprint.start_of(run) * element_bytes, footprint.run * element_bytes);
-}
-
 void write_window(const Sink& sink, const Footprint& footprint, dim_t element_bytes,
                   const jit::Memory& host, const RunOptions& run) {
-  for (dim_t chunk = 0; chunk < ceil_div(host.bytes(), chunk_bytes); ++chunk) {
+  for (dim_t chunk = 0; chunk < chunks_of(host.bytes()); ++chunk) {
     each_run(footprint, element_bytes, chunk, run, [&](dim_t to, dim_t from, std::size_t bytes) {
       sink.write(to, {host.host() + from, bytes});
     });

@@ -4,16 +4,21 @@
 #include <functional>
 
 #include "ingot/run.hpp"
+#include "jit/support/integers.hpp"
 #include "runtime/stream/external.hpp"
 #include "runtime/stream/footprint.hpp"
 #include "runtime/stream/place.hpp"
 
 namespace ingot::stream {
 
-/// The footprint's elements, packed in host memory. Threads share the reading, and notice a stop.
-MemoryPtr read_window(const Source& source, const Footprint& footprint, dim_t element_bytes,
-                      const RunOptions& run);
-void expect_window(const Source& source, const Footprint& footprint, dim_t element_bytes);
+/// Windows move in chunks of a few milliseconds of a disk, between which a stop is noticed.
+inline constexpr dim_t chunk_bytes = 1 << 20;
+inline dim_t chunks_of(dim_t bytes) { return ceil_div(bytes, chunk_bytes); }
+
+/// Calls `move(offset in the array, offset in the window, bytes)` for the runs in one chunk.
+void each_run(const Footprint& footprint, dim_t element_bytes, dim_t chunk, const RunOptions& run,
+              const std::function<void(dim_t, dim_t, std::size_t)>& move);
+
 void write_window(const Sink& sink, const Footprint& footprint, dim_t element_bytes,
                   const jit::Memory& host, const RunOptions& run);
 

@@ -143,6 +143,17 @@ BOOST_AUTO_TEST_CASE(column_statistics_take_one_pass_and_little_memory) {
   for (std::size_t i = 0; i < got.size(); ++i) BOOST_TEST(same_bits(got[i], expected[i]));
 }
 
+// Only windows of some size are read ahead.
+BOOST_AUTO_TEST_CASE(reading_ahead_keeps_the_bits_the_limit_and_the_errors) {
+  const Host data = cancelling_data(f32, {3000, 1000}, 10);
+  compare(data, 4096 * kib,
+          {KEY_CASE(sum(t)), CASE(transpose(t)), CASE(t - max(t, {.axis = 1, .keepdims = true}))});
+  save_npy(file("a.npy"), to_array(data));
+  const Array total = sum(open_npy(file("a.npy")));
+  fs::resize_file(file("a.npy"), 2 * data.size());
+  CHECK_THROWS(IoError, (eval(total, {.memory_limit = 4096 * kib})), "a.npy", "cut short");
+}
+
 BOOST_AUTO_TEST_CASE(a_file_may_exceed_the_device) {
   const Host data = cancelling_data(f32, {500'000}, 7);
   const Device device = default_device();

@@ -1,0 +1,111 @@
+#include "runtime/stream/reader.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "jit/cpu/threads.hpp"
+#include "runtime/memory/pool.hpp"
+#include "runtime/stream/transfer.hpp"
+
+namespace ingot::stream {
+namespace {
+
+// Copying a byte out of the system's cache takes about as long as this many primitives.
+constexpr double work_per_byte = 4;
+// A shorter window is read sooner than a thread starts.
+constexpr dim_t least_early_bytes = 256 << 10;
+// The system reads ahead within longer runs by itself, and at less cost than when it is told to.
+constexpr dim_t longest_hinted_run = 1 << 20;
+// A window that nothing took for this many rounds was a wrong guess.
+constexpr dim_t most_rounds = 16;
+
+}  // namespace
+
+class Reader::Reading {
+ public:
+  Reading(SourceWindow what, const RunOptions& run, dim_t when)
+      : window(std::move(what)),
+        round(when),
+        run_(run),
+        memory_(memory::allocate(window.bytes())) {}
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
+  // The future then waits for at most one more chunk.
+  ~Reading() { next_ = chunks(); }
+
+  void start() {
+    early_ = std::async(std::launch::async, [this] {
+      hint();
+      read_chunks();
+    });
+  }
+
+  MemoryPtr finish() {
+    if (!early_.valid()) hint();
+    const dim_t left = std::max<dim_t>(chunks() - next_, 0);
+    const double bytes = static_cast<double>(std::min(left * chunk_bytes, window.bytes()));
+    cpu::share(left, cpu::workers_for(bytes * work_per_byte), [&](cpu::Tasks&) { read_chunks(); });
+    if (early_.valid()) early_.get();
+    return memory_;
+  }
+
+  const SourceWindow window;
+  const dim_t round;
+
+ private:
+  dim_t chunks() const { return chunks_of(window.bytes()); }
+
+  // Lets the disk work on many short runs at once.
+  void hint() const {
+    const auto& [source, footprint, element_bytes] = window;
+    const dim_t run_bytes = footprint.run * element_bytes;
+    if (footprint.runs() == 1 || run_bytes > longest_hinted_run) return;
+    for (dim_t run = 0; run < footprint.runs() && next_ < chunks() && !run_.stop.stop_requested();
+         ++run) {
+      source->expect(footprint.start_of(run) * element_bytes, run_bytes);
+    }
+  }
+
+  void read_chunks() {
+    for (dim_t chunk = next_++; chunk < chunks(); chunk = next_++) {
+      each_run(window.footprint, window.element_bytes, chunk, run_,
+               [&](dim_t from, dim_t to, std::size_t bytes) {
+                 window.source->read(from, {memory_->host() + to, bytes});
+               });
+    }
+  }
+
+  const RunOptions& run_;
+  MemoryPtr memory_;
+  std::atomic<dim_t> next_ = 0;
+  std::future<void> early_;
+};
+
+Reader::Reader(const RunOptions& run, dim_t budget) : run_(run), budget_(budget) {}
+Reader::~Reader() = default;
+
+void Reader::expect(std::span<const SourceWindow> windows) {
+  ++round_;
+  ahead_.remove_if([&](const Reading& reading) { return round_ - reading.round > most_rounds; });
+  dim_t room = budget_;
+  for (const Reading& reading : ahead_) room -= reading.window.bytes();
+  for (const SourceWindow& window : windows) {
+    if (window.bytes() < least_early_bytes || window.bytes() > room ||
+        std::ranges::count(ahead_, window, &Reading::window) > 0) {
+      continue;
+    }
+    ahead_.emplace_back(window, run_, round_).start();
+    room -= window.bytes();
+  }
+}
+
+MemoryPtr Reader::take(const SourceWindow& window) {
+  const auto early = std::ranges::find(ahead_, window, &Reading::window);
+  if (early == ahead_.end()) return Reading(window, run_, round_).finish();
+  MemoryPtr memory = early->finish();
+  ahead_.erase(early);
+  return memory;
+}
+
+}  // namespace ingot::stream
