@@ -104,6 +104,20 @@ BOOST_AUTO_TEST_CASE(partial_sums_may_outgrow_the_type) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(millions_of_terms_of_one_exponent_are_counted) {
+  if (executor_under_test() != "llvm") return;  // the others share the loop that counts
+  const ScopedThreads scoped(1);
+  // Each run of 64 holds four terms too far apart for two parts, which cancel, and 60 just below 2.
+  constexpr long double below_two = 2 - 0x1p-23L;
+  std::vector<long double> run(64, below_two);
+  run[24] = 0x1p100L;
+  run[32] = 0x1p-120L;
+  run[0] = -run[24];
+  run[8] = -run[32];
+  const Array terms = take(array_of(f32, run), arange(dim_t{1} << 22) % 64);
+  BOOST_TEST(holds(exact_sum(terms), f32, {below_two * (60 << 16)}));
+}
+
 BOOST_AUTO_TEST_CASE(rows_and_columns_are_exact) {
   if (on_opencl()) return;  // which treats these as it does any slots
   for (const DType dtype : {f32, f64}) {

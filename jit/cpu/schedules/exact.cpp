@@ -31,6 +31,7 @@ constexpr dim_t column_steps = 4;
 // A lane's terms in one stretch. Each doubling narrows the range that fits the parts by a bit.
 constexpr dim_t stretch_steps = 2048;
 constexpr dim_t staged_terms = 2048;
+constexpr dim_t tallied_together = 128;
 constexpr dim_t read_ahead_elements = 1024;
 constexpr dim_t task_terms = dim_t{1} << 20;
 constexpr dim_t tasks_per_worker = 4;
@@ -243,10 +244,28 @@ class ExactLaunch final : public jit::Launch {
       }
     }
 
+    void prefetch(const Cursor& origin, dim_t first) const {
+      const auto& inputs = launch_.values_.inputs;
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (!inputs[i] || launch_.along_.strides[i] != 1) continue;
+        const dim_t unit = size_of(*inputs[i]);
+        for (dim_t byte = first * unit; byte < (first + tallied_together) * unit; byte += 64) {
+          __builtin_prefetch(std::bit_cast<const void*>(origin[i] + byte));
+        }
+      }
+    }
+
     template <class Real>
     void add_staged(const Stretch& part) {
       const auto* terms = reinterpret_cast<const Real*>(staged_.data());
-      if (tallies_) return limbs_.tally({terms, as_size(part.count)});
+      if (tallies_) {
+        // Memory serves the next part meanwhile.
+        for (dim_t done = 0; done < part.count; done += tallied_together) {
+          prefetch(part.origin, part.first + part.count + done);
+          limbs_.tally({terms + done, as_size(std::min(tallied_together, part.count - done))});
+        }
+        return;
+      }
       for (dim_t item = 0; item < part.items; ++item) {
         if (pending_[as_size(item)] == 0) continue;
         for (dim_t step = 0; step < part.count; ++step) {

@@ -1,6 +1,7 @@
 #include "jit/cpu/schedules/limbs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
@@ -27,9 +28,9 @@ struct Encoding {
   static constexpr std::uint64_t implicit_bit = std::uint64_t{1} << fraction_bits;
 
   /// The sign and the exponent field.
-  static std::size_t head(Real x) { return std::bit_cast<Bits>(x) >> fraction_bits; }
-  static std::uint64_t fraction(Real x) { return std::bit_cast<Bits>(x) & (implicit_bit - 1); }
-  static std::uint64_t significand(Real x) {
+  static std::size_t head(Bits x) { return x >> fraction_bits; }
+  static std::uint64_t fraction(Bits x) { return x & (implicit_bit - 1); }
+  static std::uint64_t significand(Bits x) {
     return fraction(x) | ((head(x) & top_field) != 0 ? implicit_bit : 0);
   }
   /// Of the significand's last bit.
@@ -37,6 +38,29 @@ struct Encoding {
     return std::max(static_cast<int>(head & top_field), 1) - bias - fraction_bits;
   }
 };
+
+using Float = Encoding<float>;
+using Double = Encoding<double>;
+
+// Each f32 adds its bits and this to its tally. The fractions never sum to as much, so a division
+// tells them from the number of terms.
+constexpr std::uint64_t float_count = Float::implicit_bit * Limbs::most_tallied;
+
+// Several terms are read before any is counted. A processor that may not speculate past stores
+// would otherwise make each load wait for the address that the one before gave.
+template <class Real, class Count>
+void for_each_bits(std::span<const Real> terms, Count count) {
+  using Bits = typename Encoding<Real>::Bits;
+  constexpr std::size_t together = 8;
+  for (; terms.size() >= together; terms = terms.subspan(together)) {
+    std::array<Bits, together> group;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < together; ++i) group[i] = std::bit_cast<Bits>(terms[i]);
+#pragma GCC unroll 8
+    for (const Bits bits : group) count(bits);
+  }
+  for (const Real x : terms) count(std::bit_cast<Bits>(x));
+}
 
 }  // namespace
 
@@ -65,9 +89,9 @@ void Limbs::add_scaled(dim_t sum, bool negative, std::uint64_t magnitude, int ex
 }
 
 void Limbs::add(dim_t sum, double x) {
-  using Double = Encoding<double>;
   if (std::isfinite(x)) {
-    add_scaled(sum, std::signbit(x), Double::significand(x), Double::exponent(Double::head(x)));
+    const auto bits = std::bit_cast<Double::Bits>(x);
+    add_scaled(sum, x < 0, Double::significand(bits), Double::exponent(Double::head(bits)));
   } else {
     limbs_[as_size(sum * length_)] += x < 0 ? 0 : 1;
     limbs_[as_size(sum * length_ + 1)] += x > 0 ? 0 : 1;
@@ -75,44 +99,58 @@ void Limbs::add(dim_t sum, double x) {
 }
 
 dim_t Limbs::fewest_to_tally() const {
-  return 4 * static_cast<dim_t>(is_double_ ? Encoding<double>::heads : Encoding<float>::heads);
+  return 4 * static_cast<dim_t>(is_double_ ? Double::heads : Float::heads);
 }
 
-void Limbs::empty_tally(std::size_t sign_and_field) {
-  const int exponent = is_double_ ? Encoding<double>::exponent(sign_and_field)
-                                  : Encoding<float>::exponent(sign_and_field);
-  add_scaled(0, sign_and_field >= tallies_.size() / 2, std::exchange(tallies_[sign_and_field], 0),
-             exponent);
-}
-
-template <class Real>
-void Limbs::tally_terms(std::span<const Real> terms) {
-  using Format = Encoding<Real>;
-  tallies_.resize(Format::heads);
-  std::uint64_t* const tallies = tallies_.data();
-#pragma GCC unroll 4
-  for (const Real x : terms) {
-    const std::size_t head = Format::head(x);
-    // One test finds the fields that have no implicit bit or no value: the least and the greatest.
-    if (((head + 1) & (Format::top_field - 1)) == 0) [[unlikely]] {
-      if (x != 0) add(0, x);
-      continue;
-    }
-    tallies[head] += Format::fraction(x) | Format::implicit_bit;
-    // `max_exact_terms` significands of an f32 cannot fill a tally.
-    if (sizeof(Real) == 8 && (tallies[head] >> 63) != 0) [[unlikely]] {
-      empty_tally(head);
-    }
+void Limbs::empty_tally(std::size_t head) {
+  const std::uint64_t total = std::exchange(tallies_[head], 0);
+  const bool negative = head >= tallies_.size() / 2;
+  if (is_double_) return add_scaled(0, negative, total, Double::exponent(head));
+  const std::uint64_t each = float_count + (head << Float::fraction_bits);
+  const std::uint64_t fractions = total % each;
+  const std::size_t field = head & Float::top_field;
+  if (field == Float::top_field) {
+    return add(0, fractions != 0 ? NAN : negative ? -math::infinity : math::infinity);
   }
+  const std::uint64_t implicit = field != 0 ? total / each * Float::implicit_bit : 0;
+  add_scaled(0, negative, fractions + implicit, Float::exponent(head));
 }
 
-void Limbs::tally(std::span<const float> terms) { tally_terms(terms); }
-void Limbs::tally(std::span<const double> terms) { tally_terms(terms); }
-
-void Limbs::move_to(dim_t sum, dim_t* bins, dim_t slot) {
+void Limbs::empty_tallies() {
   for (std::size_t head = 0; head < tallies_.size(); ++head) {
     if (tallies_[head] != 0) empty_tally(head);
   }
+  tallied_ = 0;
+}
+
+void Limbs::tally(std::span<const float> terms) {
+  tallies_.resize(Float::heads);
+  if (tallied_ + std::ssize(terms) > most_tallied) empty_tallies();
+  tallied_ += std::ssize(terms);
+  for_each_bits(terms, [tallies = tallies_.data()](Float::Bits bits) {
+    tallies[Float::head(bits)] += float_count + bits;
+  });
+}
+
+// Here a tally has room for the significands alone.
+void Limbs::tally(std::span<const double> terms) {
+  tallies_.resize(Double::heads);
+  for_each_bits(terms, [this, tallies = tallies_.data()](Double::Bits bits) {
+    const std::size_t head = Double::head(bits);
+    // One test finds the fields that have no implicit bit or no value: the least and the greatest.
+    if (((head + 1) & (Double::top_field - 1)) == 0) [[unlikely]] {
+      if (bits << 1 != 0) add(0, std::bit_cast<double>(bits));
+      return;
+    }
+    tallies[head] += Double::fraction(bits) | Double::implicit_bit;
+    if ((tallies[head] >> 63) != 0) [[unlikely]] {
+      empty_tally(head);
+    }
+  });
+}
+
+void Limbs::move_to(dim_t sum, dim_t* bins, dim_t slot) {
+  empty_tallies();
   tallies_.clear();
   for (dim_t i = 0; i < length_; ++i) {
     if (const dim_t amount = std::exchange(limbs_[as_size(sum * length_ + i)], 0); amount != 0) {

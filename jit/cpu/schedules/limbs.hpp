@@ -16,7 +16,8 @@ class Limbs {
   /// `x` is a term or an exact sum of terms.
   void add(dim_t sum, double x);
 
-  /// Adds many terms to sum 0 at a third of the cost, through a total for each sign and exponent.
+  /// Adds up to `most_tallied` terms to sum 0, cheaply, through a total for each sign and exponent.
+  static constexpr dim_t most_tallied = dim_t{1} << 18;
   void tally(std::span<const float> terms);
   void tally(std::span<const double> terms);
   /// How many terms between two calls of `move_to` repay the clearing of those totals.
@@ -26,9 +27,8 @@ class Limbs {
   void move_to(dim_t sum, dim_t* bins, dim_t slot);
 
  private:
-  template <class Real>
-  void tally_terms(std::span<const Real> terms);
-  void empty_tally(std::size_t sign_and_field);
+  void empty_tally(std::size_t head);
+  void empty_tallies();
   void add_scaled(dim_t sum, bool negative, std::uint64_t magnitude, int exponent);
 
   bool is_double_;
@@ -36,6 +36,7 @@ class Limbs {
   int unit_exponent_;
   std::vector<dim_t> limbs_;
   std::vector<std::uint64_t> tallies_;  // none until they are needed
+  dim_t tallied_ = 0;
 };
 
 }  // namespace ingot::cpu
