@@ -88,8 +88,9 @@ def findings(tidy: str, files: list[Path], flags: tuple[str, ...]) -> str:
         together.write(joined(files))
         together.flush()
         source = together.name if len(files) > 1 else files[0]
+        folders = {f"-iquote{file.parent}" for file in files}
         result = subprocess.run(
-            [tidy, "--quiet", "--config-file=.clang-tidy", source, "--", *flags, "-w"],
+            [tidy, "--quiet", "--config-file=.clang-tidy", source, "--", *flags, *folders, "-w"],
             capture_output=True,
             text=True,
             check=False,

@@ -191,7 +191,8 @@ void Routine::start_first_tier(dim_t lane_steps) const {
 
 void Routine::count_sketched_steps(dim_t lane_steps) const {
   if (sketched_steps_ > most_sketched_steps) return;
-  if ((sketched_steps_ += lane_steps) <= most_sketched_steps) return;
+  sketched_steps_ += lane_steps;
+  if (sketched_steps_ <= most_sketched_steps) return;
   try {
     compile_with(Executor::asmjit);
   } catch (const ResourceError& error) {

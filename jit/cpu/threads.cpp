@@ -23,7 +23,9 @@ namespace {
 constexpr double work_per_worker = 250'000;
 constexpr int most_stretches = 32;
 
-// Inside a task, the address of this very variable in the thread that shared the work out.
+// Its address stands for the thread.
+constinit thread_local char this_thread = 0;
+// Inside a task, the thread that shared the work out.
 constinit thread_local const void* task_owner = nullptr;
 
 // TBB's threads do not survive a fork, and its locks may be held by them. So once it has started,
@@ -84,7 +86,7 @@ int workers_for(double work) {
   return static_cast<int>(std::min<double>(allowed, work / work_per_worker));
 }
 
-bool is_helping_another_thread() { return task_owner != nullptr && task_owner != &task_owner; }
+bool is_helping_another_thread() { return task_owner != nullptr && task_owner != &this_thread; }
 
 std::optional<dim_t> Tasks::next() {
   for (; finished_ < stretches_.size(); ++finished_) {
@@ -104,7 +106,7 @@ void share(dim_t count, int workers, const std::function<void(Tasks&)>& work) {
     stretch.next.store(first, std::memory_order_relaxed);
     first = stretch.end = std::min(first + length, count);
   }
-  const void* const owner = task_owner != nullptr ? task_owner : &task_owner;
+  const void* const owner = task_owner != nullptr ? task_owner : &this_thread;
   const auto run_worker = [&](int worker) {
     const TaskScope scope(owner);
     Tasks tasks(stretches, worker);

@@ -12,7 +12,7 @@
 namespace ingot::test {
 namespace {
 
-class Program : RandomExpressions {
+class RandomProgram : RandomExpressions {
  public:
   using RandomExpressions::RandomExpressions;
   using RandomExpressions::streams;
@@ -139,7 +139,7 @@ class Program : RandomExpressions {
 }  // namespace
 
 Verdict run_random_program(std::uint64_t seed, dim_t size, bool streams) {
-  Program program(seed, size);
+  RandomProgram program(seed, size);
   program.streams = streams;
   try {
     program.run();

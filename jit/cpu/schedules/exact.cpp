@@ -317,7 +317,7 @@ std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel,
   std::vector<Axis> others = geometry.kept;
   const auto summed = std::ranges::max_element(others, {}, merit);
   if (std::get<0>(merit(*summed)) < fewest_per_slot) return nullptr;
-  const Axis along = *summed;
+  const Axis along = std::move(*summed);
   others.erase(summed);
   if (others.empty()) others.push_back(unit_axis(*kernel));
 

@@ -24,7 +24,9 @@ struct Readers {
 } readers;
 
 void protect_end(bool first, int access) {
-  mprotect(first ? input : input + length - page_bytes / sizeof(float), page_bytes, access);
+  mprotect(
+      first ? reinterpret_cast<char*>(input) : reinterpret_cast<char*>(input + length) - page_bytes,
+      page_bytes, access);
 }
 
 // The fault comes from a kernel, which holds no lock, so the handler may call anything.
