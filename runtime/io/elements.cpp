@@ -48,6 +48,7 @@ class FileSource final : public stream::Source {
   void expect(dim_t offset, dim_t count) const override {
     file_->read_ahead(start_ + offset, count);
   }
+  bool prefers_long_reads() const override { return true; }
 
  private:
   std::unique_ptr<InputFile> file_;

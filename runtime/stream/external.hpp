@@ -14,6 +14,8 @@ class Source : public jit::Memory {
   virtual void read(dim_t offset, std::span<std::byte> into) const = 0;
   /// Says that these bytes are read soon, and does not wait for them.
   virtual void expect(dim_t offset, dim_t bytes) const = 0;
+  /// Whether a read is dear enough to take along the bytes between close runs.
+  virtual bool prefers_long_reads() const { return false; }
 };
 
 /// Stands in an evaluation as its result's memory.

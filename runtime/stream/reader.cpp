@@ -20,6 +20,42 @@ constexpr dim_t longest_hinted_run = 1 << 20;
 // A window that nothing took for this many rounds was a wrong guess.
 constexpr dim_t most_rounds = 16;
 
+// Runs that start this close together are picked out of longer reads.
+constexpr dim_t close_pitch = 2048;
+constexpr dim_t sieve_bytes = 32 << 10;
+
+bool has_close_runs(const SourceWindow& window) {
+  const auto& outer = window.footprint.outer;
+  return window.source->prefers_long_reads() && !outer.empty() &&
+         std::max(outer.back().stride, window.footprint.run) * window.element_bytes <= close_pitch;
+}
+
+// Serves short reads from its latest long one.
+class Sieve {
+ public:
+  explicit Sieve(const SourceWindow& window)
+      : source_(*window.source),
+        length_(std::min(sieve_bytes,
+                         window.element_bytes *
+                             (window.footprint.run + (window.footprint.outer.back().count - 1) *
+                                                         window.footprint.outer.back().stride))) {}
+
+  void read(dim_t offset, std::span<std::byte> into) {
+    if (offset < start_ || offset + std::ssize(into) > start_ + std::ssize(held_)) {
+      start_ = offset;
+      held_.resize(as_size(std::min(length_, source_.bytes() - offset)));
+      source_.read(offset, held_);
+    }
+    std::copy_n(held_.begin() + (offset - start_), into.size(), into.begin());
+  }
+
+ private:
+  const Source& source_;
+  dim_t length_;
+  dim_t start_ = 0;
+  std::vector<std::byte> held_;
+};
+
 }  // namespace
 
 class Reader::Reading {
@@ -60,7 +96,7 @@ class Reader::Reading {
   void hint() const {
     const auto& [source, footprint, element_bytes] = window;
     const dim_t run_bytes = footprint.run * element_bytes;
-    if (footprint.runs() == 1 || run_bytes > longest_hinted_run) return;
+    if (footprint.runs() == 1 || run_bytes > longest_hinted_run || has_close_runs(window)) return;
     for (dim_t run = 0; run < footprint.runs() && next_ < chunks() && !run_.stop.stop_requested();
          ++run) {
       source->expect(footprint.start_of(run) * element_bytes, run_bytes);
@@ -68,10 +104,13 @@ class Reader::Reading {
   }
 
   void read_chunks() {
+    std::optional<Sieve> sieve;
+    if (has_close_runs(window)) sieve.emplace(window);
     for (dim_t chunk = next_++; chunk < chunks(); chunk = next_++) {
       each_run(window.footprint, window.element_bytes, chunk, run_,
                [&](dim_t from, dim_t to, std::size_t bytes) {
-                 window.source->read(from, {memory_->host() + to, bytes});
+                 const std::span into(memory_->host() + to, bytes);
+                 sieve ? sieve->read(from, into) : window.source->read(from, into);
                });
     }
   }

@@ -94,11 +94,14 @@ double peak_resident() {
 void measure(const fs::path& folder, double gigabytes) {
   const dim_t rows = std::llround(gigabytes * 1e9 / (4 * columns * period)) * period;
   const File file(folder / fmt::format("ingot-bench-{}.npy", getpid()), rows);
-  const double reading = file.cold_seconds([&] { file.read_all(); });
+  const double before = file.cold_seconds([&] { file.read_all(); });
   peak_resident();
   const double reducing = file.cold_seconds([&] { check_statistics(file.path()); });
+  const double resident = peak_resident();
+  // A disk's speed drifts, so it is taken on both sides.
+  const double reading = (before + file.cold_seconds([&] { file.read_all(); })) / 2;
   fmt::print("| {:g} | {:.1f} | {:.1f} | {:.2f} | {:.2f} | {:.0f} |\n", gigabytes, reading,
-             reducing, reducing / gigabytes, reading / reducing, peak_resident());
+             reducing, reducing / gigabytes, reading / reducing, resident);
   std::fflush(stdout);
 }
 
