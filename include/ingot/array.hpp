@@ -22,7 +22,8 @@ class Slice;
 
 namespace graph {
 class Node;
-}
+struct Strided;
+}  // namespace graph
 namespace detail {
 struct Anchor;
 struct Internals;
@@ -174,10 +175,13 @@ class INGOT_API Slice : public Array {
 
  private:
   friend class Array;
-  Slice(Array& parent, std::span<const Index> indices);
+  Slice(Array& parent, const graph::Strided& region);
 
   detail::Target parent_;
-  std::vector<Index> indices_;
+  // The positions of the parent that it stands for.
+  Shape extents_;
+  Shape strides_;
+  dim_t offset_;
 };
 
 /// `a(mask)`: reads as the chosen elements, and writes as `a = where(mask, x, a)`.

@@ -4,6 +4,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstring>
 #include <initializer_list>
 #include <iosfwd>
 #include <span>
@@ -32,7 +33,13 @@ struct Extent {
 /// Up to `max_rank` extents, or strides. More throw UsageError.
 class INGOT_API Shape {
  public:
-  Shape() = default;
+  Shape() { std::memset(extents_.data(), 0, usual_bytes); }
+  Shape(const Shape& other) noexcept { copy(other); }
+  Shape& operator=(const Shape& other) noexcept {
+    if (this != &other) copy(other);
+    return *this;
+  }
+  ~Shape() = default;
   Shape(std::initializer_list<detail::Extent> extents);
   Shape(const std::vector<dim_t>& extents) : Shape(std::span(extents)) {}
   explicit Shape(std::span<const dim_t> extents);
@@ -46,17 +53,39 @@ class INGOT_API Shape {
   const dim_t* begin() const { return extents_.data(); }
   const dim_t* end() const { return extents_.data() + rank_; }
   /// Adds a last axis.
-  void push_back(dim_t extent);
+  void push_back(dim_t extent) {
+    if (rank_ == max_rank) reject_rank(rank_ + 1);
+    extents_[place(rank_++)] = extent;
+  }
 
-  bool operator==(const Shape& other) const;
+  bool operator==(const Shape& other) const {
+    if (rank_ != other.rank_) return false;
+    for (dim_t axis = 0; axis < rank_; ++axis) {
+      if ((*this)[axis] != other[axis]) return false;
+    }
+    return true;
+  }
 
  private:
+  // Building an expression is mostly copying shapes, so the rare axes are touched only if in use.
+  static constexpr dim_t usual_rank = 4;
+  static constexpr std::size_t usual_bytes = usual_rank * sizeof(dim_t);
+
+  void copy(const Shape& other) {
+    rank_ = other.rank_;
+    std::memcpy(extents_.data(), other.extents_.data(), usual_bytes);
+    if (rank_ > usual_rank) [[unlikely]]
+      copy_rare_axes(other);
+  }
+  void copy_rare_axes(const Shape& other) noexcept;
+  [[noreturn]] static void reject_rank(dim_t rank);
+
   std::size_t place(dim_t axis) const {
     return static_cast<std::size_t>(axis < 0 ? axis + rank_ : axis);
   }
 
   dim_t rank_ = 0;
-  std::array<dim_t, max_rank> extents_{};
+  std::array<dim_t, max_rank> extents_;
 };
 
 /// Writes the shape as "(2, 3)".

@@ -93,6 +93,21 @@ Array apply_to(const graph::Operation& operation, DType result, const Operands& 
   return graph::elementwise(operation, result, arrays.span());
 }
 
+// In the usual case, floating arrays of one type and shape meet numbers, and nothing needs to be
+// promoted or broadcast. This is then the node of one of the arrays.
+const graph::Node* model_for(std::initializer_list<Operand> operands) {
+  const graph::Node* model = nullptr;
+  for (const Operand& x : operands) {
+    if (Internals::masked(x) != nullptr) return nullptr;
+    if (Internals::array(x) == nullptr) continue;
+    const graph::Node& node = graph::node_of(*Internals::array(x));
+    if (model != nullptr && (node.dtype != model->dtype || node.shape != model->shape))
+      return nullptr;
+    model = &node;
+  }
+  return model != nullptr && is_floating(model->dtype) ? model : nullptr;
+}
+
 }  // namespace
 
 std::optional<Scalar> scalar_of(const Operand& x) {
@@ -143,6 +158,19 @@ Array apply_typed(const graph::Operation& operation, DType result,
 
 Array apply(const graph::Operation& operation, Domain domain,
             std::initializer_list<Operand> operands, std::optional<DType> result) {
+  if (const graph::Node* const model = model_for(operands);
+      model != nullptr && within(operation.name, domain, model->dtype) == model->dtype) {
+    SmallBuffer<Array, graph::max_operands> arrays(operands.size());
+    Array* next = arrays.data();
+    for (const Operand& x : operands) {
+      const Array* const array = Internals::array(x);
+      std::construct_at(next++, array != nullptr
+                                    ? *array
+                                    : graph::constant(Internals::scalar(x), model->shape,
+                                                      model->dtype, model->device));
+    }
+    return graph::elementwise(operation, result.value_or(model->dtype), arrays.span());
+  }
   const DType dtype = promote(operation.name, domain, operands);
   return apply_to(operation, result.value_or(dtype), operands, std::identity{},
                   [dtype](const Operand&) { return dtype; });

@@ -17,7 +17,8 @@ struct Anchor {
   }
 };
 
-Target::Target(Array& variable) : anchor_(Internals::anchor(variable)), shape_(variable.shape()) {
+Target::Target(Array& variable)
+    : anchor_(Internals::anchor(variable)), shape_(graph::node_of(variable).shape) {
   // Threads that only mean to read may slice one variable at once.
   if (anchor_ == nullptr) {
     auto fresh = std::make_unique<Anchor>(&variable);
@@ -36,7 +37,7 @@ Target::~Target() { Anchor::release(anchor_); }
 Array& Target::variable() const {
   Array* const variable = anchor_->variable;
   if (variable == nullptr) ops::reject("assignment", "the sliced array no longer exists");
-  if (variable->shape() != shape_) {
+  if (graph::node_of(*variable).shape != shape_) {
     ops::reject("assignment", "the array had shape {} when it was sliced, and now has {}", shape_,
                 variable->shape());
   }

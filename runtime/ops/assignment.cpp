@@ -6,7 +6,6 @@
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
-#include "runtime/ops/slices.hpp"
 
 namespace ingot {
 namespace {
@@ -17,8 +16,9 @@ using ops::reject;
 Array right_side(std::string_view operation, const Operand& x, const Array& target,
                  const Shape& shape) {
   if (ops::scalar_of(x)) return ops::conform(operation, x, target.dtype(), shape, target.device());
-  const Array value = ops::array_of(x);
-  const Shape given = value.shape();
+  Array value = ops::array_of(x);
+  const Shape& given = graph::node_of(value).shape;
+  if (given == shape && value.dtype() == target.dtype()) return value;
   const dim_t* first = given.begin();
   while (given.end() - first > shape.size() && *first == 1) ++first;
   return ops::conform(operation, reshape(value, Shape(std::span(first, given.end()))),
@@ -61,7 +61,7 @@ Array spread(const Array& mask, const Array& a) {
 
 void Slice::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
-  const graph::Strided region = ops::resolve(indices_, parent.shape());
+  const graph::Strided region{extents_, strides_, offset_};
   parent = graph::update(parent, region, right_side("assignment", x, parent, region.shape));
 }
 

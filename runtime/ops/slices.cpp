@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/graph/build.hpp"
+#include "runtime/graph/node.hpp"
 #include "runtime/ops/arguments.hpp"
 
 namespace ingot {
@@ -42,7 +42,8 @@ void take_range(graph::Strided& view, const Index& index, dim_t axis, dim_t exte
   };
   const dim_t start = bound(index.start(), step > 0 ? low : high);
   const dim_t stop = bound(index.stop(), step > 0 ? high : low);
-  const dim_t count = std::max<dim_t>((stop - start + step + (step > 0 ? -1 : 1)) / step, 0);
+  const dim_t reach = stop - start + step + (step > 0 ? -1 : 1);
+  const dim_t count = std::max<dim_t>(step == 1 ? reach : reach / step, 0);
   view.offset += count > 0 ? start * stride : 0;
   view.add_axis(count, count > 1 ? step * stride : 0);
 }
@@ -50,13 +51,15 @@ void take_range(graph::Strided& view, const Index& index, dim_t axis, dim_t exte
 }  // namespace
 
 graph::Strided resolve(std::span<const Index> indices, const Shape& shape) {
-  const auto count = [&](Index::Kind kind) {
-    return std::ranges::count(indices, kind, &Index::kind);
-  };
-  const dim_t named = count(Index::Kind::range) + count(Index::Kind::element);
+  dim_t named = 0;
+  dim_t ellipses = 0;
+  for (const Index& index : indices) {
+    named += index.kind() == Index::Kind::range || index.kind() == Index::Kind::element ? 1 : 0;
+    ellipses += index.kind() == Index::Kind::ellipsis ? 1 : 0;
+  }
   if (named > shape.size())
     reject("slice", "expected at most {} indices for shape {}, got {}", shape.size(), shape, named);
-  if (count(Index::Kind::ellipsis) > 1) reject("slice", "expected at most one ellipsis");
+  if (ellipses > 1) reject("slice", "expected at most one ellipsis");
   const Shape strides = graph::Strided::whole(shape).strides;
   graph::Strided view;
   dim_t axis = 0;
@@ -88,14 +91,17 @@ class Given {
  public:
   Given(std::initializer_list<const Index*> padded) {
     for (const Index* index : padded) {
-      if (index->kind() != Index::Kind::absent) indices_[count_++] = *index;
+      if (index->kind() == Index::Kind::absent) break;
+      std::construct_at(&indices_[count_++], *index);
     }
   }
 
   operator std::span<const Index>() const { return {indices_.data(), count_}; }
 
  private:
-  std::array<Index, max_rank> indices_;
+  union {  // which leaves the unused ones uninitialised
+    std::array<Index, max_rank> indices_;
+  };
   std::size_t count_ = 0;
 };
 
@@ -108,15 +114,19 @@ Slice Array::operator()(INGOT_INDICES()) & { return slice(INGOT_GIVEN); }
 Array Array::operator()(INGOT_INDICES()) const& { return slice(INGOT_GIVEN); }
 Array Slice::operator()(INGOT_INDICES()) const { return slice(INGOT_GIVEN); }
 
-Slice Array::slice(std::span<const Index> indices) & { return {*this, indices}; }
-
-Array Array::slice(std::span<const Index> indices) const& {
-  return graph::view(*this, ops::resolve(indices, shape()));
+Slice Array::slice(std::span<const Index> indices) & {
+  return {*this, ops::resolve(indices, graph::node_of(*this).shape)};
 }
 
-Slice::Slice(Array& parent, std::span<const Index> indices)
-    : Array(std::as_const(parent).slice(indices)),
+Array Array::slice(std::span<const Index> indices) const& {
+  return graph::view(*this, ops::resolve(indices, graph::node_of(*this).shape));
+}
+
+Slice::Slice(Array& parent, const graph::Strided& region)
+    : Array(graph::view(parent, region)),
       parent_(parent),
-      indices_(indices.begin(), indices.end()) {}
+      extents_(region.shape),
+      strides_(region.strides),
+      offset_(region.offset) {}
 
 }  // namespace ingot
