@@ -104,9 +104,12 @@ std::optional<std::vector<Strided>> complement(const Strided& region, const Shap
       return piece;
     };
     const Range inside = range_of((*along)[as_size(axis)], extents);
-    for (const Range outside :
-         {Range{0, inside.low - 1}, Range{inside.high + 1, shape[axis] - 1}}) {
-      if (outside.count() > 0) pieces.push_back(narrowed(outside));
+    const Range below{0, inside.low - 1}, above{inside.high + 1, shape[axis] - 1};
+    if (below.count() > 0) pieces.push_back(narrowed(below));
+    if (above.count() > 0 && above.count() == below.count() && shape.size() < max_rank) {
+      pieces.back().add_axis(2, above.low * box.strides[axis]);  // opposite faces are one piece
+    } else if (above.count() > 0) {
+      pieces.push_back(narrowed(above));
     }
     box = narrowed(inside);
   }

@@ -11,6 +11,7 @@ namespace {
 // A step this short ends soon enough for a caller who asks it to stop.
 constexpr dim_t most_atomic_elements = dim_t{1} << 22;
 constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
+constexpr dim_t most_waiting_twins = 64;
 
 class Assigner {
  public:
@@ -18,6 +19,7 @@ class Assigner {
       : schedule_(schedule),
         entries_(entries),
         conditions_(conditions),
+        twins_(entries.size()),
         committed_(entries.size()),
         needed_until_(entries.size()) {
     for (std::size_t stage = 0; stage < schedule.stages.size(); ++stage) {
@@ -67,6 +69,11 @@ class Assigner {
   void plan_drops() {
     std::vector<std::size_t> used_until(entries_.size());
     follow_needs(used_until, false);
+    for (std::size_t stage = 0; stage < schedule_.stages.size(); ++stage) {
+      for (const Output& output : schedule_.stages[stage].steps[0].outputs) {
+        if (output.reuses) used_until[*output.reuses] = std::max(used_until[*output.reuses], stage);
+      }
+    }
     for (std::size_t id = 0; id < entries_.size(); ++id) {
       // What the last stage needs goes with the snapshot.
       if (used_until[id] + 1 < schedule_.stages.size())
@@ -164,7 +171,18 @@ class Assigner {
                                                       base, walk, step.outputs[0].buffer, walk));
   }
 
-  void complete_update(Step& step) const {
+  // Whether the base came of an assignment to the same region and left a buffer behind, which then
+  // already holds all that lies outside. It does not wait for other stages unless it is small.
+  bool can_alternate(const Entry& update) const {
+    const std::size_t base = update.operands[0];
+    const Entry& earlier = entries_[base];
+    return twins_[base] && earlier.view.shape == update.view.shape &&
+           affine_of(earlier.view) == affine_of(update.view) &&
+           (*committed_[base] + 1 == stage_ ||
+            update.bytes() <= conditions_.capacity / most_waiting_twins);
+  }
+
+  void complete_update(Step& step) {
     Output& output = step.outputs[0];
     const Entry& update = entries_[output.buffer];
     const std::size_t base = update.operands[0];
@@ -180,6 +198,12 @@ class Assigner {
     if (is_expendable(step, base) && (!outside || step.elements < update.size / 2)) {
       reuse(step, output, base);
       write_through_spare(step, update.dtype);
+      return;
+    }
+    if (is_expendable(step, base)) twins_[output.buffer] = base;
+    if (can_alternate(update)) {
+      output.reuses = std::exchange(twins_[base], std::nullopt);
+      output.reason += "; alternates between two buffers, which differ only there";
       return;
     }
     output.reason += is_expendable(step, base)
@@ -221,6 +245,8 @@ class Assigner {
   Schedule& schedule_;
   const std::vector<Entry>& entries_;
   Conditions conditions_;
+  // For an assignment that took a new buffer: its base, if nothing needs that any more.
+  std::vector<std::optional<std::size_t>> twins_;
   std::vector<std::optional<std::size_t>> committed_;
   std::vector<std::size_t> needed_until_;
   std::size_t stage_ = 0;
