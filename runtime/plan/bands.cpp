@@ -14,7 +14,6 @@ constexpr dim_t tile_elements = dim_t{1} << 15;
 constexpr dim_t longest_row = dim_t{1} << 21;
 // Below this, everything is in cache anyway, and tiles would be too few to share out.
 constexpr dim_t fewest_tiles = 8;
-constexpr dim_t small_bytes = dim_t{1} << 20;
 
 // The pass with its first axis split in two, the outer of which has `rows` rows.
 Pass by_rows(Pass pass, dim_t rows) {
@@ -91,16 +90,15 @@ bool continues(std::span<const Step> band, const Step& step) {
   });
 }
 
-void tile_temporaries(Stage& band, std::span<const Step> later, const std::vector<Entry>& entries,
-                      const Fusion& fusion) {
+// `last_need` has, for each buffer, the last step that needs it; the band ends before step `stop`.
+void tile_temporaries(Stage& band, const std::vector<std::size_t>& last_need, std::size_t stop,
+                      const std::vector<Entry>& entries, const Fusion& fusion) {
   for (Step& step : band.steps) {
     for (Output& output : step.outputs) {
       const graph::Standing standing = entries[output.buffer].standing;
       const bool worth_keeping =
           standing.held && (standing.reached || standing.variable || output.bytes <= small_bytes);
-      const bool needed_later = std::ranges::any_of(later, [&](const Step& other) {
-        return std::ranges::count(buffers_needed(other, entries), output.buffer) > 0;
-      });
+      const bool needed_later = last_need[output.buffer] >= stop;
       if (fusion.placements[output.buffer].wanted || worth_keeping || needed_later) continue;
       output.bytes = output.bytes / band.rows * band.tile_rows;
       output.kept = false;
@@ -115,6 +113,10 @@ void tile_temporaries(Stage& band, std::span<const Step> later, const std::vecto
 std::vector<Stage> form_bands(std::vector<Step> steps, const std::vector<Entry>& entries,
                               const Fusion& fusion) {
   constexpr std::size_t longest_band = 16;
+  std::vector<std::size_t> last_need(entries.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    for (const std::size_t buffer : buffers_needed(steps[i], entries)) last_need[buffer] = i;
+  }
   std::vector<Stage> stages;
   for (std::span<Step> rest = steps; !rest.empty();
        rest = rest.subspan(stages.back().steps.size())) {
@@ -130,7 +132,7 @@ std::vector<Stage> form_bands(std::vector<Step> steps, const std::vector<Entry>&
     if (!stage.is_band()) continue;
     stage.tile_rows = tile_rows_for(stage.steps, stage.rows);
     for (Step& step : stage.steps) step.passes[0] = by_rows(std::move(step.passes[0]), stage.rows);
-    tile_temporaries(stage, rest.subspan(count), entries, fusion);
+    tile_temporaries(stage, last_need, steps.size() - rest.size() + count, entries, fusion);
   }
   return stages;
 }

@@ -11,10 +11,9 @@ using graph::Node;
 
 constexpr dim_t variable_depth = 48;
 constexpr dim_t any_depth = 256;
-constexpr dim_t small_bytes = dim_t{64} << 20;
-// A variable may keep this many times its own size alive, and a small one this many bytes.
+constexpr dim_t always_cut_bytes = dim_t{64} << 20;
+// A variable may keep this many times its own size alive, and any one `small_bytes`.
 constexpr dim_t most_pinned_ratio = 4;
-constexpr dim_t always_allowed_bytes = dim_t{1} << 20;
 // Below this, looking through a graph costs more than storing its steps does.
 constexpr dim_t least_spared_bytes = dim_t{256} << 10;
 
@@ -22,7 +21,7 @@ constexpr dim_t least_spared_bytes = dim_t{256} << 10;
 // it looks too high, the graph is walked, once.
 bool pins_too_much(Node& node) {
   const auto excessive = [&](dim_t bytes) {
-    return bytes > always_allowed_bytes && bytes / most_pinned_ratio > node.bytes();
+    return bytes > small_bytes && bytes / most_pinned_ratio > node.bytes();
   };
   if (!excessive(node.pinned_bytes.load(std::memory_order_relaxed)) || node.weighed.exchange(true))
     return false;
@@ -65,7 +64,7 @@ bool is_overgrown(Node& node) {
     return variable && depth > 1 && pins_too_much(node);
   if (depth < 2 * variable_depth && node.bytes() >= least_spared_bytes && feeds_other_work(node))
     return false;
-  if (node.bytes() <= std::max(small_bytes, node.pinned_bytes.load())) {
+  if (node.bytes() <= std::max(always_cut_bytes, node.pinned_bytes.load())) {
     return node.bytes() <= conditions_for(node.device, Purpose::cut).capacity / 2;
   }
   // A large array that is only generated was meant to take no memory.

@@ -12,8 +12,6 @@ namespace {
 // Costs are in primitives per element. Up to these, computing again beats a trip through memory.
 constexpr dim_t cheap_to_repeat = 3;
 constexpr dim_t cheap_to_reevaluate = 8;
-// Storing this little never matters.
-constexpr dim_t small_bytes = dim_t{1} << 20;
 // Copying less than this costs no more than a launch.
 constexpr dim_t negligible_copy_bytes = dim_t{1} << 15;
 // Kernels beyond these sizes compile slowly and run out of registers and prefetch streams.
@@ -174,17 +172,25 @@ class Fuser {
   // An open group is one that nothing of its own level reads, so joining it cannot form a cycle.
   std::size_t add_group(const Group& group, bool open) {
     fusion_.groups.push_back(group);
-    if (open) open_.push_back(fusion_.groups.size() - 1);
+    if (open) open_[shape_and_level(group)].push_back(fusion_.groups.size() - 1);
     return fusion_.groups.size() - 1;
   }
 
+  static std::vector<dim_t> shape_and_level(const Group& group) {
+    std::vector<dim_t> key(group.shape.begin(), group.shape.end());
+    key.push_back(group.level);
+    return key;
+  }
+
   template <class Accept>
-  std::optional<std::size_t> find_open(Accept accept, const Group& like) const {
-    for (const std::size_t number : open_) {
+  std::optional<std::size_t> find_open(Accept accept, const Group& like) {
+    std::vector<std::size_t>& alike = open_[shape_and_level(like)];
+    std::erase_if(alike, [&](std::size_t number) {
       const Group& group = fusion_.groups[number];
-      const bool has_room = group.barriers.size() + group.stores.size() < most_siblings;
-      if (group.level == like.level && group.shape == like.shape && has_room && accept(group))
-        return number;
+      return group.barriers.size() + group.stores.size() >= most_siblings;
+    });
+    for (const std::size_t number : alike) {
+      if (accept(fusion_.groups[number])) return number;
     }
     return std::nullopt;
   }
@@ -346,7 +352,8 @@ class Fuser {
   Conditions conditions_;
   std::vector<Facts> facts_;
   Fusion fusion_;
-  std::vector<std::size_t> open_;
+  // The open groups, by their shape and level.
+  std::map<std::vector<dim_t>, std::vector<std::size_t>> open_;
   std::map<std::vector<dim_t>, std::size_t> paths_;
 };
 

@@ -72,6 +72,9 @@ struct Fusion {
 
 Fusion fuse(const std::vector<Entry>& entries, const Conditions& conditions);
 
+/// Storing this little never matters, and it stays in cache.
+inline constexpr dim_t small_bytes = dim_t{1} << 20;
+
 /// Whether an array is too large to be stored unless the program asks for it.
 constexpr bool is_burden(dim_t bytes, dim_t capacity) { return bytes > capacity / 4; }
 

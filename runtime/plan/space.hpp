@@ -29,7 +29,7 @@ class Space {
     dim_t step;
   };
 
-  bool is_inner(std::size_t axis) const { return ((inner_ >> origins_[axis].axis) & 1U) != 0; }
+  bool is_inner(std::size_t axis) const;
 
   Extents extents_;
   std::vector<Origin> origins_;
