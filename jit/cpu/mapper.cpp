@@ -11,7 +11,6 @@ namespace {
 using jit::Axis;
 using jit::Kernel;
 
-constexpr dim_t tile_elements = 32768;
 // Lanes of a tile whose rows come back to the same cache lines.
 constexpr dim_t narrow_tile_lanes = 512;
 constexpr dim_t scattered_tile_lanes = 32;
@@ -62,9 +61,9 @@ std::vector<Axis> staging_axes(const Kernel& kernel, const Axis& items, std::vec
 
 }  // namespace
 
-Mapper::Mapper(const Kernel& kernel, std::vector<Axis> axes, bool streaming)
+Mapper::Mapper(const Kernel& kernel, std::vector<Axis> axes, bool streaming, dim_t tile_elements)
     : axes_(std::move(axes)), lane_axis_(best_lane_axis(kernel, axes_)) {
-  choose_tiles(kernel);
+  choose_tiles(kernel, tile_elements);
   SweepBuilder builder(kernel.scalars, kernel.tables);
   for (std::size_t i = 0; i < kernel.operands(); ++i) {
     builder.add({storage_of(kernel, i), if_common(strides_[i].lane)});
@@ -78,7 +77,7 @@ Mapper::Mapper(const Kernel& kernel, std::vector<Axis> axes, bool streaming)
   sweep_ = builder.build("map", {.streaming = streaming && long_runs});
 }
 
-void Mapper::choose_tiles(const Kernel& kernel) {
+void Mapper::choose_tiles(const Kernel& kernel, dim_t tile_elements) {
   dim_t lanes = tile_elements;
   row_axis_ = revisiting_axis(kernel, axes_, lane_axis_);
   if (row_axis_ && axes_[*row_axis_].extent < narrow_extent) {

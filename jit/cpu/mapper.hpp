@@ -5,11 +5,15 @@
 
 namespace ingot::cpu {
 
+/// In elements.
+inline constexpr dim_t largest_tile = 32768;
+
 class Mapper {
  public:
   /// All of `kernel`'s results are stores. `axes` has at least one axis; their extents are the most
   /// that a box will have, and decide how it is walked.
-  Mapper(const jit::Kernel& kernel, std::vector<jit::Axis> axes, bool streaming);
+  Mapper(const jit::Kernel& kernel, std::vector<jit::Axis> axes, bool streaming,
+         dim_t tile_elements = largest_tile);
 
   const Routine& routine() const { return *sweep_.routine; }
   const std::vector<jit::Axis>& axes() const { return axes_; }
@@ -24,7 +28,7 @@ class Mapper {
     dim_t unit;
   };
 
-  void choose_tiles(const jit::Kernel& kernel);
+  void choose_tiles(const jit::Kernel& kernel, dim_t tile_elements);
 
   std::vector<jit::Axis> axes_;
   std::size_t lane_axis_ = 0;

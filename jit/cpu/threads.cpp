@@ -79,9 +79,11 @@ class TaskScope {
 
 }  // namespace
 
+bool is_worth_sharing(double work) { return work >= 2 * work_per_worker; }
+
 int workers_for(double work) {
   const int allowed = threads();
-  if (work < 2 * work_per_worker || task_owner != nullptr) return 1;
+  if (!is_worth_sharing(work) || task_owner != nullptr) return 1;
   if (workers_were_lost() || module_is_missing) return 1;
   return static_cast<int>(std::min<double>(allowed, work / work_per_worker));
 }

@@ -10,6 +10,9 @@
 
 namespace ingot::cpu {
 
+/// Whether a second thread would repay its start, for `work` as below.
+bool is_worth_sharing(double work);
+
 /// How many threads repay their start for about this many primitives, summed over elements.
 /// Always 1 inside a task.
 int workers_for(double work);

@@ -15,13 +15,21 @@ bool outgrows_cache(const jit::Kernel& kernel, dim_t elements) {
   return elements >= streaming_bytes / bytes;
 }
 
+// Smaller tiles let threads share a short but costly launch, and end it together.
+dim_t tile_for(dim_t elements, double work) {
+  constexpr dim_t smallest_tile = 1024, enough_tiles = 16;
+  if (!is_worth_sharing(static_cast<double>(elements) * work)) return largest_tile;
+  return std::clamp(round_up(elements / enough_tiles, smallest_tile), smallest_tile, largest_tile);
+}
+
 class MapLaunch final : public jit::Launch {
  public:
   MapLaunch(KernelPtr kernel, const jit::Geometry& geometry)
       : kernel_(std::move(kernel)),
         elements_(volume(geometry.kept)),
         extents_(extents_of(geometry.kept)),
-        mapper_(*kernel_, geometry.kept, outgrows_cache(*kernel_, elements_ * geometry.pieces)),
+        mapper_(*kernel_, geometry.kept, outgrows_cache(*kernel_, elements_ * geometry.pieces),
+                tile_for(elements_, work_per_element(*kernel_))),
         tiles_(mapper_.tiles(extents_)),
         work_(static_cast<double>(elements_) * work_per_element(*kernel_)) {}
 
