@@ -20,6 +20,8 @@ namespace {
 using graph::Strided;
 using ops::reject;
 
+constexpr dim_t most_interleaved = 8;
+
 // One array's share of a join.
 struct Part {
   Array values;
@@ -40,6 +42,17 @@ Array join_lazily(const std::vector<Part>& parts, const Shape& shape, dim_t axis
   Array joined = read_part(parts[0], along, axis);
   for (const Part& part : std::span(parts).subspan(1)) {
     joined = where(everywhere < part.start, joined, read_part(part, along, axis));
+  }
+  return joined;
+}
+
+// A few parts of extent 1 along the last axis. Written one by one, each would touch every cache
+// line of the result; as selects they are one pass, which also fuses with what reads it.
+Array interleave(const std::vector<Part>& parts, const Shape& shape, dim_t axis) {
+  const Array along = ops::coordinates(shape, axis, parts[0].values.device());
+  Array joined = broadcast_to(parts[0].values, shape);
+  for (const Part& part : std::span(parts).subspan(1)) {
+    joined = where(along < part.start, joined, part.values);
   }
   return joined;
 }
@@ -75,6 +88,10 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
   }
   if (parts.empty()) return graph::constant(0, shape, dtype, device);
   if (parts.size() == 1) return parts[0].values;
+  if (axis + 1 == shape.size() && shape[axis] == std::ssize(parts) &&
+      shape[axis] <= most_interleaved) {
+    return interleave(parts, shape, axis);
+  }
   if (ops::too_large_to_assemble(shape, dtype, arrays)) return join_lazily(parts, shape, axis);
   Array joined = graph::undefined(shape, dtype, device);
   for (const Part& part : parts) {
