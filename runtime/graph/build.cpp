@@ -8,6 +8,7 @@
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/plan/cuts.hpp"
+#include "runtime/plan/records.hpp"
 
 namespace ingot::graph {
 namespace {
@@ -55,8 +56,14 @@ class Draft {
     constexpr auto relaxed = std::memory_order_relaxed;
     node_->depth.store(std::max(node_->depth.load(relaxed), operand.depth.load(relaxed) + 1),
                        relaxed);
-    const dim_t pinned = node_->pinned_bytes.load(relaxed) + operand.pinned_bytes.load(relaxed);
-    node_->pinned_bytes.store(std::min(pinned, max_elements), relaxed);
+    node_->pins.add(operand.pins);
+    const std::uint64_t state =
+        operand.assigned.load(relaxed) ? operand.sequence + 1 : operand.state.load(relaxed);
+    node_->state.store(std::max(node_->state.load(relaxed), state), relaxed);
+    if (operand.noted.load(relaxed)) {
+      const bool is_finish = node_->size <= operand.size && !operand.assigned.load(relaxed);
+      plan::pass_record_on(operand, is_finish ? node_.get() : nullptr);
+    }
     if (operand.reads_source.load(relaxed)) node_->reads_source.store(true, relaxed);
   }
 
@@ -65,8 +72,8 @@ class Draft {
 
 Array strided_node(std::string_view name, Kind kind, const Shape& shape, const Strided& strided,
                    std::span<const Array> operands) {
-  Draft draft(name, {.kind = kind}, shape, operands[0].dtype(), operands);
-  draft->view = std::make_unique<Strided>(strided);
+  Draft draft(name, {.kind = kind}, shape, node_of(operands[0]).dtype, operands);
+  draft->view = strided;
   return draft.done();
 }
 
@@ -82,14 +89,15 @@ Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtyp
   Draft draft({.kind = Kind::stored}, shape, dtype, device);
   draft->memory = std::move(memory);
   draft->borrowed = borrowed;
-  draft->pinned_bytes = draft->bytes();
+  draft->pins.restart(draft->bytes());
+  draft->state = draft->sequence + 1;
   return draft.done();
 }
 
 Array streamed(std::shared_ptr<jit::Memory> source, const Shape& shape, DType dtype,
                Device device) {
   const Array leaf = stored(std::move(source), shape, dtype, device, true);
-  node_of(leaf).pinned_bytes = 0;
+  node_of(leaf).pins.correct(0);
   node_of(leaf).reads_source = true;
   // Whatever needs the array in a buffer stores this copy, so only kernels ever meet the source.
   return copy_of(leaf);
@@ -149,7 +157,9 @@ Array reduce(const Reduction& reduction, DType dtype, const Shape& shape, std::u
   Draft draft(reduction.name, {.operation = &reduction, .axes = axes, .kind = Kind::reduce}, shape,
               dtype, operands);
   draft->word = word;
-  return draft.done();
+  Array result = draft.done();
+  if (result.size() != 0) plan::note_reduction(node_of(result), node_of(operands[0]));
+  return result;
 }
 
 Array scan(const Reduction& reduction, DType dtype, dim_t axis, const Array& operand) {
@@ -159,12 +169,12 @@ Array scan(const Reduction& reduction, DType dtype, dim_t axis, const Array& ope
 }
 
 Array update(const Array& base, const Strided& region, const Array& value) {
-  if (value.size() == 0) return base;
-  if (base.device() != value.device()) reject_devices("assignment", base.device(), value.device());
-  if (value.size() == base.size() && region.is_sequential()) {
-    return view(value, Strided::whole(base.shape()));
-  }
-  return strided_node("assignment", Kind::update, base.shape(), region, std::array{base, value});
+  const Node &whole = node_of(base), &part = node_of(value);
+  if (part.size == 0) return base;
+  if (whole.device != part.device) reject_devices("assignment", whole.device, part.device);
+  if (part.size == whole.size && region.is_sequential())
+    return view(value, Strided::whole(whole.shape));
+  return strided_node("assignment", Kind::update, whole.shape, region, std::array{base, value});
 }
 
 Array scatter(const Array& base, const Array& at, const Array& values) {
@@ -192,7 +202,7 @@ Array twin_of(const Entry& entry, std::uint64_t word, std::span<const Array> ope
   Draft draft = operands.empty() ? Draft(recipe, entry.shape, entry.dtype, device)
                                  : Draft("to", recipe, entry.shape, entry.dtype, operands);
   draft->word = word;
-  draft->view = std::make_unique<Strided>(entry.view);
+  draft->view = entry.view;
   if (recipe.kind == Kind::constant) draft.narrow_word();
   return draft.done();
 }

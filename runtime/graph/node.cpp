@@ -1,9 +1,28 @@
 #include "runtime/graph/node.hpp"
 
+#include "jit/support/per_thread.hpp"
+#include "runtime/plan/records.hpp"
+
 namespace ingot::graph {
 namespace {
 
 constinit std::atomic<std::uint64_t> next_sequence{0};
+
+// A loop frees its nodes a cut at a time, which is more than malloc's own cache takes.
+struct DeadNodes {
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr std::size_t most = 0;  // so that a use after free shows
+#else
+  static constexpr std::size_t most = 512;
+#endif
+
+  ~DeadNodes() {
+    while (count > 0) ::operator delete(blocks[--count]);
+  }
+
+  std::size_t count = 0;
+  std::array<void*, most> blocks;
+};
 
 }  // namespace
 
@@ -14,16 +33,24 @@ Node::Node(const Shape& extents, DType type, Device place)
       device(place),
       sequence(next_sequence.fetch_add(1, std::memory_order_relaxed)) {}
 
-void Node::release(Node* node) noexcept {
-  Node* dead = nullptr;
-  const auto drop = [&dead](Node* dropped) {
-    if (dropped->references_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
-    dropped->next_dead_ = std::exchange(dead, dropped);
-  };
-  if (node != nullptr) drop(node);
+void* Node::operator new(std::size_t bytes) {
+  DeadNodes* const kept = per_thread<DeadNodes>();
+  return kept != nullptr && kept->count > 0 ? kept->blocks[--kept->count] : ::operator new(bytes);
+}
+
+void Node::operator delete(void* memory) noexcept {
+  DeadNodes* const kept = per_thread<DeadNodes>();
+  if (kept == nullptr || kept->count == DeadNodes::most) return ::operator delete(memory);
+  kept->blocks[kept->count++] = memory;
+}
+
+void Node::destroy(Node* dead) noexcept {
   while (dead != nullptr) {
     const std::unique_ptr<Node> last(std::exchange(dead, dead->next_dead_));
-    for (std::size_t i = 0; i < last->recipe.operand_count; ++i) drop(last->operands[i]);
+    if (last->noted.load(std::memory_order_relaxed)) plan::pass_record_on(*last, nullptr);
+    for (Node* operand : std::span(last->operands).first(last->recipe.operand_count)) {
+      if (operand->drop_reference()) operand->next_dead_ = std::exchange(dead, operand);
+    }
   }
 }
 

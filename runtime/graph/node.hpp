@@ -4,9 +4,11 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/pins.hpp"
 
 namespace ingot::graph {
 
@@ -39,15 +41,28 @@ struct Recipe {
   std::uint16_t operand_count = 0;
 };
 
-class Node {
+class Node final {
  public:
   Node(const Shape& extents, DType type, Device place);
+
+  /// Each thread keeps the memory of some dead nodes for its next ones.
+  static void* operator new(std::size_t bytes);
+  static void operator delete(void* memory) noexcept;
 
   dim_t bytes() const { return size * size_of(dtype); }
 
   void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
+  /// For a pointer that owns no reference.
+  bool retain_if_alive() noexcept {
+    for (dim_t count = references(); count > 0;) {
+      if (references_.compare_exchange_weak(count, count + 1)) return true;
+    }
+    return false;
+  }
   /// Frees whatever becomes unreachable, without recursion.
-  static void release(Node* node) noexcept;
+  static void release(Node* node) noexcept {
+    if (node != nullptr && node->drop_reference()) destroy(node);
+  }
   dim_t references() const { return references_.load(std::memory_order_acquire); }
 
   const Shape shape;
@@ -59,7 +74,11 @@ class Node {
 
   // Estimates that decide where a growing graph is cut.
   std::atomic<dim_t> depth{0};
-  std::atomic<dim_t> pinned_bytes{0};
+  Pins pins;
+  /// One more than the sequence of the newest variable or buffer that it is or reads, or 0.
+  std::atomic<std::uint64_t> state{0};
+  /// Whether it may be among the records of plan/records.hpp.
+  std::atomic<bool> noted{false};
   std::atomic<bool> assigned{false};
   std::atomic<bool> weighed{false};
   std::atomic<bool> spared{false};
@@ -70,7 +89,6 @@ class Node {
   Recipe recipe;
   std::array<Node*, max_operands> operands;
   std::uint64_t word = 0;
-  std::unique_ptr<Strided> view;  // of a view or an update
   std::shared_ptr<jit::Memory> memory;
   bool borrowed = false;
   /// Whether an evaluation has computed it without keeping it.
@@ -83,8 +101,18 @@ class Node {
   int number = 0;
 
  private:
+  /// Whether that was the last.
+  bool drop_reference() noexcept {
+    return references_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  }
+  static void destroy(Node* dead) noexcept;
+
   std::atomic<dim_t> references_{1};
   Node* next_dead_ = nullptr;
+
+ public:
+  /// Of a view or an update. Last, so that other nodes touch few cache lines.
+  std::optional<Strided> view;
 };
 
 struct Release {

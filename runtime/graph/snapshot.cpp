@@ -5,6 +5,7 @@
 
 #include "ingot/error.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
+#include "jit/support/integers.hpp"
 
 namespace ingot::graph {
 namespace {
@@ -29,17 +30,39 @@ void wake_waiters() {
 
 thread_local bool inside_callback = false;
 
+// What follows the recipe in a node's part of the key. Fields are a byte each, in one word.
 struct Header {
-  Recipe recipe;
   DType dtype;
   Standing standing;
-  std::uint16_t rank;
-  std::uint32_t view_rank;
+  std::uint8_t rank;
+  std::uint8_t view_rank;
 };
 
-using HeaderWords = std::array<dim_t, 3>;
+using RecipeWords = std::array<dim_t, 2>;
 
 bool has_view(Kind kind) { return kind == Kind::view || kind == Kind::update; }
+
+std::size_t words_of(const Node& node) {
+  const dim_t of_view = has_view(node.recipe.kind) ? 2 * node.view->shape.size() + 1 : 0;
+  return RecipeWords{}.size() + 1 + node.recipe.operand_count +
+         as_size(node.shape.size() + of_view);
+}
+
+// Into program order. The walk met them nearly in the reverse, so few have far to go; a graph
+// where they do is sorted the usual way.
+void sort_by_sequence(std::pmr::vector<Node*>& nodes) {
+  std::ranges::reverse(nodes);
+  std::size_t moves_left = 8 * nodes.size();
+  for (std::size_t i = 1; i < nodes.size(); ++i) {
+    Node* const node = nodes[i];
+    std::size_t place = i;
+    for (; place > 0 && nodes[place - 1]->sequence > node->sequence; --place)
+      nodes[place] = nodes[place - 1];
+    nodes[place] = node;
+    if (i - place > moves_left) return void(std::ranges::sort(nodes, {}, &Node::sequence));
+    moves_left -= i - place;
+  }
+}
 
 }  // namespace
 
@@ -58,22 +81,28 @@ Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt)
     wake_ups.wait(seen);
     lock.lock();
   }
-  std::ranges::sort(nodes, {}, &Node::sequence);
-  for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i]->number = static_cast<int>(i);
+  sort_by_sequence(nodes);
+  std::size_t words = salt.size();
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    nodes[i]->number = static_cast<int>(i);
+    words += words_of(*nodes[i]);
+  }
   // A root's count no longer matters, so it doubles as the mark.
   for (Node* root : roots) root->inner_references = -1;
-  key_.reserve(salt.size() + 8 * nodes.size());
-  key_.assign(salt.begin(), salt.end());
-  for (const Node* node : nodes) encode(*node, node->inner_references < 0);
+  key_ = {std::pmr::polymorphic_allocator<dim_t>(&resource_).allocate(words), words};
+  dim_t* next = key_.data();
+  for (const dim_t word : salt) *next++ = word;
+  for (const Node* node : nodes) next = encode(*node, node->inner_references < 0, next);
 
   slots_.reserve(nodes.size());
+  const int generation = fork_generation();
   for (Node* node : nodes) {
     const bool pending = node->recipe.kind != Kind::stored;
     if (pending) {
       node->retain();
-      node->claim = fork_generation();
+      node->claim = generation;
     }
-    slots_.push_back({NodeRef(pending ? node : nullptr), node->memory, node->word, pending});
+    slots_.emplace_back(NodeRef(pending ? node : nullptr), node->memory, node->word, pending);
   }
 }
 
@@ -106,7 +135,7 @@ bool Snapshot::collect(std::span<Node* const> roots, std::pmr::vector<Node*>& no
   return true;
 }
 
-void Snapshot::encode(const Node& node, bool root) {
+dim_t* Snapshot::encode(const Node& node, bool root, dim_t* next) {
   const Kind kind = node.recipe.kind;
   const bool held = node.references() > node.inner_references;
   const bool optional = !root && kind != Kind::stored;
@@ -119,36 +148,39 @@ void Snapshot::encode(const Node& node, bool root) {
       .source = kind == Kind::stored && node.reads_source.load(std::memory_order_relaxed),
       .unused = 0,
   };
-  const Header header{node.recipe, node.dtype, standing,
-                      static_cast<std::uint16_t>(node.shape.size()),
-                      static_cast<std::uint32_t>(has_view(kind) ? node.view->shape.size() : 0)};
   const auto put = [&](const auto& words) {
-    for (const dim_t word : words) key_.push_back(word);
+    for (const dim_t word : words) *next++ = word;
   };
-  put(std::bit_cast<HeaderWords>(header));
+  put(std::bit_cast<RecipeWords>(node.recipe));
+  *next++ = std::bit_cast<std::uint32_t>(
+      Header{node.dtype, standing, static_cast<std::uint8_t>(node.shape.size()),
+             static_cast<std::uint8_t>(has_view(kind) ? node.view->shape.size() : 0)});
   put(node.shape);
-  for (std::size_t i = 0; i < node.recipe.operand_count; ++i)
-    key_.push_back(node.operands[i]->number);
+  for (std::size_t i = 0; i < node.recipe.operand_count; ++i) *next++ = node.operands[i]->number;
   if (has_view(kind)) {
     put(node.view->shape);
     put(node.view->strides);
-    key_.push_back(node.view->offset);
+    *next++ = node.view->offset;
   }
+  return next;
 }
 
 std::vector<Entry> Snapshot::entries() const {
-  std::span<const dim_t> rest = std::span(key_).subspan(salt_words_);
+  std::span<const dim_t> rest = key_.subspan(salt_words_);
   const auto take = [&](std::size_t count) {
     return std::exchange(rest, rest.subspan(count)).first(count);
   };
   std::vector<Entry> entries(slots_.size());
   for (Entry& entry : entries) {
-    HeaderWords words{};
+    RecipeWords words{};
     std::ranges::copy(take(words.size()), words.begin());
-    const auto header = std::bit_cast<Header>(words);
-    entry = {header.recipe, header.dtype, header.standing, Shape(take(header.rank))};
+    const auto header = std::bit_cast<Header>(static_cast<std::uint32_t>(take(1)[0]));
+    entry.recipe = std::bit_cast<Recipe>(words);
+    entry.dtype = header.dtype;
+    entry.standing = header.standing;
+    entry.shape = Shape(take(header.rank));
     entry.size = volume(entry.shape);
-    const auto operands = take(header.recipe.operand_count);
+    const auto operands = take(entry.recipe.operand_count);
     entry.operands.assign(operands.begin(), operands.end());
     if (has_view(entry.kind())) {
       entry.view = {Shape(take(header.view_rank)), Shape(take(header.view_rank)), take(1)[0]};
@@ -174,7 +206,8 @@ void Snapshot::commit(std::span<const std::size_t> entries) {
     node.memory = slots_[entry].memory;
     node.reads_source.store(false, std::memory_order_relaxed);
     node.depth.store(0, std::memory_order_relaxed);
-    node.pinned_bytes.store(node.bytes(), std::memory_order_relaxed);
+    node.pins.restart(node.bytes());
+    node.state.store(node.sequence + 1, std::memory_order_relaxed);
   }
 }
 

@@ -82,13 +82,13 @@ class Snapshot {
   };
 
   bool collect(std::span<Node* const> roots, std::pmr::vector<Node*>& nodes);
-  void encode(const Node& node, bool root);
+  static dim_t* encode(const Node& node, bool root, dim_t* next);
   static void unclaim(Slot& slot);
 
-  std::array<std::byte, 4096> arena_;
+  std::array<std::byte, 16384> arena_;
   std::pmr::monotonic_buffer_resource resource_{arena_.data(), arena_.size()};
   std::pmr::vector<Slot> slots_{&resource_};
-  std::pmr::vector<dim_t> key_{&resource_};
+  std::span<dim_t> key_;
   std::size_t salt_words_;
 };
 

@@ -7,13 +7,8 @@
 namespace ingot::graph {
 
 Strided Strided::whole(const Shape& shape) {
-  Strided all{shape, shape};
-  dim_t stride = 1;
-  for (dim_t axis = shape.size(); axis-- > 0;) {
-    all.strides[axis] = stride;
-    stride *= std::max<dim_t>(shape[axis], 1);
-  }
-  return all;
+  const Strides strides = row_major_strides(shape);
+  return {shape, Shape(std::span(strides.data(), static_cast<std::size_t>(shape.size())))};
 }
 
 bool Strided::is_sequential() const {

@@ -1,6 +1,8 @@
 // An affine map from an index space into the row-major positions of an array.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "ingot/shape.hpp"
@@ -24,6 +26,19 @@ struct Strided {
   /// Whether it maps to 0, 1, 2, ... in row-major order.
   bool is_sequential() const;
 };
+
+using Strides = std::array<dim_t, max_rank>;
+
+/// Those of `Strided::whole`. Only the shape's own axes are set.
+inline Strides row_major_strides(const Shape& shape) {
+  Strides strides;
+  dim_t stride = 1;
+  for (dim_t axis = shape.size(); axis-- > 0;) {
+    strides[static_cast<std::size_t>(axis)] = stride;
+    stride *= std::max<dim_t>(shape[axis], 1);
+  }
+  return strides;
+}
 
 /// The number of elements of a shape that is known to be valid.
 dim_t volume(const Shape& shape);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/support/integers.hpp"
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/arguments.hpp"
 
@@ -60,21 +61,21 @@ graph::Strided resolve(std::span<const Index> indices, const Shape& shape) {
   if (named > shape.size())
     reject("slice", "expected at most {} indices for shape {}, got {}", shape.size(), shape, named);
   if (ellipses > 1) reject("slice", "expected at most one ellipsis");
-  const Shape strides = graph::Strided::whole(shape).strides;
+  const graph::Strides strides = graph::row_major_strides(shape);
   graph::Strided view;
   dim_t axis = 0;
   const auto take_whole = [&](dim_t until) {
-    for (; axis < until; ++axis) view.add_axis(shape[axis], strides[axis]);
+    for (; axis < until; ++axis) view.add_axis(shape[axis], strides[as_size(axis)]);
   };
   for (const Index& index : indices) {
     if (index.kind() == Index::Kind::newaxis) view.add_axis(1, 0);
     if (index.kind() == Index::Kind::ellipsis) take_whole(axis + shape.size() - named);
     if (index.kind() == Index::Kind::element) {
-      take_element(view, index.start(), axis, shape[axis], strides[axis]);
+      take_element(view, index.start(), axis, shape[axis], strides[as_size(axis)]);
       ++axis;
     }
     if (index.kind() == Index::Kind::range) {
-      take_range(view, index, axis, shape[axis], strides[axis]);
+      take_range(view, index, axis, shape[axis], strides[as_size(axis)]);
       ++axis;
     }
   }

@@ -17,14 +17,13 @@ constexpr dim_t most_pinned_ratio = 4;
 // Below this, looking through a graph costs more than storing its steps does.
 constexpr dim_t least_spared_bytes = dim_t{256} << 10;
 
-// The running estimate counts shared buffers many times, and those that others hold anyway. So when
+// The running estimate may count a buffer twice, and counts those that others hold anyway. So when
 // it looks too high, the graph is walked, once.
 bool pins_too_much(Node& node) {
   const auto excessive = [&](dim_t bytes) {
     return bytes > small_bytes && bytes / most_pinned_ratio > node.bytes();
   };
-  if (!excessive(node.pinned_bytes.load(std::memory_order_relaxed)) || node.weighed.exchange(true))
-    return false;
+  if (!excessive(node.pins.bytes()) || node.weighed.exchange(true)) return false;
   Node* const root = &node;
   dim_t all = 0;
   dim_t ours = 0;
@@ -33,7 +32,7 @@ bool pins_too_much(Node& node) {
     all += entry.bytes();
     if (!entry.standing.held) ours += entry.bytes();
   }
-  node.pinned_bytes = all;
+  node.pins.correct(all);
   return excessive(ours);
 }
 
@@ -64,15 +63,18 @@ bool is_overgrown(Node& node) {
     return variable && depth > 1 && pins_too_much(node);
   if (depth < 2 * variable_depth && node.bytes() >= least_spared_bytes && feeds_other_work(node))
     return false;
-  if (node.bytes() <= std::max(always_cut_bytes, node.pinned_bytes.load())) {
+  if (!is_only_generated(node)) {
     return node.bytes() <= conditions_for(node.device, Purpose::cut).capacity / 2;
   }
-  // A large array that is only generated was meant to take no memory.
   return depth >= any_depth &&
          !is_burden(node.bytes(), conditions_for(node.device, Purpose::cut).capacity);
 }
 
 }  // namespace
+
+bool is_only_generated(const Node& node) {
+  return node.bytes() > std::max(always_cut_bytes, node.pins.bytes());
+}
 
 void cut_if_overgrown(const Array& operand) {
   if (is_overgrown(graph::node_of(operand))) stored_memory(operand, Purpose::cut);

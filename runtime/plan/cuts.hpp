@@ -11,4 +11,7 @@ namespace ingot::plan {
 /// round of a loop, so the loop compiles only a few kernels.
 void cut_if_overgrown(const Array& operand);
 
+/// Whether it is large, and larger than the data that it reads, and so was meant to take no memory.
+bool is_only_generated(const graph::Node& node);
+
 }  // namespace ingot::plan

@@ -68,6 +68,7 @@ class Runner {
             output.reuses ? memory(*output.reuses) : backend_.allocate(output.bytes);
       }
     }
+    if (stage.is_band() || stage.steps[0].streams) ended_.reset();
     if (stage.is_band()) {
       run_band(stage);
     } else if (const Step& step = stage.steps[0];
@@ -113,12 +114,14 @@ class Runner {
 
   void run_step(const Stage& stage) {
     const Step& step = stage.steps[0];
-    const Clock::time_point start = Clock::now();
+    const Clock::time_point start = ended_ ? *ended_ : Clock::now();
     std::string_view executor;
     for (const Pass& pass : step.passes) executor = launch(pass, *pass.launch);
     // At once, since a write in place must never be repeated.
     snapshot_.commit(stage.commits);
-    record_launch(step.name, executor, step.elements, start, Clock::now() - start);
+    const Clock::time_point stop = Clock::now();
+    record_launch(step.name, executor, step.elements, start, stop - start);
+    if (!watch_.is_active()) ended_ = stop;
   }
 
   void run_windows(const Stage& stage) {
@@ -188,6 +191,8 @@ class Runner {
   stream::Watch watch_;
   dim_t share_;
   MemoryPtr spare_;
+  // When the previous step ended. Reading the clock costs as much as a small kernel.
+  std::optional<Clock::time_point> ended_;
 };
 
 }  // namespace

@@ -132,6 +132,30 @@ BOOST_AUTO_TEST_CASE(ten_thousand_fresh_arrays) {
   BOOST_TEST(total(-1).item<int>() == 49'995'000);
 }
 
+BOOST_AUTO_TEST_CASE(totals_that_are_put_aside_keep_no_old_states) {
+  constexpr dim_t length = 1 << 18;
+  constexpr int rounds = 40;
+  for (const bool evaluated : {false, true}) {
+    Array u = eval(zeros({length}, f64));
+    std::vector<Array> sums;
+    std::vector<Array> peaks;
+    BOOST_TEST(peak_bytes_of([&] {
+                 for (int round = 1; round <= rounds; ++round) {
+                   u({1, end}) = u({0, -1}) + 1;
+                   if (evaluated) eval(u);
+                   sums.push_back(sum(u));
+                   peaks.push_back(max(u) * 2);
+                 }
+                 eval(u);
+               }) <= 4 * length * 8);
+    for (const int round : {1, 2, 17, rounds}) {
+      const auto at = static_cast<std::size_t>(round - 1);
+      BOOST_TEST(sums[at].item<dim_t>() == round * length - round * (round + 1) / 2);
+      BOOST_TEST(peaks[at].item<int>() == 2 * round);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(memory_returns_when_arrays_go) {
   const dim_t before = stats().live_bytes;
   {

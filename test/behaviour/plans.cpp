@@ -89,6 +89,34 @@ BOOST_AUTO_TEST_CASE(a_stencil_step_is_one_kernel) {
   BOOST_TEST(peak_bytes_of([&] { eval(u); }) <= grid_bytes + grid_bytes / 8);
 }
 
+BOOST_AUTO_TEST_CASE(steps_over_one_region_alternate_between_two_buffers) {
+  const auto alternations = [](const Array& a) {
+    std::ostringstream text;
+    text << explain(a);
+    const std::string words = text.str();
+    int count = 0;
+    for (auto at = words.find("alternates"); at != std::string::npos; ++count)
+      at = words.find("alternates", at + 1);
+    return count;
+  };
+  const Index mid{1, -1};
+  Array u = eval(arange(8));
+  for (int step = 0; step < 4; ++step) u(mid) = u({0, -2}) + u({2, end});
+  BOOST_TEST(alternations(u) == 3);
+  BOOST_TEST(holds(u, i64, {0, 16, 32, 48, 57, 59, 40, 7}));
+
+  // Neither a state that is still wanted nor one with another border may be written over.
+  Array v = eval(arange(8));
+  v(mid) = v({0, -2}) + v({2, end});
+  const Array kept = v;
+  v(mid) = v({0, -2}) + v({2, end});
+  v(mid) = v({0, -2}) + v({2, end});
+  v({1, end}) = v({0, -1});
+  BOOST_TEST(alternations(v) == 1);
+  BOOST_TEST(holds(v, i64, {0, 0, 8, 16, 24, 32, 33, 27}));
+  BOOST_TEST(holds(kept, i64, {0, 2, 4, 6, 8, 10, 12, 7}));
+}
+
 BOOST_AUTO_TEST_CASE(k_means_never_stores_points_by_centres_by_dimensions) {
   constexpr dim_t count = 100'000;
   constexpr dim_t clusters = 16;
