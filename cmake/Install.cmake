@@ -1,4 +1,4 @@
-# `cmake --install`: the library, its headers, and the files for find_package(ingot).
+# `cmake --install`: the library, its headers, and the files for find_package and pkg-config.
 # No installed file holds the prefix, so the tree can be moved.
 
 include(CMakePackageConfigHelpers)
@@ -12,5 +12,9 @@ install(FILES LICENSE TYPE DOC)
 
 # Every dependency is private, so the exported target is all the configuration there is.
 install(EXPORT ingot NAMESPACE ingot:: FILE ingotConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(package/ingotConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/ingotConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/ingotConfigVersion.cmake DESTINATION ${package_dir})
+
+file(RELATIVE_PATH prefix_from_pc /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+configure_file(cmake/ingot.pc.in package/ingot.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/ingot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -52,6 +52,51 @@ std::shared_ptr<jit::Memory> OpenDevice::allocate(dim_t bytes) {
   return std::make_shared<DeviceMemory>(pool_, bytes, limits());
 }
 
+cl_context OpenDevice::context() const {
+  refuse_after_fork();
+  return queue_.context();
+}
+
+cl_command_queue OpenDevice::command_queue() const {
+  refuse_after_fork();
+  return queue_.handle();
+}
+
+std::shared_ptr<jit::Memory> OpenDevice::wrap(cl_mem buffer, dim_t bytes) {
+  cl_context own = context();
+  const auto property = [&]<class Value>(cl_mem_info name, Value value) {
+    if (clGetMemObjectInfo(buffer, name, sizeof(Value), static_cast<void*>(&value), nullptr) !=
+        CL_SUCCESS)
+      throw UsageError("borrow_buffer: expected a valid cl_mem");
+    return value;
+  };
+  if (property(CL_MEM_CONTEXT, cl_context{}) != own ||
+      property(CL_MEM_TYPE, cl_mem_object_type{}) != CL_MEM_OBJECT_BUFFER) {
+    throw UsageError("borrow_buffer: expected a buffer that was made in opencl_context(device)");
+  }
+  if ((property(CL_MEM_FLAGS, cl_mem_flags{}) &
+       (CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) != 0) {
+    throw UsageError(
+        "borrow_buffer: expected a buffer that kernels and the host may read, got a write-only or "
+        "hidden one");
+  }
+  if (const std::size_t size = property(CL_MEM_SIZE, std::size_t{}); size < as_size(bytes)) {
+    throw UsageError(
+        fmt::format("borrow_buffer: expected a buffer of {} bytes, got {}", bytes, size));
+  }
+  clRetainMemObject(buffer);
+  return std::make_shared<DeviceMemory>(pool_, Buffer{Owned<cl_mem>(buffer), bytes});
+}
+
+cl_mem OpenDevice::buffer_of(const jit::Memory& memory) const {
+  const DeviceMemory& array = on_device(memory);
+  if (array.pieces() > 1) {
+    throw ResourceError(fmt::format("lend_buffer: an array of {} bytes takes {} buffers on {}",
+                                    array.bytes(), array.pieces(), queue_.hardware().label));
+  }
+  return array.piece(0);
+}
+
 dim_t OpenDevice::capacity() const { return limits().memory_bytes; }
 
 void OpenDevice::upload(std::span<const std::byte> from, const jit::Memory& to) {

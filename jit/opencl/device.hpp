@@ -23,6 +23,11 @@ class OpenDevice final : public Backend {
   const std::string& inexact_reason() const override { return inexact_reason_; }
   void set_limits(const DeviceLimits& limits) override;
 
+  cl_context context() const override;
+  cl_command_queue command_queue() const override;
+  std::shared_ptr<jit::Memory> wrap(cl_mem buffer, dim_t bytes) override;
+  cl_mem buffer_of(const jit::Memory& memory) const override;
+
   /// The limits in force. Throws `ResourceError` in a forked child.
   DeviceLimits limits() const;
   Pool& pool() { return pool_; }

@@ -7,6 +7,10 @@
 #include "ingot/device.hpp"
 #include "jit/kernel/backend.hpp"
 
+struct _cl_context;
+struct _cl_command_queue;
+struct _cl_mem;
+
 namespace ingot::opencl {
 
 /// The library's state, which the module cannot link to.
@@ -25,6 +29,13 @@ class Backend : public jit::Backend {
   /// Why results here may differ from the CPU's; empty if they do not.
   virtual const std::string& inexact_reason() const = 0;
   virtual void set_limits(const DeviceLimits& limits) = 0;
+
+  virtual _cl_context* context() const = 0;
+  virtual _cl_command_queue* command_queue() const = 0;
+  /// The first bytes of a caller's buffer. Throws `UsageError` if kernels here cannot read those.
+  virtual std::shared_ptr<jit::Memory> wrap(_cl_mem* buffer, dim_t bytes) = 0;
+  /// Throws `ResourceError` if the memory is several buffers.
+  virtual _cl_mem* buffer_of(const jit::Memory& memory) const = 0;
 };
 
 /// Lives as long as the process. Any threads may use it at once.

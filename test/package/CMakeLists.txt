@@ -1,6 +1,6 @@
 # Ingot as other projects meet it. These install or configure, and never build the library again.
 
-foreach(script installed without_tests)
+foreach(script installed deb without_tests)
   add_test(NAME package.${script} COMMAND ${CMAKE_COMMAND}
     -DINGOT_SOURCE=${PROJECT_SOURCE_DIR} -DINGOT_BUILD=${PROJECT_BINARY_DIR}
     -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${script} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}

@@ -52,8 +52,15 @@ DeviceMemory::DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits)
   pool.queue().host().record_memory(bytes);
 }
 
+DeviceMemory::DeviceMemory(Pool& pool, Buffer borrowed)
+    : Memory(nullptr, borrowed.bytes), pool_(pool), shift_(unsplit), borrowed_(true) {
+  pieces_.push_back(std::move(borrowed));
+}
+
 DeviceMemory::~DeviceMemory() {
-  pool_.queue().host().record_memory(-bytes());
+  // In a forked child the pool abandons any buffer, as the driver must not be called.
+  if (borrowed_ && !pool_.queue().forked()) return;
+  if (!borrowed_) pool_.queue().host().record_memory(-bytes());
   release();
 }
 

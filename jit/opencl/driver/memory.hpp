@@ -21,6 +21,8 @@ struct Buffer {
 class DeviceMemory final : public jit::Memory {
  public:
   DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits);
+  /// A caller's buffer, which the pool neither counts nor takes.
+  DeviceMemory(Pool& pool, Buffer borrowed);
   ~DeviceMemory() override;
 
   int shift() const { return shift_; }
@@ -43,6 +45,7 @@ class DeviceMemory final : public jit::Memory {
 
   Pool& pool_;
   int shift_;
+  bool borrowed_ = false;
   std::vector<Buffer> pieces_;
 };
 

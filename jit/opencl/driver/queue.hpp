@@ -35,6 +35,8 @@ class Queue {
 
   const Hardware& hardware() const { return hardware_; }
   const Host& host() const { return host_; }
+  cl_context context() const { return context_.get(); }
+  cl_command_queue handle() const { return queue_.get(); }
 
   /// A driver's threads and locks do not survive `fork`, so a child must not call it.
   bool forked() const { return host_.fork_generation() != generation_; }

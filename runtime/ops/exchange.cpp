@@ -1,0 +1,107 @@
+// Lending and borrowing memory, on the host and on OpenCL devices.
+#include "ingot/exchange.hpp"
+
+#include <ranges>
+
+#include "ingot/data.hpp"
+#include "ingot/eval.hpp"
+#include "jit/opencl/module.hpp"
+#include "runtime/device/backends.hpp"
+#include "runtime/graph/snapshot.hpp"
+#include "runtime/ops/arguments.hpp"
+#include "runtime/plan/evaluate.hpp"
+
+namespace ingot {
+namespace {
+
+using graph::Strided;
+using ops::reject;
+
+struct Located {
+  std::shared_ptr<jit::Memory> memory;
+  plan::Affine walk;
+};
+
+// An evaluated array is a chain of views of one buffer. Most such chains are one set of strides.
+std::optional<Located> locate(const Array& a) {
+  graph::Node* const root = &graph::node_of(a);
+  graph::Snapshot snapshot(std::span(&root, 1), {});
+  const plan::Extents extents(root->shape.begin(), root->shape.end());
+  std::optional walk = plan::affine_of(Strided::whole(root->shape));
+  const std::vector<graph::Entry> chain = snapshot.entries();
+  for (const graph::Entry& view : chain | std::views::drop(1) | std::views::reverse) {
+    walk = plan::compose(*walk, extents, plan::simplified(view.view));
+    if (!walk) return std::nullopt;
+  }
+  return Located{snapshot.memory(0), *walk};
+}
+
+opencl::Backend& opencl_backend(std::string_view operation, Device device) {
+  if (device.is_cpu()) reject(operation, "expected an OpenCL device, got cpu");
+  return static_cast<opencl::Backend&>(backend_of(device));
+}
+
+}  // namespace
+
+HostView lend(const Array& a) {
+  if (!a.device().is_cpu()) reject("lend", "expected an array on the CPU; move it with to()");
+  const Strided whole = Strided::whole(a.shape());
+  if (a.size() == 0) return {nullptr, a.dtype(), whole.shape, whole.strides};
+  std::optional<Located> found = locate(eval(a));
+  if (!found) found = {plan::stored_memory(graph::copy_of(a)), plan::affine_of(whole)};
+  HostView view{found->memory->host() + found->walk.offset * size_of(a.dtype()), a.dtype(),
+                whole.shape, Shape(found->walk.strides), found->memory};
+  // Any stride serves an axis of extent 1, and consumers test for this one.
+  for (dim_t axis = 0; axis < a.ndim(); ++axis) {
+    if (view.shape[axis] == 1) view.strides[axis] = whole.strides[axis];
+  }
+  return view;
+}
+
+Array borrow(const HostView& view) {
+  if (graph::checked_volume("borrow", view.shape) == 0)
+    return graph::undefined(view.shape, view.dtype, default_device());
+  if (view.data == nullptr) reject("borrow", "expected data for shape {}, got null", view.shape);
+  const Shape strides =
+      view.strides.size() == 0 ? Strided::whole(view.shape).strides : view.strides;
+  dim_t before = 0;
+  dim_t count = 1;
+  for (dim_t axis = 0; axis < std::min(strides.size(), view.shape.size()); ++axis) {
+    dim_t reach = 0;
+    if (__builtin_mul_overflow(strides[axis], view.shape[axis] - 1, &reach) ||
+        reach < count - graph::max_elements || reach > graph::max_elements - count) {
+      reject("borrow", "shape {} with strides {} reaches past 2^59 elements", view.shape, strides);
+    }
+    before -= std::min<dim_t>(reach, 0);
+    count += std::abs(reach);
+  }
+  return detail::borrow(static_cast<const std::byte*>(view.data) - before * size_of(view.dtype),
+                        count, view.dtype, view.shape, &strides, view.owner);
+}
+
+DeviceView lend_buffer(const Array& a) {
+  opencl::Backend& backend = opencl_backend("lend_buffer", a.device());
+  if (a.size() == 0) return {};
+  // Storing a view would cut it off from a borrowed buffer, so a copy of it is stored instead.
+  const bool is_view = graph::kind_of(graph::node_of(a)) == graph::Kind::view;
+  const auto memory = plan::stored_memory(is_view ? graph::copy_of(a) : a);
+  backend.wait();
+  return {backend.buffer_of(*memory), memory};
+}
+
+Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype, Device device) {
+  const dim_t bytes = graph::checked_volume("borrow_buffer", shape) * size_of(dtype);
+  opencl::Backend& backend = opencl_backend("borrow_buffer", device);
+  if (bytes == 0) return graph::undefined(shape, dtype, device);
+  return graph::stored(backend.wrap(buffer, bytes), shape, dtype, device, true);
+}
+
+_cl_context* opencl_context(Device device) {
+  return opencl_backend("opencl_context", device).context();
+}
+
+_cl_command_queue* opencl_queue(Device device) {
+  return opencl_backend("opencl_queue", device).command_queue();
+}
+
+}  // namespace ingot
