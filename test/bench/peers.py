@@ -225,7 +225,7 @@ class Server:
         inputs = []
         for _ in range(int(count)):
             values = np.empty([int(extent) for extent in shape], np.float32)
-            sys.stdin.buffer.readinto(values.data)  # type: ignore[attr-defined]
+            sys.stdin.buffer.readinto(values.data)  # type: ignore[union-attr]
             inputs.append(self.peer.adopt(values))
         formula, finish = self.peer.formulas[workload], self.peer.finish
         self.call = (lambda: finish(formula(*inputs))) if finish else (lambda: formula(*inputs))
