@@ -81,6 +81,12 @@ Layout choose_layout(const ir::Program& routine, const Target& target) {
   const bool loops = std::ranges::count(routine.code, Op::loop, &Instr::op) > 0;
   if (live > (loops ? target.registers / 4 : target.registers * 2 / 3))
     layout.vectors = std::min(layout.vectors, 2);
+  // Integer results are ready soon, so there is less waiting to trade for spills.
+  const auto reals = std::ranges::count_if(
+      routine.code, [](const Instr& i) { return !i.uniform() && is_real(i.type); });
+  if (reals < length / 4 && live > target.registers / 4) {
+    layout.vectors = std::min(layout.vectors, 2);
+  }
   // Short loops of neighbouring lanes overlap anyway, so they need not spill to run side by side.
   const bool short_loops = loops && routine.hints.lanes == 0;
   if (live > target.registers / (short_loops ? 2 : 1)) layout.vectors = 1;
