@@ -15,7 +15,8 @@ constexpr std::size_t longest_fused_body = 48;
 constexpr std::size_t longest_repeated_body = 8;
 constexpr dim_t read_ahead_elements = 1024;
 // Column folds follow this many rows at once, which the hardware prefetchers can keep up with.
-constexpr dim_t column_steps = 4;
+constexpr dim_t column_steps = 8;
+constexpr dim_t column_read_ahead = 64;
 // Up to this many columns, all lanes are taken together, as their states stay close at hand. The
 // fewer they are, the more steps fit the first-level cache.
 constexpr dim_t few_columns = 512;
@@ -139,7 +140,10 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
 // For the next pass to be added.
 ReadAhead BlockSummariser::read_ahead(const Kernel& source) const {
   if (stager_) return {};
-  if (form_ == BlockForm::columns) return {.steps = is_large_ && together_ > 1 ? stint_ : 0};
+  if (form_ == BlockForm::columns) {
+    if (!is_large_) return {};
+    return together_ > 1 ? ReadAhead{.steps = stint_} : ReadAhead{.distance = column_read_ahead};
+  }
   const dim_t batch = most_ * std::min(along_.extent, block_length);
   if (form_ == BlockForm::run && is_large_ && source.reducer.passes.size() == 2) {
     // Memory is kept busy throughout: the quick first pass fetches a quarter of the next batch, and
@@ -160,7 +164,7 @@ void BlockSummariser::add_passes(const Kernel& source) {
   const bool columns = form_ == BlockForm::columns;
   if (columns && most_ <= few_columns) {
     together_ = block_lanes;
-    stint_ = std::clamp(stint_elements / (block_lanes * most_), (is_large_ ? 1 : 2) * column_steps,
+    stint_ = std::clamp(stint_elements / (block_lanes * most_), column_steps / (is_large_ ? 2 : 1),
                         longest_stint);
     adjoins_ = rows_adjoin(source, along_, across_, most_);
   }
