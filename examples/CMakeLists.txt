@@ -6,7 +6,7 @@ set(small_billions 1000003)
 set(small_npy_stats ${CMAKE_CURRENT_SOURCE_DIR}/data/readings.npy)
 set(expected_npy_stats "nans +1\nsum +40.0\nmean +5.0\nstddev +2.0\nmin +2.0\nmax +9.0\n$")
 set(small_standardize ${small_npy_stats} standardized.npy)
-set(expected_standardize "mean +5.0\nstddev +2.0\nwrote")
+set(expected_standardize "mean +.3.6666667 +5.5 +6. +.\nstddev +.1.247219. +1.5 +2.160246..\nwrote")
 set(expected_hello "\nmean 0\\.666\n$")
 
 set(small_monte_carlo_pi 20000000)
