@@ -177,6 +177,13 @@ Array update(const Array& base, const Strided& region, const Array& value) {
   return strided_node("assignment", Kind::update, whole.shape, region, std::array{base, value});
 }
 
+Array fill_in(const Array& base, const Strided& region, const Array& value) {
+  Array filled = update(base, region, value);
+  if (reads_source(filled))
+    node_of(filled).depth = std::max<dim_t>(node_of(base).depth, node_of(value).depth + 1);
+  return filled;
+}
+
 Array scatter(const Array& base, const Array& at, const Array& values) {
   if (at.size() == 0) return base;
   return Draft("put", {.kind = Kind::scatter}, base.shape(), base.dtype(),

@@ -55,6 +55,10 @@ Array scan(const Reduction& reduction, DType dtype, dim_t axis, const Array& ope
 /// costs nothing, so a chain of these assembles an array from pieces.
 Array update(const Array& base, const Strided& region, const Array& value);
 
+/// An `update` in a chain that assembles an array. Where that reads a source, its length does not
+/// count as depth, since a cut would load every part so far.
+Array fill_in(const Array& base, const Strided& region, const Array& value);
+
 /// An array whose elements are never read, for `update` to fill completely.
 Array undefined(const Shape& shape, DType dtype, Device device);
 

@@ -96,7 +96,7 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
   Array joined = graph::undefined(shape, dtype, device);
   for (const Part& part : parts) {
     const Strided region = ops::span_of(shape, axis, part.start, part.values.dim(axis));
-    joined = graph::update(joined, region, part.values);
+    joined = graph::fill_in(joined, region, part.values);
   }
   return joined;
 }

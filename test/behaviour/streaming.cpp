@@ -74,12 +74,26 @@ BOOST_FIXTURE_TEST_SUITE(streaming, TempFolder)
 BOOST_AUTO_TEST_CASE(one_long_axis) {
   const Host data = cancelling_data(f32, {150'003}, 1);
   compare(data, 128 * kib,
-          {KEY_CASE(sum(t)), CASE(var(t)), CASE(norm(t)), CASE(prod(1 + tanh(t) / 64)),
-           KEY_CASE(argmax(t)), CASE(argmin(flip(t))), CASE(exact_sum(t)),
-           CASE(sum(t * arange(t.size(), f32))), KEY_CASE(t(Index{1, end}) - t(Index{0, -1})),
-           CASE(flip(t)), CASE(t(Index{5, end, 1777})), KEY_CASE(cumsum(t)), CASE(cummax(t)),
-           CASE(flip(cumsum(t))), CASE(diff(cumsum(t))), CASE(cumsum(t)(Index{70'001, 70'100})),
-           CASE(sum(cumsum(t))), CASE(cumsum(cumsum(t))), CASE(roll(t, 1001))});
+          {KEY_CASE(sum(t)),
+           CASE(var(t)),
+           CASE(norm(t)),
+           CASE(prod(1 + tanh(t) / 64)),
+           KEY_CASE(argmax(t)),
+           CASE(argmin(flip(t))),
+           CASE(argmax(sin(t) * log(abs(t)))),
+           CASE(exact_sum(t)),
+           CASE(sum(t * arange(t.size(), f32))),
+           KEY_CASE(t(Index{1, end}) - t(Index{0, -1})),
+           CASE(flip(t)),
+           CASE(t(Index{5, end, 1777})),
+           KEY_CASE(cumsum(t)),
+           CASE(cummax(t)),
+           CASE(flip(cumsum(t))),
+           CASE(diff(cumsum(t))),
+           CASE(cumsum(t)(Index{70'001, 70'100})),
+           CASE(sum(cumsum(t))),
+           CASE(cumsum(cumsum(t))),
+           CASE(roll(t, 1001))});
   BOOST_TEST(same_bits(saved_frugally(sum(in_file(data))), naive::reduction("sum")(data)));
 }
 
@@ -152,6 +166,14 @@ BOOST_AUTO_TEST_CASE(reading_ahead_keeps_the_bits_the_limit_and_the_errors) {
   const Array total = sum(open_npy(file("a.npy")));
   fs::resize_file(file("a.npy"), 2 * data.size());
   CHECK_THROWS(IoError, (eval(total, {.memory_limit = 4096 * kib})), "a.npy", "cut short");
+}
+
+BOOST_AUTO_TEST_CASE(joining_hundreds_of_files_reads_nothing_yet) {
+  const Array part = in_file(host_of(i64, {1000}, std::vector<long double>(1000, 1)));
+  const dim_t launches = stats().launches;
+  const Array total = sum(concat(std::vector(600, part)));
+  BOOST_TEST(stats().launches == launches);
+  BOOST_TEST(eval(total, {.memory_limit = 1024 * kib}).item<dim_t>() == 600'000);
 }
 
 BOOST_AUTO_TEST_CASE(a_file_may_exceed_the_device) {

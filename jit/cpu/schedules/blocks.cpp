@@ -42,7 +42,9 @@ bool needs_staging(const Kernel& kernel, const std::vector<Axis>& inner, BlockFo
 Kernel reading_feeds(const Kernel& kernel) {
   const Fields feeds = feed_types(kernel);
   ir::Builder builder;
-  Kernel reader{.body = builder.finish(builder.params(feeds)), .reducer = kernel.reducer};
+  Kernel reader{.body = builder.finish(builder.params(feeds)),
+                .scalars = kernel.scalars,
+                .reducer = kernel.reducer};
   for (const ir::Type type : feeds) reader.inputs.emplace_back(natural_storage(type));
   return reader;
 }
