@@ -1,0 +1,186 @@
+// Hashes the bits of every function, reduction and random draw, and compares them with a record.
+// Users store such hashes, so a line of hashes.txt may be added and never changed.
+//
+// Usage: ingot_golden [RECORD]. Without one it prints the hashes. It needs nothing but Ingot, and
+// computes only with integers itself, so any compiler, flags or processor can build it.
+#include <fstream>
+#include <functional>
+#include <ingot/ingot.hpp>
+#include <iostream>
+#include <set>
+#include <sstream>
+
+using namespace ingot;
+
+namespace {
+
+constexpr dim_t rows = 3, columns = 2500;
+constexpr std::initializer_list<DType> reals{f16, bf16, f32, f64};
+constexpr std::initializer_list<DType> integers{i8, i16, i32, i64, u8, u16, u32, u64};
+
+DType bits_type(DType dtype) {
+  const dim_t bytes = size_of(dtype);
+  return bytes == 1 ? u8 : bytes == 2 ? u16 : bytes == 4 ? u32 : u64;
+}
+
+std::uint64_t mixed(std::uint64_t word) {
+  word = (word ^ word >> 31) * 0x9e3779b97f4a7c15;
+  return (word ^ word >> 29) * 0xbf58476d1ce4e5b9;
+}
+
+Array words(std::uint64_t seed) {
+  std::vector<std::uint64_t> all(rows * columns);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = mixed(mixed(seed) + i);
+  return array(all, {rows, columns});
+}
+
+// Finite values of both signs whose exponents span `binades` below 2^top.
+Array spread(DType dtype, std::uint64_t seed, int top, int binades) {
+  const Array digits = bitcast(words(seed), i64) >> 11;
+  const Array exponents = top - 52 - (words(seed + 1) % binades).astype(i32);
+  return eval(ldexp(digits.astype(f64), exponents).astype(dtype));
+}
+
+// One row of any bits at all, and two of the magnitudes that most functions care for.
+Array sample(DType dtype, std::uint64_t seed) {
+  Array x = spread(dtype, seed, 7, 14);
+  x(0) = bitcast(words(seed + 2)(0).astype(bits_type(dtype)), dtype);
+  // Each seed spaces its zeros and infinities differently, so that they meet in every way.
+  const auto step = static_cast<dim_t>(seed / 10 + 1);
+  x(0, {0, 120, step}) = 0;
+  x(0, {60, 120, 2 * step}) = 1 / zeros({}, dtype);
+  x(0, {0, 120, 7 * step}) = -x(0, {0, 120, 7 * step});
+  return eval(x);
+}
+
+struct Operands {
+  Array a, b, c;
+  // Sums of these are all rounding error, and so show their order.
+  Array cancelling;
+  Array near_one;
+};
+
+Operands operands_of(DType dtype) {
+  const Array wide = spread(dtype, 40, dtype == f16 ? 8 : 60, dtype == f16 ? 20 : 90);
+  return {sample(dtype, 10), sample(dtype, 20), sample(dtype, 30), eval(wide - roll(wide, 777, 1)),
+          eval((1 + spread(f64, 50, -5, 4)).astype(dtype))};
+}
+
+struct Entry {
+  const char* name;
+  std::initializer_list<DType> types;
+  std::function<Array(const Operands&)> of;
+};
+
+#define ENTRY(name, types, ...) {name, types, [](const Operands& x) { return __VA_ARGS__; }}
+#define UNARY(f) ENTRY(#f, reals, f(x.a))
+#define BINARY(f) ENTRY(#f, reals, f(x.a, x.b))
+#define INTEGER(f) ENTRY("integer_" #f, integers, f(x.a, x.b))
+#define ALONG(f, data) \
+  ENTRY(#f, reals, concat({flatten(f(x.data, {.axis = 1})), flatten(f(x.data, {.axis = 0}))}))
+#define SKIPPING(f) \
+  ENTRY(#f, reals, f(where(x.a > 9, sqrt(-1 - abs(x.a)), x.cancelling), {.axis = 1}))
+#define DRAW(name, types, ...) ENTRY(name, types, random::Generator(7, ~0U - 99).__VA_ARGS__)
+
+std::vector<Entry> entries() {
+  // clang-format off
+  return {
+      BINARY(add), BINARY(subtract), BINARY(multiply), BINARY(divide), BINARY(floor_divide),
+      BINARY(remainder), BINARY(fmod), BINARY(copysign), BINARY(minimum), BINARY(maximum),
+      BINARY(nextafter), BINARY(pow), BINARY(hypot), BINARY(atan2), BINARY(logaddexp),
+      BINARY(equal), BINARY(not_equal), BINARY(less), BINARY(less_equal), BINARY(greater),
+      BINARY(greater_equal), BINARY(logical_and), BINARY(logical_or), BINARY(logical_xor),
+      UNARY(logical_not), UNARY(square), UNARY(reciprocal), UNARY(sqrt), UNARY(negative),
+      UNARY(positive), UNARY(abs), UNARY(sign), UNARY(floor), UNARY(ceil), UNARY(trunc),
+      UNARY(round), UNARY(isnan), UNARY(isinf), UNARY(isfinite), UNARY(signbit), UNARY(exp),
+      UNARY(exp2), UNARY(expm1), UNARY(log), UNARY(log2), UNARY(log10), UNARY(log1p), UNARY(cbrt),
+      UNARY(rsqrt), UNARY(sin), UNARY(cos), UNARY(tan), UNARY(asin), UNARY(acos), UNARY(atan),
+      UNARY(sinh), UNARY(cosh), UNARY(tanh), UNARY(asinh), UNARY(acosh), UNARY(atanh), UNARY(erf),
+      UNARY(erfc), UNARY(erfinv), UNARY(lgamma), UNARY(tgamma), UNARY(sigmoid),
+      ENTRY("fma", reals, fma(x.a, x.b, x.c)),
+      ENTRY("clip", reals, clip(x.a, x.b, x.c)),
+      ENTRY("ldexp", reals, ldexp(x.a, x.b.astype(i16))),
+      ENTRY("frexp_mantissa", reals, frexp(x.a).mantissa),
+      ENTRY("frexp_exponent", reals, frexp(x.a).exponent),
+      ENTRY("to_f16", reals, x.a.astype(f16)),
+      ENTRY("to_bf16", reals, x.a.astype(bf16)),
+      ENTRY("to_f32", reals, x.a.astype(f32)),
+      ENTRY("to_i32", reals, x.a.astype(i32)),
+      ENTRY("to_u64", reals, x.a.astype(u64)),
+      ENTRY("linspace", reals, linspace(-3, 7, columns, x.a.dtype())),
+      ENTRY("arange", reals, arange(-3, 7, 0.01, x.a.dtype())),
+      INTEGER(multiply), INTEGER(divide), INTEGER(floor_divide), INTEGER(remainder),
+      INTEGER(bitwise_and), INTEGER(bitwise_or), INTEGER(bitwise_xor),
+      INTEGER(bitwise_left_shift), INTEGER(bitwise_right_shift),
+      ENTRY("integer_invert", integers, ~x.a),
+      ENTRY("integer_pow", integers, pow(x.a, x.b & 63)),
+      ENTRY("integer_to_f32", integers, x.a.astype(f32)),
+      ALONG(sum, cancelling), ALONG(mean, cancelling), ALONG(exact_sum, cancelling),
+      ALONG(var, near_one), ALONG(stddev, cancelling), ALONG(norm, cancelling),
+      ALONG(prod, near_one), ALONG(min, a), ALONG(max, a), ALONG(argmin, a), ALONG(argmax, a),
+      ALONG(all, a), ALONG(any, a), ALONG(count_nonzero, a), ALONG(logsumexp, a),
+      SKIPPING(nansum), SKIPPING(nanmean), SKIPPING(nanvar), SKIPPING(nanstd), SKIPPING(nanmin),
+      SKIPPING(nanmax),
+      ALONG(cumsum, cancelling), ALONG(cumprod, near_one), ALONG(cummin, a), ALONG(cummax, a),
+      ALONG(softmax, a), ALONG(log_softmax, a), ALONG(rms_norm, a), ALONG(layer_norm, a),
+      ENTRY("dot", reals, dot(x.cancelling, x.near_one)),
+      ENTRY("histogram", reals, histogram(x.a, {.bins = 37, .lo = -3, .hi = 5, .weights = x.cancelling})),
+      ENTRY("segment_sum", reals, segment_sum(flatten(x.cancelling), arange(rows * columns) % 7, 7)),
+      DRAW("uniform", reals, uniform({columns}, x.a.dtype())),
+      DRAW("normal", reals, normal({columns}, x.a.dtype())),
+      DRAW("integers", integers, integers(3, 100, {columns}, x.a.dtype())),
+      DRAW("bernoulli", reals, bernoulli(0.3, x.a.shape())),
+      {"dropout", reals, [](const Operands& x) {
+         random::Generator rng(7);
+         return dropout(x.a, 0.3, rng);
+       }},
+  };
+  // clang-format on
+}
+
+std::uint64_t hash_into(std::uint64_t hash, const Array& a) {
+  const Array bits = a.dtype() == boolean ? a : bitcast(a, bits_type(a.dtype()));
+  for (const std::uint64_t word : bits.to_vector<std::uint64_t>()) hash = mixed(hash + word + 1);
+  return hash;
+}
+
+std::vector<std::string> hash_lines() {
+  const std::vector<Entry> all = entries();
+  std::vector<std::uint64_t> hashes(all.size());
+  for (const auto& types : {reals, integers}) {
+    for (const DType dtype : types) {
+      const Operands operands = operands_of(dtype);
+      std::vector<Array> results;
+      results.reserve(all.size());
+      for (const Entry& entry : all)
+        results.push_back(*entry.types.begin() == *types.begin() ? entry.of(operands) : Array());
+      eval(results);
+      for (std::size_t i = 0; i < all.size(); ++i) hashes[i] = hash_into(hashes[i], results[i]);
+    }
+  }
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    std::ostringstream line;
+    line << all[i].name << ' ' << std::hex << hashes[i];
+    lines.push_back(line.str());
+  }
+  return lines;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::set<std::string> record;
+  std::ifstream file(argc > 1 ? argv[1] : "");
+  for (std::string line; std::getline(file, line);) record.insert(line);
+  bool differs = false;
+  for (const std::string& line : hash_lines()) {
+    if (record.erase(line) == 1) continue;
+    std::cout << line << '\n';
+    differs = true;
+  }
+  for (const std::string& line : record) std::cout << "recorded: " << line << '\n';
+  if (argc == 1) return 0;
+  if (differs || !record.empty()) return 1;
+  std::cout << "every hash is as recorded\n";
+}
