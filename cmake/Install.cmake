@@ -10,10 +10,10 @@ install(TARGETS ingot EXPORT ingot)
 install(DIRECTORY include/ingot TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
-# Every dependency is private, so the exported target is all the configuration there is.
-install(EXPORT ingot NAMESPACE ingot:: FILE ingotConfig.cmake DESTINATION ${package_dir})
+install(EXPORT ingot NAMESPACE ingot:: FILE ingotTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(package/ingotConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/package/ingotConfigVersion.cmake DESTINATION ${package_dir})
+install(FILES cmake/ingotConfig.cmake ${PROJECT_BINARY_DIR}/package/ingotConfigVersion.cmake
+  DESTINATION ${package_dir})
 
 file(RELATIVE_PATH prefix_from_pc /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 configure_file(cmake/ingot.pc.in package/ingot.pc @ONLY)

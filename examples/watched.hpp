@@ -24,6 +24,7 @@ int run_example(Body body) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);  // what mpirun makes of Ctrl-C
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread([signals, source = interruption()]() mutable {
     int number = 0;

@@ -189,6 +189,19 @@ std::vector<Entry> Snapshot::entries() const {
   return entries;
 }
 
+void Snapshot::restate(std::span<const dim_t> salt, std::span<const Standing> standings) {
+  auto at = std::ranges::copy(salt, key_.begin()).out;
+  for (const Standing standing : standings) {
+    HeaderWords words{};
+    std::copy_n(at, words.size(), words.begin());
+    auto header = std::bit_cast<Header>(words);
+    header.standing = standing;
+    at = std::ranges::copy(std::bit_cast<HeaderWords>(header), at).out;
+    at += header.rank + header.recipe.operand_count;
+    if (has_view(header.recipe.kind)) at += 2 * header.view_rank + 1;
+  }
+}
+
 void Snapshot::unclaim(Slot& slot) {
   if (!std::exchange(slot.claimed, false)) return;
   slot.node->claim = -1;

@@ -60,6 +60,9 @@ class Snapshot {
   /// Decoded from the key, so that a plan can depend on nothing else.
   std::vector<Entry> entries() const;
 
+  /// Replaces the key's salt, with one as long, and each entry's standing, with a safer one.
+  void restate(std::span<const dim_t> salt, std::span<const Standing> standings);
+
   std::size_t size() const { return slots_.size(); }
   std::uint64_t word(std::size_t entry) const { return slots_[entry].word; }
   /// An entry's buffer if it has one yet.

@@ -147,6 +147,11 @@ OutputFile::OutputFile(const fs::path& path) {
   if (replaces_) copy_access(previous, file_.get());
 }
 
+OutputFile::OutputFile(const Draft& draft) : target_(draft.path), replaces_(true) {
+  if (!file_.open(draft.path, O_WRONLY))
+    fail("open the new file, whose folder every rank must see");
+}
+
 OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
@@ -177,7 +182,7 @@ void OutputFile::write(dim_t offset, std::span<const std::byte> bytes) const {
 
 void OutputFile::commit() {
   // Without this, a power cut after the rename could leave neither the old contents nor the new.
-  if (replaces_ && !temporary_.empty() && fdatasync(file_.get()) != 0) fail("write to it");
+  if (replaces_ && !is_sequential() && fdatasync(file_.get()) != 0) fail("write to it");
   file_.close();
   if (temporary_.empty()) return;
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail("replace it");

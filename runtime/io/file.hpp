@@ -76,10 +76,16 @@ class InputFile {
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
+  /// Helps another process to write the new contents that are at its `draft()`.
+  struct Draft {
+    std::filesystem::path path;
+  };
+  explicit OutputFile(const Draft& draft);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  const std::filesystem::path& draft() const { return temporary_; }
   /// Claims the space, so that a full disk shows before any work is done.
   void reserve(dim_t bytes);
   /// Whether each write must start where the last one ended.

@@ -1,4 +1,5 @@
-// A progress bar for terminals.
+#include "runtime/io/progress_bar.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,7 +10,6 @@
 #include <memory>
 #include <utility>
 
-#include "ingot/run.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot {
@@ -86,10 +86,14 @@ class Bar {
 
 }  // namespace
 
-std::function<void(Progress)> progress_bar(std::string label) {
-  if (isatty(STDERR_FILENO) == 0) return [](Progress) {};
+std::function<void(Progress)> io::drawn_bar(std::string label) {
   return
       [bar = std::make_shared<Bar>(std::move(label))](Progress progress) { bar->update(progress); };
+}
+
+std::function<void(Progress)> progress_bar(std::string label) {
+  if (isatty(STDERR_FILENO) == 0) return [](Progress) {};
+  return io::drawn_bar(std::move(label));
 }
 
 }  // namespace ingot

@@ -1,8 +1,11 @@
 // Writing an array to a file.
+#include <optional>
+
 #include "ingot/npy.hpp"
 #include "runtime/io/npy_header.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/plan/evaluate.hpp"
+#include "runtime/ranks/team.hpp"
 #include "runtime/stream/watch.hpp"
 
 namespace ingot {
@@ -10,29 +13,73 @@ namespace {
 
 class FileSink final : public stream::Sink {
  public:
-  FileSink(const io::OutputFile& file, dim_t start, dim_t bytes)
-      : Sink(bytes), file_(file), start_(start) {}
+  FileSink(const io::OutputFile& file, dim_t start, dim_t bytes, std::string label)
+      : Sink(bytes), file_(file), start_(start), label_(std::move(label)) {}
 
   void write(dim_t offset, std::span<const std::byte> bytes) const override {
-    file_.write(start_ + offset, bytes);
+    try {
+      file_.write(start_ + offset, bytes);
+    } catch (const io::FileProblem& problem) {
+      throw IoError(label_ + ": " +
+                    problem.what());  // here, so that other ranks hear of it as such
+    }
   }
   bool is_sequential() const override { return file_.is_sequential(); }
 
  private:
   const io::OutputFile& file_;
   dim_t start_;
+  std::string label_;
 };
+
+void write_elements(const io::OutputFile& file, dim_t start, const Array& a, const RunOptions& run,
+                    const std::string& label) {
+  const dim_t bytes = a.size() * size_of(a.dtype());
+  if (bytes > 0) plan::save(a, std::make_shared<FileSink>(file, start, bytes, label), run);
+  stream::check_stop(run);
+}
+
+void begin(io::OutputFile& file, const std::string& header, const Array& a) {
+  file.reserve(std::ssize(header) + a.size() * size_of(a.dtype()));
+  file.write(0, std::as_bytes(std::span(header)));
+}
+
+// Rank 0 makes the new file, and puts it in place once the others have written and flushed.
+void save_together(ranks::Team& team, const std::filesystem::path& path, const std::string& header,
+                   const Array& a, const RunOptions& run, const std::string& label) {
+  team.agree(ranks::Occasion::save, "file, type and shape", path.string() + header);
+  const bool leads = team.rank() == 0;
+  std::optional<io::OutputFile> file;
+  if (leads) {
+    std::error_code ignored;
+    if (is_other(status(path, ignored)))
+      throw io::FileProblem("it is a pipe or a device, which ranks cannot write together");
+    begin(file.emplace(path), header, a);
+  }
+  const std::string draft =
+      team.meet(ranks::Occasion::save, leads ? file->draft().string() : "")[0];
+  if (!leads) file.emplace(io::OutputFile::Draft{draft});
+  write_elements(*file, std::ssize(header), a, run, label);
+  if (!leads) file->commit();
+  team.meet(ranks::Occasion::save);
+  if (leads) file->commit();
+}
 
 void save(std::string_view operation, const std::filesystem::path& path, const std::string& header,
           const Array& a, const RunOptions& run) {
   stream::check_options(operation, run);
-  io::naming_file(operation, path, [&](const std::string& /*label*/) {
-    const dim_t bytes = a.size() * size_of(a.dtype());
+  if (ranks::Team* const team = ranks::Team::current()) {
+    team->together([&] {
+      io::naming_file(operation, path, [&](const std::string& label) {
+        save_together(*team, path, header, a, run, label);
+      });
+    });
+    return;
+  }
+  io::naming_file(operation, path, [&](const std::string& label) {
     io::OutputFile file(path);
-    file.reserve(std::ssize(header) + bytes);
-    file.write(0, std::as_bytes(std::span(header)));
-    if (bytes > 0) plan::save(a, std::make_shared<FileSink>(file, std::ssize(header), bytes), run);
-    stream::check_stop(run);
+    begin(file, header, a);
+    write_elements(file, std::ssize(header), a, run, label);
     file.commit();
   });
 }

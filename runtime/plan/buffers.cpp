@@ -21,10 +21,12 @@ class Assigner {
         conditions_(conditions),
         twins_(entries.size()),
         committed_(entries.size()),
+        made_(entries.size()),
         needed_until_(entries.size()) {
     for (std::size_t stage = 0; stage < schedule.stages.size(); ++stage) {
       for (const Step& step : schedule.stages[stage].steps) {
         for (const Output& output : step.outputs) {
+          if (output.kept || step.demand) made_[output.buffer] = stage;
           if (!output.kept) continue;
           committed_[output.buffer] = stage;
           schedule.stages[stage].commits.push_back(output.buffer);
@@ -41,6 +43,7 @@ class Assigner {
       stage_ = number;
       Stage& stage = schedule_.stages[number];
       Step& step = stage.steps[0];
+      if (step.demand) continue;
       const bool delivers = leaves() && number + 1 == schedule_.stages.size();
       if (step.kind == Kind::update) complete_update(step);
       if (step.kind == Kind::scatter) complete_scatter(step);
@@ -57,11 +60,12 @@ class Assigner {
   }
 
   void follow_needs(std::vector<std::size_t>& until, bool counts_handles) const {
+    const auto& done = counts_handles ? committed_ : made_;
     for (std::size_t id = entries_.size(); id-- > 0;) {
       if (counts_handles && entries_[id].standing.held) until[id] = forever;
-      until[id] = std::max(until[id], committed_[id].value_or(0));
+      until[id] = std::max(until[id], done[id].value_or(0));
       for (const std::size_t operand : entries_[id].operands) {
-        until[operand] = std::max(until[operand], committed_[id].value_or(until[id]));
+        until[operand] = std::max(until[operand], done[id].value_or(until[id]));
       }
     }
   }
@@ -248,6 +252,8 @@ class Assigner {
   // For an assignment that took a new buffer: its base, if nothing needs that any more.
   std::vector<std::optional<std::size_t>> twins_;
   std::vector<std::optional<std::size_t>> committed_;
+  // Also of what is divided among ranks, which is never committed.
+  std::vector<std::optional<std::size_t>> made_;
   std::vector<std::size_t> needed_until_;
   std::size_t stage_ = 0;
 };

@@ -9,6 +9,7 @@
 #include "runtime/device/backends.hpp"
 #include "runtime/plan/execute.hpp"
 #include "runtime/plan/fit.hpp"
+#include "runtime/ranks/evaluate.hpp"
 #include "runtime/stream/watch.hpp"
 
 namespace ingot::plan {
@@ -40,8 +41,13 @@ bool overlaps_input(Snapshot& snapshot, const jit::Memory& out) {
 // `target` is the memory or the sink of the one root, if the purpose has one.
 void evaluate(std::span<Node* const> roots, Purpose purpose, const RunOptions& run = {},
               const std::shared_ptr<jit::Memory>& target = nullptr) {
-  const DefaultFloatMode mode;
   require_valid_settings();
+  if (ranks::Team* const team = ranks::Team::current();
+      team != nullptr && purpose != Purpose::cut) {
+    ranks::evaluate(*team, roots, purpose, run, purpose == Purpose::save ? target : nullptr);
+    return;
+  }
+  const DefaultFloatMode mode;
   const Device device = roots[0]->device;
   jit::Backend& backend = backend_of(device);
   Conditions conditions = conditions_for(device, purpose);
@@ -49,6 +55,11 @@ void evaluate(std::span<Node* const> roots, Purpose purpose, const RunOptions& r
   conditions.interruptible = stream::can_interrupt(run);
   try {
     Snapshot snapshot(roots, salt_of(conditions, backend));
+    if (std::ranges::any_of(roots, &Node::reads_source) && ranks::holds_parts(snapshot)) {
+      if (purpose != Purpose::cut) ranks::refuse_alone();
+      roots[0]->depth = 0;  // no rank can cut it alone, so it is left to grow for a while
+      return;
+    }
     // The root is the newest node.
     if (target != nullptr && (purpose == Purpose::save || !overlaps_input(snapshot, *target)))
       snapshot.memory(snapshot.size() - 1) = target;

@@ -51,19 +51,20 @@ double work_of(const Stage& band) {
 class Runner {
  public:
   Runner(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
-         const RunOptions& run, dim_t share)
+         const RunOptions& run, dim_t share, const StepSharer* sharer)
       : schedule_(schedule),
         snapshot_(snapshot),
         backend_(backend),
         watch_(run, stream::can_interrupt(run) ? elements_of(schedule) : 0),
-        share_(share) {}
+        share_(share),
+        sharer_(sharer) {}
 
   void run(const Stage& stage) {
     const dim_t done = watch_.done();
     if (watch_.is_active() && &stage == schedule_.stages.data()) watch_.reach(0);
     for (const Step& step : stage.steps) {
       for (const Output& output : step.outputs) {
-        if (output.tiled || memory(output.buffer) != nullptr) continue;
+        if (output.tiled || step.demand || memory(output.buffer) != nullptr) continue;
         memory(output.buffer) =
             output.reuses ? memory(*output.reuses) : backend_.allocate(output.bytes);
       }
@@ -128,13 +129,15 @@ class Runner {
     const Step& step = stage.steps[0];
     const Clock::time_point start = Clock::now();
     stream::Streamer streamer(schedule_, snapshot_, backend_, watch_, share_);
-    std::string_view executor;
-    for (const Pass& pass : step.passes) executor = streamer.run(pass);
+    const dim_t own = sharer_ != nullptr ? (*sharer_)(streamer, step) : streamer.run(step);
     snapshot_.commit(stage.commits);
+    if (own == 0) return;
     std::vector<const Step*> steps = streamer.demanded();
     steps.push_back(&step);
     const Clock::duration each = (Clock::now() - start) / std::ssize(steps);
-    for (const Step* ran : steps) record_launch(ran->name, executor, ran->elements, start, each);
+    for (const Step* ran : steps)
+      record_launch(ran->name, streamer.executor(), ran == &step ? own : ran->elements, start,
+                    each);
   }
 
   std::vector<MemoryPtr> allocate_tiles(const Stage& band) const {
@@ -190,6 +193,7 @@ class Runner {
   jit::Backend& backend_;
   stream::Watch watch_;
   dim_t share_;
+  const StepSharer* sharer_;
   MemoryPtr spare_;
   // When the previous step ended. Reading the clock costs as much as a small kernel.
   std::optional<Clock::time_point> ended_;
@@ -211,9 +215,9 @@ void prepare_launches(Schedule& schedule, jit::Backend& backend) {
 }
 
 void execute(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
-             const RunOptions& run, dim_t share) {
+             const RunOptions& run, dim_t share, const StepSharer* sharer) {
   for (const std::size_t entry : schedule.reached) snapshot.mark_reached(entry);
-  Runner runner(schedule, snapshot, backend, run, share);
+  Runner runner(schedule, snapshot, backend, run, share, sharer);
   for (const Stage& stage : schedule.stages) runner.run(stage);
 }
 

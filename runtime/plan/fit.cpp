@@ -60,8 +60,8 @@ std::string bytes_text(dim_t bytes) {
 
 std::array<dim_t, 3> salt_of(const Conditions& conditions, const jit::Backend& backend) {
   const dim_t flags = (conditions.interruptible ? 1 : 0) + (conditions.frugal ? 2 : 0);
-  return {static_cast<dim_t>(conditions.purpose) * 4 + flags, conditions.capacity,
-          reinterpret_cast<std::intptr_t>(&backend)};
+  return {conditions.parts * 64 + static_cast<dim_t>(conditions.purpose) * 4 + flags,
+          conditions.capacity, reinterpret_cast<std::intptr_t>(&backend)};
 }
 
 Fit fit_to_memory(const graph::Snapshot& snapshot, const Conditions& conditions,
@@ -76,8 +76,8 @@ Fit fit_to_memory(const graph::Snapshot& snapshot, const Conditions& conditions,
   for (const bool interruptible : {true, false}) {
     if (interruptible && !conditions.interruptible) continue;
     for (const dim_t capacity : {rounded * 2, rounded / 8, dim_t{0}}) {
-      const Conditions frugal{conditions.purpose, capacity, conditions.on_host, interruptible,
-                              true};
+      const Conditions frugal{conditions.purpose, capacity, conditions.on_host,
+                              interruptible,      true,     conditions.parts};
       Key key;
       for (const dim_t word : salt_of(frugal, backend)) key.add(word);
       Fit fit =

@@ -288,7 +288,8 @@ class Fuser {
 
   std::size_t group_for(std::size_t id) {
     const Group own{.shape = entries_[id].shape, .level = facts_[id].level};
-    if (placement(id).unwieldy && !placement(id).wanted) return add_group(own, false);
+    if (conditions_.parts > 0 || (placement(id).unwieldy && !placement(id).wanted))
+      return add_group(own, false);
     if (const auto host = host_for(id)) return *host;
     const bool unread = facts_[id].uses.empty();
     const auto sibling = unread ? find_open([](const Group&) { return true; }, own) : std::nullopt;

@@ -26,6 +26,8 @@ enum class Purpose : std::uint8_t {
   deliver,
   /// The one root is written to a `stream::Sink`.
   save,
+  /// The one root is divided among ranks.
+  spread,
 };
 
 struct Conditions {
@@ -37,6 +39,8 @@ struct Conditions {
   bool interruptible = false;
   /// Whether memory is so short that every intermediate that is a burden is computed on demand.
   bool frugal = false;
+  /// If ranks share the evaluation: none has more than one part in this many of a divided array.
+  dim_t parts = 0;
 };
 
 /// The entries that one kernel stores.

@@ -54,6 +54,8 @@ struct Demand {
   double work = 0;
   /// For an assignment: its base, if that is one too and nothing else reads it.
   std::optional<std::size_t> continues;
+  /// Whether it is a stage after all, at which each rank computes and keeps one window.
+  bool spread = false;
 };
 
 /// A group's kernel, with the copies that an assignment may need around it.

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "jit/cpu/cursor.hpp"
+#include "jit/support/integers.hpp"
 #include "runtime/plan/lower.hpp"
 #include "runtime/stream/job.hpp"
 
@@ -14,6 +15,9 @@ namespace {
 // stencils. Past this many times it is stored: soon if there is room, and else as a last resort.
 constexpr dim_t most_repeats = 4;
 constexpr dim_t most_frugal_repeats = 256;
+// Every rank holds all of an intermediate that is this small, or is broadcast this many times.
+constexpr dim_t most_unspread_elements = 4096;
+constexpr dim_t most_spread_broadcast = 8;
 
 class WindowPlanner {
  public:
@@ -33,6 +37,7 @@ class WindowPlanner {
         facts_[entry.operands.back()].is_table = true;
     }
     if (conditions.purpose == Purpose::save) schedule.streamed[entries.size() - 1] = true;
+    if (conditions.parts > 0) ++schedule.shares;  // for what the ranks exchange
   }
 
   std::vector<Step> run(std::vector<Step> steps) {
@@ -40,7 +45,8 @@ class WindowPlanner {
     std::vector<Step> stored;
     for (Step& step : steps) {
       measure(step);
-      (step.demand ? schedule_.on_demand : stored).push_back(std::move(step));
+      (step.demand && !step.demand->spread ? schedule_.on_demand : stored)
+          .push_back(std::move(step));
     }
     return stored;
   }
@@ -48,6 +54,9 @@ class WindowPlanner {
  private:
   struct Facts {
     bool is_table = false;
+    bool is_gathered = false;
+    bool is_spread = false;
+    dim_t largest_reader = 0;
     dim_t readers = 0;
     dim_t repeats = 0;
     double work = 0;
@@ -65,26 +74,55 @@ class WindowPlanner {
            });
   }
 
+  bool may_spread(const Step& step) const {
+    const std::size_t id = step.outputs[0].buffer;
+    const Placement& place = fusion_.placements[id];
+    if (place.wanted) return conditions_.purpose == Purpose::spread;
+    const dim_t size = entries_[id].size;
+    return conditions_.parts > 0 && !place.window && !facts_[id].is_gathered &&
+           (step.kind == Kind::elementwise || step.kind == Kind::update ||
+            step.kind == Kind::scan) &&
+           size >
+               std::max(most_unspread_elements, facts_[id].largest_reader / most_spread_broadcast);
+  }
+
+  // A result is divided between rows, and anything else anywhere.
+  void spread(Step& step) {
+    Output& output = step.outputs[0];
+    const Entry& entry = entries_[output.buffer];
+    const dim_t units = entry.standing.root ? entry.shape[0] : entry.size;
+    step.demand->spread = facts_[output.buffer].is_spread = true;
+    schedule_.streamed[output.buffer] = true;
+    output.bytes = ceil_div(units, conditions_.parts) * (entry.bytes() / units);
+    output.reason += "; divided among the ranks";
+    output.kept = false;
+  }
+
   // Every reader of the step has been decided.
   void decide(Step& step) {
     dim_t repeats = 1;
-    if (may_run_on_demand(step)) {
+    if (const bool on_demand = may_run_on_demand(step); on_demand || may_spread(step)) {
       const std::size_t id = step.outputs[0].buffer;
       Step by_axis = lower_by_axis(entries_, fusion_, *fusion_.placements[id].group);
       const Extents extents(entries_[id].shape.begin(), entries_[id].shape.end());
       if (written_coordinates(by_axis.passes[0], extents)) {
         step = std::move(by_axis);
         step.demand = {extents};
-        for (Output& output : step.outputs) {
-          repeats = std::max(repeats, facts_[output.buffer].repeats);
-          schedule_.streamed[output.buffer] = true;
-          output = {.buffer = output.buffer,
-                    .reason = output.reason + "; a window at a time, on demand",
-                    .kept = false};
-        }
+        if (!on_demand) spread(step);
       }
     }
+    if (step.demand && !step.demand->spread) {
+      for (Output& output : step.outputs) {
+        repeats = std::max(repeats, facts_[output.buffer].repeats);
+        schedule_.streamed[output.buffer] = true;
+        output = {.buffer = output.buffer,
+                  .reason = output.reason + "; a window at a time, on demand",
+                  .kept = false};
+      }
+    }
+    for (const std::size_t table : step.passes[0].tables) facts_[table].is_gathered = true;
     for (const std::size_t buffer : buffers_needed(step, entries_)) {
+      facts_[buffer].largest_reader = std::max(facts_[buffer].largest_reader, step.elements);
       ++facts_[buffer].readers;
       facts_[buffer].repeats += repeats;
     }
@@ -95,7 +133,7 @@ class WindowPlanner {
     const std::size_t id = step.outputs[0].buffer;
     const auto is_streamed = [&](std::size_t buffer) { return schedule_.streamed[buffer]; };
     const std::vector<std::size_t> needed = buffers_needed(step, entries_);
-    step.streams = std::ranges::any_of(needed, is_streamed) ||
+    step.streams = conditions_.parts > 0 || std::ranges::any_of(needed, is_streamed) ||
                    std::ranges::any_of(step.outputs, is_streamed, &Output::buffer);
     if (step.streams || conditions_.interruptible) {
       schedule_.least_share =
@@ -107,6 +145,7 @@ class WindowPlanner {
       work += facts_[buffer].work * std::min(ratio(entries_[buffer].size, step.elements), 1.0);
     step.demand->work = work * ratio(step.elements, entries_[id].size);
     if (step.kind == Kind::update) add_base(step);
+    if (step.demand->spread) return;
     for (const Output& output : step.outputs) facts_[output.buffer].work = step.demand->work;
     // One share for its own job, and one for its latest window.
     if (!step.demand->continues) schedule_.shares += 2;
@@ -123,7 +162,7 @@ class WindowPlanner {
         copy_pass_by_axis(entries_[id].dtype, step.demand->extents, base, all, id, all));
     step.demand->work += facts_[base].work;
     if (entries_[base].kind() == Kind::update && schedule_.streamed[base] &&
-        facts_[base].readers == 1)
+        facts_[base].readers == 1 && !facts_[base].is_spread)
       step.demand->continues = base;
   }
 

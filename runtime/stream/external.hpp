@@ -18,6 +18,18 @@ class Source : public jit::Memory {
   virtual bool prefers_long_reads() const { return false; }
 };
 
+struct Footprint;
+
+/// A source that other processes hold parts of. It is asked for whole windows instead, only when
+/// they are needed and on the evaluating thread.
+class RemoteSource : public Source {
+ public:
+  using Source::Source;
+
+  /// The footprint's elements, packed in host memory.
+  virtual std::shared_ptr<const Memory> window(const Footprint& footprint) const = 0;
+};
+
 /// Stands in an evaluation as its result's memory.
 class Sink : public jit::Memory {
  public:

@@ -108,6 +108,13 @@ Box Job::whole() const {
   return has_inner() ? box.with({0, volume(pass.geometry.inner) - 1}) : box;
 }
 
+Places Job::results() const {
+  Places places;
+  for (const Access& access : writes)
+    places.push_back({access.buffer.memory, walks[access.operands[0]]});
+  return places;
+}
+
 std::vector<Box> Job::pieces(const Box& box) const {
   if (pass.geometry.inner.size() <= 1) return {box};
   const Extents extents = extents_of(pass);

@@ -47,6 +47,8 @@ class Job {
   jit::Pattern pattern() const { return kernel->pattern; }
   bool has_inner() const { return !pass.geometry.inner.empty(); }
   Box whole() const;
+  /// Where it writes, if its outputs have memory.
+  Places results() const;
   std::vector<Box> pieces(const Box& box) const;
   std::vector<Load> loads(const Access& access, const Box& piece) const;
   /// How many unneeded elements are better read than skipped.

@@ -56,6 +56,10 @@ class Sieve {
   std::vector<std::byte> held_;
 };
 
+const RemoteSource* remote_of(const SourceWindow& window) {
+  return dynamic_cast<const RemoteSource*>(window.source);
+}
+
 }  // namespace
 
 class Reader::Reading {
@@ -131,7 +135,7 @@ void Reader::expect(std::span<const SourceWindow> windows) {
   for (const Reading& reading : ahead_) room -= reading.window.bytes();
   for (const SourceWindow& window : windows) {
     if (window.bytes() < least_early_bytes || window.bytes() > room ||
-        std::ranges::count(ahead_, window, &Reading::window) > 0) {
+        remote_of(window) != nullptr || std::ranges::count(ahead_, window, &Reading::window) > 0) {
       continue;
     }
     ahead_.emplace_back(window, run_, round_).start();
@@ -140,6 +144,7 @@ void Reader::expect(std::span<const SourceWindow> windows) {
 }
 
 MemoryPtr Reader::take(const SourceWindow& window) {
+  if (const RemoteSource* const remote = remote_of(window)) return remote->window(window.footprint);
   const auto early = std::ranges::find(ahead_, window, &Reading::window);
   if (early == ahead_.end()) return Reading(window, run_, round_).finish();
   MemoryPtr memory = early->finish();

@@ -27,17 +27,16 @@ Streamer::Streamer(const plan::Schedule& schedule, graph::Snapshot& snapshot, ji
   }
 }
 
-std::string_view Streamer::run(const plan::Pass& pass) {
-  Job& job = job_for(pass);
-  job.reports = true;
-  Places writes;
-  for (const Access& access : job.writes)
-    writes.push_back({access.buffer.memory, job.walks[access.operands[0]]});
-  Box box = job.whole();
-  if (job.pattern() == jit::Pattern::scan)
-    box = box.leading(job.kept).with({pass.geometry.window_begin, pass.geometry.window_end - 1});
-  run_box(*this, job, box, writes);
-  return executor_;
+dim_t Streamer::run(const plan::Step& step) {
+  for (const plan::Pass& pass : step.passes) {
+    Job& job = job_for(pass);
+    job.reports = true;
+    Box box = job.whole();
+    if (job.pattern() == jit::Pattern::scan)
+      box = box.leading(job.kept).with({pass.geometry.window_begin, pass.geometry.window_end - 1});
+    run_box(*this, job, box, job.results());
+  }
+  return step.elements;
 }
 
 std::vector<const plan::Step*> Streamer::demanded() const {

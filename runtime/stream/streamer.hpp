@@ -20,10 +20,19 @@ class Streamer {
   Streamer(const plan::Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
            Watch& watch, dim_t share);
 
-  /// Runs a pass whose outputs have memory, and names the executor.
-  std::string_view run(const plan::Pass& pass);
+  /// Runs a step whose outputs have memory, and gives its number of elements.
+  dim_t run(const plan::Step& step);
+  /// What ran the latest launch.
+  std::string_view executor() const { return executor_; }
   /// The steps that were run on demand.
   std::vector<const plan::Step*> demanded() const;
+
+  // For ranks, which each run a part of a step:
+
+  Job& job_for(const plan::Pass& pass);
+  /// Writes a box of the outputs of a step with a demand, at the positions that `layout` gives.
+  void compute(const plan::Step& step, const Box& box, const Affine& layout,
+               const std::vector<MemoryPtr>& outputs);
 
   // For the patterns:
 
@@ -61,7 +70,6 @@ class Streamer {
     std::vector<Affine> along;
   };
 
-  Job& job_for(const plan::Pass& pass);
   Buffer buffer(std::size_t number) const;
   Places inputs(const Job& job, const Box& piece);
   /// Device memory that holds the footprint, packed from the element that is returned with it.
@@ -71,8 +79,6 @@ class Streamer {
 
   // In on_demand.cpp.
   std::pair<MemoryPtr, dim_t> computed(std::size_t buffer, const Footprint& footprint);
-  void compute(const plan::Step& step, const Box& box, const Affine& layout,
-               const std::vector<MemoryPtr>& outputs);
   /// The latest first.
   std::vector<Layer> layers(const plan::Step& step, const Box& box);
 

@@ -8,7 +8,7 @@ run("libingot" ${CMAKE_COMMAND} --install ${INGOT_BUILD} --prefix ${SCRATCH}/ins
 file(RENAME ${SCRATCH}/installed ${prefix})
 
 run("Generating done" ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/consumer -B ${build}
-  -DCMAKE_PREFIX_PATH=${prefix})
+  -DCMAKE_PREFIX_PATH=${prefix} -DWITH_MPI=${HAS_MPI})
 run("Linking" ${CMAKE_COMMAND} --build ${build} --parallel 1)
 
 foreach(program "${build}/program" "${build}/host;${build}/libplugin.so")
@@ -17,6 +17,15 @@ foreach(program "${build}/program" "${build}/host;${build}/libplugin.so")
     run("^499999500000 llvm" ${CMAKE_COMMAND} -E env INGOT_EXECUTOR=llvm ${program})
   endif()
 endforeach()
+
+# Only a program that asks for the component mpi needs MPI.
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${build}/program RESOLVED_DEPENDENCIES_VAR libraries)
+if(libraries MATCHES "/libmpi" OR NOT libraries MATCHES "/libingot")
+  message(FATAL_ERROR "expected Ingot and no MPI among ${libraries}")
+endif()
+if(HAS_MPI)
+  run("^499999500000 " ${MPIRUN} 2 ${build}/ranks)
+endif()
 
 # The modules come from the moved tree, and only a program that insists on one needs it.
 if(HAS_LLVM)

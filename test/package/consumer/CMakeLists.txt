@@ -21,3 +21,9 @@ target_link_libraries(plugin PRIVATE work)
 
 add_executable(host host.cpp)
 target_link_libraries(host PRIVATE ${CMAKE_DL_LIBS})
+
+if(WITH_MPI)
+  find_package(ingot 0.1 REQUIRED COMPONENTS mpi)
+  add_executable(ranks ranks.cpp)
+  target_link_libraries(ranks PRIVATE ingot::mpi)
+endif()

@@ -1,0 +1,21 @@
+# One program that every rank runs, with the single process as its oracle.
+
+ingot_sources(sources .)
+add_executable(ingot_mpi_tests ${sources})
+ingot_configure_test(ingot_mpi_tests)
+target_link_libraries(ingot_mpi_tests PRIVATE ingot_test_support ingot::mpi)
+
+function(add_mpi_test name ranks device)
+  add_test(NAME mpi.${name} COMMAND ${INGOT_MPIRUN} ${ranks} $<TARGET_FILE:ingot_mpi_tests> ${ARGN})
+  # The time limit is what catches a rank that is left waiting. Ranks yield as they wait, so
+  # beside another test they would crawl.
+  set_tests_properties(mpi.${name} PROPERTIES LABELS mpi TIMEOUT 300 RUN_SERIAL ON ENVIRONMENT
+    "INGOT_DEVICE=${device};${INGOT_TEST_ENVIRONMENT};${INGOT_FEW_BUILTINS};ASAN_OPTIONS=detect_leaks=0")
+endfunction()
+
+foreach(ranks 1 2 3 5)
+  add_mpi_test(${ranks}_ranks ${ranks} cpu)
+endforeach()
+if(TARGET ingot_opencl)
+  add_mpi_test(opencl 2 opencl --run_test=parts/every_exchange)
+endif()
