@@ -1,6 +1,7 @@
 // Random programs of views, assignments, reductions and scans against the naive evaluator.
 // INGOT_TEST_PROGRAMS sets how many run, INGOT_TEST_SEED the first one's seed, and INGOT_TEST_SIZE
 // about how many elements their arrays have.
+#include "test/support/files.hpp"
 #include "test/support/random_program.hpp"
 #include "test/support/test.hpp"
 
@@ -28,7 +29,8 @@ BOOST_AUTO_TEST_CASE(agree_when_streamed) {
   const dim_t count = environment_number("INGOT_TEST_PROGRAMS", usual);
   for (dim_t seed = first; seed < first + count; ++seed) {
     const dim_t size = environment_number("INGOT_TEST_SIZE", seed % 8 == 7 ? 60'000 : 8000);
-    BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed), size, true));
+    BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed), size,
+                                  {in_file, saved_frugally, "in_file", "saved_frugally"}));
   }
 }
 

@@ -1,5 +1,6 @@
 // Arrays of which each rank holds some rows.
 #include "test/mpi/ranks.hpp"
+#include "test/support/random_program.hpp"
 
 namespace ingot::test {
 namespace {
@@ -8,6 +9,12 @@ void relax(Array& u) {
   const Index mid{1, -1}, lo{0, -2}, hi{2, end};
   u(mid, mid) = 0.25 * (u(lo, mid) + u(hi, mid) + u(mid, lo) + u(mid, hi));
 }
+
+Array divided(const Host& host) {
+  return host.shape.size() == 0 ? to_array(host) : in_uneven_parts(host);
+}
+
+Host redivided(const Array& a) { return to_host(a.ndim() == 0 ? a : team().distribute(a)); }
 
 }  // namespace
 
@@ -125,6 +132,18 @@ BOOST_AUTO_TEST_CASE(no_rank_evaluates_them_alone) {
     CHECK_REJECTS(save_npy("/dev/null", a), "divided among ranks");
   }
   BOOST_TEST(team().together([&] { return sum(a).item<dim_t>(); }) == 10 * team().size());
+}
+
+BOOST_AUTO_TEST_CASE(random_programs_agree_with_the_naive_evaluator) {
+  const dim_t first = environment_number("INGOT_TEST_SEED", 1000 * team().size());
+  for (dim_t seed = first; seed < first + environment_number("INGOT_TEST_PROGRAMS", 25); ++seed) {
+    const Route route = seed % 2 == 0 ? Route{divided, to_host, "divided", "to_host"}
+                                      : Route{divided, redivided, "divided", "redivided"};
+    team().together([&] {
+      const dim_t size = environment_number("INGOT_TEST_SIZE", 20'000);
+      BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed), size, route));
+    });
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

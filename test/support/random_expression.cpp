@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "ingot/ingot.hpp"
-#include "test/support/files.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/reduce.hpp"
 #include "test/support/naive/views.hpp"
@@ -156,8 +155,7 @@ Twin RandomExpressions::fresh(const Shape& shape) {
   const std::string arguments = fmt::format("{}, {}", name_of(type), code_of(shape));
   const auto seed = static_cast<std::uint64_t>(dice.below(1000));
   const auto stored = [&](const Host& host, const std::string& code) {
-    if (streams) return Twin{in_file(host), host, fmt::format("in_file({})", code)};
-    return Twin{to_array(host), host, fmt::format("to_array({})", code)};
+    return Twin{route.in(host), host, fmt::format("{}({})", route.in_name, code)};
   };
   const dim_t kind = dice.below(12);
   if (kind == 0) {

@@ -15,6 +15,14 @@ struct Twin {
   std::string code;
 };
 
+/// How a program's data gets in and its results get out, and those functions' names.
+struct Route {
+  Array (*in)(const Host&) = to_array;
+  Host (*out)(const Array&) = to_host;
+  const char* in_name = "to_array";
+  const char* out_name = "to_host";
+};
+
 std::string code_of(const Shape& shape);
 std::string code_of(const std::vector<Index>& indices);
 
@@ -32,8 +40,7 @@ class RandomExpressions {
 
   Dice dice;
   std::vector<Twin> variables;
-  /// Whether data comes from files.
-  bool streams = false;
+  Route route;
 
  private:
   dim_t any_extent(dim_t most);

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include "ingot/ingot.hpp"
-#include "test/support/files.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/views.hpp"
 #include "test/support/process.hpp"
-#include "test/support/random_expression.hpp"
 
 namespace ingot::test {
 namespace {
@@ -15,7 +13,7 @@ namespace {
 class RandomProgram : RandomExpressions {
  public:
   using RandomExpressions::RandomExpressions;
-  using RandomExpressions::streams;
+  using RandomExpressions::route;
 
   /// Throws at the first wrong result.
   void run() {
@@ -123,11 +121,9 @@ class RandomProgram : RandomExpressions {
   }
 
   void check(const Twin& variable) {
-    write(fmt::format("BOOST_TEST(hash_of({}({})) == {:#x}U)",
-                      streams ? "saved_frugally" : "to_host", variable.code,
+    write(fmt::format("BOOST_TEST(hash_of({}({})) == {:#x}U)", route.out_name, variable.code,
                       hash_of(variable.host)));
-    const Verdict verdict = same_bits(
-        streams ? saved_frugally(variable.array) : to_host(variable.array), variable.host);
+    const Verdict verdict = same_bits(route.out(variable.array), variable.host);
     if (!verdict)
       throw std::runtime_error(std::string(verdict.message().begin(), verdict.message().end()));
   }
@@ -138,9 +134,9 @@ class RandomProgram : RandomExpressions {
 
 }  // namespace
 
-Verdict run_random_program(std::uint64_t seed, dim_t size, bool streams) {
+Verdict run_random_program(std::uint64_t seed, dim_t size, const Route& route) {
   RandomProgram program(seed, size);
-  program.streams = streams;
+  program.route = route;
   try {
     program.run();
     return true;
