@@ -25,6 +25,31 @@ std::vector<Box> boxes_within(Range positions, const plan::Extents& extents) {
 
 Box kept_of(const stream::Job& job) { return job.whole().leading(job.kept); }
 
+// The box, cut at the edges of what the step's own kernel writes. Inside, an assignment then needs
+// no copy of its base.
+std::vector<Box> cut_at_region(const plan::Step& step, Box box) {
+  const plan::Pass& pass = step.passes.back();
+  const std::vector<plan::Affine> along = *written_coordinates(pass, step.demand->extents);
+  std::vector<Box> pieces;
+  for (std::size_t axis = 0; axis < box.rank(); ++axis) {
+    const Range all = box.along(axis);
+    const Range region = range_of(along[axis], extents_of(pass));
+    if (!region.meets(all)) break;
+    const Range inside{std::max(all.low, region.low), std::min(all.high, region.high)};
+    const auto narrow = [&](Range range) {
+      box.first[axis] = range.low;
+      box.count[axis] = range.count();
+      return box;
+    };
+    for (const Range outside : {Range{all.low, inside.low - 1}, Range{inside.high + 1, all.high}}) {
+      if (outside.count() > 0) pieces.push_back(narrow(outside));
+    }
+    narrow(inside);
+  }
+  pieces.push_back(box);
+  return pieces;
+}
+
 // The largest subtrees of a reduction that no two ranks have a part of, in order.
 struct Subtrees {
   std::vector<Range> ranges;
@@ -199,8 +224,10 @@ void Steps::spread(Streamer& streamer, const plan::Step& step) {
     memory = streamer.backend().allocate(own.count() * element_bytes);
     plan::Affine layout = packed(whole);
     layout.offset = -own.low;
-    for (const Box& box : stream::boxes_of(own, extents))
-      streamer.compute(step, box, layout, {memory});
+    for (const Box& box : stream::boxes_of(own, extents)) {
+      for (const Box& piece : cut_at_region(step, box))
+        streamer.compute(step, piece, layout, {memory});
+    }
     memory = stream::to_host(streamer.backend(), memory);
   }
   snapshot_.memory(buffer) = Part::make(team_, std::move(elements), element_bytes, memory);
