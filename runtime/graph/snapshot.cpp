@@ -192,13 +192,12 @@ std::vector<Entry> Snapshot::entries() const {
 void Snapshot::restate(std::span<const dim_t> salt, std::span<const Standing> standings) {
   auto at = std::ranges::copy(salt, key_.begin()).out;
   for (const Standing standing : standings) {
-    HeaderWords words{};
-    std::copy_n(at, words.size(), words.begin());
-    auto header = std::bit_cast<Header>(words);
+    const auto recipe = std::bit_cast<Recipe>(RecipeWords{at[0], at[1]});
+    auto header = std::bit_cast<Header>(static_cast<std::uint32_t>(at[2]));
     header.standing = standing;
-    at = std::ranges::copy(std::bit_cast<HeaderWords>(header), at).out;
-    at += header.rank + header.recipe.operand_count;
-    if (has_view(header.recipe.kind)) at += 2 * header.view_rank + 1;
+    at[2] = std::bit_cast<std::uint32_t>(header);
+    at += 3 + header.rank + recipe.operand_count;
+    if (has_view(recipe.kind)) at += 2 * header.view_rank + 1;
   }
 }
 

@@ -7,6 +7,7 @@
 #include "jit/support/fork_safe_mutex.hpp"
 #include "runtime/plan/cuts.hpp"
 #include "runtime/plan/evaluate.hpp"
+#include "runtime/ranks/team.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -76,6 +77,7 @@ void note_reduction(Node& reduction, const Node& operand) {
   if (reduction.state.load(relaxed) == 0 || reduction.reads_source.load(relaxed)) return;
   if (is_only_generated(operand)) return;
   const std::vector<Array> due = enter(reduction);
+  const ranks::Team::Scope alone(nullptr);  // other ranks may have other records
   if (std::ranges::any_of(roots_by_device(due), keep_old_states)) eval(due);
 }
 
