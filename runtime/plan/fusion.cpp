@@ -50,6 +50,8 @@ struct Facts {
   dim_t own_cost = 0;
   dim_t own_inputs = 0;
   bool counted = false;
+  // Whether it is too much for one kernel together with what reads it.
+  bool stands_alone = false;
   bool reads_source = false;
   std::vector<Use> uses;
   bool has_more_uses = false;
@@ -133,12 +135,14 @@ class Fuser {
     } else if ((facts.own_inputs > most_inputs || facts.own_cost > most_cost) &&
                (fits(id) || placement(id).unwieldy)) {
       require(id, "keeps the kernel small");
+      facts.stands_alone = true;
     } else if (entry.kind() != Kind::stored) {
       return;
     }
     facts = {.level = facts.level,
              .largest_source = entry.size,
              .own_inputs = 1,
+             .stands_alone = facts.stands_alone,
              .reads_source = facts.reads_source};
   }
 
@@ -306,8 +310,9 @@ class Fuser {
       if (early) require(id, "read after its array is assigned to");
       if (place.reason.empty()) place.reason = reason_to_store(id);
       if (!place.reason.empty()) {
-        place.group = early ? add_group({.shape = entry.shape, .level = facts_[id].level}, false)
-                            : group_for(id);
+        place.group = early || facts_[id].stands_alone
+                          ? add_group({.shape = entry.shape, .level = facts_[id].level}, false)
+                          : group_for(id);
         fusion_.groups[*place.group].stores.push_back(id);
       }
     }

@@ -50,6 +50,19 @@ BOOST_AUTO_TEST_CASE(an_expression_is_one_kernel_named_parts_and_all) {
   BOOST_TEST(plan.bytes_moved == 3 * grid_bytes);
 }
 
+BOOST_AUTO_TEST_CASE(an_expression_of_very_many_arrays_is_split_into_small_kernels) {
+  std::vector<Array> terms(256);
+  for (Array& term : terms) term = eval(ones({8}));
+  for (std::size_t half = terms.size() / 2; half > 0; half /= 2) {
+    std::vector<Array> sums(half);
+    for (std::size_t i = 0; i < half; ++i) sums[i] = terms[i] + terms[half + i];
+    terms = std::move(sums);
+  }
+  const Plan plan = explain(terms[0]);
+  for (const Plan::Kernel& kernel : plan.kernels) BOOST_TEST(kernel.bytes_read <= 64 * 8 * 4);
+  BOOST_TEST(holds(terms[0](3), f32, {256}));
+}
+
 BOOST_AUTO_TEST_CASE(sibling_reductions_are_one_pass_over_their_producer) {
   const Array a = stored_grid();
   for (const Axes& axes : {Axes(), Axes(0), Axes(1)}) {
