@@ -40,7 +40,7 @@ class Errands {
     const std::span target(into, as_size(run.count * element_bytes_));
     errand.targets.push_back(target);
     errand.answer.resize(errand.answer.size() + target.size());
-    open_bytes_ += std::ssize(target) + dim_t{sizeof run + sizeof target};
+    open_bytes_ += std::ssize(target) + dim_t{sizeof(Run) + 2 * sizeof into};
     if (open_bytes_ >= most_open_bytes) finish();
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 #include <set>
 
 #include "jit/kernel/derived.hpp"
@@ -166,9 +167,9 @@ Division Steps::proportions(const plan::Step& step) const {
     }
   };
   add_reads(step);
-  for (auto other = schedule_.on_demand.rbegin(); other != schedule_.on_demand.rend(); ++other) {
+  for (const plan::Step& other : schedule_.on_demand | std::views::reverse) {
     const auto is_read = [&](const plan::Output& output) { return read.contains(output.buffer); };
-    if (std::ranges::any_of(other->outputs, is_read)) add_reads(*other);
+    if (std::ranges::any_of(other.outputs, is_read)) add_reads(other);
   }
   const Division* best = nullptr;
   for (const std::size_t buffer : read) {
