@@ -22,8 +22,9 @@ constexpr double hottest = 100;
 
 ig::Array exact_field(ig::dim_t side, ig::dim_t steps) {
   // Short waves fade fast enough for a wrong step to show.
+  const ig::dim_t waves = side / 200 + 1;
   const double angle =
-      static_cast<double>(side / 200 + 1) * std::numbers::pi / static_cast<double>(side - 1);
+      static_cast<double>(waves) * std::numbers::pi / static_cast<double>(side - 1);
   const auto x = ig::arange(side, ig::f64) * angle;
   const double decay = (std::cos(3 * angle) + std::cos(2 * angle)) / 2;
   return hottest * std::pow(decay, steps) * ig::sin(3 * x({}, ig::newaxis)) * ig::sin(2 * x);

@@ -11,7 +11,7 @@ void relax(Array& u) {
 }
 
 Array divided(const Host& host) {
-  return host.shape.size() == 0 ? to_array(host) : in_uneven_parts(host);
+  return host.shape.empty() ? to_array(host) : in_uneven_parts(host);
 }
 
 Host redivided(const Array& a) { return to_host(a.ndim() == 0 ? a : team().distribute(a)); }
