@@ -22,10 +22,13 @@ bool anyone_waits = false;
 // keeps no list of waiters that a fork could leave dangling.
 constinit std::atomic<int> wake_ups{0};
 
-void wake_waiters() {
-  if (!std::exchange(anyone_waits, false)) return;
+void wake_all() {
   ++wake_ups;
   wake_ups.notify_all();
+}
+
+void wake_waiters() {
+  if (std::exchange(anyone_waits, false)) wake_all();
 }
 
 thread_local bool inside_callback = false;
@@ -66,7 +69,8 @@ void sort_by_sequence(std::pmr::vector<Node*>& nodes) {
 
 }  // namespace
 
-Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt)
+Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt,
+                   const std::stop_token& stop)
     : salt_words_(salt.size()) {
   std::pmr::vector<Node*> nodes(&resource_);
   nodes.reserve(32);
@@ -78,7 +82,12 @@ Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt)
     anyone_waits = true;
     const int seen = wake_ups;
     lock.unlock();
-    wake_ups.wait(seen);
+    {
+      const std::stop_callback on_stop(stop, &wake_all);
+      wake_ups.wait(seen);
+    }
+    if (stop.stop_requested())
+      throw Cancelled("the evaluation was stopped while it waited for another");
     lock.lock();
   }
   sort_by_sequence(nodes);

@@ -5,6 +5,7 @@
 
 #include <memory_resource>
 #include <optional>
+#include <stop_token>
 #include <string_view>
 #include <vector>
 
@@ -47,8 +48,10 @@ struct Entry {
 class Snapshot {
  public:
   /// Waits while another thread computes any of the nodes, then claims them all. `salt` is
-  /// whatever else the plan depends on. The roots are on one device, and none is empty.
-  Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt);
+  /// whatever else the plan depends on. The roots are on one device, and none is empty. A stop
+  /// ends the wait with Cancelled.
+  Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt,
+           const std::stop_token& stop = {});
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
   ~Snapshot();

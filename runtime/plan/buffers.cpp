@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <limits>
 
+#include "jit/cpu/cursor.hpp"
 #include "runtime/plan/lower.hpp"
 
 namespace ingot::plan {
 namespace {
 
 // A step this short ends soon enough for a caller who asks it to stop.
-constexpr dim_t most_atomic_elements = dim_t{1} << 22;
+constexpr double most_atomic_work = 0x1p24;
 constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
 constexpr dim_t most_waiting_twins = 64;
 
@@ -120,8 +121,9 @@ class Assigner {
   bool is_expendable(const Step& step, std::size_t id) const {
     if (needed_until_[id] != stage_ || !(committed_[id] || entries_[id].standing.writable))
       return false;
-    const bool may_stop =
-        step.streams || (conditions_.interruptible && step.elements > most_atomic_elements);
+    const double work =
+        static_cast<double>(step.elements) * cpu::work_per_element(*step.passes[0].kernel);
+    const bool may_stop = step.streams || (conditions_.interruptible && work > most_atomic_work);
     return !may_stop || !may_read(step, id);
   }
 

@@ -54,7 +54,7 @@ void evaluate(std::span<Node* const> roots, Purpose purpose, const RunOptions& r
   if (run.memory_limit > 0) conditions.capacity = std::min(conditions.capacity, run.memory_limit);
   conditions.interruptible = stream::can_interrupt(run);
   try {
-    Snapshot snapshot(roots, salt_of(conditions, backend));
+    Snapshot snapshot(roots, salt_of(conditions, backend), run.stop);
     if (std::ranges::any_of(roots, &Node::reads_source) && ranks::holds_parts(snapshot)) {
       if (purpose != Purpose::cut) ranks::refuse_alone();
       roots[0]->depth = 0;  // no rank can cut it alone, so it is left to grow for a while

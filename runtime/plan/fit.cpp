@@ -98,7 +98,7 @@ void refuse(const Fit& fit, Device device, dim_t limit) {
   name << device;
   throw ResourceError(fmt::format(
       "{}: the evaluation needs {} of memory, {} of them for results and what must be stored on "
-      "the way, and {} leaves {}. save_npy can write a result that does not fit",
+      "the way, and {} leaves {}",
       name.str(), bytes_text(fit.need), peak_bytes(*fit.schedule), cause, bytes_text(fit.room)));
 }
 

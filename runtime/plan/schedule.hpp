@@ -46,6 +46,13 @@ struct Output {
   bool tiled = false;
 };
 
+/// A buffer that a step reads at these offsets from each position that it writes, as a stencil
+/// does.
+struct Halo {
+  std::size_t buffer;
+  Range offsets;
+};
+
 /// Of a step that never runs whole: its readers have it compute the windows that they need.
 struct Demand {
   /// The shape of its outputs.
@@ -54,6 +61,8 @@ struct Demand {
   double work = 0;
   /// For an assignment: its base, if that is one too and nothing else reads it.
   std::optional<std::size_t> continues;
+  /// One window of each of these serves all that a range of the outputs reads of it.
+  std::vector<Halo> halos;
   /// Whether it is a stage after all, at which each rank computes and keeps one window.
   bool spread = false;
 };

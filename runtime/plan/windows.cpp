@@ -6,13 +6,14 @@
 #include "jit/cpu/cursor.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/plan/lower.hpp"
+#include "runtime/plan/rereads.hpp"
 #include "runtime/stream/job.hpp"
 
 namespace ingot::plan {
 namespace {
 
-// Each way of reading an intermediate may compute it again, and that multiplies down a chain of
-// stencils. Past this many times it is stored: soon if there is room, and else as a last resort.
+// Each way of reading an intermediate may compute it again, and that multiplies down a chain.
+// Past this many times it is stored: soon if there is room, and else as a last resort.
 constexpr dim_t most_repeats = 4;
 constexpr dim_t most_frugal_repeats = 256;
 // Every rank holds all of an intermediate that is this small, or is broadcast this many times.
@@ -59,7 +60,10 @@ class WindowPlanner {
     dim_t largest_reader = 0;
     dim_t readers = 0;
     dim_t repeats = 0;
+    // The elements that the stencils above it add to a window of it.
+    dim_t halo = 0;
     double work = 0;
+    std::vector<Halo> halos;
   };
 
   bool may_run_on_demand(const Step& step) const {
@@ -124,8 +128,56 @@ class WindowPlanner {
     for (const std::size_t buffer : buffers_needed(step, entries_)) {
       facts_[buffer].largest_reader = std::max(facts_[buffer].largest_reader, step.elements);
       ++facts_[buffer].readers;
-      facts_[buffer].repeats += repeats;
     }
+    count_repeats(step, repeats);
+  }
+
+  void count_repeats(Step& step, dim_t repeats) {
+    const Pass& pass = step.passes[0];
+    const std::size_t id = step.outputs[0].buffer;
+    const auto add = [&](std::size_t buffer, dim_t times) {
+      facts_[buffer].repeats += repeats * std::min(times, most_frugal_repeats + 1);
+    };
+    // With memory to spare, storing a stencil's steps is faster than computing their halos again.
+    const bool has_halos = conditions_.frugal && step.demand && !step.demand->spread;
+    if (step.kind == Kind::update || step.kind == Kind::scatter) {
+      const std::size_t base = entries_[id].operands[0];
+      has_halos ? widen(step.demand->halos, base, {0, 0}) : add(base, 1);
+    }
+    for (const std::size_t table : pass.tables) add(table, 1);
+    // A map can take its windows in any order, at some cost.
+    const bool is_free = conditions_.frugal && pass.kernel->pattern == jit::Pattern::map;
+    for (std::size_t i = 0; i < pass.kernel->first_store(); ++i) {
+      const auto buffer = pass.operands[i].buffer;
+      if (!buffer) continue;
+      if (const auto offset = has_halos ? near_offset(pass, i, entries_) : std::nullopt) {
+        widen(step.demand->halos, *buffer, {*offset, *offset});
+      } else {
+        add(*buffer, is_free ? 1 : sweeps_over(pass, i));
+      }
+    }
+    if (!has_halos) return;
+    for (const auto& [buffer, offsets] : step.demand->halos) {
+      add(buffer, 1);
+      facts_[buffer].halo = std::max(facts_[buffer].halo, facts_[id].halo + offsets.count() - 1);
+    }
+  }
+
+  // Keeps the halos of buffers that are computed on demand, with those of a step that it continues.
+  void settle_halos(Step& step) {
+    const std::size_t id = step.outputs[0].buffer;
+    Demand& demand = *step.demand;
+    std::erase_if(demand.halos, [&](const Halo& halo) {
+      return facts_[halo.buffer].work == 0 || halo.buffer == demand.continues;
+    });
+    if (demand.continues) {
+      for (const Halo& halo : facts_[*demand.continues].halos)
+        widen(demand.halos, halo.buffer, halo.offsets);
+    }
+    facts_[id].halos = demand.halos;
+    // A window takes up to half of a share before its halo is added.
+    schedule_.least_share =
+        std::max(schedule_.least_share, 2 * facts_[id].halo * size_of(entries_[id].dtype));
   }
 
   // Every step that it reads has been measured.
@@ -146,6 +198,7 @@ class WindowPlanner {
     step.demand->work = work * ratio(step.elements, entries_[id].size);
     if (step.kind == Kind::update) add_base(step);
     if (step.demand->spread) return;
+    settle_halos(step);
     for (const Output& output : step.outputs) facts_[output.buffer].work = step.demand->work;
     // One share for its own job, and one for its latest window.
     if (!step.demand->continues) schedule_.shares += 2;

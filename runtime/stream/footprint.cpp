@@ -77,11 +77,10 @@ dim_t Footprint::start_of(dim_t run_number) const {
 
 std::optional<Box> Footprint::as_box(const Extents& extents) const {
   const Affine natural = packed(Box::whole(extents));
-  const dim_t last = start_of(runs() - 1) + run - 1;
   Box box;
   for (std::size_t i = 0; i < extents.size(); ++i) {
-    box =
-        box.with({start / natural.strides[i] % extents[i], last / natural.strides[i] % extents[i]});
+    box = box.with(
+        {start / natural.strides[i] % extents[i], last() / natural.strides[i] % extents[i]});
     if (box.count[i] < 1) return std::nullopt;
   }
   return load_for(natural, box).footprint == *this ? std::optional(box) : std::nullopt;

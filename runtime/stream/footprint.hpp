@@ -25,6 +25,7 @@ struct Footprint {
   dim_t runs() const;
   dim_t size() const { return runs() * run; }
   dim_t start_of(dim_t run_number) const;
+  dim_t last() const { return start_of(runs() - 1) + run - 1; }
   /// The same positions as a box of an array of these extents, if they are one.
   std::optional<Box> as_box(const Extents& extents) const;
 

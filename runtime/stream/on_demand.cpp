@@ -31,9 +31,9 @@ std::optional<Box> writers_of(const Box& target, const std::vector<Affine>& alon
   return all;
 }
 
-bool holds_range(const Footprint& held, const Footprint& wanted) {
-  return held.outer.empty() && wanted.outer.empty() && held.start <= wanted.start &&
-         wanted.start + wanted.run <= held.start + held.run;
+std::size_t output_number(const plan::Step& step, std::size_t buffer) {
+  return as_size(std::ranges::find(step.outputs, buffer, &plan::Output::buffer) -
+                 step.outputs.begin());
 }
 
 }  // namespace
@@ -75,33 +75,51 @@ void Streamer::compute(const plan::Step& step, const Box& box, const Affine& lay
   }
 }
 
-std::pair<MemoryPtr, dim_t> Streamer::computed(std::size_t buffer, const Footprint& footprint) {
-  const plan::Step& step = *producers_.at(buffer);
-  const std::size_t which = as_size(std::ranges::find(step.outputs, buffer, &plan::Output::buffer) -
-                                    step.outputs.begin());
-  Computed& latest = computed_[&step];
-  if (!latest.outputs.empty() &&
-      (latest.footprint == footprint || holds_range(latest.footprint, footprint))) {
-    return {latest.outputs[which], footprint.start - latest.footprint.start};
+std::optional<std::pair<MemoryPtr, dim_t>> Streamer::held(std::size_t buffer,
+                                                          const Footprint& footprint) {
+  const auto producer = producers_.find(buffer);
+  if (producer == producers_.end()) return std::nullopt;
+  const auto& [range, outputs] = computed_[producer->second];
+  if (outputs.empty() || !range.outer.empty() || footprint.start < range.start ||
+      footprint.last() > range.last()) {
+    return std::nullopt;
   }
+  return std::pair(outputs[output_number(*producer->second, buffer)], range.start);
+}
+
+MemoryPtr Streamer::computed(std::size_t buffer, const Footprint& footprint) {
+  const plan::Step& step = *producers_.at(buffer);
+  const std::size_t which = output_number(step, buffer);
+  Computed& latest = computed_[&step];
+  if (!latest.outputs.empty() && latest.footprint == footprint) return latest.outputs[which];
   latest = {footprint};
   const jit::Kernel& kernel = *step.passes.back().kernel;
   for (const ir::Storage storage : kernel.outputs.empty() ? kernel.stores : kernel.outputs)
     latest.outputs.push_back(backend_.allocate(footprint.size() * size_of(storage)));
 
   const Extents& extents = step.demand->extents;
-  if (const auto box = footprint.as_box(extents)) {
+  const std::vector<plan::Halo>& halos = step.demand->halos;
+  const bool is_stencil =
+      std::ranges::any_of(halos, [](const plan::Halo& halo) { return halo.offsets.count() > 1; });
+  if (const auto box = footprint.as_box(extents); box && !footprint.outer.empty() && !is_stencil) {
     compute(step, *box, packed(*box), latest.outputs);
-    return {latest.outputs[which], 0};
+    return latest.outputs[which];
   }
   Affine layout = packed(Box::whole(extents));
   for (dim_t run = 0; run < footprint.runs(); ++run) {
     const dim_t start = footprint.start_of(run);
+    // Else each box and each neighbour would have it computed again, at every step of a chain.
+    for (const auto& [input, offsets] : halos) {
+      const dim_t low = std::max<dim_t>(start + offsets.low, 0);
+      const dim_t end =
+          std::min(start + footprint.run + offsets.high, Box::whole(extents).volume());
+      if (low < end && !held(input, {low, end - low})) computed(input, {low, end - low});
+    }
     layout.offset = run * footprint.run - start;
     for (const Box& box : boxes_of({start, start + footprint.run - 1}, extents))
       compute(step, box, layout, latest.outputs);
   }
-  return {latest.outputs[which], 0};
+  return latest.outputs[which];
 }
 
 }  // namespace ingot::stream

@@ -104,19 +104,22 @@ Places Streamer::inputs(const Job& job, const Box& piece) {
       continue;
     }
     for (const Load& window : job.loads(access, piece)) {
-      const auto [memory, first] = load(access, window.footprint);
-      for (const auto& [operand, walk] : window.readers)
-        places[operand] = {memory, {walk.offset + first, walk.strides}};
+      const auto range = held(access.number, window.footprint);
+      const MemoryPtr memory = range ? range->first : load(access, window.footprint);
+      for (const auto& [operand, walk] : window.readers) {
+        const Affine& own = job.walks[operand];
+        places[operand] = {memory, range ? Affine{own.offset - range->second, own.strides} : walk};
+      }
     }
   }
   for (const Fetch& each : job.fetches) places.push_back(fetch(job, each, piece, places));
   return places;
 }
 
-std::pair<MemoryPtr, dim_t> Streamer::load(const Access& access, const Footprint& footprint) {
+MemoryPtr Streamer::load(const Access& access, const Footprint& footprint) {
   const Source* const source = source_of(access);
   if (source == nullptr) return computed(access.number, footprint);
-  return {to_device(backend_, reader_.take({source, footprint, access.element_bytes})), 0};
+  return to_device(backend_, reader_.take({source, footprint, access.element_bytes}));
 }
 
 Place Streamer::fetch(const Job& job, const Fetch& fetch, const Box& piece, const Places& inputs) {
@@ -126,14 +129,9 @@ Place Streamer::fetch(const Job& job, const Fetch& fetch, const Box& piece, cons
   const MemoryPtr positions = to_host(backend_, located[0].memory);
   const auto read = [&](Range range) {
     const Footprint footprint{range.low, range.count()};
-    std::pair<MemoryPtr, dim_t> found;
-    if (const Source* const source = source_of(access)) {
-      found.first = reader_.take({source, footprint, access.element_bytes});
-    } else {
-      found = computed(access.number, footprint);
-      found.first = to_host(backend_, found.first);
-    }
-    return std::pair(found.first, found.first->host() + found.second * access.element_bytes);
+    const Source* const source = source_of(access);
+    return source != nullptr ? reader_.take({source, footprint, access.element_bytes})
+                             : to_host(backend_, computed(access.number, footprint));
   };
   const MemoryPtr elements =
       read_elements({reinterpret_cast<const dim_t*>(positions->host()), as_size(piece.volume())},

@@ -72,13 +72,16 @@ class Streamer {
 
   Buffer buffer(std::size_t number) const;
   Places inputs(const Job& job, const Box& piece);
-  /// Device memory that holds the footprint, packed from the element that is returned with it.
-  std::pair<MemoryPtr, dim_t> load(const Access& access, const Footprint& footprint);
+  /// Device memory that holds the footprint, packed.
+  MemoryPtr load(const Access& access, const Footprint& footprint);
   Place fetch(const Job& job, const Fetch& fetch, const Box& piece, const Places& inputs);
   void add_first_reads(const Job& job, Box box, std::vector<SourceWindow>& reads);
 
   // In on_demand.cpp.
-  std::pair<MemoryPtr, dim_t> computed(std::size_t buffer, const Footprint& footprint);
+  /// The buffer's latest window and the position that it starts at, if that is one range which
+  /// holds the footprint.
+  std::optional<std::pair<MemoryPtr, dim_t>> held(std::size_t buffer, const Footprint& footprint);
+  MemoryPtr computed(std::size_t buffer, const Footprint& footprint);
   /// The latest first.
   std::vector<Layer> layers(const plan::Step& step, const Box& box);
 

@@ -36,10 +36,11 @@ MemoryPtr read_elements(std::span<const dim_t> positions, dim_t element_bytes, d
   const MemoryPtr elements = memory::allocate(std::ssize(positions) * element_bytes);
   const dim_t longest = 2 * std::ssize(positions);
   const auto take = [&](std::span<const std::size_t> which, Range range) {
-    const auto [memory, first] = read(range);
+    const MemoryPtr memory = read(range);
     for (const std::size_t i : which) {
       std::memcpy(elements->host() + static_cast<dim_t>(i) * element_bytes,
-                  first + (positions[i] - range.low) * element_bytes, as_size(element_bytes));
+                  memory->host() + (positions[i] - range.low) * element_bytes,
+                  as_size(element_bytes));
     }
   };
   std::vector<std::size_t> order(positions.size());

@@ -22,8 +22,8 @@ void each_run(const Footprint& footprint, dim_t element_bytes, dim_t chunk, cons
 void write_window(const Sink& sink, const Footprint& footprint, dim_t element_bytes,
                   const jit::Memory& host, const RunOptions& run);
 
-/// Gives host memory that holds a range of an array, and the range's first element in it.
-using RangeReader = std::function<std::pair<MemoryPtr, const std::byte*>(Range)>;
+/// Gives host memory that holds a range of an array.
+using RangeReader = std::function<MemoryPtr(Range)>;
 
 /// The elements at `positions`, in host memory. Those up to `gap` apart are read together.
 MemoryPtr read_elements(std::span<const dim_t> positions, dim_t element_bytes, dim_t gap,

@@ -94,6 +94,21 @@ BOOST_AUTO_TEST_CASE(another_thread_stops_endless_work) {
   BOOST_TEST(stats().launches == launches);
 }
 
+BOOST_AUTO_TEST_CASE(a_wait_for_another_thread_can_be_stopped) {
+  const Array endless = sum(arange(dim_t{1} << 55));
+  std::atomic<bool> started = false;
+  std::stop_source source;
+  const std::jthread first([&](const std::stop_token& stop) {
+    const auto note = [&](Progress) {
+      if (!started.exchange(true)) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      source.request_stop();
+    };
+    static_cast<void>(throws(typeid(Cancelled), [&] { eval(endless, {stop, note}); }, {}));
+  });
+  while (!started) std::this_thread::yield();
+  CHECK_THROWS(Cancelled, (eval(endless, {.stop = source.get_token()})), "stopped");
+}
+
 BOOST_AUTO_TEST_CASE(a_stopped_update_is_applied_once) {
   for (const bool as_slice : {false, true}) {
     Array x = eval(arange(count, i32));

@@ -61,9 +61,12 @@ Array latest_by_size(const Array& t) {
   return latest;
 }
 
-Array smoothed(Array u) {
+Array smoothed(Array u, int steps) {
   const Index mid{1, -1}, lo{0, -2}, hi{2, end};
-  for (int step = 0; step < 2; ++step) u(mid, mid) = u(lo, mid) + u(hi, mid) + u(mid, lo);
+  for (int step = 0; step < steps; ++step) {
+    u(mid, mid) = (u(lo, mid) + u(hi, mid) + u(mid, lo)) / 3;
+    u({}, 0) = u({}, 1);
+  }
   return u;
 }
 
@@ -118,7 +121,7 @@ BOOST_AUTO_TEST_CASE(a_tall_table) {
            CASE(concat({t, t * 2, flip(t)}, 0)),
            CASE(sum(concat({t, t}, 1), {.axis = 0})),
            CASE(with_patch(t)),
-           CASE(smoothed(t)),
+           CASE(smoothed(t, 2)),
            CASE(tile(t, {1, 2}))});
 }
 
@@ -166,6 +169,21 @@ BOOST_AUTO_TEST_CASE(reading_ahead_keeps_the_bits_the_limit_and_the_errors) {
   const Array total = sum(open_npy(file("a.npy")));
   fs::resize_file(file("a.npy"), 2 * data.size());
   CHECK_THROWS(IoError, (eval(total, {.memory_limit = 4096 * kib})), "a.npy", "cut short");
+}
+
+// Computing each step again for each of its readers would not end in a lifetime.
+BOOST_AUTO_TEST_CASE(a_long_chain_of_stencils_streams) {
+  compare(uniform_data(f32, {30'000, 40}, 11), 2048 * kib, {CASE(sum(smoothed(t, 12)))});
+}
+
+BOOST_AUTO_TEST_CASE(an_intermediate_that_every_row_reads_is_stored) {
+  write_file(file("wide"), "");
+  constexpr dim_t rows = 32, columns = 5'000'000;
+  fs::resize_file(file("wide"), rows * columns);
+  const Array t = open_raw(file("wide"), u8, {rows, columns});
+  BOOST_TEST(explain(sum(t - max(t, {.axis = 0}))).peak_bytes >= columns);
+  const Array tall = reshape(t, {columns, rows});
+  BOOST_TEST(explain(sum(tall - max(tall, {.axis = 1, .keepdims = true}))).peak_bytes == 8);
 }
 
 BOOST_AUTO_TEST_CASE(joining_hundreds_of_files_reads_nothing_yet) {
