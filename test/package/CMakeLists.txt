@@ -1,6 +1,11 @@
-# Ingot as other projects meet it. These install or configure, and never build the library again.
+# Ingot as other projects meet it. Only `fetched` builds the library again.
 
-foreach(script installed deb without_tests)
+set(scripts installed deb without_tests)
+if(TARGET ingot_llvm AND TARGET ingot_opencl)
+  list(APPEND scripts fetched)
+endif()
+
+foreach(script ${scripts})
   add_test(NAME package.${script} COMMAND ${CMAKE_COMMAND}
     -DINGOT_SOURCE=${PROJECT_SOURCE_DIR} -DINGOT_BUILD=${PROJECT_BINARY_DIR}
     -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${script} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
@@ -10,3 +15,6 @@ foreach(script installed deb without_tests)
     "CMAKE_GENERATOR=${CMAKE_GENERATOR}" INGOT_DEVICE=cpu ${INGOT_TEST_ENVIRONMENT})
   set_tests_properties(package.${script} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+if(fetched IN_LIST scripts)
+  set_tests_properties(package.fetched PROPERTIES PROCESSORS 2 TIMEOUT 1800)
+endif()
