@@ -20,6 +20,11 @@ namespace {
               devices.str());
 }
 
+constexpr Operation copy{.name = "copy",
+                         .emit = [](const Emission& x) { return x[0]; },
+                         .cost = 0,
+                         .nan_bits = NanBits::moves};
+
 // A node being put together. An empty one needs no recipe, so no kernel ever sees an empty space.
 class Draft {
  public:
@@ -32,7 +37,11 @@ class Draft {
         std::span<const Array> operands)
       : Draft(recipe, shape, dtype, node_of(operands[0]).device) {
     check(operands.size() <= max_operands, "a node has too many operands");
-    for (const Array& operand : operands) add(name, operand);
+    for (const Array& operand : operands) {
+      // A copy is made to be evaluated, under options that a cut would not heed.
+      if (node_->size != 0 && recipe.operation != &copy) plan::cut_if_overgrown(operand);
+      add(name, operand);
+    }
   }
 
   Node* operator->() const { return node_.get(); }
@@ -50,7 +59,6 @@ class Draft {
     Node& operand = node_of(array);
     if (operand.device != node_->device) reject_devices(name, node_->device, operand.device);
     if (node_->size == 0) return;
-    plan::cut_if_overgrown(array);
     operand.retain();
     node_->operands[node_->recipe.operand_count++] = &operand;
     constexpr auto relaxed = std::memory_order_relaxed;
@@ -76,11 +84,6 @@ Array strided_node(std::string_view name, Kind kind, const Shape& shape, const S
   draft->view = strided;
   return draft.done();
 }
-
-constexpr Operation copy{.name = "copy",
-                         .emit = [](const Emission& x) { return x[0]; },
-                         .cost = 0,
-                         .nan_bits = NanBits::moves};
 
 }  // namespace
 

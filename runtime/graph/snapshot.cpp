@@ -243,6 +243,7 @@ void Snapshot::drop(std::span<const std::size_t> entries) {
 }
 
 CallbackScope::CallbackScope() : outer_(std::exchange(inside_callback, true)) {}
+bool CallbackScope::is_active() { return inside_callback; }
 CallbackScope::~CallbackScope() { inside_callback = outer_; }
 
 std::shared_ptr<jit::Memory> memory_of(const Node& node) {

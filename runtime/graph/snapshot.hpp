@@ -107,6 +107,8 @@ class CallbackScope {
   CallbackScope& operator=(const CallbackScope&) = delete;
   ~CallbackScope();
 
+  static bool is_active();
+
  private:
   bool outer_;
 };

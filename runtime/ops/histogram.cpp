@@ -153,7 +153,7 @@ Value emit_corrected_bin(const Emission& e) {
 }
 
 constexpr graph::Operation corrected_bin{
-    .name = "bin", .emit = emit_corrected_bin, .cost = 14, .has_table = true};
+    .name = "corrected_bin", .emit = emit_corrected_bin, .cost = 14, .has_table = true};
 
 // Whether the estimate is the bin, or up to `slack` more, for the extreme values of every bin.
 template <class T>

@@ -51,13 +51,18 @@ Value emit_search(const Emission& e) {
   return base + from_mask(passes_entry(base), ir::Type::i64);
 }
 
+// Ranks tell operations apart by their names.
+template <Side side>
+constexpr std::string_view name_of_search =
+    side == Side::left ? "searchsorted" : "searchsorted_right";
+
 template <Side side>
 constexpr graph::Operation search{
-    .name = "searchsorted", .emit = emit_search<side>, .cost = 150, .has_table = true};
+    .name = name_of_search<side>, .emit = emit_search<side>, .cost = 150, .has_table = true};
 
 template <Side side>
 constexpr graph::Operation comparison{
-    .name = "searchsorted",
+    .name = name_of_search<side>,
     .emit = [](const Emission& e) { return passes<side>(e[0], e[1], e.in_dtypes[0]); },
     .cost = 3};
 

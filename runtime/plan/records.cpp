@@ -63,10 +63,11 @@ std::vector<Array> enter(Node& node) {
   return due;
 }
 
-// Totals of arrays that the program holds anyway can wait, and may share a pass.
+// Totals of arrays that the program holds anyway can wait, and may share a pass. Nor does
+// evaluating free borrowed memory, which may not even be filled yet.
 bool keep_old_states(const std::vector<Node*>& records) {
   return std::ranges::any_of(graph::Snapshot(records, {}).entries(), [](const Entry& entry) {
-    return entry.kind() == Kind::stored ? !entry.standing.held : entry.standing.variable;
+    return entry.bytes() > small_bytes && (entry.standing.writable || entry.standing.variable);
   });
 }
 
@@ -75,8 +76,10 @@ bool keep_old_states(const std::vector<Node*>& records) {
 void note_reduction(Node& reduction, const Node& operand) {
   if (reduction.size > largest_record || operand.bytes() <= small_bytes) return;
   if (reduction.state.load(relaxed) == 0 || reduction.reads_source.load(relaxed)) return;
-  if (is_only_generated(operand)) return;
-  const std::vector<Array> due = enter(reduction);
+  if (is_only_generated(operand) || graph::CallbackScope::is_active()) return;
+  std::vector<Array> due = enter(reduction);
+  // A record may have passed to a consumer of a file or of other ranks' rows.
+  std::erase_if(due, graph::reads_source);
   const ranks::Team::Scope alone(nullptr);  // other ranks may have other records
   if (std::ranges::any_of(roots_by_device(due), keep_old_states)) eval(due);
 }

@@ -1,6 +1,7 @@
 #include "runtime/stream/streamer.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "jit/support/integers.hpp"
 #include "runtime/stream/transfer.hpp"
@@ -78,10 +79,9 @@ void Streamer::window(Job& job, const Box& box,
   Clock::duration computing{};
   for (const Box& piece : job.pieces(box)) {
     const Places places = inputs(job, piece);
-    if (!upcoming_.empty() && schedule_.has_sources) {
-      std::vector<SourceWindow> next;
-      add_first_reads(*upcoming_.back().first, upcoming_.back().second, next);
-      reader_.expect(next);
+    if (!upcoming_.empty() && schedule_.has_sources && upcoming_.back() != expected_) {
+      expected_ = upcoming_.back();
+      reader_.expect(first_reads(*expected_.first, expected_.second));
     }
     const Clock::time_point start = Clock::now();
     use(piece, places);
@@ -140,26 +140,36 @@ Place Streamer::fetch(const Job& job, const Fetch& fetch, const Box& piece, cons
 }
 
 // What the first window of the box will read, itself or through the steps that it runs on demand.
-void Streamer::add_first_reads(const Job& job, Box box, std::vector<SourceWindow>& reads) {
-  while (const auto axis = split_axis(job, box)) box = box.halves(*axis).first;
-  for (const Box& piece : job.pieces(box)) {
-    for (const Access& access : job.reads) {
-      if (!access.buffer.streamed) continue;
-      for (const Load& window : job.loads(access, piece)) {
-        if (const Source* const source = source_of(access)) {
-          reads.push_back({source, window.footprint, access.element_bytes});
-          continue;
+// It is only a guess, so each job is followed once, however many ways lead to it.
+std::vector<SourceWindow> Streamer::first_reads(const Job& reader, const Box& whole) {
+  std::vector<SourceWindow> reads;
+  std::vector<std::pair<const Job*, Box>> jobs{{&reader, whole}};
+  std::set<const plan::Step*> followed;
+  const auto follow = [&](const plan::Step& step, const Footprint& part) {
+    if (!followed.insert(&step).second) return;
+    const Extents& extents = step.demand->extents;
+    const Box first = part.as_box(extents).value_or(
+        boxes_of({part.start, part.start + part.run - 1}, extents)[0]);
+    for (const Layer& layer : layers(step, first)) jobs.emplace_back(layer.job, layer.box);
+  };
+  while (!jobs.empty()) {
+    auto [job, box] = std::move(jobs.back());
+    jobs.pop_back();
+    while (const auto axis = split_axis(*job, box)) box = box.halves(*axis).first;
+    for (const Box& piece : job->pieces(box)) {
+      for (const Access& access : job->reads) {
+        if (!access.buffer.streamed) continue;
+        for (const Load& window : job->loads(access, piece)) {
+          if (const Source* const source = source_of(access)) {
+            reads.push_back({source, window.footprint, access.element_bytes});
+          } else {
+            follow(*producers_.at(access.number), window.footprint);
+          }
         }
-        const plan::Step& step = *producers_.at(access.number);
-        const Footprint& part = window.footprint;
-        const Extents& extents = step.demand->extents;
-        const Box first = part.as_box(extents).value_or(
-            boxes_of({part.start, part.start + part.run - 1}, extents)[0]);
-        for (const Layer& layer : layers(step, first))
-          add_first_reads(*layer.job, layer.box, reads);
       }
     }
   }
+  return reads;
 }
 
 }  // namespace ingot::stream

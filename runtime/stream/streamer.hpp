@@ -75,7 +75,7 @@ class Streamer {
   /// Device memory that holds the footprint, packed.
   MemoryPtr load(const Access& access, const Footprint& footprint);
   Place fetch(const Job& job, const Fetch& fetch, const Box& piece, const Places& inputs);
-  void add_first_reads(const Job& job, Box box, std::vector<SourceWindow>& reads);
+  std::vector<SourceWindow> first_reads(const Job& reader, const Box& whole);
 
   // In on_demand.cpp.
   /// The buffer's latest window and the position that it starts at, if that is one range which
@@ -95,6 +95,7 @@ class Streamer {
   std::map<const plan::Pass*, Job> jobs_;
   std::map<const plan::Step*, Computed> computed_;
   std::vector<std::pair<Job*, Box>> upcoming_;
+  std::pair<Job*, Box> expected_;
   // Bound in place of a table whose elements are fetched instead.
   MemoryPtr unread_table_;
   std::string_view executor_;

@@ -1,5 +1,6 @@
 // Long loops with no eval(): bounded stack, memory and compilation.
 #include <functional>
+#include "test/support/files.hpp"
 #include "test/support/test.hpp"
 
 namespace ingot::test {
@@ -154,6 +155,24 @@ BOOST_AUTO_TEST_CASE(totals_that_are_put_aside_keep_no_old_states) {
       BOOST_TEST(peaks[at].item<int>() == 2 * round);
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(totals_of_borrowed_memory_and_of_files_wait_to_be_asked_for) {
+  const DeviceScope on_cpu(Device::cpu());
+  constexpr dim_t length = 1 << 19;
+  const Array of_file = sum(in_file(host_of(f32, {1, 2})));
+  std::vector<float> numbers(length);
+  std::vector<Array> totals;
+  const dim_t launches = stats().launches;
+  for (int round = 0; round < 4; ++round) {
+    Array borrowed;
+    borrowed = borrow(std::span<const float>(numbers));
+    totals.push_back(sum(borrowed));
+    totals.push_back(sum(borrowed) + of_file);
+  }
+  BOOST_TEST(stats().launches == launches);
+  numbers[7] = 1;
+  BOOST_TEST(holds(stack(totals), f32, {1, 4, 1, 4, 1, 4, 1, 4}));
 }
 
 BOOST_AUTO_TEST_CASE(memory_returns_when_arrays_go) {

@@ -61,6 +61,13 @@ Array latest_by_size(const Array& t) {
   return latest;
 }
 
+Array heated(Array u, int steps) {
+  const Index mid{1, -1}, lo{0, -2}, hi{2, end};
+  for (int step = 0; step < steps; ++step)
+    u(mid, mid) = 0.25 * (u(lo, mid) + u(hi, mid) + u(mid, lo) + u(mid, hi));
+  return u;
+}
+
 Array smoothed(Array u, int steps) {
   const Index mid{1, -1}, lo{0, -2}, hi{2, end};
   for (int step = 0; step < steps; ++step) {
@@ -174,6 +181,7 @@ BOOST_AUTO_TEST_CASE(reading_ahead_keeps_the_bits_the_limit_and_the_errors) {
 // Computing each step again for each of its readers would not end in a lifetime.
 BOOST_AUTO_TEST_CASE(a_long_chain_of_stencils_streams) {
   compare(uniform_data(f32, {30'000, 40}, 11), 2048 * kib, {CASE(sum(smoothed(t, 12)))});
+  compare(uniform_data(f32, {3000, 260}, 12), 1500 * kib, {CASE(heated(t, 8))});
 }
 
 BOOST_AUTO_TEST_CASE(an_intermediate_that_every_row_reads_is_stored) {
