@@ -16,7 +16,7 @@ namespace ingot::opencl {
 namespace {
 
 constexpr dim_t samples = 1024;
-constexpr std::size_t inputs = 3;
+constexpr std::size_t input_count = 3;
 
 // What it means when each result of `formulas` is wrong.
 constexpr std::array faults{"a multiplication and an addition are contracted or misrounded",
@@ -42,7 +42,7 @@ class Trial {
 
   explicit Trial(jit::Backend& backend) : backend_(backend) {
     std::mt19937_64 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same verdict every time
-    for (std::size_t i = 0; i < inputs * samples; ++i) {
+    for (std::size_t i = 0; i < input_count * samples; ++i) {
       const auto digits = static_cast<std::int64_t>(random());
       values_[i] = std::ldexp(static_cast<T>(digits), static_cast<int>(random() % 8) - 67);
     }
@@ -55,10 +55,11 @@ class Trial {
     const ir::Values in = builder.params(std::array{type, type, type});
     const auto out = formulas(in[0], in[1], in[2], builder.real(type, least_normal));
     results.insert(results.end(), out.begin(), out.end());
-    kernel.inputs.resize(kernel.inputs.size() + inputs, natural_storage(type));
+    kernel.inputs.resize(kernel.inputs.size() + input_count, natural_storage(type));
     kernel.stores.resize(kernel.stores.size() + out.size(), natural_storage(type));
-    for (std::size_t i = 0; i < inputs + out.size(); ++i) {
-      (i < inputs ? reads : writes).push_back({memory_.get(), static_cast<dim_t>(i) * samples});
+    for (std::size_t i = 0; i < input_count + out.size(); ++i) {
+      (i < input_count ? reads : writes)
+          .push_back({memory_.get(), static_cast<dim_t>(i) * samples});
     }
   }
 
@@ -69,8 +70,8 @@ class Trial {
     for (std::size_t i = 0; i < samples; ++i) {
       const auto right = formulas(column(0)[i], column(1)[i], column(2)[i], least_normal);
       for (std::size_t j = 0; j < faults.size(); ++j) {
-        wrong[j] =
-            wrong[j] || std::bit_cast<Bits>(column(inputs + j)[i]) != std::bit_cast<Bits>(right[j]);
+        wrong[j] = wrong[j] ||
+                   std::bit_cast<Bits>(column(input_count + j)[i]) != std::bit_cast<Bits>(right[j]);
       }
     }
     for (std::size_t j = 0; j < faults.size(); ++j) {
@@ -85,7 +86,7 @@ class Trial {
   static constexpr T least_normal = std::numeric_limits<T>::min();
 
   jit::Backend& backend_;
-  std::vector<T> values_ = std::vector<T>((inputs + faults.size()) * samples);
+  std::vector<T> values_ = std::vector<T>((input_count + faults.size()) * samples);
   std::shared_ptr<jit::Memory> memory_;
 };
 

@@ -13,9 +13,11 @@ run("Initialized" ${git} init --initial-branch=main)
 run("^$" ${git} add --all)
 run("files changed" ${git} commit --message=Sources)
 
+# Clang warns of a function that libstdc++ 12 deprecates and calls itself.
 set(build ${SCRATCH}/build)
 run("Clang.*Generating done" ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/parent -B ${build}
-  -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS= -DINGOT_STRICT=ON -DINGOT_URL=file://${origin})
+  -DCMAKE_CXX_COMPILER=clang++-19 -DINGOT_STRICT=ON
+  -DCMAKE_CXX_FLAGS=-Wno-deprecated-declarations -DINGOT_URL=file://${origin})
 run("Linking" ${CMAKE_COMMAND} --build ${build} --parallel 2)
 run("Total Tests: 0" ${CMAKE_CTEST_COMMAND} --test-dir ${build} --show-only)
 

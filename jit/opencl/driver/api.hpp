@@ -30,7 +30,7 @@ void require(cl_int status, std::string_view who, std::string_view action);
 template <class Query>
 std::string query_text(Query query) {
   std::size_t size = 0;
-  if (query(0, nullptr, &size) != CL_SUCCESS) return {};
+  if (query(std::size_t{0}, nullptr, &size) != CL_SUCCESS) return {};
   std::string text(size, '\0');
   if (size == 0 || query(size, text.data(), nullptr) != CL_SUCCESS) return {};
   text.erase(text.find_last_not_of(std::string_view(" \n\0", 3)) + 1);

@@ -8,7 +8,7 @@ namespace {
 // Per position: its index, its value and its place in the table.
 constexpr dim_t entry_words = 3;
 // A place holds a 32-bit position plus one, so a word per position keeps the table half empty.
-constexpr dim_t scratch_bytes = (entry_words + 1) * word_bytes;
+constexpr dim_t scratch_per_element = (entry_words + 1) * word_bytes;
 
 class Scatter final : public Schedule {
  public:
@@ -39,7 +39,8 @@ class Scatter final : public Schedule {
 
   void enqueue(Run& run) const override {
     const dim_t total = volume(job_.geometry.kept);
-    const dim_t most = std::min(total, floor_power_of_two(job_.units_per_launch(1, scratch_bytes)));
+    const dim_t most =
+        std::min(total, floor_power_of_two(job_.units_per_launch(1, scratch_per_element)));
     const dim_t table_words = ceil_power_of_two(most);
     const auto bits = static_cast<dim_t>(std::bit_width(as_size(table_words)));
     cl_mem entries = run.scratch(most * entry_words);
