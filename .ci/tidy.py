@@ -54,7 +54,7 @@ def gather(files: list[Path], build: Path) -> list[Group]:
     groups: list[Group] = []
     for file in sorted(files):
         text = file.read_text()
-        flags = known.get(file) or known[Path("examples/hello.cpp").resolve()]
+        flags = known.get(file) or known[Path("examples/mpi_heat.cpp").resolve()]
         names = {kind or other for kind, other in DECLARATION.findall(text)} - {"main"}
         lines = text.count("\n")
         joins = SETS_UP_A_HEADER.search(text) is None

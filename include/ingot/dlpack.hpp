@@ -33,23 +33,18 @@ inline DType dtype_for(DLDataType type) {
 
 /// Evaluates an array on the CPU. The consumer must not write, and calls the deleter when done.
 inline DLManagedTensor* to_dlpack(const Array& a) {
-  struct Export {
-    HostView view;
-    DLManagedTensor managed{};
-  };
-  auto* const made = new Export{lend(a)};
-  DLTensor& tensor = made->managed.dl_tensor;
-  tensor.data = const_cast<void*>(made->view.data);
-  tensor.device = {kDLCPU, 0};
-  tensor.ndim = static_cast<int>(a.ndim());
-  tensor.dtype = detail::dlpack_type(a.dtype());
-  tensor.shape = const_cast<dim_t*>(made->view.shape.begin());
-  tensor.strides = const_cast<dim_t*>(made->view.strides.begin());
-  made->managed.manager_ctx = made;
-  made->managed.deleter = [](DLManagedTensor* self) {
-    delete static_cast<Export*>(self->manager_ctx);
-  };
-  return &made->managed;
+  auto view = std::make_unique<HostView>(lend(a));
+  const DLTensor tensor{.data = const_cast<void*>(view->data),
+                        .device = {kDLCPU, 0},
+                        .ndim = static_cast<int>(a.ndim()),
+                        .dtype = detail::dlpack_type(a.dtype()),
+                        .shape = const_cast<dim_t*>(view->shape.begin()),
+                        .strides = const_cast<dim_t*>(view->strides.begin()),
+                        .byte_offset = 0};
+  return new DLManagedTensor{tensor, view.release(), [](DLManagedTensor* self) {
+                               delete static_cast<HostView*>(self->manager_ctx);
+                               delete self;
+                             }};
 }
 
 /// Borrows a tensor on the CPU, and calls its deleter once no array needs it. If this throws, the

@@ -62,8 +62,7 @@ Array borrow(const HostView& view) {
   if (graph::checked_volume("borrow", view.shape) == 0)
     return graph::undefined(view.shape, view.dtype, default_device());
   if (view.data == nullptr) reject("borrow", "expected data for shape {}, got null", view.shape);
-  const Shape strides =
-      view.strides.size() == 0 ? Strided::whole(view.shape).strides : view.strides;
+  const Shape strides = view.strides.empty() ? Strided::whole(view.shape).strides : view.strides;
   dim_t before = 0;
   dim_t count = 1;
   for (dim_t axis = 0; axis < std::min(strides.size(), view.shape.size()); ++axis) {
