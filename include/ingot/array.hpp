@@ -44,12 +44,14 @@ class INGOT_API Array {
  public:
   /// An empty f32 array of shape (0), which is also what a move leaves behind.
   Array() noexcept = default;
+  /// Copies and moves pass on the expression, and never touch elements.
   Array(const Array& other) noexcept;
   Array(Array&& other) noexcept;
   Array& operator=(const Array& other) & noexcept;
   Array& operator=(Array&& other) & noexcept;
   ~Array();
 
+  /// The extents, the type of the elements, and where they are computed. None evaluates.
   Shape shape() const;
   DType dtype() const;
   Device device() const;
@@ -155,6 +157,7 @@ class INGOT_API Target {
 /// A view that writes to its parent when assigned to as an unnamed temporary.
 class INGOT_API Slice : public Array {
  public:
+  /// A copy has a name, and so can only be read.
   Slice(const Slice&) = default;
   ~Slice() = default;
 
@@ -187,11 +190,13 @@ class INGOT_API Slice : public Array {
 /// `a(mask)`: reads as the chosen elements, and writes as `a = where(mask, x, a)`.
 class INGOT_API Masked {
  public:
+  /// A copy has a name, and so can only be read.
   Masked(const Masked&) = default;
   ~Masked() = default;
 
   /// The chosen elements in row-major order. This evaluates the mask, to count them.
   operator Array() const { return value_.masked(mask_); }
+  /// The parent's type.
   DType dtype() const { return value_.dtype(); }
 
   /// x broadcasts to the parent's shape, or is `b(mask)` with the same mask.
@@ -211,6 +216,7 @@ class INGOT_API Masked {
   Array mask_;
 };
 
+/// Defined here, where Masked is complete.
 template <std::derived_from<Array> Mask>
 Masked Array::operator()(const Mask& mask) & {
   return Masked(*this, mask);
@@ -220,6 +226,7 @@ Masked Array::operator()(const Mask& mask) & {
 /// unless it is of a higher kind. Only for parameters, since it may refer to its source.
 class Operand {
  public:
+  /// Implicit, so that any of these can be passed as it is.
   Operand(const Array& array) : array_(&array) {}
   Operand(const Masked& masked) : masked_(&masked) {}
   Operand(Scalar scalar) : scalar_(scalar) {}

@@ -33,6 +33,7 @@ Array tile(const Array& a, std::integral auto count) {
 INGOT_API Array repeat(const Array& a, dim_t count, std::optional<dim_t> axis = {});
 /// The same with a count per element. This evaluates the counts.
 INGOT_API Array repeat(const Array& a, const Integers& counts, std::optional<dim_t> axis = {});
+/// The same with the counts in braces.
 inline Array repeat(const Array& a, std::initializer_list<dim_t> counts,
                     std::optional<dim_t> axis = {}) {
   return repeat(a, Integers(counts), axis);
@@ -41,6 +42,7 @@ inline Array repeat(const Array& a, std::initializer_list<dim_t> counts,
 /// Moves elements `shifts[i]` places up along `axis[i]`; those that fall off come back at the other
 /// end. One shift serves any number of axes. Without an axis, the flattened array is rolled.
 INGOT_API Array roll(const Array& a, const Shape& shifts, const Axes& axis = {});
+/// The same with one shift.
 Array roll(const Array& a, std::integral auto shift, const Axes& axis = {}) {
   return roll(a, Shape{static_cast<dim_t>(shift)}, axis);
 }
@@ -49,13 +51,17 @@ Array roll(const Array& a, std::integral auto shift, const Axes& axis = {}) {
 /// `{before, after}` for each axis.
 class PadWidths {
  public:
+  /// The widths before and after.
   using Sides = std::pair<dim_t, dim_t>;
 
+  /// The same widths for every axis.
   PadWidths(dim_t width) : PadWidths(width, width) {}
   PadWidths(dim_t before, dim_t after) : sides_{{before, after}} {}
+  /// One pair for each axis.
   PadWidths(std::initializer_list<Sides> sides) : sides_(sides) {}
   PadWidths(std::vector<Sides> sides) : sides_(std::move(sides)) {}
 
+  /// One pair for every axis, or one for each.
   const std::vector<Sides>& sides() const { return sides_; }
 
  private:
@@ -77,7 +83,9 @@ Array pad(const Array& a, const PadWidths& widths, T value) {
 INGOT_API Array tril(const Array& a, dim_t k = 0);
 INGOT_API Array triu(const Array& a, dim_t k = 0);
 
+/// The options of `diff`.
 struct DiffOptions {
+  /// The axis to take differences along.
   dim_t axis = -1;
   /// How many times to take differences.
   dim_t n = 1;
@@ -88,6 +96,7 @@ struct DiffOptions {
 
 /// Each element less the one before it; for booleans, whether they differ.
 INGOT_API Array diff(const Array& a, const DiffOptions& options = {});
+/// The same with NumPy's positional arguments.
 Array diff(const Array& a, std::integral auto n, dim_t axis = -1) {
   return diff(a, {.axis = axis, .n = static_cast<dim_t>(n)});
 }

@@ -25,9 +25,11 @@ class Device {
     return Device(number);
   }
 
+  /// False for an OpenCL device, even one that is a processor.
   constexpr bool is_cpu() const { return number_ < 0; }
   /// The argument of `opencl`, or -1 for the CPU.
   constexpr int number() const { return number_; }
+  /// Whether both name the same device.
   constexpr bool operator==(const Device&) const = default;
 
  private:
@@ -47,6 +49,7 @@ INGOT_API void set_default_device(Device device);
 /// Makes a device this thread's default for the lifetime of the object.
 class INGOT_API DeviceScope {
  public:
+  /// Scopes nest: the end of one restores the default that it found.
   explicit DeviceScope(Device device);
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
@@ -72,11 +75,13 @@ struct DeviceLimits {
   /// False gives a CPU device the very kernels that a GPU gets.
   bool cpu_tuning = true;
 
+  /// Compares every field.
   bool operator==(const DeviceLimits&) const = default;
 };
 
 /// What a device is and can do.
 struct DeviceInfo {
+  /// What to pass to `to` or DeviceScope, and what the device calls itself.
   Device device = Device::cpu();
   std::string name;
   /// The OpenCL platform and the driver's version; empty for the CPU.

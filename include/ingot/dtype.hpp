@@ -29,6 +29,7 @@ enum class DType : std::uint8_t {
   f32,
   f64
 };
+/// Lets `ingot::DType::f32` be written `ingot::f32`.
 using enum DType;
 
 /// True for f16, bf16, f32 and f64.

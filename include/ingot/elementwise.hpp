@@ -12,6 +12,7 @@ INGOT_API Array multiply(const Operand& a, const Operand& b);
 INGOT_API Array square(const Array& a);
 /// True division: integers give f64.
 INGOT_API Array divide(const Operand& a, const Operand& b);
+/// 1 / a and the square root, correctly rounded. Integers give f64.
 INGOT_API Array reciprocal(const Array& a);
 INGOT_API Array sqrt(const Array& a);
 /// a * b + c, rounded once.
@@ -41,6 +42,7 @@ INGOT_API Array round(const Array& a);
 /// These propagate NaN and put -0 below +0.
 INGOT_API Array minimum(const Operand& a, const Operand& b);
 INGOT_API Array maximum(const Operand& a, const Operand& b);
+/// minimum(maximum(a, low), high).
 INGOT_API Array clip(const Operand& a, const Operand& low, const Operand& high);
 
 /// Comparisons. Integers compare exactly, whatever their types.

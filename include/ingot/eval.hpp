@@ -13,6 +13,7 @@ namespace ingot {
 /// Throws ResourceError before it starts if they cannot fit in memory.
 INGOT_API void eval(std::span<const Array> arrays, const RunOptions& run = {});
 
+/// The same for arrays in braces, as in `eval({a, b})`.
 inline void eval(std::initializer_list<Array> arrays, const RunOptions& run = {}) {
   eval(std::span(arrays.begin(), arrays.size()), run);
 }

@@ -16,6 +16,7 @@ namespace ingot {
 struct HostView {
   /// The element whose indices are all 0. Null if there is none.
   const void* data = nullptr;
+  /// The elements' type, and the extents.
   DType dtype{};
   Shape shape{};
   /// In elements; they may be negative or 0. `borrow` takes none to mean row-major order.

@@ -13,9 +13,11 @@ namespace ingot {
 /// A number of equal bins, or an ascending vector of edges.
 class Bins {
  public:
+  /// Implicit, as in `{.bins = 20}` or `{.bins = edges}`.
   Bins(std::integral auto count) : count_(static_cast<dim_t>(count)) {}
   Bins(const Array& edges) : count_(edges.size() - 1), edges_(edges) {}
 
+  /// The number of bins, and their edges if those were given.
   dim_t count() const { return count_; }
   const std::optional<Array>& edges() const { return edges_; }
 
@@ -24,7 +26,9 @@ class Bins {
   std::optional<Array> edges_;
 };
 
+/// The options of `histogram`.
 struct HistogramOptions {
+  /// How many equal bins, or the edges of all.
   Bins bins = 10;
   /// The outer edges of equal bins. One that is left out is the extreme of the data, which is
   /// evaluated for it at once.
@@ -49,6 +53,7 @@ INGOT_API Array histogram_bin_edges(const Array& a, const HistogramOptions& opti
 INGOT_API Array bincount(const Array& ids, std::optional<dim_t> length = {});
 /// The sum of the `weights` of each id, which broadcast to `ids`.
 INGOT_API Array bincount(const Array& ids, std::optional<dim_t> length, const Array& weights);
+/// The same in NumPy's order of arguments.
 inline Array bincount(const Array& ids, const Array& weights, std::optional<dim_t> length = {}) {
   return bincount(ids, length, weights);
 }

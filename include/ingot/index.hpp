@@ -12,16 +12,22 @@ namespace ingot {
 /// open bound of a range, as in `{{}, {}, -1}`.
 class Position {
  public:
+  /// What `value` is counted from.
   enum class Origin : std::uint8_t { open, integer, end };
 
+  /// An open bound.
   constexpr Position() = default;
+  /// An integer.
   template <std::integral T>
   constexpr Position(T value) : origin_(Origin::integer), value_(static_cast<dim_t>(value)) {}
+  /// `value` places from `origin`.
   constexpr Position(Origin origin, dim_t value) : origin_(origin), value_(value) {}
 
+  /// What it was made from.
   constexpr Origin origin() const { return origin_; }
   constexpr dim_t value() const { return value_; }
 
+  /// `k` places before or after, as in `end - 1`.
   friend constexpr Position operator-(Position p, dim_t k) { return {p.origin_, p.value_ - k}; }
   friend constexpr Position operator+(Position p, dim_t k) { return {p.origin_, p.value_ + k}; }
 
@@ -36,6 +42,7 @@ inline constexpr Position end{Position::Origin::end, 0};
 /// What to take along one axis.
 class Index {
  public:
+  /// Which form it has. `absent` fills the arguments that a slicing expression leaves out.
   enum class Kind : std::uint8_t { range, element, newaxis, ellipsis, absent };
 
   /// The whole axis.
@@ -48,8 +55,10 @@ class Index {
   template <std::integral T = dim_t>
   constexpr Index(Position start, Position stop, T step = 1)
       : start_(start), stop_(stop), step_(static_cast<dim_t>(step)) {}
+  /// One that has no positions, such as `newaxis`.
   constexpr explicit Index(Kind kind) : kind_(kind) {}
 
+  /// What it was made from. A single element is in `start`.
   constexpr Kind kind() const { return kind_; }
   constexpr Position start() const { return start_; }
   constexpr Position stop() const { return stop_; }

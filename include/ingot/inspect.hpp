@@ -15,6 +15,7 @@ namespace ingot {
 struct Plan {
   /// An array that a kernel writes.
   struct Output {
+    /// Those of the array.
     Shape shape;
     DType dtype{};
     /// The memory it newly takes: 0 if written in place, a tile's worth if kept in cache.
@@ -27,9 +28,11 @@ struct Plan {
   struct Kernel {
     /// Its kind and the operations fused into it.
     std::string name;
+    /// The size of its index space, and its traffic.
     dim_t elements = 0;
     dim_t bytes_read = 0;
     dim_t bytes_written = 0;
+    /// What it stores.
     std::vector<Output> outputs;
     /// The earlier kernels whose outputs it reads.
     std::vector<dim_t> after;
@@ -37,6 +40,7 @@ struct Plan {
     bool shares_rows = false;
   };
 
+  /// In the order in which they would run.
   std::vector<Kernel> kernels;
   /// The most memory that its results and temporaries add at once. Windows of files, which adapt
   /// to the memory limit, are not counted.
@@ -73,6 +77,7 @@ struct Stats {
   dim_t peak_bytes = 0;
 };
 
+/// The totals so far.
 INGOT_API Stats stats();
 /// Lowers `peak_bytes` to `live_bytes`.
 INGOT_API void reset_peak_bytes();
@@ -83,6 +88,7 @@ struct LaunchRecord {
   std::string name;
   /// "interpreter", "asmjit", "llvm" or "opencl": what ran its main loop last.
   std::string executor;
+  /// The size of its index space.
   dim_t elements = 0;
   /// When it began, counted from the first launch, and how long it took, with any compilation.
   double start_seconds = 0;

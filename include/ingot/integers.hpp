@@ -12,6 +12,7 @@ namespace ingot {
 /// An integer array, or C++ integers that stand for one: `3`, `{0, 2, -1}` or a vector.
 class Integers {
  public:
+  /// Implicit, so that any of these can be passed as it is.
   Integers(const Array& values) : values_(values) {}
   Integers(const Masked& values) : values_(values) {}
   Integers(std::initializer_list<dim_t> values) : Integers(std::vector<dim_t>(values)) {}

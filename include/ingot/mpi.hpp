@@ -13,7 +13,7 @@
 
 namespace ingot::ranks {
 class Team;
-}
+}  // namespace ingot::ranks
 
 namespace ingot::mpi {
 
@@ -36,6 +36,7 @@ class Team {
   /// The ranks of a communicator, of which the team uses a duplicate. MPI must have been
   /// initialised with MPI_THREAD_FUNNELED or more.
   INGOT_API explicit Team(MPI_Comm communicator);
+  /// A team cannot be copied or moved.
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   /// Waits for the other ranks. Any that are in another call get an error.

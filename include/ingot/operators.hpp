@@ -5,6 +5,7 @@
 
 namespace ingot {
 
+/// `/` is true division, `%` takes the divisor's sign, and `&&` and `||` do not short-circuit.
 inline Array operator+(const Operand& a, const Operand& b) { return add(a, b); }
 inline Array operator-(const Operand& a, const Operand& b) { return subtract(a, b); }
 inline Array operator*(const Operand& a, const Operand& b) { return multiply(a, b); }
@@ -24,6 +25,7 @@ inline Array operator<=(const Operand& a, const Operand& b) { return less_equal(
 inline Array operator>(const Operand& a, const Operand& b) { return greater(a, b); }
 inline Array operator>=(const Operand& a, const Operand& b) { return greater_equal(a, b); }
 
+/// `positive`, `negative`, `bitwise_invert` and `logical_not`.
 inline Array operator+(const Array& a) { return positive(a); }
 inline Array operator-(const Array& a) { return negative(a); }
 inline Array operator~(const Array& a) { return bitwise_invert(a); }

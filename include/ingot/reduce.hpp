@@ -7,6 +7,7 @@
 
 namespace ingot {
 
+/// The options of every reduction, as in `sum(a, {.axis = 0})`.
 struct ReduceOptions {
   /// One axis or a list. Left out, all.
   Axes axis{};
@@ -24,6 +25,7 @@ INGOT_API Array sum(const Array& a, const ReduceOptions& options = {});
 INGOT_API Array prod(const Array& a, const ReduceOptions& options = {});
 /// Within 2 ulp at any length. Integers and booleans give f64.
 INGOT_API Array mean(const Array& a, const ReduceOptions& options = {});
+/// The variance and its root, as accurate also under a large offset.
 INGOT_API Array var(const Array& a, const ReduceOptions& options = {});
 INGOT_API Array stddev(const Array& a, const ReduceOptions& options = {});
 /// The root of the sum of squares, with no overflow or underflow on the way.

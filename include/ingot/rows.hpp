@@ -9,6 +9,7 @@
 
 namespace ingot {
 
+/// The options of `softmax` and `log_softmax`.
 struct SoftmaxOptions {
   /// The axis, or axes, that a row runs along.
   Axes axis = -1;
@@ -17,12 +18,14 @@ struct SoftmaxOptions {
 /// exp(a) / sum(exp(a)), without overflow. An element of -inf gives 0; a row of nothing else, or
 /// with +inf or NaN in it, gives NaN.
 INGOT_API Array softmax(const Array& a, const SoftmaxOptions& options = {});
+/// The same with only the axis given.
 Array softmax(const Array& a, std::integral auto axis) {
   return softmax(a, {.axis = static_cast<dim_t>(axis)});
 }
 
 /// a - logsumexp(a), accurate also where one element dominates its row.
 INGOT_API Array log_softmax(const Array& a, const SoftmaxOptions& options = {});
+/// The same with only the axis given.
 Array log_softmax(const Array& a, std::integral auto axis) {
   return log_softmax(a, {.axis = static_cast<dim_t>(axis)});
 }
@@ -33,9 +36,11 @@ INGOT_API Array logsumexp(const Array& a, const ReduceOptions& options = {});
 /// What is added to the mean square or variance unless another value is given.
 inline constexpr double default_norm_eps = 1e-5;
 
+/// The options of `rms_norm` and `layer_norm`.
 struct NormOptions {
   /// The axis, or axes, that a row runs along.
   Axes axis = -1;
+  /// Added under the root.
   double eps = default_norm_eps;
   /// Multiplied in, and then added, before the result is rounded. Both broadcast to the array, and
   /// promote with it.
@@ -45,6 +50,7 @@ struct NormOptions {
 
 /// a / sqrt(mean(a * a) + eps), where the squares neither overflow nor underflow.
 INGOT_API Array rms_norm(const Array& a, const NormOptions& options = {});
+/// The same over the last axis, with positional arguments.
 Array rms_norm(const Array& a, std::floating_point auto eps) { return rms_norm(a, {.eps = eps}); }
 Array rms_norm(const Array& a, const std::derived_from<Array> auto& weight,
                double eps = default_norm_eps) {
@@ -53,6 +59,7 @@ Array rms_norm(const Array& a, const std::derived_from<Array> auto& weight,
 
 /// (a - mean(a)) / sqrt(var(a) + eps), accurate also under a large offset.
 INGOT_API Array layer_norm(const Array& a, const NormOptions& options = {});
+/// The same over the last axis, with positional arguments.
 Array layer_norm(const Array& a, std::floating_point auto eps) {
   return layer_norm(a, {.eps = eps});
 }

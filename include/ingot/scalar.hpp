@@ -12,6 +12,7 @@ namespace ingot {
 /// Holds any arithmetic value unrounded; kernels convert it, so the caller's modes play no part.
 class Scalar {
  public:
+  /// Implicit, so that a number can be passed as it is.
   template <class T>
     requires std::is_arithmetic_v<T>
   constexpr Scalar(T value) {

@@ -7,6 +7,7 @@
 
 namespace ingot {
 
+/// The options of every scan, as in `cumsum(a, {.axis = 1})`.
 struct ScanOptions {
   /// Left out, the array is flattened first.
   std::optional<dim_t> axis{};

@@ -21,6 +21,7 @@ INGOT_API Array take_along_axis(const Array& a, const Integers& indices, dim_t a
 /// Writes `values`, converted as `astype` does, at the row-major positions `indices`. The last
 /// duplicate wins, and values start again if they run out. A failure leaves `a` unchanged.
 INGOT_API void put(Array& a, const Integers& indices, const Operand& values);
+/// The same with the values in braces.
 template <Element T>
 void put(Array& a, const Integers& indices, std::initializer_list<T> values) {
   put(a, indices, array(values).to(a.device()));
@@ -45,6 +46,7 @@ INGOT_API Array compress(const Integers& mask, const Array& a, std::optional<dim
 /// "right", not above it. NaN sorts last.
 INGOT_API Array searchsorted(const Array& sorted, const Operand& values,
                              std::string_view side = "left");
+/// The same with the values in braces.
 template <Element T>
 Array searchsorted(const Array& sorted, std::initializer_list<T> values,
                    std::string_view side = "left") {

@@ -33,6 +33,7 @@ struct Extent {
 /// Up to `max_rank` extents, or strides. More throw UsageError.
 class INGOT_API Shape {
  public:
+  /// No axes: the shape of a single element.
   Shape() { std::memset(extents_.data(), 0, usual_bytes); }
   Shape(const Shape& other) noexcept { copy(other); }
   Shape& operator=(const Shape& other) noexcept {
@@ -40,16 +41,19 @@ class INGOT_API Shape {
     return *this;
   }
   ~Shape() = default;
+  /// From integers of any type in braces, as in `{rows, 3}`, or from a container.
   Shape(std::initializer_list<detail::Extent> extents);
   Shape(const std::vector<dim_t>& extents) : Shape(std::span(extents)) {}
   explicit Shape(std::span<const dim_t> extents);
 
   /// The number of axes.
   dim_t size() const { return rank_; }
+  /// Whether there is no axis.
   bool empty() const { return rank_ == 0; }
   /// The extent of an axis in [-size(), size()); negative ones count from the end.
   dim_t operator[](dim_t axis) const { return extents_[place(axis)]; }
   dim_t& operator[](dim_t axis) { return extents_[place(axis)]; }
+  /// The extents, first axis first.
   const dim_t* begin() const { return extents_.data(); }
   const dim_t* end() const { return extents_.data() + rank_; }
   /// Adds a last axis.
@@ -58,6 +62,7 @@ class INGOT_API Shape {
     extents_[place(rank_++)] = extent;
   }
 
+  /// Whether the ranks and all extents agree.
   bool operator==(const Shape& other) const {
     if (rank_ != other.rank_) return false;
     for (dim_t axis = 0; axis < rank_; ++axis) {
@@ -94,11 +99,14 @@ INGOT_API std::ostream& operator<<(std::ostream& out, const Shape& shape);
 /// One axis or a list; negative ones count from the end. Left out, it means every axis.
 class Axes {
  public:
+  /// Every axis.
   Axes() = default;
+  /// These axes, as in `{.axis = 1}` or `{.axis = {0, 2}}`.
   Axes(dim_t axis) : list_{axis}, all_(false) {}
   Axes(std::initializer_list<detail::Extent> axes) : list_(axes), all_(false) {}
   Axes(const std::vector<dim_t>& axes) : list_(axes), all_(false) {}
 
+  /// Whether it means every axis, and if not, which.
   bool all() const { return all_; }
   const Shape& list() const { return list_; }
 

@@ -7,6 +7,7 @@ namespace ingot {
 
 /// The elements in row-major order, in another shape. One extent may be -1, to be inferred.
 INGOT_API Array reshape(const Array& a, const Shape& shape);
+/// The same along one axis.
 INGOT_API Array flatten(const Array& a);
 
 /// Reverses the order of the axes.

@@ -40,6 +40,9 @@ inline Strides row_major_strides(const Shape& shape) {
   return strides;
 }
 
+/// Whether a set of axes, with one bit for each, has this one.
+constexpr bool has_axis(std::uint32_t axes, dim_t axis) { return ((axes >> axis) & 1U) != 0; }
+
 /// The number of elements of a shape that is known to be valid.
 dim_t volume(const Shape& shape);
 
