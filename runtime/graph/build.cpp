@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "jit/support/check.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/graph/snapshot.hpp"
 #include "runtime/memory/convert.hpp"
-#include "runtime/ops/arguments.hpp"
 #include "runtime/plan/cuts.hpp"
 #include "runtime/plan/records.hpp"
 
@@ -16,8 +16,7 @@ namespace {
 [[noreturn]] void reject_devices(std::string_view operation, Device a, Device b) {
   std::ostringstream devices;
   devices << a << " and " << b;
-  ops::reject(operation, "expected operands on one device, got {}; move one with to()",
-              devices.str());
+  reject(operation, "expected operands on one device, got {}; move one with to()", devices.str());
 }
 
 constexpr Operation copy{.name = "copy",

@@ -30,4 +30,6 @@ Array rebuilt_on(const Array& a, Device target) {
   return twins.back();
 }
 
+Array storable(const Array& a) { return kind_of(node_of(a)) == Kind::view ? copy_of(a) : a; }
+
 }  // namespace ingot::graph

@@ -1,4 +1,4 @@
-// Moves a pending expression to another device without evaluating it.
+// The same values in other nodes, which can be stored or computed where the given ones cannot.
 #pragma once
 
 #include "ingot/array.hpp"
@@ -7,5 +7,8 @@ namespace ingot::graph {
 
 /// The same expression on `target`. Sources are shared, and stored operands are copied there.
 Array rebuilt_on(const Array& a, Device target);
+
+/// `a`, or a copy if it is a view: storing that would cut it off from borrowed memory.
+Array storable(const Array& a);
 
 }  // namespace ingot::graph

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/ops/arguments.hpp"
+#include "runtime/graph/reject.hpp"
 
 namespace ingot::graph {
 
@@ -30,9 +30,9 @@ dim_t checked_volume(std::string_view operation, const Shape& shape) {
   // Empty axes count as 1 here, so that the strides of an empty array cannot overflow either.
   dim_t span = 1;
   for (const dim_t extent : shape) {
-    if (extent < 0) ops::reject(operation, "expected no negative extent, got shape {}", shape);
+    if (extent < 0) reject(operation, "expected no negative extent, got shape {}", shape);
     if (__builtin_mul_overflow(span, std::max<dim_t>(extent, 1), &span) || span > max_elements) {
-      ops::reject(operation, "shape {} overflows the limit of 2^59 elements", shape);
+      reject(operation, "shape {} overflows the limit of 2^59 elements", shape);
     }
   }
   return volume(shape);

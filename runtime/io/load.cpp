@@ -8,8 +8,8 @@
 #include "jit/support/integers.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/io/elements.hpp"
-#include "runtime/ops/arguments.hpp"
 
 namespace ingot {
 namespace {
@@ -102,7 +102,7 @@ Array open_npy(const std::filesystem::path& path) {
 
 Array open_raw(const std::filesystem::path& path, DType dtype, const Shape& shape, dim_t offset) {
   const dim_t bytes = graph::checked_volume("open_raw", shape) * size_of(dtype);
-  if (offset < 0) ops::reject("open_raw", "expected an offset of 0 or more bytes, got {}", offset);
+  if (offset < 0) reject("open_raw", "expected an offset of 0 or more bytes, got {}", offset);
   return io::naming_file("open_raw", path, [&](const std::string& label) {
     auto file = open_seekable(path);
     if (const dim_t size = file->remaining().value_or(0); size - offset < bytes) {

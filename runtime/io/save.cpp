@@ -2,8 +2,8 @@
 #include <optional>
 
 #include "ingot/npy.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/io/npy_header.hpp"
-#include "runtime/ops/arguments.hpp"
 #include "runtime/plan/evaluate.hpp"
 #include "runtime/ranks/team.hpp"
 #include "runtime/stream/watch.hpp"
@@ -88,10 +88,10 @@ void save(std::string_view operation, const std::filesystem::path& path, const s
 
 void save_npy(const std::filesystem::path& path, const Array& a, const RunOptions& run) {
   if (a.dtype() == bf16) {
-    ops::reject("save_npy",
-                "'{}': the format has no bf16; save a.astype(f32), which is exact, or the bits as "
-                "bitcast(a, u16)",
-                path.string());
+    reject("save_npy",
+           "'{}': the format has no bf16; save a.astype(f32), which is exact, or the bits as "
+           "bitcast(a, u16)",
+           path.string());
   }
   save("save_npy", path, io::npy_header_bytes(a.dtype(), a.shape()), a, run);
 }

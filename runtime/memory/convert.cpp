@@ -45,4 +45,6 @@ std::uint64_t convert_word(std::uint64_t word, DType from_dtype, DType dtype) {
   return std::bit_cast<std::uint64_t>(to);
 }
 
+double as_double(Scalar value) { return std::bit_cast<double>(convert_word(value, f64)); }
+
 }  // namespace ingot

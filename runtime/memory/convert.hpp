@@ -11,4 +11,7 @@ void convert_elements(const void* from, DType from_dtype, void* to, DType to_dty
 std::uint64_t convert_word(Scalar value, DType dtype);
 std::uint64_t convert_word(std::uint64_t word, DType from_dtype, DType dtype);
 
+/// The value rounded to the nearest double, whatever the caller's rounding mode.
+double as_double(Scalar value);
+
 }  // namespace ingot

@@ -1,42 +1,12 @@
 #include "runtime/ops/apply.hpp"
 
 #include <algorithm>
-#include <ostream>
 
 #include "jit/support/small_buffer.hpp"
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/arguments.hpp"
 
-namespace ingot {
-namespace {
-
-DType signed_of_size(dim_t bytes) {
-  switch (bytes) {
-    case 2: return i16;
-    case 4: return i32;
-    case 8: return i64;
-    default: return f64;
-  }
-}
-
-}  // namespace
-
-DType result_type(DType a, DType b) {
-  // DType lists booleans, signed, unsigned and floating types in that order, each by size.
-  if (a > b) std::swap(a, b);
-  if (a == b || a == boolean) return b;
-  if (is_floating(a)) return std::max(b, f32);
-  if (is_floating(b)) {
-    if (size_of(a) == 1) return b;
-    return size_of(a) == 2 ? std::max(b, f32) : f64;
-  }
-  if (is_signed_integer(a) == is_signed_integer(b)) return b;
-  return size_of(a) > size_of(b) ? a : signed_of_size(2 * size_of(b));
-}
-
-std::ostream& operator<<(std::ostream& out, DType type) { return out << name_of(type); }
-
-namespace ops {
+namespace ingot::ops {
 namespace {
 
 using detail::Internals;
@@ -176,5 +146,4 @@ Array apply(const graph::Operation& operation, Domain domain,
                   [dtype](const Operand&) { return dtype; });
 }
 
-}  // namespace ops
-}  // namespace ingot
+}  // namespace ingot::ops

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "runtime/graph/build.hpp"
-#include "runtime/memory/convert.hpp"
 
 namespace ingot::ops {
 
@@ -19,7 +18,8 @@ std::uint32_t checked_axes(std::string_view operation, const Axes& axes, dim_t r
   std::uint32_t bits = 0;
   for (const dim_t given : axes.list()) {
     const dim_t axis = checked_axis(operation, given, rank);
-    if (has_axis(bits, axis)) reject(operation, "axis {} is repeated in {}", axis, axes.list());
+    if (graph::has_axis(bits, axis))
+      reject(operation, "axis {} is repeated in {}", axis, axes.list());
     bits |= 1U << axis;
   }
   return bits;
@@ -61,16 +61,6 @@ bool fits(Scalar value, DType dtype) {
   if (negative && !is_signed_integer(dtype)) return false;
   const auto bits = static_cast<dim_t>(std::bit_width(negative ? ~value.bits() : value.bits()));
   return bits <= size_of(dtype) * 8 - (is_signed_integer(dtype) ? 1 : 0);
-}
-
-double as_double(Scalar value) { return std::bit_cast<double>(convert_word(value, f64)); }
-
-std::string to_text(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
-
-std::string to_text(Scalar value) {
-  if (is_floating(value.dtype())) return fmt::to_string(as_double(value));
-  return value.dtype() == u64 ? fmt::to_string(value.bits())
-                              : fmt::to_string(static_cast<dim_t>(value.bits()));
 }
 
 }  // namespace ingot::ops

@@ -36,10 +36,10 @@ Target::~Target() { Anchor::release(anchor_); }
 
 Array& Target::variable() const {
   Array* const variable = anchor_->variable;
-  if (variable == nullptr) ops::reject("assignment", "the sliced array no longer exists");
+  if (variable == nullptr) reject("assignment", "the sliced array no longer exists");
   if (graph::node_of(*variable).shape != shape_) {
-    ops::reject("assignment", "the array had shape {} when it was sliced, and now has {}", shape_,
-                variable->shape());
+    reject("assignment", "the array had shape {} when it was sliced, and now has {}", shape_,
+           variable->shape());
   }
   return *variable;
 }

@@ -12,13 +12,14 @@
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/extremes.hpp"
 #include "runtime/ops/positions.hpp"
+#include "runtime/ops/storing.hpp"
 
 namespace ingot {
 namespace {
 
 using graph::Strided;
-using ops::reject;
 
 constexpr dim_t most_interleaved = 8;
 

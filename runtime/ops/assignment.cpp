@@ -10,8 +10,6 @@
 namespace ingot {
 namespace {
 
-using ops::reject;
-
 // As in NumPy, the right side may have extra leading axes of extent 1.
 Array right_side(std::string_view operation, const Operand& x, const Array& target,
                  const Shape& shape) {

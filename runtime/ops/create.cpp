@@ -7,6 +7,7 @@
 #include "jit/math/formats.hpp"
 #include "jit/support/float_mode.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/memory/convert.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 
@@ -14,7 +15,6 @@ namespace ingot {
 namespace {
 
 using ir::Value;
-using ops::reject;
 
 Array filled(std::string_view operation, const Shape& shape, Scalar value, DType dtype,
              Device device) {
@@ -58,12 +58,10 @@ Array ramp(const Array& index, double start, double step, DType dtype) {
 }
 
 Array integer_range(Scalar start, Scalar stop, Scalar step, DType dtype) {
-  __extension__ using Wide = __int128;
-  const auto wide = [](Scalar x) {
-    return x.dtype() == u64 ? Wide{x.bits()} : Wide{static_cast<dim_t>(x.bits())};
-  };
-  const Wide distance = wide(stop) - wide(start) + wide(step) + (wide(step) > 0 ? -1 : 1);
-  const Wide count = std::max<Wide>(distance / wide(step), 0);
+  using ops::wide;
+  using ops::WideInteger;
+  const WideInteger distance = wide(stop) - wide(start) + wide(step) + (wide(step) > 0 ? -1 : 1);
+  const WideInteger count = std::max<WideInteger>(distance / wide(step), 0);
   if (count > graph::max_elements) {
     reject("arange", "{} to {} by {} overflows the limit of 2^59 elements", start, stop, step);
   }
@@ -99,13 +97,13 @@ Array arange(Scalar start, Scalar stop, std::optional<DType> dtype) {
 
 Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype) {
   const DefaultFloatMode mode;
-  const double increment = ops::as_double(step);
+  const double increment = as_double(step);
   if (increment == 0) reject("arange", "expected a step other than 0");
   if (!is_floating(std::max({start.dtype(), stop.dtype(), step.dtype()}))) {
     return integer_range(start, stop, step, dtype.value_or(i64));
   }
-  const double first = ops::as_double(start);
-  const double count = std::ceil((ops::as_double(stop) - first) / increment);
+  const double first = as_double(start);
+  const double count = std::ceil((as_double(stop) - first) / increment);
   if (!std::isfinite(increment) || !std::isfinite(count) ||
       count > static_cast<double>(graph::max_elements)) {
     reject("arange", "expected finite bounds that span at most 2^59 steps, got {} to {} by {}",
@@ -118,8 +116,8 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype)
 Array linspace(Scalar start, Scalar stop, dim_t count, DType dtype, bool endpoint) {
   const DefaultFloatMode mode;
   const Array index = counting("linspace", count);
-  const double first = ops::as_double(start);
-  const double last = ops::as_double(stop);
+  const double first = as_double(start);
+  const double last = as_double(stop);
   const auto steps = static_cast<double>(std::max<dim_t>(endpoint ? count - 1 : count, 1));
   const double step =
       std::isfinite(last - first) ? (last - first) / steps : last / steps - first / steps;

@@ -3,16 +3,15 @@
 
 #include "runtime/device/backends.hpp"
 #include "runtime/graph/rebuild.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/graph/snapshot.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/memory/pool.hpp"
-#include "runtime/ops/arguments.hpp"
 #include "runtime/plan/evaluate.hpp"
+#include "runtime/stream/transfer.hpp"
 
 namespace ingot {
 namespace {
-
-using ops::reject;
 
 class BorrowedMemory final : public jit::Memory {
  public:
@@ -37,12 +36,8 @@ Array uploaded(const void* data, const Shape& shape, DType dtype, Device device)
 }
 
 // The array's elements on the host, in its own type.
-std::shared_ptr<jit::Memory> on_host(const Array& a) {
-  auto memory = plan::stored_memory(a);
-  if (a.device().is_cpu()) return memory;
-  auto copy = memory::allocate(graph::node_of(a).bytes());
-  backend_of(a.device()).download(*memory, bytes_at(copy->host(), copy->bytes()));
-  return copy;
+stream::MemoryPtr on_host(const Array& a) {
+  return stream::to_host(backend_of(a.device()), plan::stored_memory(a));
 }
 
 void require_count(std::string_view operation, const Shape& shape, dim_t count) {
@@ -123,8 +118,7 @@ void Array::read(const char* operation, DType type, void* out, dim_t count) cons
     plan::deliver(astype(type), bytes);
     return;
   }
-  // Storing a view would cut it off from borrowed memory, so a copy of it is stored instead.
-  const Array source = kind == graph::Kind::view ? graph::copy_of(*this) : *this;
+  const Array source = graph::storable(*this);
   if (type == dtype()) {
     backend_of(device()).download(*plan::stored_memory(source), bytes);
   } else {

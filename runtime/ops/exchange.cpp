@@ -7,15 +7,15 @@
 #include "ingot/eval.hpp"
 #include "jit/opencl/module.hpp"
 #include "runtime/device/backends.hpp"
+#include "runtime/graph/rebuild.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/graph/snapshot.hpp"
-#include "runtime/ops/arguments.hpp"
 #include "runtime/plan/evaluate.hpp"
 
 namespace ingot {
 namespace {
 
 using graph::Strided;
-using ops::reject;
 
 struct Located {
   std::shared_ptr<jit::Memory> memory;
@@ -81,9 +81,7 @@ Array borrow(const HostView& view) {
 DeviceView lend_buffer(const Array& a) {
   opencl::Backend& backend = opencl_backend("lend_buffer", a.device());
   if (a.size() == 0) return {};
-  // Storing a view would cut it off from a borrowed buffer, so a copy of it is stored instead.
-  const bool is_view = graph::kind_of(graph::node_of(a)) == graph::Kind::view;
-  const auto memory = plan::stored_memory(is_view ? graph::copy_of(a) : a);
+  const auto memory = plan::stored_memory(graph::storable(a));
   backend.wait();
   return {backend.buffer_of(*memory), memory};
 }

@@ -11,12 +11,12 @@
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/positions.hpp"
+#include "runtime/ops/storing.hpp"
 
 namespace ingot {
 namespace {
 
 using graph::Strided;
-using ops::reject;
 
 enum class Mode : std::uint8_t { constant, edge, reflect, symmetric, wrap };
 constexpr std::array<std::string_view, 5> mode_names{"constant", "edge", "reflect", "symmetric",

@@ -6,6 +6,7 @@
 #include "ingot/operators.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/extremes.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/totals.hpp"
 
@@ -13,7 +14,6 @@ namespace ingot {
 namespace {
 
 using graph::Strided;
-using ops::reject;
 
 // The number of groups, with every id checked against it.
 dim_t checked_groups(std::string_view operation, const Array& ids, std::optional<dim_t> groups) {
@@ -66,7 +66,7 @@ Array exact_sum(const Array& a, const ReduceOptions& options) {
   Shape with_ones = a.shape();
   Shape without;
   for (dim_t axis = 0; axis < a.ndim(); ++axis) {
-    if (ops::has_axis(axes, axis)) {
+    if (graph::has_axis(axes, axis)) {
       with_ones[axis] = 1;
     } else {
       without.push_back(a.dim(axis));

@@ -15,7 +15,6 @@
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
-#include "runtime/ops/positions.hpp"
 #include "runtime/ops/totals.hpp"
 
 namespace ingot {
@@ -23,7 +22,6 @@ namespace {
 
 using graph::Emission;
 using ir::Value;
-using ops::reject;
 
 constexpr dim_t max_bins = dim_t{1} << 30;
 

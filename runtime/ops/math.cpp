@@ -1,9 +1,6 @@
 // The public face of the expansions in jit/math: one operation each.
 #include "ingot/math.hpp"
 
-#include <fmt/format.h>
-
-#include "ingot/error.hpp"
 #include "jit/math/error_function.hpp"
 #include "jit/math/exponential.hpp"
 #include "jit/math/gamma.hpp"
@@ -11,7 +8,8 @@
 #include "jit/math/logarithm.hpp"
 #include "jit/math/power.hpp"
 #include "jit/math/trigonometric.hpp"
-#include "runtime/ops/apply.hpp"
+#include "runtime/graph/reject.hpp"
+#include "runtime/ops/elementwise/define.hpp"
 
 namespace ingot {
 namespace {
@@ -27,64 +25,53 @@ ir::Value emit_pow(const Emission& in) {
 
 void refuse_negative_exponent(const Operand& exponent) {
   const std::optional<Scalar> number = ops::scalar_of(exponent);
-  if (!number || number->dtype() != i64) return;
-  if (const auto value = static_cast<std::int64_t>(number->bits()); value < 0) {
-    throw UsageError(
-        fmt::format("pow: expected an exponent of at least 0 for integers, got {}; convert the "
-                    "base with astype",
-                    value));
+  if (number && number->dtype() == i64 && static_cast<dim_t>(number->bits()) < 0) {
+    reject("pow",
+           "expected an exponent of at least 0 for integers, got {}; convert the base with astype",
+           *number);
   }
 }
 
 }  // namespace
 
-#define INGOT_UNARY(name, cost)                                             \
-  Array name(const Array& a) {                                              \
-    static constexpr Operation operation{                                   \
-        #name, [](const Emission& in) { return math::name(in[0]); }, cost}; \
-    return ops::apply(operation, Domain::floating, {a});                    \
-  }
+#define INGOT_MATH(name, primitives) \
+  INGOT_UNARY(name, floating, {}, math::name(x[0]), .cost = (primitives))
 
-#define INGOT_BINARY(name, first, second, cost)                                    \
-  Array name(const Operand&(first), const Operand&(second)) {                      \
-    static constexpr Operation operation{                                          \
-        #name, [](const Emission& in) { return math::name(in[0], in[1]); }, cost}; \
-    return ops::apply(operation, Domain::floating, {first, second});               \
-  }
+INGOT_MATH(exp, 15)
+INGOT_MATH(exp2, 13)
+INGOT_MATH(expm1, 40)
+INGOT_MATH(log, 24)
+INGOT_MATH(log2, 35)
+INGOT_MATH(log10, 35)
+INGOT_MATH(log1p, 40)
+INGOT_MATH(cbrt, 40)
+INGOT_MATH(rsqrt, 8)
+INGOT_MATH(sin, 38)
+INGOT_MATH(cos, 38)
+INGOT_MATH(tan, 52)
+INGOT_MATH(asin, 32)
+INGOT_MATH(acos, 36)
+INGOT_MATH(atan, 35)
+INGOT_MATH(sinh, 48)
+INGOT_MATH(cosh, 44)
+INGOT_MATH(tanh, 30)
+INGOT_MATH(asinh, 70)
+INGOT_MATH(acosh, 70)
+INGOT_MATH(atanh, 50)
+INGOT_MATH(erf, 34)
+INGOT_MATH(erfc, 85)
+INGOT_MATH(erfinv, 40)
+INGOT_MATH(lgamma, 45)
+INGOT_MATH(tgamma, 120)
+INGOT_MATH(sigmoid, 21)
+INGOT_BINARY(hypot, floating, {}, math::hypot(x[0], x[1]), .cost = 36)
+INGOT_BINARY(logaddexp, floating, {}, math::logaddexp(x[0], x[1]), .cost = 60)
 
-INGOT_UNARY(exp, 15)
-INGOT_UNARY(exp2, 13)
-INGOT_UNARY(expm1, 40)
-INGOT_UNARY(log, 24)
-INGOT_UNARY(log2, 35)
-INGOT_UNARY(log10, 35)
-INGOT_UNARY(log1p, 40)
-INGOT_UNARY(cbrt, 40)
-INGOT_UNARY(rsqrt, 8)
-INGOT_UNARY(sin, 38)
-INGOT_UNARY(cos, 38)
-INGOT_UNARY(tan, 52)
-INGOT_UNARY(asin, 32)
-INGOT_UNARY(acos, 36)
-INGOT_UNARY(atan, 35)
-INGOT_UNARY(sinh, 48)
-INGOT_UNARY(cosh, 44)
-INGOT_UNARY(tanh, 30)
-INGOT_UNARY(asinh, 70)
-INGOT_UNARY(acosh, 70)
-INGOT_UNARY(atanh, 50)
-INGOT_UNARY(erf, 34)
-INGOT_UNARY(erfc, 85)
-INGOT_UNARY(erfinv, 40)
-INGOT_UNARY(lgamma, 45)
-INGOT_UNARY(tgamma, 120)
-INGOT_UNARY(sigmoid, 21)
-INGOT_BINARY(atan2, y, x, 48)
-INGOT_BINARY(hypot, a, b, 36)
-INGOT_BINARY(logaddexp, a, b, 60)
-
-#undef INGOT_UNARY
-#undef INGOT_BINARY
+Array atan2(const Operand& y, const Operand& x) {
+  static constexpr Operation operation{
+      "atan2", [](const Emission& in) { return math::atan2(in[0], in[1]); }, 48};
+  return ops::apply(operation, Domain::floating, {y, x});
+}
 
 Array pow(const Operand& a, const Operand& b) {
   static constexpr Operation operation{"pow", emit_pow, 80};

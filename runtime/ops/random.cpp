@@ -17,10 +17,8 @@ namespace {
 
 using graph::Emission;
 using graph::Operation;
+using ops::WideInteger;
 using random::Generator;
-
-// Holds every value of both i64 and u64.
-using WideInteger = __int128;
 
 math::PhiloxBlock block_of(const Emission& in) { return math::philox(in[1], in[0] + in[2]); }
 
@@ -59,22 +57,21 @@ Array draw(const Operation& operation, Generator& generator, const Shape& shape,
 }
 
 Array draw_real(const Operation& operation, Generator& generator, const Shape& shape, DType dtype) {
-  if (!is_floating(dtype)) ops::reject(operation.name, "expected a floating type, got {}", dtype);
+  if (!is_floating(dtype)) reject(operation.name, "expected a floating type, got {}", dtype);
   return draw(operation, generator, shape, dtype, default_device());
 }
 
 Array draw_booleans(std::string_view operation, Generator& generator, double p, const Shape& shape,
                     Device device) {
   const bool is_probability = p >= 0 && p <= 1;
-  if (!is_probability) ops::reject(operation, "expected a probability in [0, 1], got {}", p);
+  if (!is_probability) reject(operation, "expected a probability in [0, 1], got {}", p);
   graph::checked_volume(operation, shape);
   return draw(uniform_draw, generator, shape, f32, device) < p;
 }
 
 WideInteger integer_bound(Scalar bound) {
-  if (is_floating(bound.dtype())) ops::reject("integers", "expected integer bounds, got {}", bound);
-  if (bound.dtype() == u64) return bound.bits();
-  return static_cast<std::int64_t>(bound.bits());
+  if (is_floating(bound.dtype())) reject("integers", "expected integer bounds, got {}", bound);
+  return ops::wide(bound);
 }
 
 // `volatile` keeps the arithmetic between the two changes of mode.
@@ -96,14 +93,14 @@ Array Generator::normal(const Shape& shape, DType dtype) {
 }
 
 Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dtype) {
-  if (!is_integer(dtype)) ops::reject("integers", "expected an integer type, got {}", dtype);
+  if (!is_integer(dtype)) reject("integers", "expected an integer type, got {}", dtype);
   const WideInteger first = integer_bound(low);
   const WideInteger past = integer_bound(high);
-  if (first >= past) ops::reject("integers", "expected low < high, got [{}, {})", low, high);
+  if (first >= past) reject("integers", "expected low < high, got [{}, {})", low, high);
   const WideInteger values = WideInteger{1} << (8 * size_of(dtype));
   const WideInteger least = is_signed_integer(dtype) ? -values / 2 : 0;
   if (first < least || past > least + values) {
-    ops::reject("integers", "expected a range that {} holds, got [{}, {})", dtype, low, high);
+    reject("integers", "expected a range that {} holds, got [{}, {})", dtype, low, high);
   }
   const auto range = static_cast<std::uint64_t>(past - first);
   return draw(integer_draw, *this, shape, dtype, default_device(),

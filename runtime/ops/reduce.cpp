@@ -17,7 +17,6 @@ using graph::Accumulation;
 using graph::Reduction;
 using math::Extreme;
 using math::Nans;
-using ops::reject;
 
 enum class Typing : std::uint8_t {
   widening,  // integers and booleans give 64 bits
@@ -69,7 +68,7 @@ Array reduce_operands(const Row& row, std::span<const Array> operands, DType res
   Shape shape;
   bool has_nothing = false;
   for (dim_t axis = 0; axis < from.size(); ++axis) {
-    const bool reduced = ops::has_axis(axes, axis);
+    const bool reduced = graph::has_axis(axes, axis);
     has_nothing |= reduced && from[axis] == 0;
     if (!reduced || options.keepdims) shape.push_back(reduced ? 1 : from[axis]);
   }

@@ -22,7 +22,7 @@ struct Rows {
         values(a.astype(math::is_half(dtype) ? f32 : dtype)),
         each{.axis = axis, .keepdims = true} {
     const std::uint32_t axes = ops::checked_axes(operation, axis, a.ndim());
-    for (dim_t i = 0; i < a.ndim(); ++i) length *= ops::has_axis(axes, i) ? a.dim(i) : 1;
+    for (dim_t i = 0; i < a.ndim(); ++i) length *= graph::has_axis(axes, i) ? a.dim(i) : 1;
   }
 
   DType dtype;  // of the result
@@ -51,7 +51,7 @@ LogSum log_sum(const Rows& rows) {
 
 Rows rows_to_normalise(std::string_view operation, const Array& a, const NormOptions& options) {
   if (!std::isfinite(options.eps) || options.eps < 0) {
-    ops::reject(operation, "expected a finite eps of at least 0, got {}", options.eps);
+    reject(operation, "expected a finite eps of at least 0, got {}", options.eps);
   }
   DType dtype = a.dtype();
   for (const std::optional<Array>& factor : {options.weight, options.bias}) {
@@ -87,7 +87,7 @@ Array log_softmax(const Array& a, const SoftmaxOptions& options) {
 Array logsumexp(const Array& a, const ReduceOptions& options) {
   const DType dtype = options.dtype.value_or(a.dtype());
   if (options.dtype && !is_floating(dtype)) {
-    ops::reject("logsumexp", "expected a floating-point .dtype, got {}", dtype);
+    reject("logsumexp", "expected a floating-point .dtype, got {}", dtype);
   }
   const Rows rows("logsumexp", a.astype(dtype), options.axis, dtype);
   Array result;

@@ -8,7 +8,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
-#include "runtime/ops/positions.hpp"
+#include "runtime/ops/storing.hpp"
 
 namespace ingot {
 namespace {
@@ -110,11 +110,11 @@ Array comparable(const Array& sorted, const Operand& values) {
 
 Array searchsorted(const Array& sorted, const Operand& values, std::string_view side) {
   if (sorted.ndim() != 1) {
-    ops::reject("searchsorted", "expected a table with one axis, got shape {}", sorted.shape());
+    reject("searchsorted", "expected a table with one axis, got shape {}", sorted.shape());
   }
   if (side == "left") return search_side<Side::left>(sorted, comparable(sorted, values));
   if (side == "right") return search_side<Side::right>(sorted, comparable(sorted, values));
-  ops::reject("searchsorted", R"(expected the side "left" or "right", got "{}")", side);
+  reject("searchsorted", R"(expected the side "left" or "right", got "{}")", side);
 }
 
 }  // namespace ingot

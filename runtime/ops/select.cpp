@@ -11,13 +11,14 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/extremes.hpp"
 #include "runtime/ops/positions.hpp"
+#include "runtime/ops/storing.hpp"
 
 namespace ingot {
 namespace {
 
 using graph::Strided;
-using ops::reject;
 
 // The indices as i64 in [0, extent).
 Array checked_indices(std::string_view operation, const Array& indices, dim_t extent) {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <ostream>
 
-#include "runtime/ops/arguments.hpp"
+#include "runtime/graph/reject.hpp"
 
 namespace ingot {
 
 void Shape::reject_rank(dim_t rank) {
-  ops::reject("shape", "expected at most {} axes, got rank {}", max_rank, rank);
+  reject("shape", "expected at most {} axes, got rank {}", max_rank, rank);
 }
 
 Shape::Shape(std::span<const dim_t> extents) : Shape() {
@@ -25,8 +25,6 @@ void Shape::copy_rare_axes(const Shape& other) noexcept {
   std::copy(other.begin() + usual_rank, other.end(), extents_.begin() + usual_rank);
 }
 
-std::ostream& operator<<(std::ostream& out, const Shape& shape) {
-  return out << ops::to_text(shape);
-}
+std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << to_text(shape); }
 
 }  // namespace ingot

@@ -1,14 +1,12 @@
-#include "runtime/ops/slices.hpp"
-
+// From the indices of a slicing expression to a view.
 #include <algorithm>
 #include <utility>
 
 #include "jit/support/integers.hpp"
 #include "runtime/graph/node.hpp"
-#include "runtime/ops/arguments.hpp"
+#include "runtime/graph/reject.hpp"
 
 namespace ingot {
-namespace ops {
 namespace {
 
 using Origin = Position::Origin;
@@ -49,8 +47,6 @@ void take_range(graph::Strided& view, const Index& index, dim_t axis, dim_t exte
   view.add_axis(count, count > 1 ? step * stride : 0);
 }
 
-}  // namespace
-
 graph::Strided resolve(std::span<const Index> indices, const Shape& shape) {
   dim_t named = 0;
   dim_t ellipses = 0;
@@ -83,10 +79,6 @@ graph::Strided resolve(std::span<const Index> indices, const Shape& shape) {
   return view;
 }
 
-}  // namespace ops
-
-namespace {
-
 // The arguments of a call, less the defaults that pad it.
 class Given {
  public:
@@ -116,11 +108,11 @@ Array Array::operator()(INGOT_INDICES()) const& { return slice(INGOT_GIVEN); }
 Array Slice::operator()(INGOT_INDICES()) const { return slice(INGOT_GIVEN); }
 
 Slice Array::slice(std::span<const Index> indices) & {
-  return {*this, ops::resolve(indices, graph::node_of(*this).shape)};
+  return {*this, resolve(indices, graph::node_of(*this).shape)};
 }
 
 Array Array::slice(std::span<const Index> indices) const& {
-  return graph::view(*this, ops::resolve(indices, graph::node_of(*this).shape));
+  return graph::view(*this, resolve(indices, graph::node_of(*this).shape));
 }
 
 Slice::Slice(Array& parent, const graph::Strided& region)

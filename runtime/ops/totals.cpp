@@ -1,4 +1,5 @@
 #include "runtime/ops/totals.hpp"
+#include "runtime/ops/storing.hpp"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +14,6 @@
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
-#include "runtime/ops/positions.hpp"
 
 namespace ingot::ops {
 namespace {

@@ -8,9 +8,8 @@
 namespace ingot {
 namespace {
 
+using graph::has_axis;
 using graph::Strided;
-using ops::has_axis;
-using ops::reject;
 
 Shape all_axes(dim_t rank) {
   Shape axes;

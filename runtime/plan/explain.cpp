@@ -9,7 +9,7 @@
 #include "ingot/settings.hpp"
 #include "jit/support/float_mode.hpp"
 #include "runtime/device/backends.hpp"
-#include "runtime/ops/arguments.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/plan/evaluate.hpp"
 #include "runtime/plan/fit.hpp"
 

@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "jit/math/long_accumulator.hpp"
-#include "runtime/ops/arguments.hpp"
+#include "runtime/graph/strided.hpp"
 #include "runtime/plan/tracer.hpp"
 
 namespace ingot::plan {
@@ -20,7 +20,7 @@ constexpr std::size_t most_named_operations = 8;
 // Where each position of a reduction's input lands in its result.
 Strided reduced_layout(const Group& group) {
   Shape kept = group.shape;
-  const auto reduced = [&](dim_t axis) { return ops::has_axis(group.axes, axis); };
+  const auto reduced = [&](dim_t axis) { return graph::has_axis(group.axes, axis); };
   for (dim_t axis = 0; axis < kept.size(); ++axis) kept[axis] = reduced(axis) ? 1 : kept[axis];
   Strided layout = Strided::whole(kept);
   for (dim_t axis = 0; axis < kept.size(); ++axis) layout.strides[axis] *= reduced(axis) ? 0 : 1;

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "runtime/ops/arguments.hpp"
+#include "runtime/graph/strided.hpp"
 
 namespace ingot::plan {
 
@@ -12,7 +12,9 @@ Space::Space(const Shape& shape, std::uint32_t inner, bool may_split_inner)
   for (dim_t axis = 0; axis < shape.size(); ++axis) origins_.push_back({axis, 1});
 }
 
-bool Space::is_inner(std::size_t axis) const { return ops::has_axis(inner_, origins_[axis].axis); }
+bool Space::is_inner(std::size_t axis) const {
+  return graph::has_axis(inner_, origins_[axis].axis);
+}
 
 Affine Space::walk(const graph::Strided& along_shape) const {
   Affine result{along_shape.offset};

@@ -1,7 +1,8 @@
 #include "runtime/ranks/rows.hpp"
 
 #include "runtime/device/backends.hpp"
-#include "runtime/ops/arguments.hpp"
+#include "runtime/graph/rebuild.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/plan/evaluate.hpp"
 #include "runtime/ranks/evaluate.hpp"
 #include "runtime/ranks/notes.hpp"
@@ -13,7 +14,7 @@ namespace ingot::ranks {
 namespace {
 
 void require_rows(std::string_view operation, const Array& a) {
-  if (a.ndim() == 0) ops::reject(operation, "expected an array with rows, got shape {}", a.shape());
+  if (a.ndim() == 0) reject(operation, "expected an array with rows, got shape {}", a.shape());
 }
 
 Shape with_rows(Shape shape, dim_t rows) {
@@ -24,10 +25,7 @@ Shape with_rows(Shape shape, dim_t rows) {
 stream::MemoryPtr on_host(const Array& a) {
   if (a.size() == 0) return nullptr;
   const Team::Scope alone(nullptr);
-  // Storing a view would cut it off from borrowed memory, so a copy of it is stored instead.
-  const bool is_view = graph::kind_of(graph::node_of(a)) == graph::Kind::view;
-  return stream::to_host(backend_of(a.device()),
-                         plan::stored_memory(is_view ? graph::copy_of(a) : a));
+  return stream::to_host(backend_of(a.device()), plan::stored_memory(graph::storable(a)));
 }
 
 std::shared_ptr<Part> spread(Team& team, const Array& a, const RunOptions& run) {

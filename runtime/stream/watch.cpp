@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "ingot/error.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/graph/snapshot.hpp"
-#include "runtime/ops/arguments.hpp"
 
 namespace ingot::stream {
 namespace {
@@ -26,7 +26,7 @@ void check_stop(const RunOptions& run) {
 
 void check_options(std::string_view operation, const RunOptions& run) {
   if (run.memory_limit < 0)
-    ops::reject(operation, "expected a memory_limit of 0 or more bytes, got {}", run.memory_limit);
+    reject(operation, "expected a memory_limit of 0 or more bytes, got {}", run.memory_limit);
   check_stop(run);
 }
 

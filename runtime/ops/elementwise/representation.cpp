@@ -62,7 +62,7 @@ Array bitcast(const Array& a, DType dtype) {
   INGOT_OPERATION(bitcast, from_stored_bits(x.dtype, stored_bits(x.in_dtypes[0], x[0])),
                   .nan_bits = graph::NanBits::inspects);
   if (size_of(dtype) != size_of(a.dtype())) {
-    ops::reject("bitcast", "expected types of one size, got {} and {}", a.dtype(), dtype);
+    reject("bitcast", "expected types of one size, got {} and {}", a.dtype(), dtype);
   }
   return dtype == a.dtype() ? a : graph::elementwise(operation, dtype, {a});
 }
@@ -74,7 +74,7 @@ Array ldexp(const Operand& a, const Operand& exponent) {
   const DType dtype = ops::promote("ldexp", ops::Domain::floating, {a});
   const DType exponent_dtype = ops::dtype_of_operand(exponent);
   if (is_floating(exponent_dtype))
-    ops::reject("ldexp", "expected an integer exponent, got {}", exponent_dtype);
+    reject("ldexp", "expected an integer exponent, got {}", exponent_dtype);
   return ops::apply_typed(operation, dtype, {{a, dtype}, {exponent, exponent_dtype}});
 }
 

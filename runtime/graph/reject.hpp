@@ -1,0 +1,44 @@
+// Refusing what a user asked for, with a message that shows shapes, types and numbers.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+
+#include "ingot/error.hpp"
+#include "ingot/scalar.hpp"
+#include "ingot/shape.hpp"
+
+namespace ingot {
+
+/// Throws UsageError as "operation: message". Shapes, types and scalars can be formatted.
+template <class... Args>
+[[noreturn]] void reject(std::string_view operation, fmt::format_string<Args...> message,
+                         Args&&... args) {
+  throw UsageError(
+      fmt::format("{}: {}", operation, fmt::format(message, std::forward<Args>(args)...)));
+}
+
+std::string to_text(const Shape& shape);
+std::string to_text(Scalar value);
+
+template <class T>
+struct TextFormatter : fmt::formatter<std::string_view> {
+  auto format(const T& value, fmt::format_context& context) const {
+    if constexpr (std::is_same_v<T, DType>) {
+      return fmt::formatter<std::string_view>::format(name_of(value), context);
+    } else {
+      return fmt::formatter<std::string_view>::format(to_text(value), context);
+    }
+  }
+};
+
+}  // namespace ingot
+
+template <>
+struct fmt::formatter<ingot::Shape> : ingot::TextFormatter<ingot::Shape> {};
+template <>
+struct fmt::formatter<ingot::DType> : ingot::TextFormatter<ingot::DType> {};
+template <>
+struct fmt::formatter<ingot::Scalar> : ingot::TextFormatter<ingot::Scalar> {};

@@ -1,0 +1,41 @@
+#include "runtime/ops/storing.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "ingot/eval.hpp"
+#include "ingot/inspect.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/plan/evaluate.hpp"
+
+namespace ingot::ops {
+namespace {
+
+// One pass that reads no more than it would write is as cheap as reading a stored copy.
+bool is_worth_storing(const Array& a) {
+  if (graph::reads_source(a) || too_large_to_store(a.shape(), a.dtype(), a.device())) return false;
+  const Plan plan = explain(a);
+  if (plan.kernels.size() != 1) return !plan.kernels.empty();
+  const Plan::Kernel& kernel = plan.kernels[0];
+  return kernel.elements > a.size() || kernel.bytes_read > 2 * kernel.bytes_written;
+}
+
+}  // namespace
+
+bool too_large_to_store(const Shape& shape, DType dtype, Device device) {
+  return plan::is_burden(graph::volume(shape) * size_of(dtype),
+                         plan::conditions_for(device, plan::Purpose::store).capacity);
+}
+
+bool too_large_to_assemble(const Shape& shape, DType dtype, std::span<const Array> parts) {
+  return std::ranges::none_of(parts, graph::reads_source) &&
+         too_large_to_store(shape, dtype, parts[0].device());
+}
+
+void eval_summaries(const Array& a, std::initializer_list<Array> summaries) {
+  std::vector<Array> wanted(summaries);
+  if (is_worth_storing(a)) wanted.push_back(a);
+  eval(wanted);
+}
+
+}  // namespace ingot::ops
