@@ -231,6 +231,7 @@ BOOST_AUTO_TEST_CASE(no_inexact_rewrite_is_made) {
   BOOST_TEST(holds(minimum(zero, flip(zero)), f32, {-0.0, -0.0}));
   const Array wild = array_of(f32, {not_a_number, infinity});
   BOOST_TEST(holds(wild * zeros({2}), f32, {not_a_number, not_a_number}));
+  BOOST_TEST(holds(wild * 0, f32, {not_a_number, not_a_number}));
   BOOST_TEST(holds(wild - wild, f32, {not_a_number, not_a_number}));
   BOOST_TEST(holds(sqrt(square(array({3e38F}))), f32, {infinity}));
   BOOST_TEST(
@@ -247,9 +248,15 @@ BOOST_AUTO_TEST_CASE(known_neighbours_and_mantissas) {
   BOOST_TEST(holds(nextafter(array_of(bf16, {1}), 2), bf16, {1.0078125}));
   BOOST_TEST(holds(nextafter(array_of(f32, {0, infinity}), array({-1.F, 0.F})), f32,
                    {-0x1p-149, std::numeric_limits<float>::max()}));
-  const auto [mantissa, exponent] = frexp(array_of(f32, {8, -0.0, infinity, 0x1p-149}));
-  BOOST_TEST(holds(mantissa, f32, {0.5, -0.0, infinity, 0.5}));
-  BOOST_TEST(holds(exponent, i32, {4, 0, 0, -148}));
+  for (const DType type : floating_types) {
+    const int least = size_of(type) == 2 ? -24 : -149;
+    const auto [mantissa, exponent] =
+        frexp(array_of(type, {8, -0.0, infinity, std::ldexp(1.0, least)}));
+    Batch batch;
+    batch.expect("mantissa", mantissa, host_of(type, {0.5, -0.0, infinity, 0.5}));
+    batch.expect("exponent", exponent, host_of(i32, {4, 0, 0, least + 1.0L}));
+    BOOST_TEST(batch.check());
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_quantised_width_gives_the_same_integers_as_plain_cpp) {

@@ -21,8 +21,9 @@ BOOST_AUTO_TEST_CASE(counts_pass_two_to_the_31_and_32, *boost::unit_test::label(
 
 BOOST_AUTO_TEST_CASE(five_billion_elements_take_no_memory, *boost::unit_test::label("long")) {
   constexpr dim_t count = 5'000'000'000;
-  const Array x = where(arange(count) == two_to_32 + 7, full({}, 513), 1);
-  const std::vector<Array> results{sum(x), count_nonzero(x), max(x), argmax(x)};
+  const Array marked = arange(count) == two_to_32 + 7;
+  const Array x = where(marked, full({}, 513), 1);
+  const std::vector<Array> results{sum(x), count_nonzero(x), max(x), argmax(marked)};
   BOOST_TEST(peak_bytes_of([&] { eval(results); }) < 16 << 20);
   BOOST_TEST(holds(results[0], f32, {count + 512}));
   BOOST_TEST(holds(results[1], i64, {count}));

@@ -83,7 +83,8 @@ BOOST_AUTO_TEST_CASE(errors_and_special_values_are_as_promised) {
   }
 }
 
-// Users keep hashes of results too, so a change here is a change to the product.
+// Users keep hashes of results too, so a change here is a change to the product. Unlike the data of
+// test/golden, these samples crowd where each method changes, and they run on every executor.
 BOOST_AUTO_TEST_CASE(bits_are_the_same_everywhere) {
   const std::map<std::string_view, std::uint64_t> golden{
       {"exp", 0xb95854d4ae6748f3},       {"exp2", 0xaade76df4339034c},

@@ -81,6 +81,7 @@ BOOST_AUTO_TEST_CASE(reduce_then_broadcast_reads_each_row_from_memory_once) {
   const Plan plan = explain(shifted / sum(shifted, {.axis = 1, .keepdims = true}));
   BOOST_TEST(plan.bytes_moved < 2 * grid_bytes + grid_bytes / 8);
   BOOST_TEST(plan.peak_bytes < grid_bytes + grid_bytes / 8);
+  BOOST_TEST((!plan.kernels.front().shares_rows && plan.kernels.back().shares_rows));
 }
 
 BOOST_AUTO_TEST_CASE(a_result_made_row_by_row_is_stored_whole_if_it_is_assigned_to) {

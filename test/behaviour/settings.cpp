@@ -56,6 +56,17 @@ BOOST_AUTO_TEST_CASE(kernels_are_dumped_when_asked_for) {
   BOOST_TEST(!std::filesystem::is_empty(folder.file("dump")));
 }
 
+BOOST_AUTO_TEST_CASE(dumping_can_be_switched_on_and_off_by_the_program) {
+  const TempFolder folder;
+  set_dump_dir(folder.file("dump"));
+  BOOST_TEST(dump_dir() == folder.file("dump"));
+  eval(arange(9) ^ 5);
+  set_dump_dir("");
+  BOOST_TEST(std::filesystem::remove_all(folder.file("dump")) > 1U);
+  eval(arange(9) | 5);
+  BOOST_TEST(std::filesystem::is_empty(folder.path()));
+}
+
 BOOST_AUTO_TEST_CASE(a_bad_value_leaves_the_setting_as_it_was) {
   const ScopedThreads scoped(3);
   CHECK_REJECTS(set_threads(0), "set_threads", "0");

@@ -245,6 +245,12 @@ BOOST_AUTO_TEST_CASE(raw_files_start_at_any_byte) {
   CHECK_REJECTS(open_raw(file("raw"), u8, {-1}), "open_raw", "negative");
 }
 
+BOOST_AUTO_TEST_CASE(save_raw_writes_the_bare_elements_of_any_type) {
+  save_raw(file("raw"), transpose(array({{1.F, 2.F}, {-2.F, 0.5F}})).astype(bf16));
+  BOOST_TEST(read_file(file("raw")) == std::string("\x80\x3f\0\xc0\0\x40\0\x3f", 8));
+  CHECK_THROWS(IoError, save_raw(path(), ones({2})), "save_raw", "folder");
+}
+
 BOOST_AUTO_TEST_CASE(what_cannot_be_opened_is_named) {
   CHECK_THROWS(IoError, open_npy(file("missing.npy")), "open_npy", "missing.npy", "No such file");
   CHECK_THROWS(IoError, open_npy(path()), "folder");

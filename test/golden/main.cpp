@@ -76,6 +76,10 @@ struct Entry {
 #define UNARY(f) ENTRY(#f, reals, f(x.a))
 #define BINARY(f) ENTRY(#f, reals, f(x.a, x.b))
 #define INTEGER(f) ENTRY("integer_" #f, integers, f(x.a, x.b))
+#define INTEGER_UNARY(f) ENTRY("integer_" #f, integers, f(x.a))
+#define CAST(dtype) ENTRY("to_" #dtype, reals, x.a.astype(dtype))
+#define INTEGER_CAST(dtype) ENTRY("integer_to_" #dtype, integers, x.a.astype(dtype))
+#define WHOLE(f, data) ENTRY("whole_" #f, reals, f(x.data))
 #define ALONG(f, data) \
   ENTRY(#f, reals, concat({flatten(f(x.data, {.axis = 1})), flatten(f(x.data, {.axis = 0}))}))
 #define SKIPPING(f) \
@@ -102,19 +106,23 @@ std::vector<Entry> entries() {
       ENTRY("ldexp", reals, ldexp(x.a, x.b.astype(i16))),
       ENTRY("frexp_mantissa", reals, frexp(x.a).mantissa),
       ENTRY("frexp_exponent", reals, frexp(x.a).exponent),
-      ENTRY("to_f16", reals, x.a.astype(f16)),
-      ENTRY("to_bf16", reals, x.a.astype(bf16)),
-      ENTRY("to_f32", reals, x.a.astype(f32)),
-      ENTRY("to_i32", reals, x.a.astype(i32)),
-      ENTRY("to_u64", reals, x.a.astype(u64)),
+      CAST(boolean), CAST(i8), CAST(i16), CAST(i32), CAST(i64), CAST(u8), CAST(u16), CAST(u32),
+      CAST(u64), CAST(f16), CAST(bf16), CAST(f32), CAST(f64),
+      ENTRY("where", reals, where(x.a > x.b, x.c, x.a)),
+      ENTRY("diff", reals, diff(x.a, 2)),
+      ENTRY("full", reals, full({2}, 0.1, x.a.dtype())),
       ENTRY("linspace", reals, linspace(-3, 7, columns, x.a.dtype())),
       ENTRY("arange", reals, arange(-3, 7, 0.01, x.a.dtype())),
       INTEGER(multiply), INTEGER(divide), INTEGER(floor_divide), INTEGER(remainder),
       INTEGER(bitwise_and), INTEGER(bitwise_or), INTEGER(bitwise_xor),
       INTEGER(bitwise_left_shift), INTEGER(bitwise_right_shift),
-      ENTRY("integer_invert", integers, ~x.a),
+      INTEGER(add), INTEGER(subtract), INTEGER(fmod), INTEGER(minimum), INTEGER(maximum),
+      INTEGER(less), INTEGER(dot), INTEGER_UNARY(negative), INTEGER_UNARY(abs), INTEGER_UNARY(sign),
+      INTEGER_UNARY(sum), INTEGER_UNARY(max), INTEGER_UNARY(argmin), INTEGER_UNARY(cumsum),
+      INTEGER_CAST(f16), INTEGER_CAST(bf16), INTEGER_CAST(f32), INTEGER_CAST(f64),
+      ENTRY("integer_prod", integers, prod(x.a | 1)),
+      ENTRY("integer_invert", integers, bitwise_invert(x.a)),
       ENTRY("integer_pow", integers, pow(x.a, x.b & 63)),
-      ENTRY("integer_to_f32", integers, x.a.astype(f32)),
       ALONG(sum, cancelling), ALONG(mean, cancelling), ALONG(exact_sum, cancelling),
       ALONG(var, near_one), ALONG(stddev, cancelling), ALONG(norm, cancelling),
       ALONG(prod, near_one), ALONG(min, a), ALONG(max, a), ALONG(argmin, a), ALONG(argmax, a),
@@ -123,12 +131,20 @@ std::vector<Entry> entries() {
       SKIPPING(nanmax),
       ALONG(cumsum, cancelling), ALONG(cumprod, near_one), ALONG(cummin, a), ALONG(cummax, a),
       ALONG(softmax, a), ALONG(log_softmax, a), ALONG(rms_norm, a), ALONG(layer_norm, a),
+      WHOLE(sum, cancelling), WHOLE(var, near_one), WHOLE(cumsum, cancelling),
+      ENTRY("sample_var", reals, var(x.near_one, {.axis = 1, .correction = 1})),
+      ENTRY("weighted_layer_norm", reals, layer_norm(x.cancelling, x.near_one, x.b, 0.25)),
+      ENTRY("histogram_counts", reals, histogram(x.near_one, 37)),
+      ENTRY("histogram_bin_edges", reals, histogram_bin_edges(x.near_one, {.bins = 37})),
+      ENTRY("bincount", reals, bincount(arange(columns) % 7, 7, x.cancelling(0))),
+      ENTRY("searchsorted", reals, searchsorted(linspace(-3, 7, 37, x.a.dtype()), x.a)),
       ENTRY("dot", reals, dot(x.cancelling, x.near_one)),
       ENTRY("histogram", reals, histogram(x.a, {.bins = 37, .lo = -3, .hi = 5, .weights = x.cancelling})),
       ENTRY("segment_sum", reals, segment_sum(flatten(x.cancelling), arange(rows * columns) % 7, 7)),
       DRAW("uniform", reals, uniform({columns}, x.a.dtype())),
       DRAW("normal", reals, normal({columns}, x.a.dtype())),
       DRAW("integers", integers, integers(3, 100, {columns}, x.a.dtype())),
+      DRAW("wide_integers", integers, integers(INT64_MIN + 5, INT64_MAX / 3, x.a.shape())),
       DRAW("bernoulli", reals, bernoulli(0.3, x.a.shape())),
       {"dropout", reals, [](const Operands& x) {
          random::Generator rng(7);

@@ -18,6 +18,18 @@ foreach(program "${build}/program" "${build}/host;${build}/libplugin.so")
   endif()
 endforeach()
 
+# The library exports what its headers declare, and the few entry points of ingot::mpi's library.
+execute_process(COMMAND nm --dynamic --defined-only --demangle ${prefix}/${LIBDIR}/libingot.so
+  OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "[^\n]* ingot::(ranks::(Team::|join|divide)|io::drawn_bar)[^\n]*\n" ""
+  symbols "${symbols}")
+string(REGEX REPLACE
+  "[0-9a-f]+ . ([a-z ]+ for )?ingot::(detail::|random::)?([A-Z]|operator|[a-z0-9_]+[^:a-z0-9_])[^\n]*\n"
+  "" others "${symbols}")
+if(NOT symbols MATCHES "ingot::sum" OR NOT others STREQUAL "")
+  message(FATAL_ERROR "expected only the public interface to be exported, got:\n${others}")
+endif()
+
 # Only a program that asks for the component mpi needs MPI.
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${build}/program RESOLVED_DEPENDENCIES_VAR libraries)
 if(libraries MATCHES "/libmpi" OR NOT libraries MATCHES "/libingot")
