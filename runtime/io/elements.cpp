@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ingot/error.hpp"
+#include "jit/support/machine_memory.hpp"
 #include "runtime/graph/strided.hpp"
 
 namespace ingot::io {
@@ -49,12 +50,22 @@ class FileSource final : public stream::Source {
     file_->read_ahead(start_ + offset, count);
   }
   bool prefers_long_reads() const override { return true; }
+  bool exceeds_cache() const override { return exceeds_cache_; }
+
+  // The cache keeps groups of pages that are dropped only whole, so both ends move down to a
+  // multiple of the largest group, and consecutive ranges leave nothing between them.
+  void forget(dim_t offset, dim_t count) const override {
+    constexpr dim_t group = dim_t{2} << 20;
+    const dim_t first = (start_ + offset) / group, last = (start_ + offset + count) / group;
+    if (last > first) file_->forget(first * group, (last - first) * group);
+  }
 
  private:
   std::unique_ptr<InputFile> file_;
   dim_t start_;
   NpyHeader header_;
   std::string label_;
+  bool exceeds_cache_ = bytes() > machine_memory();
 };
 
 }  // namespace

@@ -129,6 +129,10 @@ void InputFile::read_ahead(dim_t offset, dim_t bytes) const {
   }
 }
 
+void InputFile::forget(dim_t offset, dim_t bytes) const {
+  posix_fadvise(file_.get(), offset, bytes, POSIX_FADV_DONTNEED);
+}
+
 OutputFile::OutputFile(const fs::path& path) {
   struct stat previous{};
   replaces_ = stat(path.c_str(), &previous) == 0;

@@ -63,6 +63,8 @@ class InputFile {
   dim_t read_at(dim_t offset, std::span<std::byte> into) const;
   /// Has the system start reading these bytes.
   void read_ahead(dim_t offset, dim_t bytes) const;
+  /// Drops these bytes from the system's cache.
+  void forget(dim_t offset, dim_t bytes) const;
 
  private:
   Descriptor file_;

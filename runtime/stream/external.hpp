@@ -16,6 +16,10 @@ class Source : public jit::Memory {
   virtual void expect(dim_t offset, dim_t bytes) const = 0;
   /// Whether a read is dear enough to take along the bytes between close runs.
   virtual bool prefers_long_reads() const { return false; }
+  /// Whether it is a file too large for the system's cache, so that reads wait for the disk.
+  virtual bool exceeds_cache() const { return false; }
+  /// Says that these bytes are not read again soon.
+  virtual void forget(dim_t /*offset*/, dim_t /*bytes*/) const {}
 };
 
 struct Footprint;

@@ -83,10 +83,15 @@ class Reader::Reading {
 
   MemoryPtr finish() {
     if (!early_.valid()) hint();
+    // A second reader would break the order that the system reads ahead in.
+    if (early_.valid() && passes_through()) early_.wait();
     const dim_t left = std::max<dim_t>(chunks() - next_, 0);
     const double bytes = static_cast<double>(std::min(left * chunk_bytes, window.bytes()));
     cpu::share(left, cpu::workers_for(bytes * work_per_byte), [&](cpu::Tasks&) { read_chunks(); });
     if (early_.valid()) early_.get();
+    if (passes_through()) {
+      window.source->forget(window.footprint.start_of(0) * window.element_bytes, window.bytes());
+    }
     return memory_;
   }
 
@@ -95,6 +100,11 @@ class Reader::Reading {
 
  private:
   dim_t chunks() const { return chunks_of(window.bytes()); }
+
+  // Pages that would be evicted before their next use are best recycled at once.
+  bool passes_through() const {
+    return window.source->exceeds_cache() && window.footprint.runs() == 1;
+  }
 
   // Lets the disk work on many short runs at once.
   void hint() const {

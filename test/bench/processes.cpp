@@ -11,7 +11,7 @@
 
 #include "ingot/ingot.hpp"
 #include "jit/support/integers.hpp"
-#include "test/bench/measure.hpp"
+#include "test/bench/turns.hpp"
 
 namespace ingot::bench {
 namespace {
@@ -63,18 +63,21 @@ double peak_resident_mebibytes() {
   throw std::runtime_error("/proc/self/status has no VmHWM");
 }
 
-void add_startup(const std::string& name, const char* program) {
-  constexpr int readings = 101;
-  add_benchmark("startup/" + name, readings,
-                [program] { return seconds_of([&] { output_of(program); }); });
+Contender whole_process(std::string name, const char* program) {
+  output_of(program);
+  return contender(std::move(name), [program] { output_of(program); });
 }
 
 }  // namespace
 
 void add_process_benchmarks() {
-  add_startup("empty", EMPTY_PROGRAM);
-  add_startup("empty_with_library", EMPTY_PROGRAM_WITH_LIBRARY);
-  add_startup("hello", HELLO_PROGRAM);
+  add_figures("startup", [] {
+    constexpr int rounds = 101;
+    return take_turns({whole_process("empty", EMPTY_PROGRAM),
+                       whole_process("empty_with_library", EMPTY_PROGRAM_WITH_LIBRARY),
+                       whole_process("hello", HELLO_PROGRAM)},
+                      rounds);
+  });
   const auto second_process = [] {
     if (child_figure("compile") == 0) throw std::runtime_error("the first compiled nothing");
     return child_figure("compile");

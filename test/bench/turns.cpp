@@ -6,7 +6,6 @@
 namespace ingot::bench {
 namespace {
 
-constexpr int rounds = 11;
 constexpr double seconds_per_reading = 4e-3;
 constexpr double seconds_per_contender = 0.9;
 
@@ -46,7 +45,7 @@ Contender contender(std::string name, std::function<void()> call) {
           }};
 }
 
-Figures take_turns(const std::vector<Contender>& contenders) {
+Figures take_turns(const std::vector<Contender>& contenders, int rounds) {
   std::map<std::string, Readings> readings;
   for (int round = 0; round < rounds; ++round) {
     for (const Contender& one : contenders) readings[one.name].take(one);

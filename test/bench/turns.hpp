@@ -15,6 +15,6 @@ Contender contender(std::string name, std::function<void()> call);
 
 /// Each one's median seconds per call. They must be warm. A reading is enough calls to last a few
 /// milliseconds, and a slow contender sits out the later rounds.
-Figures take_turns(const std::vector<Contender>& contenders);
+Figures take_turns(const std::vector<Contender>& contenders, int rounds = 11);
 
 }  // namespace ingot::bench
