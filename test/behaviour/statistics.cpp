@@ -116,6 +116,32 @@ BOOST_AUTO_TEST_CASE(variance_of_trends_and_outliers) {
   }
 }
 
+// One element just under half of the others leaves the most to cancel in a block.
+BOOST_AUTO_TEST_CASE(variance_of_a_level_far_from_its_pivot) {
+  constexpr dim_t rows = 60, length = 1024;
+  for (const DType type : {f32, f64}) {
+    for (const int exponent : {0, format_of(type).min_exponent() - 8}) {
+      const Host levels = uniform_data(type, {rows}, 1, 1, 2);
+      Host data{type, {rows, length}, {}};
+      for (dim_t row = 0; row < rows; ++row) {
+        const double level =
+            std::ldexp(row % 2 == 0 ? levels.value(row) : -levels.value(row), exponent);
+        data.bits.push_back(encode(type, level * (row % 3 == 0 ? 0.51 : 0.49)));
+        data.bits.insert(data.bits.end(), length - 1, encode(type, level));
+      }
+      const Array a = to_array(data);
+      const Host got = to_host(exponent == 0 ? var(a, {.axis = 1}) : stddev(a, {.axis = 1}));
+      for (dim_t row = 0; row < rows; ++row) {
+        const auto first = data.bits.begin() + row * length;
+        const Moments exact({type, {length}, {first, first + length}});
+        const double error =
+            ulp_error(type, got[row], exponent == 0 ? exact.variance() : sqrt(exact.variance()));
+        BOOST_TEST(error <= 1, type << " at 2^" << exponent << ", row " << row << ": " << error);
+      }
+    }
+  }
+}
+
 // Rounding errors average out over many distinct values, but not over two or three.
 BOOST_AUTO_TEST_CASE(the_worst_variance_of_many_rows_of_few_values) {
   const dim_t rows = environment_number("INGOT_TEST_ROWS", 4000);

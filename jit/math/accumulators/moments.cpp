@@ -1,5 +1,5 @@
 // Variance and norm. A first pass over a block, in cache, finds a power of two that brings its
-// deviations below 8; the second sums their squares, which then neither overflow nor underflow.
+// deviations below 4; the second sums their squares, which then neither overflow nor underflow.
 #include <cmath>
 
 #include "jit/math/accumulators/accumulators.hpp"
@@ -81,15 +81,14 @@ Values merge_moments(const Values& first, const Values& second) {
       .state();
 }
 
-// State: (sum / block_length, least, greatest), then the count if NaNs are skipped.
+// State: (least, greatest), then the count if NaNs are skipped.
 // Conclusion: (count, exponent, 2^-exponent, pivot).
-Accumulator::Fold find_centre(Type type, Nans nans) {
+Accumulator::Fold find_pivot(Type type, Nans nans) {
   const bool skips = nans == Nans::skip;
-  constexpr double shrink = 1.0 / jit::block_length;
   return {
       .start =
           [=](Builder& b) {
-            Values state{b.real(type, 0), b.real(type, infinity), b.real(type, -infinity)};
+            Values state{b.real(type, infinity), b.real(type, -infinity)};
             if (skips) state.push_back(b.integer(Type::i32, 0));
             return state;
           },
@@ -97,30 +96,32 @@ Accumulator::Fold find_centre(Type type, Nans nans) {
           [=](const Step& step) {
             const Value x = step.feeds[0];
             const Values& s = step.state;
-            Values next{fma(skips ? zero_if_nan(x) : x, shrink, s[0]), min(x, s[1]), max(x, s[2])};
-            if (skips) next.push_back(s[3] + from_mask(x == x, Type::i32));
+            Values next{min(x, s[0]), max(x, s[1])};
+            if (skips) next.push_back(s[2] + from_mask(x == x, Type::i32));
             return next;
           },
       .merge =
           [=](const Values& a, const Values& b) {
-            Values merged{a[0] + b[0], min(a[1], b[1]), max(a[2], b[2])};
-            if (skips) merged.push_back(a[3] + b[3]);
+            Values merged{min(a[0], b[0]), max(a[1], b[1])};
+            if (skips) merged.push_back(a[2] + b[2]);
             return merged;
           },
       .conclude =
           [=](const Block& block) {
-            const Values& s = block.state;
-            const Value count = skips ? s[3] : block.length;
-            const Value rough = s[0] / convert(count, type) * (1 / shrink);
-            const Value centre = select(count == 0, 0, min(max(rough, s[1]), s[2]));
-            const Value half_greatest = s[2] * 0.5;
-            const Value half_range = fma(s[1], -0.5, half_greatest);
-            // The floor keeps the scaled centre finite when all the elements are equal.
+            const Value count = skips ? block.state[2] : block.length;
+            const Value least = select(count == 0, 0, block.state[0]);
+            const Value greatest = select(count == 0, 0, block.state[1]);
+            const Value nearest = min(max(least, 0), greatest);
+            const Value furthest = max(abs(least), abs(greatest));
+            // Either pivot leaves every deviation exact (Sterbenz), and under twice the range. So
+            // at most 13 bits cancel, which a pair can spare.
+            const Value pivot = select(furthest <= abs(nearest + nearest), nearest, 0);
+            // The floor keeps the scaled pivot finite when all the elements are equal.
             const double last_place = std::ldexp(1.0, -format_of(type).fraction_bits - 2);
-            const Value exponent = scale_exponent(max(half_range, abs(centre) * last_place));
+            const Value exponent =
+                scale_exponent(max(furthest - abs(pivot), furthest * last_place));
             const Value scale = power_of_two(-exponent);
-            // A coarse pivot makes each deviation's rounding error exactly computable.
-            return Values{count, exponent, scale, rint(centre * scale * 256) * (1.0 / 256)};
+            return Values{count, exponent, scale, pivot * scale};
           },
   };
 }
@@ -130,17 +131,11 @@ constexpr double drift_bias = 1536;
 
 Values add_deviation(const Step& step, Nans nans) {
   const Value x = step.feeds[0];
-  const Value scale = step.context[2];
-  const Value minus_pivot = -step.context[3];  // in one form only, which saves a register
-  const auto unless_skipped = [&](Value v) {
-    return nans == Nans::skip ? select(is_nan(x), 0, v) : v;
-  };
-  const Value deviation = unless_skipped(fma(x, scale, minus_pivot));
-  const Value error = unless_skipped(fma(x, scale, -(deviation - minus_pivot)));
+  Value deviation = fma(x, step.context[2], -step.context[3]);
+  if (nans == Nans::skip) deviation = select(is_nan(x), 0, deviation);
   const Pair squares = add_square(pair_at(step.state), deviation);
   const Pair drift = fast_two_sum(step.state[2], deviation);
-  return {squares.hi, fma(deviation + deviation, error, squares.lo), drift.hi,
-          step.state[3] + (drift.lo + error)};
+  return {squares.hi, squares.lo, drift.hi, step.state[3] + drift.lo};
 }
 
 Pair drift_of(const Values& state) { return {state[2] - drift_bias, state[3]}; }
@@ -184,7 +179,7 @@ Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
   const Type type = compute_type(input);
   return {
       .feed = [](const Values& x) { return x; },
-      .passes = {find_centre(type, nans), sum_deviations(type, nans)},
+      .passes = {find_pivot(type, nans), sum_deviations(type, nans)},
       .merge = merge_moments,
       .finish =
           [=](const Values& summary, Value count) {
