@@ -10,6 +10,9 @@
 namespace ingot::orc {
 namespace {
 
+// In a shorter row, one more partial vector costs more than aligned stores gain.
+constexpr dim_t fewest_aligned_lanes = 384;
+
 using ir::Id;
 using ir::Instr;
 using ir::no_id;
@@ -112,9 +115,10 @@ class Translator {
     count(e_.index(0), limit, 1, body);
   }
 
-  // The lanes before the first streamed store reaches a cache line, or null if there is none.
+  // The lanes before the first contiguous store reaches a cache line, or null. Streamed stores
+  // need that, and a cheap body waits for stores that cross lines.
   Value* lanes_to_peel() {
-    if (!routine_.hints.streaming) return nullptr;
+    if (!routine_.hints.streaming && !layout_.compact) return nullptr;
     for (const Instr& instr : code_) {
       if (instr.op != Op::store || instr.in[0] >= routine_.lane_start) continue;
       const Instr& stride = code_[instr.in[1]];
@@ -134,7 +138,12 @@ class Translator {
     }
     // The same loops serve the lanes before the boundary and those after it.
     Value* boundary = e_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, peeled, lanes);
-    count_up(e_.index(2), [&](Value* stage) {
+    if (!routine_.hints.streaming) {
+      Value* is_long = e_.CreateICmpSGE(lanes, e_.index(fewest_aligned_lanes));
+      boundary = e_.CreateSelect(is_long, boundary, e_.index(0));
+    }
+    Value* first_stage = e_.CreateZExt(e_.CreateIsNull(boundary), e_.getInt64Ty());
+    count(first_stage, e_.index(2), 1, [&](Value* stage) {
       Value* early = e_.CreateIsNull(stage);
       Value* from = e_.CreateSelect(early, e_.index(0), boundary);
       emit_lanes(from, e_.CreateSelect(early, boundary, lanes));

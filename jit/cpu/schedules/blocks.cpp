@@ -16,7 +16,7 @@ constexpr std::size_t longest_repeated_body = 8;
 constexpr dim_t read_ahead_elements = 1024;
 // Column folds follow this many rows at once, which the hardware prefetchers can keep up with.
 constexpr dim_t column_steps = 8;
-constexpr dim_t column_read_ahead = 64;
+constexpr dim_t column_read_ahead_bits = 2048;
 // Up to this many columns, all lanes are taken together, as their states stay close at hand. The
 // fewer they are, the more steps fit the first-level cache.
 constexpr dim_t few_columns = 512;
@@ -144,7 +144,8 @@ ReadAhead BlockSummariser::read_ahead(const Kernel& source) const {
   if (stager_) return {};
   if (form_ == BlockForm::columns) {
     if (!is_large_) return {};
-    return together_ > 1 ? ReadAhead{.steps = stint_} : ReadAhead{.distance = column_read_ahead};
+    if (together_ > 1) return {.steps = stint_};
+    return {.distance = column_read_ahead_bits / bit_width(feed_types(source)[0])};
   }
   const dim_t batch = most_ * std::min(along_.extent, block_length);
   if (form_ == BlockForm::run && is_large_ && source.reducer.passes.size() == 2) {
