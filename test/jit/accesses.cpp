@@ -18,7 +18,7 @@ using ir::Value;
 
 // Every tail of the widest unrolled loop, and both sides of the interpreter's block.
 std::vector<dim_t> lengths() {
-  std::vector<dim_t> all{127, 128, 129, 255, 256, 257, 300};
+  std::vector<dim_t> all{127, 128, 129, 255, 256, 257, 300, 383, 384, 397, 530};
   for (dim_t length = 1; length <= 70; ++length) all.push_back(length);
   return all;
 }
