@@ -124,7 +124,7 @@ BOOST_AUTO_TEST_CASE(variance_of_a_level_far_from_its_pivot) {
       const Host levels = uniform_data(type, {rows}, 1, 1, 2);
       Host data{type, {rows, length}, {}};
       for (dim_t row = 0; row < rows; ++row) {
-        const double level =
+        const long double level =
             std::ldexp(row % 2 == 0 ? levels.value(row) : -levels.value(row), exponent);
         data.bits.push_back(encode(type, level * (row % 3 == 0 ? 0.51 : 0.49)));
         data.bits.insert(data.bits.end(), length - 1, encode(type, level));
