@@ -22,7 +22,7 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES " ")
     CACHE INTERNAL "")
 endif()
 
-foreach(folder support behaviour jit golden docs exchange package accuracy)
+foreach(folder support behaviour jit golden docs exchange package accuracy fuzz/programs)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

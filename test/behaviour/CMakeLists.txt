@@ -19,7 +19,7 @@ foreach(module llvm opencl)
 endforeach()
 
 # `auto` only chooses among the others, so it runs the suites in which a choice can go wrong.
-set(auto_suites concurrency control laziness orders processes random_programs streaming)
+set(auto_suites concurrency control laziness orders processes streaming)
 
 list(TRANSFORM sources REPLACE ".*/(.*)\\.cpp" "\\1" OUTPUT_VARIABLE suites)
 list(REMOVE_ITEM suites main)

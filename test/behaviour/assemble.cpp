@@ -1,5 +1,6 @@
 // concat, stack, tile, repeat, roll, pad, triangles and differences, against loops over
 // coordinates.
+#include "test/support/naive/assemble.hpp"
 #include "test/support/arrange.hpp"
 #include "test/support/test.hpp"
 
@@ -9,35 +10,6 @@ using namespace ingot::test;
 namespace {
 
 constexpr dim_t huge = dim_t{1} << 32;
-
-// Where position i of a line of n elements reads, found by walking back and forth.
-dim_t continued(std::string_view mode, dim_t i, dim_t n) {
-  if (mode == "edge" || n == 1) return std::clamp<dim_t>(i, 0, n - 1);
-  const dim_t shared = mode == "symmetric" ? 1 : 0;
-  while (i < 0 || i >= n) {
-    if (mode == "wrap") {
-      i += i < 0 ? n : -n;
-    } else {
-      i = i < 0 ? -i - shared : 2 * (n - 1) + shared - i;
-    }
-  }
-  return i;
-}
-
-Host naive_pad(const Host& a, const std::vector<PadWidths::Sides>& widths, std::string_view mode) {
-  Shape shape = a.shape;
-  dim_t axis = 0;
-  for (const auto& [before, after] : widths) shape[axis++] += before + after;
-  return tabulate(a.dtype, shape, [&](Shape at) {
-    for (dim_t i = 0; i < at.size(); ++i) {
-      at[i] -= widths[static_cast<std::size_t>(i)].first;
-      if (at[i] >= 0 && at[i] < a.shape[i]) continue;
-      if (mode == "constant") return encode(a.dtype, 7);
-      at[i] = continued(mode, at[i], a.shape[i]);
-    }
-    return element(a, at);
-  });
-}
 
 }  // namespace
 
@@ -129,9 +101,7 @@ BOOST_AUTO_TEST_CASE(roll_wraps_round) {
   const Host a = random_bits(f32, {4, 5}, 8);
   const Array x = to_array(a);
   const auto rolled = [&](dim_t down, dim_t across) {
-    return tabulate(f32, a.shape, [&](const Shape& at) {
-      return element(a, {continued("wrap", at[0] - down, 4), continued("wrap", at[1] - across, 5)});
-    });
+    return naive::roll(naive::roll(a, down, 0), across, 1);
   };
   Batch batch;
   for (const bool lazily : {false, true}) {
@@ -157,7 +127,8 @@ BOOST_AUTO_TEST_CASE(pad_continues_in_every_mode_and_to_any_width) {
     for (const Widths& widths : {Widths{{1, 2}, {0, 0}, {3, 0}}, Widths{{9, 7}, {2, 1}, {4, 11}}}) {
       for (const bool lazily : {false, true}) {
         const auto scope = unstorable_if(lazily);
-        batch.expect(mode, pad(x, widths, mode, 7), naive_pad(a, widths, mode));
+        batch.expect(mode, pad(x, widths, mode, 7),
+                     naive::pad(a, widths, mode, encode(a.dtype, 7)));
       }
     }
   }

@@ -1,8 +1,8 @@
 // histogram, bincount, segment_sum and exact_sum, against searches of the edges and MPFR.
-#include <map>
-
 #include "test/support/arrange.hpp"
 #include "test/support/exact.hpp"
+#include "test/support/naive/group.hpp"
+#include "test/support/naive/views.hpp"
 #include "test/support/test.hpp"
 
 using namespace ingot;
@@ -22,23 +22,9 @@ Numbers numpy_edges(DType dtype, double lo, double hi, dim_t bins) {
   return edges;
 }
 
-// The bin of each element, or -1.
-std::vector<dim_t> bins_of(const Host& data, const Numbers& edges) {
-  std::vector<dim_t> bins;
-  for (dim_t i = 0; i < data.size(); ++i) {
-    const long double x = data.value(i);
-    const dim_t bin = std::upper_bound(edges.begin(), edges.end() - 1, x) - edges.begin() - 1;
-    bins.push_back(x >= edges.front() && x <= edges.back() ? bin : -1);
-  }
-  return bins;
-}
-
 Host naive_counts(const Host& data, const Numbers& edges) {
-  Numbers counts(edges.size() - 1);
-  for (const dim_t bin : bins_of(data, edges)) {
-    if (bin >= 0) ++counts[static_cast<std::size_t>(bin)];
-  }
-  return host_of(i64, counts);
+  return naive::totals(host_of(i64, {}, {1}), naive::bins_of(data, host_of(f64, edges)),
+                       std::ssize(edges) - 1);
 }
 
 // Every edge and its two neighbours in the type, then the special values.
@@ -53,15 +39,8 @@ Host around(const Numbers& edges, DType dtype) {
 }
 
 Host exact_totals(const Host& values, const std::vector<dim_t>& slots, const Shape& shape) {
-  std::map<dim_t, Exact> sums;
-  for (dim_t i = 0; i < values.size(); ++i) {
-    sums[slots[static_cast<std::size_t>(i)]] += Exact(values.value(i));
-  }
-  Host totals{values.dtype, shape, std::vector<Bits>(static_cast<std::size_t>(count_of(shape)))};
-  for (const auto& [slot, total] : sums) {
-    if (slot >= 0) totals[slot] = total.rounded(values.dtype);
-  }
-  return totals;
+  const Host places{i64, values.shape, {slots.begin(), slots.end()}};
+  return naive::reshape(naive::totals(values, places, count_of(shape)), shape);
 }
 
 std::vector<dim_t> random_ids(dim_t count, dim_t groups, std::uint64_t seed) {
@@ -124,14 +103,13 @@ BOOST_AUTO_TEST_CASE(weights_and_masks_broadcast) {
   const Host data = uniform_data(f32, {300, 400}, 1, -0.2, 1.2);
   const Host row = cancelling_data(f32, {400}, 2);
   const Host mask = random_bits(boolean, {300, 1}, 3);
-  std::vector<dim_t> bins = bins_of(data, numpy_edges(f32, 0, 1, 7));
+  Host bins = naive::bins_of(data, host_of(f32, numpy_edges(f32, 0, 1, 7)));
   for (dim_t i = 0; i < data.size(); ++i) {
-    if (mask[i / 400] == 0) bins[static_cast<std::size_t>(i)] = -1;
+    if (mask[i / 400] == 0) bins[i] = encode(i64, -1);
   }
-  const Host weights = tabulate(f32, data.shape, [&](const Shape& at) { return row[at[1]]; });
   const HistogramOptions options{
       .bins = 7, .lo = 0, .hi = 1, .weights = to_array(row), .where = to_array(mask)};
-  BOOST_TEST(same_bits(histogram(to_array(data), options), exact_totals(weights, bins, {7})));
+  BOOST_TEST(same_bits(histogram(to_array(data), options), naive::totals(row, bins, 7)));
 
   const Array a = array({0.5F, 1.5F, 1.5F, 9.0F});
   const auto weighted = [&](const Array& w) {

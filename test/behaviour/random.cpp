@@ -1,8 +1,8 @@
 // Random draws: known answers, a scalar Philox, distributions and the generator's bookkeeping.
-#include <bit>
 #include <cfenv>
 #include <numbers>
 
+#include "test/support/naive/random.hpp"
 #include "test/support/test.hpp"
 
 using namespace ingot::test;
@@ -11,51 +11,10 @@ using ig::random::Generator;
 
 namespace {
 
-using Block = std::array<std::uint32_t, 4>;
-
-Block philox(std::uint64_t seed, std::uint64_t position) {
-  const auto low = [](std::uint64_t x) { return static_cast<std::uint32_t>(x); };
-  const auto high = [](std::uint64_t x) { return static_cast<std::uint32_t>(x >> 32); };
-  Block c{low(position), high(position), 0, 0};
-  for (std::uint32_t round = 0; round < 10; ++round) {
-    const std::uint64_t p = std::uint64_t{0xD2511F53} * c[0];
-    const std::uint64_t q = std::uint64_t{0xCD9E8D57} * c[2];
-    c = {high(q) ^ c[1] ^ (low(seed) + round * 0x9E3779B9), low(q),
-         high(p) ^ c[3] ^ (high(seed) + round * 0xBB67AE85), low(p)};
-  }
-  return c;
-}
-
-std::uint64_t join(std::uint32_t low, std::uint32_t high) {
-  return std::uint64_t{high} << 32 | low;
-}
-
-float unit_f32(std::uint32_t word) {
-  return static_cast<float>(word % 0x80000000) * std::bit_cast<float>(0x2FFFFFFF);
-}
-
-double unit_f64(std::uint32_t low, std::uint32_t high) {
-  return std::ldexp(static_cast<double>(join(low, high) >> 11), -53);
-}
+using naive::Block, naive::philox, naive::unit_f32, naive::unit_f64;
 
 long double box_muller(long double u0, long double u1) {
   return std::sqrt(-2 * std::log(u0)) * std::cos(2 * std::numbers::pi_v<long double> * u1);
-}
-
-Bits expected_uniform(const Block& w, ig::DType type) {
-  const long double exact = type == ig::f64 ? unit_f64(w[0], w[1]) : unit_f32(w[0]);
-  const Bits nearest = encode(type, exact);
-  return decode(type, nearest) > exact ? nearest - 1 : nearest;
-}
-
-// The next `count` elements of the generator's stream, each made from its block.
-template <class Make>
-Host stream_of(const Generator& from, dim_t count, ig::DType type, Make make) {
-  Host host{type, {count}, {}};
-  for (std::uint64_t i = 0; std::ssize(host.bits) < count; ++i) {
-    host.bits.push_back(make(philox(from.seed(), from.offset() + i)));
-  }
-  return host;
 }
 
 struct Known {
@@ -155,8 +114,7 @@ BOOST_AUTO_TEST_CASE(uniform_follows_the_scalar_generator) {
     Batch batch;
     for (const ig::DType type : floating_types) {
       Generator rng(wide_seed, offset);
-      Host expected =
-          stream_of(rng, length, type, [&](const Block& w) { return expected_uniform(w, type); });
+      Host expected = naive::uniform(rng, {length}, type);
       batch.expect(fmt::format("{} from {}", name_of(type), offset), rng.uniform({length}, type),
                    std::move(expected));
     }
@@ -169,8 +127,7 @@ BOOST_AUTO_TEST_CASE(half_uniforms_round_toward_zero) {
   BOOST_TEST(Generator(42, 10851).uniform({1}, ig::f16).item<double>() == 1 - 0x1p-11);
 
   Generator rng(7);
-  const Host expected =
-      stream_of(rng, 100'000, ig::f16, [](const Block& w) { return expected_uniform(w, ig::f16); });
+  const Host expected = naive::uniform(rng, {100'000}, ig::f16);
   BOOST_TEST(std::ranges::min(expected.bits) < 0x400, "the sample must hold a subnormal");
   BOOST_TEST(same_bits(rng.uniform({100'000}, ig::f16), expected));
 }
@@ -204,11 +161,7 @@ BOOST_AUTO_TEST_CASE(normal_follows_the_scalar_generator) {
 BOOST_AUTO_TEST_CASE(integers_are_exact_remainders) {
   const auto check = [](ig::Scalar low, ig::Scalar high, ig::DType type) {
     Generator rng(wide_seed, offsets[1]);
-    const std::uint64_t range = high.bits() - low.bits();
-    const Host expected = stream_of(rng, length, type, [&](const Block& w) {
-      const std::uint64_t bits = join(w[0], w[1]);
-      return (low.bits() + (range == 0 ? bits : bits % range)) & all_bits(type);
-    });
+    const Host expected = naive::integers(rng, low, high, {length}, type);
     BOOST_TEST(same_bits(rng.integers(low, high, {length}, type), expected));
   };
   constexpr std::uint64_t top = std::uint64_t{1} << 63;
@@ -230,9 +183,7 @@ BOOST_AUTO_TEST_CASE(integers_are_exact_remainders) {
 BOOST_AUTO_TEST_CASE(bernoulli_compares_the_f32_uniform) {
   for (const double p : {0.0, 0.3, 1.0}) {
     Generator rng(3, 17);
-    const Host expected = stream_of(rng, length, ig::boolean, [&](const Block& w) {
-      return Bits{unit_f32(w[0]) < static_cast<float>(p)};
-    });
+    const Host expected = naive::bernoulli(rng, p, {length});
     BOOST_TEST(same_bits(rng.bernoulli(p, {length}), expected));
   }
 }
@@ -245,16 +196,8 @@ BOOST_AUTO_TEST_CASE(dropout_zeroes_and_scales) {
       std::iota(values.begin(), values.end(), -500);
       if (is_floating(type)) std::fill_n(values.begin(), 50, infinity);
       const Host input = host_of(type, values);
-      const ig::DType result = is_floating(type) ? type : ig::f64;
-      const double scale = 1 / (1 - p);
       Generator rng(5, 11);
-      dim_t i = 0;
-      Host expected = stream_of(rng, length, result, [&](const Block& w) {
-        const auto x = static_cast<double>(input.value(i++));
-        if (unit_f32(w[0]) < static_cast<float>(p)) return Bits{0};
-        const float narrow = static_cast<float>(x) * static_cast<float>(scale);
-        return encode(result, result == ig::f64 ? x * scale : narrow);
-      });
+      Host expected = naive::dropout(input, p, rng);
       batch.expect(fmt::format("{} at {}", name_of(type), p), ig::dropout(to_array(input), p, rng),
                    std::move(expected));
       BOOST_TEST(rng.offset() == 11U + length);

@@ -1,5 +1,7 @@
 // take, put, nonzero, compress and searchsorted, against plain loops.
 #include "test/support/arrange.hpp"
+#include "test/support/naive/select.hpp"
+#include "test/support/naive/views.hpp"
 #include "test/support/test.hpp"
 
 using namespace ingot;
@@ -16,12 +18,6 @@ Host random_indices(DType dtype, const Shape& shape, dim_t extent, std::uint64_t
                   [&](const Shape&) { return encode(dtype, dice.between(least, extent - 1)); });
 }
 
-dim_t resolved(DType dtype, Bits index, dim_t extent) {
-  return (static_cast<dim_t>(decode(dtype, index)) + extent) % extent;
-}
-
-bool sorts_before(long double a, long double b) { return !std::isnan(a) && !(a >= b); }
-
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(selection)
@@ -31,17 +27,11 @@ BOOST_AUTO_TEST_CASE(take_reads_with_indices_of_any_type_and_shape) {
   Batch batch;
   for (const DType dtype : {i8, u16, i64, u64}) {
     const Host at = random_indices(dtype, {2, 19}, 7, 2);
-    batch.expect("axis", take(to_array(a), to_array(at), -2),
-                 tabulate(f32, {3, 2, 19, 5}, [&](const Shape& i) {
-                   return element(a, {i[0], resolved(dtype, element(at, {i[1], i[2]}), 7), i[3]});
-                 }));
+    batch.expect("axis", take(to_array(a), to_array(at), -2), naive::take(a, at, 1));
   }
   const Host flat = random_indices(i32, {40}, a.size(), 3);
-  batch.expect("flat", take(transpose(to_array(a)), to_array(flat)),
-               tabulate(f32, {40}, [&](const Shape& i) {
-                 const dim_t position = resolved(i32, flat[i[0]], a.size());
-                 return element(a, {position % 3, position / 3 % 7, position / 21});
-               }));
+  const Host turned = naive::reshape(naive::permute_dims(a, {2, 1, 0}), {a.size()});
+  batch.expect("flat", take(transpose(to_array(a)), to_array(flat)), naive::take(turned, flat, 0));
   BOOST_TEST(batch.check());
 }
 
@@ -76,23 +66,19 @@ BOOST_AUTO_TEST_CASE(indices_are_checked_no_more_than_needed) {
 BOOST_AUTO_TEST_CASE(take_along_axis_broadcasts_the_other_axes) {
   const Host a = random_bits(i16, {4, 6, 1}, 5);
   const Host at = random_indices(i64, {1, 9, 3}, 6, 6);
-  BOOST_TEST(same_bits(take_along_axis(to_array(a), to_array(at), 1),
-                       tabulate(i16, {4, 9, 3}, [&](const Shape& i) {
-                         const dim_t row = resolved(i64, element(at, {0, i[1], i[2]}), 6);
-                         return element(a, {i[0], row, 0});
-                       })));
+  BOOST_TEST(
+      same_bits(take_along_axis(to_array(a), to_array(at), 1), naive::take_along_axis(a, at, 1)));
 }
 
 BOOST_AUTO_TEST_CASE(put_lets_the_last_duplicate_win) {
-  Host expected = random_bits(f32, {20, 50}, 7);
+  const Host expected = random_bits(f32, {20, 50}, 7);
   const Host at = random_indices(i32, {300'000}, 1000, 8);
   const Host values = random_bits(f32, at.shape, 9);
   Array a = to_array(expected);
   const Array snapshot = a;
   put(a, to_array(at), to_array(values));
   BOOST_TEST(same_bits(snapshot, expected));
-  for (dim_t i = 0; i < at.size(); ++i) expected[resolved(i32, at[i], 1000)] = values[i];
-  BOOST_TEST(same_bits(a, expected));
+  BOOST_TEST(same_bits(a, naive::put(expected, at, values)));
 }
 
 BOOST_AUTO_TEST_CASE(put_converts_repeats_and_sees_the_old_contents) {
@@ -156,19 +142,15 @@ BOOST_AUTO_TEST_CASE(searchsorted_matches_the_standard_bounds) {
       table.reserve(static_cast<std::size_t>(length));
       Dice dice(12);
       for (dim_t i = 0; i < length; ++i) table.push_back(values.value(dice.below(values.size())));
-      std::ranges::sort(table, sorts_before);
-      std::vector<long double> left;
-      std::vector<long double> right;
-      for (dim_t i = 0; i < values.size(); ++i) {
-        const auto equal = std::ranges::equal_range(table, values.value(i), sorts_before);
-        left.push_back(equal.begin() - table.begin());
-        right.push_back(equal.end() - table.begin());
-      }
-      const Array sorted = array_of(dtype, table);
+      std::ranges::sort(table, naive::sorts_before);
+      const Host entries = host_of(dtype, table);
+      const Array sorted = to_array(entries);
       const Array x = to_array(values);
       const auto scope = unstorable_if(dtype == bf16);
-      batch.expect(std::string(name_of(dtype)), searchsorted(sorted, x), host_of(i64, left));
-      batch.expect("right", searchsorted(sorted, x, "right"), host_of(i64, right));
+      batch.expect(std::string(name_of(dtype)), searchsorted(sorted, x),
+                   naive::searchsorted(entries, values, false));
+      batch.expect("right", searchsorted(sorted, x, "right"),
+                   naive::searchsorted(entries, values, true));
     }
   }
   BOOST_TEST(batch.check());

@@ -1,6 +1,6 @@
 // Arrays of which each rank holds some rows.
 #include "test/mpi/ranks.hpp"
-#include "test/support/random_program.hpp"
+#include "test/support/programs/program.hpp"
 
 namespace ingot::test {
 namespace {
@@ -137,11 +137,12 @@ BOOST_AUTO_TEST_CASE(no_rank_evaluates_them_alone) {
 BOOST_AUTO_TEST_CASE(random_programs_agree_with_the_naive_evaluator) {
   const dim_t first = environment_number("INGOT_TEST_SEED", 1000 * team().size());
   for (dim_t seed = first; seed < first + environment_number("INGOT_TEST_PROGRAMS", 25); ++seed) {
-    const Route route = seed % 2 == 0 ? Route{divided, to_host, "divided", "to_host"}
-                                      : Route{divided, redivided, "divided", "redivided"};
+    const programs::Program program = programs::random_program(
+        {.size = environment_number("INGOT_TEST_SIZE", 20'000), .streams = false},
+        static_cast<std::uint64_t>(seed));
     team().together([&] {
-      const dim_t size = environment_number("INGOT_TEST_SIZE", 20'000);
-      BOOST_TEST(run_random_program(static_cast<std::uint64_t>(seed), size, route));
+      const auto failure = failure_of(program, {divided, seed % 2 == 0 ? to_host : redivided});
+      BOOST_TEST(!failure, "seed " << seed << "\n" << code_of(program) << failure.value_or(""));
     });
   }
 }

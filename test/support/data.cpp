@@ -102,4 +102,12 @@ Host special_values(DType dtype) {
   return {dtype, {static_cast<dim_t>(bits.size())}, bits};
 }
 
+Host special_data(DType dtype, const Shape& shape, std::uint64_t seed) {
+  Dice dice(seed);
+  const Host special = special_values(dtype);
+  Host host = blank(dtype, shape);
+  for (Bits& bits : host.bits) bits = dice.pick(special.bits);
+  return host;
+}
+
 }  // namespace ingot::test

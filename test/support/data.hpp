@@ -43,5 +43,7 @@ Host cancelling_data(DType dtype, const Shape& shape, std::uint64_t seed);
 /// A vector of the values at which operations change behaviour: zeros, extremes, subnormals, ties,
 /// shift counts, infinities, and NaNs with payloads.
 Host special_values(DType dtype);
+/// Each element is one of those.
+Host special_data(DType dtype, const Shape& shape, std::uint64_t seed);
 
 }  // namespace ingot::test

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "ingot/error.hpp"
+#include "ingot/eval.hpp"
 #include "ingot/inspect.hpp"
 #include "ingot/npy.hpp"
 #include "test/support/process.hpp"
@@ -43,6 +44,20 @@ Host saved_frugally(const Array& a) {
     } catch (const ResourceError&) {
       if (limit == most) throw;
     }
+  }
+}
+
+void eval_hindered(const std::vector<Array>& arrays, dim_t memory_limit, dim_t reports) {
+  std::stop_source source;
+  const auto count = [&](Progress) {
+    if (--reports == 0) source.request_stop();
+  };
+  try {
+    eval(arrays, {.stop = source.get_token(), .progress = count, .memory_limit = memory_limit});
+  } catch (const Cancelled&) {
+    if (!source.stop_requested()) throw;
+  } catch (const ResourceError&) {
+    if (memory_limit == 0) throw;
   }
 }
 

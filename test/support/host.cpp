@@ -134,6 +134,23 @@ Array to_array(const Host& host) {
   });
 }
 
+Array borrowed(const Host& host, dim_t step) {
+  Shape strides = host.shape;
+  for (dim_t axis = strides.size() - 1, stride = step; axis >= 0; stride *= host.shape[axis--]) {
+    strides[axis] = stride;
+  }
+  const dim_t span = std::max<dim_t>((host.size() - 1) * std::abs(step) + 1, 0);
+  return with_element(host.dtype, [&]<class T>(T) {
+    const auto memory = std::make_shared<T[]>(static_cast<std::size_t>(span));
+    for (dim_t i = 0; i < host.size(); ++i) {
+      const Bits bits = host[i];
+      std::memcpy(&memory[i * step + (step < 0 ? span - 1 : 0)], &bits, sizeof(T));
+    }
+    return borrow(std::span(memory.get(), static_cast<std::size_t>(span)), host.shape, strides,
+                  memory);
+  });
+}
+
 Host to_host(const Array& a) {
   Host host{a.dtype(), a.shape(), std::vector<Bits>(static_cast<std::size_t>(a.size()))};
   with_element(host.dtype, [&]<class T>(T element) {

@@ -66,6 +66,9 @@ Host host_of(DType dtype, const std::vector<long double>& values);
 Array to_array(const Host& host);
 Host to_host(const Array& a);
 
+/// The same bits in borrowed memory, `step` elements apart.
+Array borrowed(const Host& host, dim_t step);
+
 /// A stored array of the values, in any type.
 Array array_of(DType dtype, const std::vector<long double>& values);
 

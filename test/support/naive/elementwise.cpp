@@ -288,8 +288,38 @@ Host where(const Host& condition, const Host& a, const Host& b) {
              zip(mask, astype(b, type), type, OF_XY(x != 0 ? 0 : y)), type, OF_XY(x | y));
 }
 
+Host clip(const Host& a, const Host& low, const Host& high) {
+  const DType type = naive::result_type(promoted(a, low), high.dtype);
+  return apply("minimum", apply("maximum", astype(a, type), astype(low, type)), astype(high, type));
+}
+
+Host integer_pow(const Host& a, const Host& b) {
+  return integral(as_counting(promoted(a, b)), a, b, [](Whole base, Whole exponent) -> Whole {
+    if (exponent < 0 && base != 1 && base != -1) return 0;
+    Whole result = 1;
+    for (auto left = static_cast<Bits>(exponent); left != 0; left /= 2) {
+      if (left % 2 == 1) result = product(result, base);
+      base = product(base, base);
+    }
+    return result;
+  });
+}
+
+std::pair<Host, Host> frexp(const Host& a) {
+  std::pair<Host, Host> parts{a, {i32, a.shape, a.bits}};
+  for (dim_t i = 0; i < a.size(); ++i) {
+    int exponent = 0;
+    parts.first[i] = encode(a.dtype, std::frexp(a.value(i), &exponent));
+    parts.second[i] = encode(i32, std::isfinite(a.value(i)) ? exponent : 0);
+  }
+  return parts;
+}
+
 Host fma(const Host& a, const Host& b, const Host& c) {
-  const DType type = naive::result_type(promoted(a, b), c.dtype);
+  const DType type = as_counting(naive::result_type(promoted(a, b), c.dtype));
+  if (!is_floating(type)) {
+    return apply("add", apply("multiply", astype(a, type), astype(b, type)), astype(c, type));
+  }
   const Shape shape = broadcast_shapes(broadcast_shapes(a.shape, b.shape), c.shape);
   Host x = broadcast_to(astype(a, type), shape);
   const Host y = broadcast_to(astype(b, type), shape);

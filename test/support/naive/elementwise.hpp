@@ -13,9 +13,12 @@ DType result_type(DType a, DType b);
 
 Host astype(const Host& a, DType dtype);
 Host where(const Host& condition, const Host& a, const Host& b);
-/// For floating operands.
+Host clip(const Host& a, const Host& low, const Host& high);
 Host fma(const Host& a, const Host& b, const Host& c);
+Host integer_pow(const Host& a, const Host& b);
+/// For a floating `a`.
 Host ldexp(const Host& a, const Host& exponent);
+std::pair<Host, Host> frexp(const Host& a);
 
 /// One of Ingot's functions beside its model, which gives nothing for types that must be refused.
 struct Unary {

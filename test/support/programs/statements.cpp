@@ -1,0 +1,231 @@
+// The statements of random programs: assignments, evaluations and checks.
+#include <algorithm>
+
+#include "test/support/check.hpp"
+#include "test/support/files.hpp"
+#include "test/support/naive/select.hpp"
+#include "test/support/programs/generator.hpp"
+
+namespace ingot::test::programs {
+namespace {
+
+using Change = std::function<void(Machine&, Array&)>;
+
+/// Adds a statement that gives the variable the naive value `host`.
+void change(Generator& g, std::string_view name, const std::string& code, Term& variable, Host host,
+            const Change& action) {
+  g.write(name, code, [action, target = variable->code](Machine& machine) {
+    action(machine, machine.variables.at(target));
+  });
+  variable = named(variable->code, std::move(host));
+}
+
+/// An assignment operator, applied to each kind of target.
+struct Operator {
+  std::string_view symbol;
+  /// The function that a compound assignment applies.
+  std::string_view function;
+  void (*on_array)(Array&, const Operand&);
+  void (*on_slice)(Slice&&, const Operand&);
+  void (*on_masked)(Masked&&, const Operand&);
+};
+
+#define ON(Target, op) [](Target target, const Operand& x) { static_cast<Target>(target) op x; }
+#define COMPOUND(op, function) \
+  Operator { #op, #function, ON(Array&, op), ON(Slice&&, op), ON(Masked&&, op) }
+
+constexpr Operator plain{"=", "", nullptr, ON(Slice&&, =), ON(Masked&&, =)};
+constexpr std::array compound_operators{COMPOUND(+=, add),
+                                        COMPOUND(-=, subtract),
+                                        COMPOUND(*=, multiply),
+                                        COMPOUND(/=, divide),
+                                        COMPOUND(%=, remainder),
+                                        COMPOUND(&=, bitwise_and),
+                                        COMPOUND(|=, bitwise_or),
+                                        COMPOUND(^=, bitwise_xor),
+                                        COMPOUND(<<=, bitwise_left_shift),
+                                        COMPOUND(>>=, bitwise_right_shift)};
+
+/// Whether `old op= x` is allowed, which takes a result of the same kind.
+bool allows(const Operator& op, DType old, DType x) {
+  if (op.function.empty()) return true;
+  const auto all = naive::binary_functions();
+  const std::optional<Host> result = std::ranges::find(all, op.function, &naive::Binary::name)
+                                         ->model({old, {0}, {}}, {x, {0}, {}});
+  const auto kind = [](DType type) {
+    return std::pair(is_floating(type), is_signed_integer(type));
+  };
+  return result && kind(result->dtype) == kind(old) && (old != boolean || result->dtype == boolean);
+}
+
+enum class Target : std::uint8_t { slice, mask, whole };
+
+void assign(Generator& g, Term& variable, const Operator& wanted, Target target) {
+  const Host before = variable->host;
+  const DType type = before.dtype;
+  const Operator op = allows(wanted, type, type) ? wanted : compound_operators[0];
+  const std::vector<Index> indices =
+      target == Target::slice ? g.any_slice(before.shape) : std::vector<Index>();
+  const Host old = naive::slice(before, indices);
+  Term x = g.operand(old.shape, type);
+  if (!allows(op, type, x->host.dtype)) x = cast(x->number ? g.leaf(old.shape) : x, type);
+  const Host values =
+      naive::astype(op.function.empty() ? x->host : naive::apply(op.function, old, x->host), type);
+  const AsOperand right{x};
+  const auto code = [&](const std::string& left) {
+    return fmt::format("{}{} {} {}", variable->code, left, op.symbol, x->code);
+  };
+  if (target == Target::whole) {
+    return change(g, op.symbol, code(""), variable, values,
+                  [=](Machine& machine, Array& a) { op.on_array(a, machine(right)); });
+  }
+  if (target == Target::slice) {
+    return change(g, op.symbol, code("(" + code_of(indices) + ")"), variable,
+                  naive::assign(before, indices, values), [=](Machine& machine, Array& a) {
+                    const Machine::Value value = machine(right);
+                    op.on_slice(a.slice(indices), value);
+                  });
+  }
+  const Term mask = g.mask(before.shape);
+  change(g, op.function.empty() ? "a(mask) = x" : op.symbol, code("(" + mask->code + ")"), variable,
+         naive::where(mask->host, values, before), [=](Machine& machine, Array& a) {
+           const Machine::Value value = machine(right);
+           op.on_masked(a(machine(mask)), value);
+         });
+}
+
+void draw_put(Generator& g, Term& variable) {
+  const Host before = variable->host;
+  if (before.size() == 0) return;
+  const dim_t count = g.any_extent(g.style.size);
+  const Term at = g.indices({count}, -before.size(), before.size());
+  const dim_t given = g.one_in(4) ? 1 + g.below(count + 2) : count;
+  const Term x = g.operand({given}, before.dtype);
+  change(g, "put", fmt::format("put({}, {}, {})", variable->code, at->code, x->code), variable,
+         naive::put(before, at->host, x->host),
+         [=](Machine& machine, Array& a) { put(a, machine(at), machine(AsOperand{x})); });
+}
+
+void draw_put_along_axis(Generator& g, Term& variable) {
+  const Host before = variable->host;
+  if (before.size() == 0 || before.shape.empty()) return;
+  const dim_t axis = g.below(before.shape.size());
+  Shape lines = before.shape;
+  lines[axis] = g.extent_beside(without(lines, axis));
+  const Term at = g.indices(lines, -before.shape[axis], before.shape[axis]);
+  const Term x = g.operand(lines, before.dtype);
+  change(g, "put_along_axis",
+         fmt::format("put_along_axis({}, {}, {}, {})", variable->code, at->code, x->code, axis),
+         variable, naive::put_along_axis(before, at->host, x->host, axis),
+         [=](Machine& machine, Array& a) {
+           put_along_axis(a, machine(at), machine(AsOperand{x}), axis);
+         });
+}
+
+void draw_replace(Generator& g, Term& variable) {
+  const Term x = g.expression(variable->host.shape);
+  change(g, "a = x", variable->code + " = " + x->code, variable, x->host,
+         [x](Machine& machine, Array& a) { a = machine(x); });
+}
+
+void draw_sibling(Generator& g, Term& variable) {
+  const Term value = g.one_in(4) ? variable : g.expression(variable->host.shape);
+  g.variables.push_back(g.declare("Array b = x", value));
+}
+
+void draw_release(Generator& g, Term& variable) {
+  if (g.variables.size() == 1) return;
+  g.release(variable);
+  g.variables.erase(g.variables.begin() + (&variable - g.variables.data()));
+}
+
+Terms with_others(Generator& g, const Term& variable) {
+  Terms chosen{variable};
+  for (const Term& other : g.variables) {
+    if (other != variable && g.one_in(2)) chosen.push_back(other);
+  }
+  return chosen;
+}
+
+void draw_eval(Generator& g, Term& variable) {
+  const Terms chosen = with_others(g, variable);
+  g.write("eval", fmt::format("eval({})", code_of(chosen)),
+          [=](Machine& machine) { eval(machine(chosen)); });
+}
+
+void draw_hindered_eval(Generator& g, Term& variable) {
+  if (!g.style.streams) return draw_eval(g, variable);
+  const Terms chosen = with_others(g, variable);
+  const dim_t limit = g.one_in(2) ? 64 + g.below(16 * g.style.size) : 0;
+  const dim_t reports = g.pick(std::array{1000, 1000, 1, 2, 3});
+  g.write("eval_hindered",
+          fmt::format("eval_hindered({}, {}, {})", code_of(chosen), limit, reports),
+          [=](Machine& machine) { eval_hindered(machine(chosen), limit, reports); });
+}
+
+void draw_explain(Generator& g, Term& variable) {
+  g.write("explain", fmt::format("explain({})", variable->code),
+          [variable](Machine& machine) { explain(machine(variable)); });
+}
+
+void compare(Generator& g, std::string_view reader, const Term& x,
+             const std::function<Host(Machine&, const Array&)>& read) {
+  g.write(
+      reader,
+      fmt::format("BOOST_TEST(hash_of({}({})) == {:#018x}U)", reader, x->code, hash_of(x->host)),
+      [=](Machine& machine) {
+        const Verdict verdict = same_bits(read(machine, machine(x)), x->host);
+        if (verdict) return;
+        throw std::runtime_error(std::string(verdict.message().begin(), verdict.message().end()));
+      });
+}
+
+/// Reads a variable, or an expression that no variable holds.
+void draw_read(Generator& g, Term& variable) {
+  check(g, g.one_in(2) ? g.expression(variable->host.shape) : variable);
+}
+
+void draw_save(Generator& g, Term& variable) {
+  if (!g.style.streams) return draw_read(g, variable);
+  check_saved(g, g.one_in(2) ? g.expression(variable->host.shape) : variable);
+}
+
+}  // namespace
+
+void check(Generator& g, const Term& x) {
+  compare(g, "to_host", x, [](Machine& machine, const Array& a) { return machine.route.out(a); });
+}
+
+void check_saved(Generator& g, const Term& x) {
+  compare(g, "saved_frugally", x, [](Machine&, const Array& a) { return saved_frugally(a); });
+}
+
+const std::vector<Action>& actions() {
+  static const std::vector<Action> all = [] {
+    std::vector<Action> list{
+        {"to_host", 6, draw_read},
+        {"Array b = x", 16, draw_sibling},
+        {"a = x", 10, draw_replace},
+        {"=", 30, [](Generator& g, Term& a) { assign(g, a, plain, Target::slice); }},
+        {"a(mask) = x", 6, [](Generator& g, Term& a) { assign(g, a, plain, Target::mask); }},
+        {"put", 3, draw_put},
+        {"put_along_axis", 3, draw_put_along_axis},
+        {"eval", 6, draw_eval},
+        {"eval_hindered", 5, draw_hindered_eval},
+        {"explain", 1, draw_explain},
+        {"saved_frugally", 8, draw_save},
+        {"", 5, draw_release},
+        {"", 5, [](Generator& g, Term&) { g.repeat(); }}};
+    for (const Operator& op : compound_operators) {
+      list.push_back(
+          {op.symbol, 2, [&op](Generator& g, Term& a) {
+             assign(g, a, op,
+                    g.pick(std::array{Target::slice, Target::slice, Target::mask, Target::whole}));
+           }});
+    }
+    return list;
+  }();
+  return all;
+}
+
+}  // namespace ingot::test::programs
