@@ -138,8 +138,6 @@ Values add_deviation(const Step& step, Nans nans) {
   return {squares.hi, squares.lo, drift.hi, step.state[3] + drift.lo};
 }
 
-Pair drift_of(const Values& state) { return {state[2] - drift_bias, state[3]}; }
-
 // State: the biased sums of the squared deviations from the pivot, and of the deviations.
 Accumulator::Fold sum_deviations(Type type, Nans nans) {
   return {
@@ -152,13 +150,15 @@ Accumulator::Fold sum_deviations(Type type, Nans nans) {
       .merge =
           [](const Values& a, const Values& b) {
             const Pair squares = pair_at(a) + unbiased(pair_at(b));
-            const Pair drift = pair_at(a, 2) + drift_of(b);
+            // Half a block sums to at most 2048, so its bias comes off exactly.
+            const Pair drift = pair_at(a, 2) + Pair{b[2] - drift_bias, b[3]};
             return Values{squares.hi, squares.lo, drift.hi, drift.lo};
           },
       .conclude =
           [=](const Block& block) {
             const Value count = block.context[0];
-            const Pair drift = normalized(drift_of(block.state));
+            const Pair drift =
+                normalized(pair_at(block.state, 2) + constant(block.state[2], -drift_bias));
             const Pair offset = drift / Pair{convert(max(count, 1), type), constant(drift.hi, 0)};
             const Pair about_pivot = normalized(unbiased(pair_at(block.state)));
             return Moments{convert(count, Type::i64), block.context[1], block.context[3], offset,
