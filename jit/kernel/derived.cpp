@@ -117,29 +117,22 @@ Kernel copying(const Kernel& kernel) { return map_of(identity(summary_types(kern
 
 Kernel starting(const Kernel& kernel) { return map_of(kernel.reducer.passes[0].start); }
 
-Kernel seeded(const Kernel& kernel) {
-  const Types state_types = summary_types(kernel);
+Kernel continuing(const Kernel& kernel) {
   Kernel scan = kernel;
-  for (const Storage storage : summary_storage(kernel)) scan.inputs.emplace_back(storage);
-  scan.inputs.emplace_back();
-
-  Builder body;
-  Values feeds = body.call(kernel.body, body.params(kernel.body.params));
-  feeds = joined(feeds, body.params(state_types));
-  feeds.push_back(convert(body.param(Type::i64), Type::i32));
-  scan.body = body.finish(feeds);
-
+  for (const Storage storage : summary_storage(kernel)) {
+    scan.inputs.emplace_back(storage);
+    scan.outputs.push_back(storage);
+  }
   Builder b;
-  Values arguments = b.params(state_types);
-  const Values own_feeds = b.params(feed_types(kernel));
-  const Values carry = b.params(state_types);
-  const ir::Value begins = b.param(Type::i32) == 0;
-  for (std::size_t i = 0; i < carry.size(); ++i)
-    arguments[i] = select(begins, carry[i], arguments[i]);
-  arguments = joined(arguments, own_feeds);
-  arguments.push_back(b.param(Type::i32));
-  scan.reducer.passes[0].update = b.finish(b.call(kernel.reducer.passes[0].update, arguments));
+  const Values feeds = b.call(kernel.body, b.params(kernel.body.params));
+  b.params(summary_types(kernel));
+  scan.body = b.finish(feeds);
   return scan;
+}
+
+bool continues(const Kernel& kernel) {
+  return kernel.pattern == Pattern::scan &&
+         kernel.outputs.size() > kernel.reducer.finish.results.size();
 }
 
 Kernel adding(const Kernel& /*kernel*/) {

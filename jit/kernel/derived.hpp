@@ -13,7 +13,7 @@ std::vector<ir::Storage> summary_storage(const Kernel& kernel);
 /// The same for the body's feeds.
 std::vector<ir::Storage> feed_storage(const Kernel& kernel);
 
-/// A reduction or scan whose outputs are unrounded summaries. The extra scalar is the position of
+/// A reduction whose outputs are unrounded summaries. The extra scalar is the position of
 /// its first element in the whole reduction.
 Kernel summarising(const Kernel& kernel);
 
@@ -31,9 +31,12 @@ Kernel copying(const Kernel& kernel);
 /// A map without inputs that writes a scan's starting state.
 Kernel starting(const Kernel& kernel);
 
-/// A scan of lines of at most one segment, each from a carry of its own. After the kernel's inputs
-/// come the carry and the position in the line.
-Kernel seeded(const Kernel& kernel);
+/// A scan of one subtree of a longer scan. After the kernel's inputs comes the carry into its root.
+/// After its outputs comes the root's total, which means nothing unless the subtree is whole. Both
+/// have one element for each line, and the window may be empty.
+Kernel continuing(const Kernel& kernel);
+/// Whether `continuing` made it. Each device's schedule of scans must ask.
+bool continues(const Kernel& kernel);
 
 /// For `bins`: a map from two i64 to their sum.
 Kernel adding(const Kernel& kernel);

@@ -161,12 +161,8 @@ Job::Estimate Job::estimate(const Box& box) const {
   const double elements = real(box.volume());
   Estimate sum{.work = elements * cpu::work_per_element(*kernel)};
   for (const Box& piece : pieces(box)) add_accesses(piece, sum);
-  if (has_inner() && box.count[kept] < volume(pass.geometry.inner)) {
-    if (pass.geometry.inner.size() > 1)
-      sum.bytes += elements * real(bytes_of(feed_storage(*kernel)));
-    if (pattern() == Pattern::scan)
-      sum.bytes += elements / jit::segment_length * real(bytes_of(summary));
-  }
+  if (pass.geometry.inner.size() > 1 && box.count[kept] < volume(pass.geometry.inner))
+    sum.bytes += elements * real(bytes_of(feed_storage(*kernel)));
   return sum;
 }
 

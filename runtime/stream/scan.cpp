@@ -12,18 +12,6 @@ namespace {
 
 using jit::segment_length;
 
-// The places with their last axis changed: it now starts at `first`, and is as many new axes as
-// there are `steps`.
-Places stepping(Places places, dim_t first, std::initializer_list<dim_t> steps) {
-  for (auto& [memory, walk] : places) {
-    const dim_t stride = walk.strides.back();
-    walk.offset += first * stride;
-    walk.strides.pop_back();
-    for (const dim_t step : steps) walk.strides.push_back(step * stride);
-  }
-  return places;
-}
-
 // Its nodes are subtrees, cut off after the last wanted position.
 class Scanner {
  public:
@@ -104,64 +92,19 @@ class Scanner {
         first_total = descend(half, carry);
         return;
       }
-      const Places second_carry = is_wanted(half) ? summaries(node) : Places{};
+      const Places second_carry = is_wanted(half) ? summaries(node) : carry;
       if (is_wanted(half)) map(jit::merging, lines, carry + first_total + second_carry);
       const Places second_total = descend(half, second_carry);
       if (!total.empty()) map(jit::merging, lines, first_total + second_total + total);
     });
   }
 
-  // In `tree`, entry s > 0 is first the total of segment s - 1, then that of the largest subtree
-  // which ends there, then the carry into segment s. Each step merges two entries into the later.
   void run_window(const Box& node, const Places& inputs, const Places& carry, const Places& total) {
-    const Box lines = node.leading(axis_);
-    const dim_t first = node.first[axis_];
-    const dim_t segments = node.count[axis_] / segment_length;
-    const Places tree = allocate_over(streamer_.backend(), job_.summary, lines.with({0, segments}));
-    const auto merge_every = [&](dim_t apart, dim_t from) {
-      if (from > segments) return;
-      const Places later = stepping(tree, from, {2 * apart});
-      map(jit::merging, lines.with({0, (segments - from) / (2 * apart)}),
-          stepping(tree, from - apart, {2 * apart}) + later + later);
-    };
-    if (segments > 0)
-      total_segments(lines, segments, stepping(inputs, first, {segment_length, 1}), tree);
-    for (dim_t apart = 1; apart < segments; apart *= 2) merge_every(apart, 2 * apart);
-    if (!total.empty()) map(jit::copying, lines, stepping(tree, segments, {}) + total);
-    if (!is_wanted(node)) return;
-    map(jit::copying, lines, carry + stepping(tree, 0, {}));
-    for (auto apart = std::bit_floor(as_size(segments)); apart > 0; apart /= 2)
-      merge_every(static_cast<dim_t>(apart), static_cast<dim_t>(apart));
-
-    const auto write = [&](Range which, dim_t length) {
-      if (which.count() == 0 || length == 0) return;
-      Extents along_segment(axis_ + 2);
-      along_segment.back() = 1;
-      streamer_.launch(job_, {derived(job_.kernel, jit::seeded),
-                              lines.with(which).with({0, length - 1}),
-                              stepping(inputs, first, {segment_length, 1}) + tree +
-                                  Places{{nullptr, {0, along_segment}}} +
-                                  stepping(writes_, first, {segment_length, 1}),
-                              1,
-                              {std::max<dim_t>(wanted_.low - first, 0), length - 1}});
-    };
-    write({0, segments - 1}, segment_length);
-    write({segments, segments}, node.count[axis_] % segment_length);
-  }
-
-  // Each segment is a line of its own, of which only the last state is written.
-  void total_segments(const Box& lines, dim_t segments, const Places& inputs, const Places& tree) {
-    constexpr dim_t last = segment_length - 1;
-    Places totals = stepping(tree, 1, {1});
-    for (auto& [memory, walk] : totals) {
-      walk.strides.push_back(1);
-      walk.offset -= last;
-    }
-    streamer_.launch(job_, {derived(job_.kernel, jit::summarising),
-                            lines.with({0, segments - 1}).with({0, last}),
-                            inputs + totals,
-                            1,
-                            {last, last}});
+    const dim_t length = node.count[axis_];
+    const Range written{std::clamp<dim_t>(wanted_.low - node.first[axis_], 0, length), length - 1};
+    streamer_.launch(
+        job_, {derived(job_.kernel, jit::continuing), node,
+               inputs + carry + writes_ + (total.empty() ? summaries(node) : total), 1, written});
   }
 
   Streamer& streamer_;

@@ -6,6 +6,7 @@
 #include "jit/cpu/schedules/schedules.hpp"
 #include "jit/cpu/threads.hpp"
 #include "jit/cpu/tiling.hpp"
+#include "jit/kernel/derived.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -58,6 +59,8 @@ class ScanLaunch final : public jit::Launch {
         along_(geometry.inner[0]),
         begin_(geometry.window_begin),
         end_(geometry.window_end),
+        continues_(jit::continues(*kernel_)),
+        gives_total_(continues_ && end_ >= segment_length && std::has_single_bit(as_size(end_))),
         columns_(lanes_are_lines(*kernel_, geometry.kept[best_lane_axis(*kernel_, geometry.kept)],
                                  along_)),
         items_(choose_items(*kernel_, geometry, columns_)),
@@ -76,7 +79,7 @@ class ScanLaunch final : public jit::Launch {
   std::string_view run(const jit::Arguments& arguments) const override {
     const Run run{arguments, executor()};
     const dim_t lines = items_.total();
-    total_.routine().prepare(run.executor, segments_ > 1 ? lines * end_ : lines);
+    total_.routine().prepare(run.executor, segments_ > 1 || gives_total_ ? lines * end_ : lines);
     write_.routine().prepare(run.executor, lines * (end_ - begin_));
     if (segments_ > 1) {
       merge_.routine().prepare(run.executor, lines * segments_);
@@ -195,8 +198,8 @@ class ScanLaunch final : public jit::Launch {
 
   void total_up(const Slab& slab) const {
     dim_t count = segments_in(slab);
-    // Nothing follows the last segment, so its total is left at the start.
-    const bool ends = slab.number * slab_segments_ + count == segments_;
+    // If nothing follows the last segment, its total is left at the start.
+    const bool ends = !gives_total_ && slab.number * slab_segments_ + count == segments_;
     fold(slab, total_, 0, ends ? count - 1 : count, 0, segment_length, false);
     if (ends) fold(slab, total_, count - 1, 1, 0, 0, false);
     for (dim_t level = 0, size = slab_segments_; size > 1; level += size, size /= 2) {
@@ -216,18 +219,27 @@ class ScanLaunch final : public jit::Launch {
   void exchange_carry(const Slab& slab, States& history) const {
     const auto slot = [&](dim_t i) { return Grid{history, i * items_.width(), 0, 1}; };
     const Grid top = nodes(slab.tree, root());
-    if (slab.number == 0) {
+    if (slab.number == 0 && continues_) {
+      history.load(0, slab.items, slab.lines, kernel_->first_store() - fields_.size(),
+                   items_.axis());
+    } else if (slab.number == 0) {
       total_.run(slab.run, {slab.lines, {along_, 0}, slab.items, 1, 0, false, history, 0, 1});
     }
     dim_t carry = 1 + 2 * dim_t{std::popcount(as_size(slab.number))};
     copy(history, slot(carry), slot(0), slab.items);
     copy(history, slot(carry + 1), top, slab.items);
     copy(slab.tree, top, slot(0), slab.items);
-    if ((slab.number + 1) * slab_segments_ >= segments_) return;
+    const bool is_last = (slab.number + 1) * slab_segments_ >= segments_;
+    if (is_last && !gives_total_) return;
     for (int joins = std::countr_one(as_size(slab.number)); joins > 0; --joins, carry -= 2) {
       merge_.run(slab.run, {slot(carry - 1), slot(carry + 1), slot(carry - 1)}, 1, slab.items);
     }
-    merge_.run(slab.run, {slot(carry), slot(carry + 1), slot(0)}, 1, slab.items);
+    if (is_last) {
+      history.store(slot(carry + 1).origin, slab.items, slab.lines,
+                    kernel_->operands() - fields_.size(), items_.axis());
+    } else {
+      merge_.run(slab.run, {slot(carry), slot(carry + 1), slot(0)}, 1, slab.items);
+    }
   }
 
   void write_results(const Slab& slab) const {
@@ -279,6 +291,8 @@ class ScanLaunch final : public jit::Launch {
   Axis along_;
   dim_t begin_;
   dim_t end_;
+  bool continues_;
+  bool gives_total_;
   bool columns_;
   Items items_;
   dim_t segments_;

@@ -21,6 +21,10 @@ void copy_words(std::byte* to, dim_t stride, const std::byte* from, dim_t from_s
   }
 }
 
+auto copier(dim_t unit) {
+  return unit == 4 ? copy_words<std::uint32_t> : copy_words<std::uint64_t>;
+}
+
 }  // namespace
 
 // The extra line keeps the fields of one state out of one cache set.
@@ -32,8 +36,23 @@ States::States(const Fields& fields, dim_t capacity)
 void States::copy(dim_t index, dim_t stride, const States& from, dim_t from_index,
                   dim_t from_stride, dim_t count) {
   for (std::size_t i = 0; i < fields_->size(); ++i) {
-    const auto copier = unit(i) == 4 ? copy_words<std::uint32_t> : copy_words<std::uint64_t>;
-    copier(at(i, index), stride, from.at(i, from_index), from_stride, count);
+    copier(unit(i))(at(i, index), stride, from.at(i, from_index), from_stride, count);
+  }
+}
+
+void States::load(dim_t index, dim_t count, const Cursor& from, std::size_t first,
+                  const jit::Axis& axis) {
+  for (std::size_t i = 0; i < fields_->size(); ++i) {
+    copier(unit(i))(at(i, index), 1, std::bit_cast<std::byte*>(from[first + i]),
+                    axis.strides[first + i], count);
+  }
+}
+
+void States::store(dim_t index, dim_t count, const Cursor& to, std::size_t first,
+                   const jit::Axis& axis) const {
+  for (std::size_t i = 0; i < fields_->size(); ++i) {
+    copier(unit(i))(std::bit_cast<std::byte*>(to[first + i]), axis.strides[first + i], at(i, index),
+                    1, count);
   }
 }
 

@@ -1,8 +1,8 @@
 // Arrays of accumulator states in scratch memory, and the sweeps that merge them.
 #pragma once
 
+#include "jit/cpu/cursor.hpp"
 #include "jit/cpu/scratch.hpp"
-#include "jit/cpu/sweep.hpp"
 
 namespace ingot::cpu {
 
@@ -22,6 +22,12 @@ class States {
   /// Copies `count` states, each array being walked with its own stride.
   void copy(dim_t index, dim_t stride, const States& from, dim_t from_index, dim_t from_stride,
             dim_t count);
+
+  /// Copies `count` states from `index` on out of, or into, a kernel's operands: one for each field
+  /// from `first` on, walked along `axis`.
+  void load(dim_t index, dim_t count, const Cursor& from, std::size_t first, const jit::Axis& axis);
+  void store(dim_t index, dim_t count, const Cursor& to, std::size_t first,
+             const jit::Axis& axis) const;
 
   /// From [item][lane], with `block_lanes` lanes, to [lane][item].
   void transpose_lanes(const States& from, dim_t items);

@@ -81,7 +81,7 @@ class Reduce final : public Schedule {
     tree_.each_chunk(run, [&](const Chunk& chunk) {
       run.launch(blocks_, chunk.rows * chunk.leaves * items_per_task, {chunk.totals},
                  {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, elements_});
-      if (tree_.has_one_leaf()) return;
+      if (tree_.is_trivial()) return;
       tree_.sweep(run, chunk);
       run.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
                  {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last ? 1 : 0,

@@ -29,6 +29,7 @@ class Scan final : public Schedule {
         reducer_(job.kernel.reducer),
         pass_(reducer_.passes[0]),
         tree_(job, job.geometry.window_end, segment_length),
+        continues_(jit::continues(job.kernel)),
         tiled_(tiled_group_size(job) != 0),
         totals_{"segment_totals",
                 {"totals"},
@@ -38,7 +39,11 @@ class Scan final : public Schedule {
                  {"totals", "stack"},
                  {"first_row", "rows", "first_leaf", "leaves", "end", "begin", "chunk"},
                  totals_.group_size},
-        push_{"push", {"totals", "stack"}, {"rows", "leaves", "chunk"}, job.group_size(), false} {}
+        push_{"push",
+              {"totals", "stack"},
+              {"first_row", "rows", "leaves", "chunk", "is_last"},
+              job.group_size(),
+              continues_} {}
 
   void write(Source& source) const override {
     source.stage(totals_, [&] {
@@ -56,7 +61,13 @@ class Scan final : public Schedule {
     source.stage(push_, [&] {
       source.block("if (item < rows)", [&] {
         source.line("const long row = item;");
-        tree_.write_total(source, "false");
+        const Names total = tree_.write_total(source, "is_last");
+        if (!continues_) return;
+        source.block("if (is_last)", [&] {
+          source.locate_kept("first_row + row");
+          source.locate_inner("0");
+          source.write_outputs(total, reducer_.finish.results.size());
+        });
       });
     });
   }
@@ -66,7 +77,7 @@ class Scan final : public Schedule {
     const dim_t end = job_.geometry.window_end;
     tree_.each_chunk(run, [&](const Chunk& chunk) {
       const dim_t tasks = chunk.rows * chunk.leaves;
-      if (!tree_.has_one_leaf()) {
+      if (!tree_.is_trivial()) {
         run.launch(totals_, tasks, {chunk.totals},
                    {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, end});
         tree_.sweep(run, chunk);
@@ -76,9 +87,9 @@ class Scan final : public Schedule {
                    {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, end, begin,
                     chunk.number});
       }
-      if (!chunk.is_last) {
+      if (!chunk.is_last || continues_) {
         run.launch(push_, chunk.rows, {chunk.totals, chunk.stack},
-                   {chunk.rows, chunk.leaves, chunk.number});
+                   {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last});
       }
     });
   }
@@ -98,6 +109,10 @@ class Scan final : public Schedule {
 
   // Merges in the subtrees before the segment, largest first.
   void write_carry(Source& source, const Names& state) const {
+    if (continues_) {
+      source.locate_inner("0");
+      source.assign(state, source.inputs(job_.kernel.inputs.size() - state.size()));
+    }
     const auto append = [&](std::string_view number, const Names& subtree) {
       source.block(fmt::format("for (long rest = {}; rest != 0;)", number), [&] {
         source.line("const long level = 63 - clz(rest);");
@@ -176,6 +191,7 @@ class Scan final : public Schedule {
   const jit::Reducer& reducer_;
   const jit::Pass& pass_;
   Tree tree_;
+  bool continues_;
   bool tiled_;
   Stage totals_;
   Stage results_;

@@ -23,7 +23,7 @@ Tree::Tree(const Job& job, dim_t elements, dim_t leaf_length)
     throw ResourceError(job.hardware.label + ": its work-groups are too small for a reduction");
   }
   const dim_t tasks = job.units_per_launch(std::min(elements, leaf_length),
-                                           has_one_leaf() ? 0 : std::ssize(types_) * word_bytes);
+                                           is_trivial() ? 0 : std::ssize(types_) * word_bytes);
   const dim_t least_rows = job.is_column_like() ? std::min(tasks, least_columns) : 1;
   chunk_rows_ = std::min(volume(job.geometry.kept), std::max(tasks / leaves_, least_rows));
   const dim_t room = tasks / chunk_rows_;
@@ -98,7 +98,7 @@ void Tree::each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) 
   const dim_t row_words = chunk_rows_ * std::ssize(types_);
   const auto levels = static_cast<dim_t>(std::bit_width(as_size(chunks - 1)));
   // A kernel may be given a null buffer, as long as it leaves it alone.
-  cl_mem totals = has_one_leaf() ? nullptr : run.scratch(row_words * chunk_leaves_);
+  cl_mem totals = is_trivial() ? nullptr : run.scratch(row_words * chunk_leaves_);
   cl_mem stack = chunks == 1 ? nullptr : run.scratch(row_words * levels);
   in_parts(volume(job_.geometry.kept), chunk_rows_, [&](dim_t first_row, dim_t rows) {
     in_parts(leaves_, chunk_leaves_, [&](dim_t first_leaf, dim_t leaves) {

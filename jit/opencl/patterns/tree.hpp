@@ -7,6 +7,7 @@
 // the subtree of 2^j earlier chunks. Either way, the subtrees before a leaf are its number's bits.
 #pragma once
 
+#include "jit/kernel/derived.hpp"
 #include "jit/opencl/patterns/schedule.hpp"
 
 namespace ingot::opencl {
@@ -29,7 +30,8 @@ class Tree {
   Tree(const Job& job, dim_t elements, dim_t leaf_length);
 
   const Types& types() const { return types_; }
-  bool has_one_leaf() const { return leaves_ == 1; }
+  /// Whether a row is one leaf, whose summary need not be stored.
+  bool is_trivial() const { return leaves_ == 1 && !jit::continues(job_.kernel); }
 
   /// Defines `row` and `leaf` for a task below `rows * leaves`, so that neighbouring tasks read
   /// neighbouring memory.

@@ -158,13 +158,17 @@ Names Source::call(const ir::Program& function, const Names& arguments) {
   return translate(*this, function, arguments, {constants_, Signature::scalar, table});
 }
 
-Names Source::feeds(bool with_stores) {
-  Names inputs;
-  for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
+Names Source::inputs(std::size_t first) const {
+  Names values;
+  for (std::size_t i = first; i < kernel_.inputs.size(); ++i) {
     const auto& storage = kernel_.inputs[i];
-    inputs.push_back(storage ? loaded(*storage, element(i, *storage, index_of(i))) : index_of(i));
+    values.push_back(storage ? loaded(*storage, element(i, *storage, index_of(i))) : index_of(i));
   }
-  Names results = call(kernel_.body, inputs);
+  return values;
+}
+
+Names Source::feeds(bool with_stores) {
+  Names results = call(kernel_.body, inputs());
   for (std::size_t i = 0; with_stores && i < kernel_.stores.size(); ++i) {
     write(kernel_.first_store() + i, kernel_.stores[i], results[i]);
   }
@@ -184,9 +188,9 @@ void Source::prefetch_inputs() {
   line("#endif");
 }
 
-void Source::write_outputs(const Names& values) {
+void Source::write_outputs(const Names& values, std::size_t first) {
   for (std::size_t i = 0; i < values.size(); ++i) {
-    write(kernel_.first_output() + i, kernel_.outputs[i], values[i]);
+    write(kernel_.first_output() + first + i, kernel_.outputs[first + i], values[i]);
   }
 }
 

@@ -32,12 +32,14 @@ class Source : public Text {
   void locate_kept(std::string_view row, std::string_view column);
 
   Names call(const ir::Program& function, const Names& arguments);
+  /// The inputs from `first` on, at the coordinates defined.
+  Names inputs(std::size_t first = 0) const;
   /// Runs the body at the coordinates defined, writes its stores if asked, and returns the feeds.
   Names feeds(bool with_stores = true);
   /// Asks a CPU to fetch what lies ahead of the inputs that are contiguous along the inner axes.
   void prefetch_inputs();
-  /// Writes the outputs at the coordinates defined.
-  void write_outputs(const Names& values);
+  /// Writes the outputs from `first` on, at the coordinates defined.
+  void write_outputs(const Names& values, std::size_t first = 0);
   /// The first output's element at an index, as a place for its bits.
   std::string output_element(std::string_view index);
 
