@@ -4,14 +4,11 @@
 
 #include <optional>
 
-#include "jit/llvm/emitter.hpp"
+#include "jit/llvm/loops.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::orc {
 namespace {
-
-// In a shorter row, one more partial vector costs more than aligned stores gain.
-constexpr dim_t fewest_aligned_lanes = 384;
 
 using ir::Id;
 using ir::Instr;
@@ -25,7 +22,6 @@ llvm::Function* declare(llvm::Module& module) {
   return llvm::Function::Create(type, llvm::Function::ExternalLinkage, entry_name, module);
 }
 
-// Whatever changes in a loop lives in a stack slot, and LLVM's first pass makes the phis.
 class Translator {
  public:
   Translator(const ir::Program& routine, const Target& target, llvm::Function& function)
@@ -41,10 +37,14 @@ class Translator {
     e_.SetInsertPoint(llvm::BasicBlock::Create(e_.getContext(), "entry", &function_));
     load_invariants();
     emit_range(0, routine_.row_start);
-    count_up(function_.getArg(2), [&](Value* row) {
+    count(e_, e_.index(0), function_.getArg(2), 1, [&](Value* row) {
       row_ = row;
       emit_range(routine_.row_start, routine_.lane_start);
-      emit_row(function_.getArg(3));
+      walk_row(e_, {function_.getArg(3), store_to_align(), routine_.hints.streaming},
+               [&](const Span& span) {
+                 span_ = span;
+                 emit_range(routine_.lane_start, static_cast<Id>(code_.size()));
+               });
       return nullptr;
     });
     if (routine_.hints.streaming) emit_store_fence(e_);
@@ -83,97 +83,16 @@ class Translator {
     }
   }
 
-  llvm::AllocaInst* variable(Value* initial) {
-    llvm::BasicBlock& entry = function_.getEntryBlock();
-    llvm::AllocaInst* slot =
-        llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(initial->getType());
-    e_.CreateStore(initial, slot);
-    return slot;
-  }
-
-  Value* read(llvm::AllocaInst* slot) { return e_.CreateLoad(slot->getAllocatedType(), slot); }
-
-  // Runs `body(i)` for i = from, from + step, ... below `limit`, and returns the i it stops at.
-  // The body may return a further condition for going on.
-  Value* count(Value* from, Value* limit, dim_t step, llvm::function_ref<Value*(Value*)> body) {
-    llvm::AllocaInst* counter = variable(from);
-    llvm::BasicBlock* top = e_.new_block("loop");
-    llvm::BasicBlock* after = e_.new_block("done");
-    e_.CreateCondBr(e_.CreateICmpSLT(from, limit), top, after);
-    e_.SetInsertPoint(top);
-    Value* i = read(counter);
-    Value* unfinished = body(i);
-    Value* next = e_.CreateNSWAdd(i, e_.index(step));
-    e_.CreateStore(next, counter);
-    Value* more = e_.CreateICmpSLT(next, limit);
-    e_.CreateCondBr(unfinished != nullptr ? e_.CreateAnd(more, unfinished) : more, top, after);
-    e_.SetInsertPoint(after);
-    return read(counter);
-  }
-
-  void count_up(Value* limit, llvm::function_ref<Value*(Value*)> body) {
-    count(e_.index(0), limit, 1, body);
-  }
-
-  // The lanes before the first contiguous store reaches a cache line, or null. Streamed stores
-  // need that, and a cheap body waits for stores that cross lines.
-  Value* lanes_to_peel() {
-    if (!routine_.hints.streaming && !layout_.compact) return nullptr;
+  // The first store whose lanes are contiguous, if it is worth aligning. Streamed stores must be,
+  // and a cheap body waits for stores that cross cache lines.
+  std::optional<Access> store_to_align() {
+    if (routine_.hints.lanes != 0 || !(routine_.hints.streaming || layout_.compact)) return {};
     for (const Instr& instr : code_) {
       if (instr.op != Op::store || instr.in[0] >= routine_.lane_start) continue;
       const Instr& stride = code_[instr.in[1]];
-      if (stride.op != Op::constant || stride.imm != 1) continue;
-      Value* origin = e_.CreatePtrToInt(access(instr).origin, e_.getInt64Ty());
-      return e_.CreateUDiv(e_.CreateAnd(e_.CreateNeg(origin), cache_line - 1),
-                           e_.index(size_of(instr.storage)));
+      if (stride.op == Op::constant && stride.imm == 1) return access(instr);
     }
-    return nullptr;
-  }
-
-  void emit_row(Value* lanes) {
-    Value* peeled = routine_.hints.lanes == 0 ? lanes_to_peel() : nullptr;
-    if (peeled == nullptr) {
-      emit_lanes(e_.index(0), lanes);
-      return;
-    }
-    // The same loops serve the lanes before the boundary and those after it.
-    Value* boundary = e_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, peeled, lanes);
-    if (!routine_.hints.streaming) {
-      Value* is_long = e_.CreateICmpSGE(lanes, e_.index(fewest_aligned_lanes));
-      boundary = e_.CreateSelect(is_long, boundary, e_.index(0));
-    }
-    Value* first_stage = e_.CreateZExt(e_.CreateIsNull(boundary), e_.getInt64Ty());
-    count(first_stage, e_.index(2), 1, [&](Value* stage) {
-      Value* early = e_.CreateIsNull(stage);
-      Value* from = e_.CreateSelect(early, e_.index(0), boundary);
-      emit_lanes(from, e_.CreateSelect(early, boundary, lanes));
-      return nullptr;
-    });
-  }
-
-  void emit_lanes(Value* from, Value* to) {
-    from = emit_whole_spans(from, to, layout_.vectors, routine_.hints.streaming);
-    if (layout_.compact && layout_.vectors > 1) from = emit_whole_spans(from, to, 1, false);
-    if (layout_.lanes * layout_.vectors == 1) return;
-    count(from, to, layout_.lanes, [&](Value* first) {
-      Value* left = e_.CreateSub(e_.CreateSub(to, first), e_.index(1));
-      return emit_body({.first = first,
-                        .last = e_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left,
-                                                         e_.index(layout_.lanes - 1))});
-    });
-  }
-
-  Value* emit_whole_spans(Value* from, Value* to, int vectors, bool streaming) {
-    const dim_t step = dim_t{vectors} * layout_.lanes;
-    return count(from, e_.CreateNSWSub(to, e_.index(step - 1)), step, [&](Value* first) {
-      return emit_body({.first = first, .vectors = vectors, .streaming = streaming});
-    });
-  }
-
-  Value* emit_body(const Span& span) {
-    span_ = span;
-    emit_range(routine_.lane_start, static_cast<Id>(code_.size()));
-    return nullptr;
+    return {};
   }
 
   void emit_range(Id id, Id stop) {
@@ -321,7 +240,7 @@ class Translator {
   void read_carries(const Block& block) {
     for (Id carry = block.opener + 1; carry < block.body; ++carry) {
       vectors_[carry].clear();
-      for (llvm::AllocaInst* slot : carries_[carry]) vectors_[carry].push_back(read(slot));
+      for (llvm::AllocaInst* slot : carries_[carry]) vectors_[carry].push_back(read(e_, slot));
     }
   }
 
@@ -351,12 +270,12 @@ class Translator {
     Value* taken = e_.index(0);
     if (layout_.steps > 1 && span_.last == nullptr && span_.vectors == layout_.vectors) {
       Value* limit = e_.CreateNSWSub(steps, e_.index(layout_.steps - 1));
-      taken = count(taken, limit, layout_.steps, [&](Value* step) {
+      taken = count(e_, taken, limit, layout_.steps, [&](Value* step) {
         emit_round(loop, step, layout_.steps);
         return nullptr;
       });
     }
-    count(taken, steps, 1, [&](Value* step) {
+    count(e_, taken, steps, 1, [&](Value* step) {
       emit_round(loop, step, 1);
       const Id unfinished = code_[loop.end].in[1];
       return unfinished != no_id ? any(unfinished) : nullptr;
@@ -369,7 +288,7 @@ class Translator {
     for (; code_[body].op == Op::carry; ++body) {
       carries_[body].clear();
       for (Value* initial : as_carried(code_[body].in[0])) {
-        carries_[body].push_back(variable(initial));
+        carries_[body].push_back(variable(e_, initial));
       }
     }
     Block block{opener, body, body};

@@ -1,0 +1,86 @@
+#include "jit/llvm/loops.hpp"
+
+namespace ingot::orc {
+namespace {
+
+// In a shorter row, one more partial vector costs more than aligned stores gain.
+constexpr dim_t fewest_aligned_lanes = 384;
+
+Value* least(Emitter& e, Value* a, Value* b) {
+  return e.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
+}
+
+void walk_lanes(Emitter& e, Value* from, Value* to, bool streaming, SpanBody body) {
+  const Layout& layout = e.layout;
+  const auto take_whole_spans = [&](int vectors, bool streams) {
+    const dim_t step = dim_t{vectors} * layout.lanes;
+    from = count(e, from, e.CreateNSWSub(to, e.index(step - 1)), step, [&](Value* first) {
+      body({.first = first, .vectors = vectors, .streaming = streams});
+      return nullptr;
+    });
+  };
+  take_whole_spans(layout.vectors, streaming);
+  if (layout.compact && layout.vectors > 1) take_whole_spans(1, false);
+  if (layout.lanes * layout.vectors == 1) return;
+  count(e, from, to, layout.lanes, [&](Value* first) {
+    Value* left = e.CreateSub(e.CreateSub(to, first), e.index(1));
+    body({.first = first, .last = least(e, left, e.index(layout.lanes - 1))});
+    return nullptr;
+  });
+}
+
+Value* lanes_before_line(Emitter& e, const Access& store) {
+  Value* origin = e.CreatePtrToInt(store.origin, e.getInt64Ty());
+  return e.CreateUDiv(e.CreateAnd(e.CreateNeg(origin), cache_line - 1),
+                      e.index(size_of(store.storage)));
+}
+
+}  // namespace
+
+llvm::AllocaInst* variable(Emitter& e, Value* initial) {
+  llvm::BasicBlock& entry = e.GetInsertBlock()->getParent()->getEntryBlock();
+  llvm::AllocaInst* slot =
+      llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(initial->getType());
+  e.CreateStore(initial, slot);
+  return slot;
+}
+
+Value* read(Emitter& e, llvm::AllocaInst* slot) {
+  return e.CreateLoad(slot->getAllocatedType(), slot);
+}
+
+Value* count(Emitter& e, Value* from, Value* limit, dim_t step,
+             llvm::function_ref<Value*(Value*)> body) {
+  llvm::AllocaInst* counter = variable(e, from);
+  llvm::BasicBlock* top = e.new_block("loop");
+  llvm::BasicBlock* after = e.new_block("done");
+  e.CreateCondBr(e.CreateICmpSLT(from, limit), top, after);
+  e.SetInsertPoint(top);
+  Value* i = read(e, counter);
+  Value* unfinished = body(i);
+  Value* next = e.CreateNSWAdd(i, e.index(step));
+  e.CreateStore(next, counter);
+  Value* more = e.CreateICmpSLT(next, limit);
+  e.CreateCondBr(unfinished != nullptr ? e.CreateAnd(more, unfinished) : more, top, after);
+  e.SetInsertPoint(after);
+  return read(e, counter);
+}
+
+void walk_row(Emitter& e, const Row& row, SpanBody body) {
+  if (!row.aligned) return walk_lanes(e, e.index(0), row.lanes, row.streaming, body);
+  Value* boundary = least(e, lanes_before_line(e, *row.aligned), row.lanes);
+  if (!row.streaming) {
+    Value* is_long = e.CreateICmpSGE(row.lanes, e.index(fewest_aligned_lanes));
+    boundary = e.CreateSelect(is_long, boundary, e.index(0));
+  }
+  // The same loops serve the lanes before the boundary and those after it.
+  Value* first_stage = e.CreateZExt(e.CreateIsNull(boundary), e.getInt64Ty());
+  count(e, first_stage, e.index(2), 1, [&](Value* stage) {
+    Value* early = e.CreateIsNull(stage);
+    Value* from = e.CreateSelect(early, e.index(0), boundary);
+    walk_lanes(e, from, e.CreateSelect(early, boundary, row.lanes), row.streaming, body);
+    return nullptr;
+  });
+}
+
+}  // namespace ingot::orc
