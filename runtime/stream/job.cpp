@@ -103,9 +103,10 @@ Job::Job(const plan::Pass& whole_pass, const std::function<Buffer(std::size_t)>&
   gap_bytes_ = std::min(page_bytes, share / (8 * jit::block_length * std::ssize(pass.operands)));
 }
 
-Box Job::whole() const {
-  const Box box = Box::whole(extents_of(pass)).leading(kept);
-  return has_inner() ? box.with({0, volume(pass.geometry.inner) - 1}) : box;
+Box whole_box(const plan::Pass& pass) {
+  const jit::Geometry& geometry = pass.geometry;
+  const Box box = Box::whole(extents_of(pass)).leading(geometry.kept.size());
+  return geometry.inner.empty() ? box : box.with({0, volume(geometry.inner) - 1});
 }
 
 Places Job::results() const {

@@ -19,6 +19,9 @@ struct Buffer {
   double work = 0;
 };
 
+/// All of a pass's positions, as a box of its job.
+Box whole_box(const plan::Pass& pass);
+
 /// The operands that walk one buffer.
 struct Access {
   std::size_t number;
@@ -46,7 +49,7 @@ class Job {
 
   jit::Pattern pattern() const { return kernel->pattern; }
   bool has_inner() const { return !pass.geometry.inner.empty(); }
-  Box whole() const;
+  Box whole() const { return whole_box(pass); }
   /// Where it writes, if its outputs have memory.
   Places results() const;
   std::vector<Box> pieces(const Box& box) const;

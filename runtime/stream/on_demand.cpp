@@ -46,10 +46,7 @@ std::vector<Streamer::Layer> Streamer::layers(const plan::Step& step, const Box&
     for (const plan::Pass& pass :
          next->passes | std::views::drop(below ? 1 : 0) | std::views::reverse) {
       std::vector<Affine> along = *written_coordinates(pass, step.demand->extents);
-      const std::size_t kept = pass.geometry.kept.size();
-      Box all = Box::whole(extents_of(pass)).leading(kept);
-      if (!pass.geometry.inner.empty()) all = all.with({0, volume(pass.geometry.inner) - 1});
-      const auto part = writers_of(box, along, all);
+      const auto part = writers_of(box, along, whole_box(pass));
       if (!part) continue;
       found.push_back({&job_for(pass), *part, std::move(along)});
       if (next->kind != plan::Kind::update || part->volume() == box.volume()) return found;

@@ -105,21 +105,7 @@ struct WithEigen {
 
   static void lgamma(Job& job) { flat(job.out[0]) = (flat(job.in[0]) * 10).lgamma(); }
 
-  static Loops all() {
-    return {{"sum", sum},
-            {"triad", triad},
-            {"distance", distance},
-            {"variance", variance},
-            {"column_sum", column_sum},
-            {"black_scholes", black_scholes},
-            {"softmax", softmax},
-            {"heat", heat},
-            {"monte_carlo", monte_carlo},
-            {"cumsum", cumsum},
-            {"erfinv", erfinv},
-            {"lgamma", lgamma},
-            {"small", triad}};
-  }
+  static Loops all() { return loops_of<WithEigen>({{"erfinv", erfinv}, {"lgamma", lgamma}}); }
 };
 
 }  // namespace

@@ -25,6 +25,23 @@ using Loop = void (*)(Job& job);
 /// By the workload's name.
 using Loops = std::map<std::string, Loop>;
 
+/// The workloads that every contender has as static functions, and `more`.
+template <class With>
+Loops loops_of(Loops more) {
+  more.insert({{"sum", With::sum},
+               {"triad", With::triad},
+               {"distance", With::distance},
+               {"variance", With::variance},
+               {"column_sum", With::column_sum},
+               {"black_scholes", With::black_scholes},
+               {"softmax", With::softmax},
+               {"heat", With::heat},
+               {"monte_carlo", With::monte_carlo},
+               {"cumsum", With::cumsum},
+               {"small", With::triad}});
+  return more;
+}
+
 /// Threaded, uncompensated vector loops that call SLEEF's 1-ulp functions. They have no tails, and
 /// so suit only the workloads' shapes.
 Loops hand_written_loops(DType dtype);

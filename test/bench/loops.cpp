@@ -247,23 +247,13 @@ struct HandWritten {
   }
 
   static Loops all() {
-    return {{"sum", sum},
-            {"triad", triad},
-            {"distance", distance},
-            {"variance", variance},
-            {"column_sum", column_sum},
-            {"black_scholes", black_scholes},
-            {"softmax", softmax},
-            {"heat", heat},
-            {"monte_carlo", monte_carlo},
-            {"cumsum", cumsum},
-            {"erfinv", erfinv},
-            {"lgamma", [](Job& job) { map<T, 0>(job, [](V x) { return lgamma(x * 10); }); }},
-            {"small", triad},
-            {"exp", [](Job& job) { map<T, 0>(job, [](V x) { return exp(x); }); }},
-            {"log", [](Job& job) { map<T, 0>(job, [](V x) { return log(x); }); }},
-            {"sin", [](Job& job) { map<T, 0>(job, [](V x) { return sin(x); }); }},
-            {"pow", [](Job& job) { map<T, 0, 1>(job, [](V x, V y) { return pow(x, y); }); }}};
+    return loops_of<HandWritten>(
+        {{"erfinv", erfinv},
+         {"lgamma", [](Job& job) { map<T, 0>(job, [](V x) { return lgamma(x * 10); }); }},
+         {"exp", [](Job& job) { map<T, 0>(job, [](V x) { return exp(x); }); }},
+         {"log", [](Job& job) { map<T, 0>(job, [](V x) { return log(x); }); }},
+         {"sin", [](Job& job) { map<T, 0>(job, [](V x) { return sin(x); }); }},
+         {"pow", [](Job& job) { map<T, 0, 1>(job, [](V x, V y) { return pow(x, y); }); }}});
   }
 
   static void move_bytes(Job& job) {

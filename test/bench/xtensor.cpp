@@ -96,20 +96,7 @@ struct WithXtensor {
 
   static void lgamma(Job& job) { assign(job.out[0], xt::lgamma(flat(job.in[0]) * T(10))); }
 
-  static Loops all() {
-    return {{"sum", sum},
-            {"triad", triad},
-            {"distance", distance},
-            {"variance", variance},
-            {"column_sum", column_sum},
-            {"black_scholes", black_scholes},
-            {"softmax", softmax},
-            {"heat", heat},
-            {"monte_carlo", monte_carlo},
-            {"cumsum", cumsum},
-            {"lgamma", lgamma},
-            {"small", triad}};
-  }
+  static Loops all() { return loops_of<WithXtensor>({{"lgamma", lgamma}}); }
 };
 
 }  // namespace
