@@ -64,6 +64,10 @@ void evaluate(std::span<Node* const> roots, Purpose purpose, const RunOptions& r
     if (target != nullptr && (purpose == Purpose::save || !overlaps_input(snapshot, *target)))
       snapshot.memory(snapshot.size() - 1) = target;
     const Fit fit = fit_to_memory(snapshot, conditions, backend, run.memory_limit);
+    if (fit.need > fit.room && purpose == Purpose::cut) {
+      roots[0]->depth = 0;  // nobody asked for it, and what reads it may still be streamed
+      return;
+    }
     if (fit.need > fit.room) refuse(fit, device, run.memory_limit);
     execute(*fit.schedule, snapshot, backend, run, fit.share);
   } catch (const std::bad_alloc&) {

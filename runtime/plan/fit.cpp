@@ -93,7 +93,7 @@ Fit fit_to_memory(const graph::Snapshot& snapshot, const Conditions& conditions,
 void refuse(const Fit& fit, Device device, dim_t limit) {
   const char* cause = device.is_cpu() ? "the limit (INGOT_MEMORY_LIMIT, or the machine's memory)"
                                       : "the device's memory";
-  if (fit.room == limit) cause = "the call's memory_limit";
+  if (limit > 0 && fit.room == limit) cause = "the call's memory_limit";
   std::ostringstream name;
   name << device;
   throw ResourceError(fmt::format(

@@ -186,5 +186,23 @@ BOOST_AUTO_TEST_CASE(memory_returns_when_arrays_go) {
   BOOST_TEST(stats().live_bytes == before);
 }
 
+BOOST_AUTO_TEST_CASE(a_cut_that_has_no_room_is_left_out) {
+  const DeviceScope scope(Device::cpu());
+  constexpr dim_t n = 1 << 19;
+  const Array large = eval(ones({n}));
+  Array deep = large({0, 1000});
+  Array pinning;
+  // It keeps alive a larger buffer that nothing else holds.
+  pinning = (eval(large + 1) + 1)({0, n / 8});
+  {
+    const ScopedMemoryLimit no_room(stats().live_bytes);
+    pinning = pinning + 1;
+    for (int step = 0; step < 200; ++step) deep = deep + 1;
+    CHECK_THROWS(ResourceError, eval(deep), "INGOT_MEMORY_LIMIT");
+  }
+  BOOST_TEST(same_bits(pinning, full({n / 8}, 4)));
+  BOOST_TEST(same_bits(deep, full({1000}, 201)));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test
