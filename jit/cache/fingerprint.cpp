@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "jit/support/setting.hpp"
 
@@ -35,6 +38,14 @@ std::string file_fingerprint(const std::string& path) {
   stat(path.c_str(), &status);
   return fmt::format("{}\n{}\n{}.{}\n", path, status.st_size, status.st_mtim.tv_sec,
                      status.st_mtim.tv_nsec);
+}
+
+std::optional<std::string> after_fingerprint(const std::string& entry) {
+  const std::string path = entry.substr(0, std::min(entry.find('\n'), entry.find('\0')));
+  const std::string current = file_fingerprint(path);
+  if (!entry.starts_with(current) || entry == current || access(path.c_str(), F_OK) != 0)
+    return std::nullopt;
+  return entry.substr(current.size());
 }
 
 std::string loader_fingerprint() {

@@ -133,11 +133,10 @@ void load_cached(const std::string& name, const ir::Program& routine, Slot& slot
   // An entry holds no assembly to dump.
   if (!dump_dir().empty() || folder == "off") return;
   const auto entry = cache::DiskCache(folder).find(cache_key(routine));
-  if (!entry) return;
   // An entry starts with the fingerprint of the libLLVM that made it, which must still be there.
-  const std::string library = cache::file_fingerprint(entry->substr(0, entry->find('\n')));
-  if (!entry->starts_with(library)) return;
-  slot.fill(map_image(entry->substr(library.size())));
+  const auto image = entry ? cache::after_fingerprint(*entry) : std::nullopt;
+  if (!image) return;
+  slot.fill(map_image(*image));
   record_cache_hit(name);
 }
 

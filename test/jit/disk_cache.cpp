@@ -48,6 +48,12 @@ BOOST_AUTO_TEST_CASE(an_entry_answers_to_its_own_key_alone) {
   BOOST_TEST(!cache.find("other"));
 }
 
+BOOST_AUTO_TEST_CASE(an_entry_needs_code_and_a_library_that_exists) {
+  BOOST_TEST(after_fingerprint(file_fingerprint(entry) + "code").value_or("") == "code");
+  BOOST_TEST(!after_fingerprint(file_fingerprint(entry)));
+  BOOST_TEST(!after_fingerprint(file_fingerprint(folder / "absent") + "code"));
+}
+
 BOOST_AUTO_TEST_CASE(any_changed_or_missing_byte_is_a_miss) {
   for (std::size_t at = fs::file_size(entry); at-- > 0;) {
     cache.store("key", "value");
