@@ -8,6 +8,7 @@
 #include "jit/asmjit/lower.hpp"
 #include "jit/asmjit/simplify.hpp"
 #include "jit/support/executable_pages.hpp"
+#include "jit/support/large_frame.hpp"
 
 namespace ingot::x86 {
 namespace {
@@ -31,8 +32,7 @@ class MachineCode final : public cpu::Code {
       std::array<CacheLine, stack_bytes / sizeof(CacheLine)> frame;
       entry_(&call, frame.data());
     } else {
-      std::vector<CacheLine> frame(frame_bytes_ / sizeof(CacheLine) + 1);
-      entry_(&call, frame.data());
+      with_large_frame(frame_bytes_, [&](std::byte* frame) { entry_(&call, frame); });
     }
   }
 

@@ -107,19 +107,26 @@ void Mapper::choose_tiles(const Kernel& kernel, dim_t tile_elements) {
   }
 }
 
-void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents,
-                      dim_t tile) const {
+dim_t Mapper::scratch_bytes() const {
+  dim_t bytes = 0;
+  for (const auto [input, unit] : transposed_) {
+    bytes +=
+        std::min(tiling_.tile[*row_axis_], axes_[*row_axis_].extent) * strides_[input].row * unit;
+  }
+  return bytes;
+}
+
+void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents, dim_t tile,
+                      std::byte* scratch) const {
   dim_t rows = 1;
   dim_t lanes = 1;
   tiling_.seek(axes_, extents, tile, origin, [&](std::size_t axis, dim_t extent) {
     if (axis == lane_axis_) lanes = extent;
     if (axis == row_axis_) rows = extent;
   });
-  std::optional<Scratch> scratch;
+  std::optional<Scratch> own;
   if (!transposed_.empty()) {
-    dim_t bytes = 0;
-    for (const auto [input, unit] : transposed_) bytes += rows * strides_[input].row * unit;
-    std::byte* copy = scratch.emplace(bytes).data();
+    std::byte* copy = scratch != nullptr ? scratch : own.emplace(scratch_bytes()).data();
     for (const auto [input, unit] : transposed_) {
       const Matrix to{copy, strides_[input].row * unit};
       const Matrix from{std::bit_cast<std::byte*>(origin[input]),

@@ -19,7 +19,11 @@ class Mapper {
   const std::vector<jit::Axis>& axes() const { return axes_; }
 
   dim_t tiles(std::span<const dim_t> extents) const { return tiling_.count(extents); }
-  void run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents, dim_t tile) const;
+  /// The most that a tile needs for its transposed inputs.
+  dim_t scratch_bytes() const;
+  /// A tile that needs scratch and is given none allocates it.
+  void run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents, dim_t tile,
+                std::byte* scratch = nullptr) const;
 
  private:
   /// An input that is contiguous along the rows, so each tile of it is first copied across.

@@ -107,6 +107,7 @@ double seconds_since(Clock::time_point start) {
 }
 
 void log_setback(const std::string& name, const std::exception& error) {
+  if (log_level() < 2) return;  // memory may be short, and the routine half-way through a write
   log_line(2, fmt::format("{} stays on a slower executor: {}", name, error.what()));
 }
 

@@ -5,6 +5,7 @@
 
 #include "jit/interpreter/calc.hpp"
 #include "jit/support/integers.hpp"
+#include "jit/support/large_frame.hpp"
 
 namespace ingot::interpreter {
 namespace {
@@ -98,9 +99,17 @@ class Interpreter final : public cpu::Code {
   }
 
   void run(const cpu::Call& call) const override {
-    alignas(64) std::array<std::byte, stack_bytes> stack;
-    std::vector<std::byte> heap(register_bytes_ > stack_bytes ? as_size(register_bytes_) : 0);
-    Frame frame{call, heap.empty() ? stack.data() : heap.data()};
+    if (register_bytes_ <= stack_bytes) {
+      alignas(64) std::array<std::byte, stack_bytes> stack;
+      run_in({call, stack.data()});
+    } else {
+      with_large_frame(as_size(register_bytes_), [&](std::byte* start) { run_in({call, start}); });
+    }
+  }
+
+ private:
+  void run_in(Frame frame) const {
+    const cpu::Call& call = frame.call;
     const dim_t widest = std::min(block_, call.lanes);
     execute(sections_[0], frame, 0, widest);
     for (; frame.row < call.rows; ++frame.row) {
@@ -111,7 +120,6 @@ class Interpreter final : public cpu::Code {
     }
   }
 
- private:
   struct Translator {
     Interpreter& self;
     const ir::Program& program;

@@ -1,6 +1,7 @@
 // Element-wise kernels: threads share tiles.
 #include "jit/cpu/mapper.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/scratch.hpp"
 #include "jit/cpu/threads.hpp"
 
 namespace ingot::cpu {
@@ -38,6 +39,8 @@ class MapLaunch final : public jit::Launch {
     mapper_.routine().prepare(run.executor, elements_);
     if (tiles_ == 1) {
       mapper_.run_tile(run, Cursor(*kernel_, arguments), extents_, 0);
+    } else if (mapper_.scratch_bytes() > 0) {
+      share_with_scratch(run);
     } else {
       const Cursor origin(*kernel_, arguments);
       const auto work = [&](Tasks& tasks) {
@@ -49,6 +52,26 @@ class MapLaunch final : public jit::Launch {
   }
 
  private:
+  // A write in place must not stop half-way. So a worker that gets no scratch takes no tile, and
+  // any one that does get it finishes them all.
+  void share_with_scratch(const Run& run) const {
+    const Cursor origin(*kernel_, run.arguments);
+    std::atomic<bool> is_done = false;
+    const auto work = [&](Tasks& tasks) {
+      std::optional<Scratch> scratch;
+      try {
+        scratch.emplace(mapper_.scratch_bytes());
+      } catch (const std::bad_alloc&) {
+        return;
+      }
+      while (const auto tile = tasks.next())
+        mapper_.run_tile(run, origin, extents_, *tile, scratch->data());
+      is_done = true;
+    };
+    share(tiles_, workers_for(work_), std::cref(work));
+    if (!is_done) throw std::bad_alloc();
+  }
+
   KernelPtr kernel_;
   dim_t elements_;
   std::vector<dim_t> extents_;
