@@ -111,7 +111,8 @@ Shape stretched(std::string_view operation, Shape shape, dim_t axis, dim_t count
   if (count < 0) reject(operation, "expected no negative count, got {}", count);
   const dim_t extent = shape[axis];
   if (__builtin_mul_overflow(extent, count, &shape[axis])) {
-    reject(operation, "{} times an extent of {} overflows", count, extent);
+    reject(operation, "{} times an extent of {} overflows the limit of 2^59 elements", count,
+           extent);
   }
   graph::checked_volume(operation, shape);
   return shape;

@@ -34,6 +34,7 @@ Array bincount(const Array& ids, std::optional<dim_t> length) {
 
 Array bincount(const Array& ids, std::optional<dim_t> length, const Array& weights) {
   const Array amounts = ops::broadcast("bincount", weights, ids.shape());
+  ops::check_terms("bincount", amounts);
   const dim_t groups = checked_groups("bincount", ids, length);
   return ops::totals("bincount", {groups}, ids.astype(i64), amounts);
 }
@@ -47,6 +48,7 @@ Array segment_sum(const Array& a, const Integers& ids, std::optional<dim_t> segm
     reject("segment_sum", "expected ids that span the first axes of shape {}, got shape {}", whole,
            leading);
   }
+  ops::check_terms("segment_sum", a);
   Shape shape{checked_groups("segment_sum", rows, segments)};
   if (leading == whole) return ops::totals("segment_sum", shape, rows.astype(i64), a);
 

@@ -246,6 +246,7 @@ Array histogram(const Array& a, const HistogramOptions& options) {
   const Array keep = chosen(a, options);
   std::optional<Array> weights;
   if (options.weights) weights = ops::broadcast("histogram", *options.weights, a.shape());
+  if (weights) ops::check_terms("histogram", *weights);
   const Binned binned = bin(a, options);
   Array amounts = options.where ? binned.inside & keep : binned.inside;
   if (weights) amounts = where(amounts, *weights, false);

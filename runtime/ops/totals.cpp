@@ -85,6 +85,12 @@ math::Window measured_window(const Array& values) {
 
 }  // namespace
 
+void check_terms(std::string_view operation, const Array& values) {
+  if (is_floating(values.dtype()) && values.size() > math::max_exact_terms) {
+    reject(operation, "expected at most 2^38 floating-point terms, got {}", values.size());
+  }
+}
+
 Array totals(std::string_view operation, const Shape& shape, const Array& slots,
              const Array& values) {
   const dim_t length = graph::checked_volume(operation, shape);
@@ -95,9 +101,7 @@ Array totals(std::string_view operation, const Shape& shape, const Array& slots,
     const std::array pair{slots, values.astype(i64)};
     return reshape(graph::bins(length, pair), shape).astype(dtype);
   }
-  if (values.size() > math::max_exact_terms) {
-    reject(operation, "expected at most 2^38 floating-point terms, got {}", values.size());
-  }
+  check_terms(operation, values);
   const math::Window full = math::window_for(dtype);
   if (length <= max_unmeasured_limbs / full.limbs) {
     return exact_totals(operation, shape, dtype, std::array{slots, values}, full);

@@ -7,6 +7,9 @@
 
 namespace ingot::ops {
 
+/// Rejects more values than `totals` can sum. It is for callers that would first read them all.
+void check_terms(std::string_view operation, const Array& values);
+
 /// An array of `shape` in which each element is the sum of the `values` whose i64 slot is its
 /// row-major position. `slots` has the shape of `values`, and is in range. Floating-point values
 /// give their exact sum rounded once; others give i64, or u64 if unsigned.
