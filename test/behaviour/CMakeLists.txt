@@ -21,6 +21,9 @@ endforeach()
 # `auto` only chooses among the others, so it runs the suites in which a choice can go wrong.
 set(auto_suites concurrency control laziness orders processes streaming)
 
+# What the thread sanitizer runs: suites that call from several threads, or give workers every pattern.
+set(threaded_tests "^(interpreter|auto)\\.(control|groups|orders|rows|streaming)$|\\.concurrency$")
+
 list(TRANSFORM sources REPLACE ".*/(.*)\\.cpp" "\\1" OUTPUT_VARIABLE suites)
 list(REMOVE_ITEM suites main)
 foreach(executor ${executors})
@@ -48,6 +51,11 @@ foreach(executor ${executors})
     add_test(NAME ${executor}.${suite} COMMAND ingot_behaviour ${filter})
     set_tests_properties(${executor}.${suite} PROPERTIES
       ENVIRONMENT "${environment}" LABELS ${executor} TIMEOUT 900)
+    if(${executor}.${suite} MATCHES ${threaded_tests})
+      set_property(TEST ${executor}.${suite} APPEND PROPERTY LABELS threads)
+    elseif(suite MATCHES "^large_(stored|opencl)")
+      set_property(TEST ${executor}.${suite} APPEND PROPERTY LABELS unsanitized)
+    endif()
     # The slowest start first, so that no core idles at the end.
     if(executor STREQUAL opencl OR suite MATCHES "^large")
       set_tests_properties(${executor}.${suite} PROPERTIES COST 30)

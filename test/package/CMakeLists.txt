@@ -13,7 +13,7 @@ foreach(script ${scripts})
     -DHAS_LLVM=$<TARGET_EXISTS:ingot_llvm> -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
   set(environment CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=${CMAKE_CXX_FLAGS}"
     "CMAKE_GENERATOR=${CMAKE_GENERATOR}" INGOT_DEVICE=cpu ${INGOT_TEST_ENVIRONMENT})
-  set_tests_properties(package.${script} PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(package.${script} PROPERTIES ENVIRONMENT "${environment}" LABELS unsanitized)
 endforeach()
 if(fetched IN_LIST scripts)
   set_tests_properties(package.fetched PROPERTIES PROCESSORS 2 TIMEOUT 1800)
