@@ -1,3 +1,15 @@
+# Keeps a test's caches inside the build folder, and lets an integer trap under PoCL show.
+set(INGOT_TEST_ENVIRONMENT
+  INGOT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/ingot
+  POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl
+  POCL_SIGFPE_HANDLER=0)
+
+# Only the golden hashes need no library for the other processor.
+if(CMAKE_CROSSCOMPILING)
+  add_subdirectory(golden)
+  return()
+endif()
+
 find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 
@@ -8,12 +20,6 @@ function(ingot_configure_test target)
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PUBLIC Boost::unit_test_framework fmt::fmt)
 endfunction()
-
-# Keeps a test's caches inside the build folder, and lets an integer trap under PoCL show.
-set(INGOT_TEST_ENVIRONMENT
-  INGOT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/ingot
-  POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl
-  POCL_SIGFPE_HANDLER=0)
 
 # Spares PoCL Clang's header of all built-ins. PoCL splits its flags at spaces.
 if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES " ")
