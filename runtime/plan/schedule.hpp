@@ -59,6 +59,8 @@ struct Demand {
   Extents extents;
   /// The primitives behind each of their elements.
   double work = 0;
+  /// For a scan: how far apart neighbours along its axis lie in the outputs.
+  dim_t scan_pitch = 0;
   /// For an assignment: its base, if that is one too and nothing else reads it.
   std::optional<std::size_t> continues;
   /// One window of each of these serves all that a range of the outputs reads of it.

@@ -63,6 +63,7 @@ class WindowPlanner {
     // The elements that the stencils above it add to a window of it.
     dim_t halo = 0;
     double work = 0;
+    dim_t scan_pitch = 0;
     std::vector<Halo> halos;
   };
 
@@ -191,7 +192,7 @@ class WindowPlanner {
       schedule_.least_share =
           std::max(schedule_.least_share, stream::least_bytes(step.passes[0], schedule_.streamed));
     }
-    if (!step.demand) return;
+    if (!step.demand) return keep_scanned_axes(step);
     double work = cpu::work_per_element(*step.passes[0].kernel);
     for (const std::size_t buffer : buffers_read(step.passes[0]))
       work += facts_[buffer].work * std::min(ratio(entries_[buffer].size, step.elements), 1.0);
@@ -199,9 +200,24 @@ class WindowPlanner {
     if (step.kind == Kind::update) add_base(step);
     if (step.demand->spread) return;
     settle_halos(step);
+    if (step.kind == Kind::scan) {
+      const Pass& pass = step.passes[0];
+      facts_[id].scan_pitch = step.demand->scan_pitch = pass.geometry.inner[0].strides.back();
+    }
     for (const Output& output : step.outputs) facts_[output.buffer].work = step.demand->work;
     // One share for its own job, and one for its latest window.
     if (!step.demand->continues) schedule_.shares += 2;
+  }
+
+  // A map of scanned columns is cut between rows and between columns, so it must tell them apart.
+  void keep_scanned_axes(Step& step) const {
+    const auto has_columns = [&](std::size_t buffer) { return facts_[buffer].scan_pitch > 1; };
+    if (step.kind != Kind::elementwise ||
+        std::ranges::none_of(buffers_read(step.passes[0]), has_columns)) {
+      return;
+    }
+    const std::size_t group = *fusion_.placements[step.outputs[0].buffer].group;
+    step.passes = lower_by_axis(entries_, fusion_, group).passes;
   }
 
   // An assignment's window starts as a copy of its base's.

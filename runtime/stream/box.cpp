@@ -12,6 +12,13 @@ dim_t Box::volume() const {
   return std::accumulate(count.begin(), count.end(), dim_t{1}, std::multiplies{});
 }
 
+bool Box::contains(const Box& part) const {
+  for (std::size_t axis = 0; axis < rank(); ++axis) {
+    if (part.first[axis] < first[axis] || part.along(axis).high > along(axis).high) return false;
+  }
+  return true;
+}
+
 Box Box::leading(std::size_t axes) const {
   Box box = *this;
   box.first.resize(axes);

@@ -20,6 +20,7 @@ struct Box {
   std::size_t rank() const { return count.size(); }
   dim_t volume() const;
   Range along(std::size_t axis) const { return {first[axis], first[axis] + count[axis] - 1}; }
+  bool contains(const Box& part) const;
   /// The box of the first `axes` axes.
   Box leading(std::size_t axes) const;
   /// With one more axis at the end.

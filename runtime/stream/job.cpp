@@ -27,6 +27,9 @@ constexpr dim_t line_bytes = 64;
 // Per element: its position and value on the device and the host, its rank, and what is read.
 constexpr dim_t fetch_bytes = 64;
 
+// A strip of a scan's columns is so narrow that a window holds this many of its rows.
+constexpr dim_t strip_rows = 2 * jit::segment_length;
+
 // Only a reduction needs a whole block. Anything shorter than this would crawl.
 constexpr dim_t shortest_window = 256;
 
@@ -99,6 +102,14 @@ Job::Job(const plan::Pass& whole_pass, const std::function<Buffer(std::size_t)>&
                const auto* sink = dynamic_cast<const Sink*>(access.buffer.memory.get());
                return sink != nullptr && sink->is_sequential();
              });
+  for (const Access& access : reads) {
+    if (pattern() != Pattern::map || access.buffer.scan_pitch <= 1) continue;
+    for (std::size_t axis = 0; axis < kept; ++axis) {
+      const auto& [extent, strides] = pass.geometry.kept[axis];
+      if (extent > 1 && std::abs(strides[access.operands[0]]) == access.buffer.scan_pitch)
+        down_ = axis;
+    }
+  }
   // With these gaps, one block of every operand still fits.
   gap_bytes_ = std::min(page_bytes, share / (8 * jit::block_length * std::ssize(pass.operands)));
 }
@@ -180,13 +191,21 @@ double Job::cost_of_split(const Box& box, std::size_t axis) const {
   return estimate(first).cost + estimate(second).cost + merges;
 }
 
+bool Job::is_narrow_strip(Box box) const {
+  if (box.volume() == box.count[*down_]) return true;
+  box.count[*down_] = std::min(box.count[*down_], strip_rows);
+  return estimate(box).bytes <= std::min(real(share) / 2, preferred_bytes);
+}
+
 std::optional<std::size_t> Job::cheapest_axis(const Box& box, std::size_t axes) const {
   const dim_t leaf = pattern() == Pattern::scan ? jit::segment_length : jit::block_length;
+  if (down_ && !in_order && box.count[*down_] > strip_rows && is_narrow_strip(box)) return down_;
   std::optional<std::size_t> best;
   double least = 0;
   for (std::size_t axis = 0; axis < axes; ++axis) {
     if (axis == kept ? box.count[axis] <= leaf || !holds_tree(box) : box.count[axis] == 1) continue;
     if (in_order) return axis;
+    if (axis == down_ && box.volume() > box.count[axis]) continue;
     if (const double cost = cost_of_split(box, axis); !best || cost < least) {
       best = axis;
       least = cost;

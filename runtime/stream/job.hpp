@@ -17,6 +17,8 @@ struct Buffer {
   bool streamed = false;
   /// The primitives behind each element that is computed on demand.
   double work = 0;
+  /// As in plan::Demand.
+  dim_t scan_pitch = 0;
 };
 
 /// All of a pass's positions, as a box of its job.
@@ -94,8 +96,12 @@ class Job {
   Estimate estimate(const Box& box) const;
   void add_accesses(const Box& piece, Estimate& sum) const;
   double cost_of_split(const Box& box, std::size_t axis) const;
+  bool is_narrow_strip(Box box) const;
 
   dim_t gap_bytes_ = 0;
+  // The axis of a map that runs down the columns of a scan on demand. The map then goes in strips,
+  // since the scan remembers only so many carries, and only those at the end of a segment.
+  std::optional<std::size_t> down_;
 };
 
 }  // namespace ingot::stream

@@ -38,7 +38,9 @@ class Scanner {
   // Writes the node's wanted results. Gives its total, unless it is cut off and so needs none.
   Places descend(const Box& node, const Places& carry) {
     auto& totals = job_.totals;
-    const auto known = std::ranges::find(totals, node, &std::pair<Box, Places>::first);
+    const auto known = std::ranges::find_if(totals, [&](const auto& each) {
+      return each.first.count[axis_] == node.count[axis_] && each.first.contains(node);
+    });
     if (known != totals.end()) {
       totals.splice(totals.begin(), totals, known);
       Places total = known->second;

@@ -50,8 +50,9 @@ std::vector<const plan::Step*> Streamer::demanded() const {
 
 Buffer Streamer::buffer(std::size_t number) const {
   const auto producer = producers_.find(number);
-  return {snapshot_.memory(number), schedule_.streamed[number],
-          producer != producers_.end() ? producer->second->demand->work : 0};
+  if (producer == producers_.end()) return {snapshot_.memory(number), schedule_.streamed[number]};
+  const plan::Demand& demand = *producer->second->demand;
+  return {snapshot_.memory(number), schedule_.streamed[number], demand.work, demand.scan_pitch};
 }
 
 Job& Streamer::job_for(const plan::Pass& pass) {

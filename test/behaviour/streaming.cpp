@@ -1,6 +1,7 @@
 // Files as lazy inputs: the bits of an evaluation in memory, under any limit, and safe failures.
 #include <sys/stat.h>
 
+#include <fstream>
 #include <thread>
 
 #include "test/support/files.hpp"
@@ -165,6 +166,32 @@ BOOST_AUTO_TEST_CASE(column_statistics_take_one_pass_and_little_memory) {
   const DeviceScope on_cpu(Device::cpu());
   const auto expected = statistics(to_array(data));
   for (std::size_t i = 0; i < got.size(); ++i) BOOST_TEST(same_bits(got[i], expected[i]));
+}
+
+BOOST_AUTO_TEST_CASE(a_scan_down_the_columns_reads_its_file_about_once) {
+  const auto bytes_read = [] {
+    std::ifstream counts("/proc/self/io");
+    std::string label;
+    dim_t bytes = 0;
+    counts >> label >> bytes;
+    return bytes;
+  };
+  for (const Shape& shape : {Shape{20'000, 70}, Shape{300, 9000}}) {
+    BOOST_TEST_INFO_SCOPE(shape);
+    const Array t = to_array(cancelling_data(f32, shape, 7));
+    save_npy(file("t.npy"), t);
+    dim_t before = 0;
+    // The first round also reads what compiling needs.
+    for (int round = 0; round < 2; ++round) {
+      before = bytes_read();
+      save_npy(file("sums.npy"), cumsum(open_npy(file("t.npy")), {.axis = 0}),
+               {.memory_limit = 4096 * kib});
+    }
+    const dim_t read = bytes_read() - before, size = t.size() * size_of(f32);
+    BOOST_TEST(read >= size);
+    BOOST_TEST(read < size * 3 / 2);
+    BOOST_TEST(same_bits(load_npy(file("sums.npy")), cumsum(t, {.axis = 0})));
+  }
 }
 
 // Only windows of some size are read ahead.
