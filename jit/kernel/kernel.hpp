@@ -24,6 +24,7 @@ enum class Pattern : std::uint8_t {
   /// Pairs (i64 index, i64 amount): the output starts as zeros, and output[index] += amount.
   bins,
   /// (i32 keep, value): the values whose `keep` is 1 are packed into the output in row-major order.
+  /// The data may have changed since they were counted, so drop any surplus and pad with zeros.
   compact,
 };
 

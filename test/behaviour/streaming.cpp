@@ -304,6 +304,21 @@ BOOST_AUTO_TEST_CASE(a_file_that_shrinks_is_an_error_and_loses_nothing) {
   BOOST_TEST(same_bits(x, arange(count) * 2));
 }
 
+BOOST_AUTO_TEST_CASE(a_mask_that_changes_after_it_was_counted_keeps_its_count) {
+  constexpr dim_t count = 200'000;
+  const auto keeping = [&](dim_t kept) {
+    save_npy(file("next.npy"), arange(count) < kept);
+    return read_file(file("next.npy"));
+  };
+  for (const dim_t kept : {dim_t{3}, count}) {
+    write_file(file("mask.npy"), keeping(1000));
+    const Array chosen = compress(open_npy(file("mask.npy")), arange(count) + 1);
+    write_file(file("mask.npy"), keeping(kept));
+    eval(full({1000}, -1, i64));  // the result gets this memory next
+    BOOST_TEST(same_bits(chosen, where(arange(1000) < kept, arange(1000) + 1, 0)));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(saving_over_the_input_is_safe) {
   save_npy(file("a.npy"), arange(100'000));
   const Array old = open_npy(file("a.npy"));

@@ -18,7 +18,7 @@ class Compact final : public Schedule {
         tile_(size_ * mark_bits),
         mark_{"mark", {"marks", "starts"}, {"first", "count"}, size_},
         add_up_{"add_up", {"starts"}, {"first", "tiles"}, size_, false},
-        pack_{"pack", {"marks", "starts"}, {"first"}, size_} {}
+        pack_{"pack", {"marks", "starts"}, {"first", "length", "is_last"}, size_} {}
 
   void write(Source& source) const override {
     source.stage(mark_, [&] { write_mark(source); });
@@ -35,7 +35,8 @@ class Compact final : public Schedule {
       const dim_t tiles = ceil_div(count, tile_);
       run.launch(mark_, tiles * size_, {marks, starts}, {first, count});
       run.launch(add_up_, size_, {starts}, {first, tiles});
-      run.launch(pack_, count, {marks, starts}, {first});
+      run.launch(pack_, count, {marks, starts},
+                 {first, job_.geometry.window_end, first + count == total});
     });
   }
 
@@ -89,8 +90,12 @@ class Compact final : public Schedule {
           tile_);
       source.locate_kept("first + item");
       const Names feeds = source.feeds();
-      source.line("{} = {};", source.output_element("place"),
+      source.line("if (place < length) {} = {};", source.output_element("place"),
                   to_bits(loaded_type(job_.kernel.outputs[0]), feeds[1]));
+    });
+    source.block("if (is_last && group == 0)", [&] {
+      source.line("for (long i = starts[0] + lid; i < length; i += {}) {} = 0;", size_,
+                  source.output_element("i"));
     });
   }
 
