@@ -113,8 +113,6 @@ Kernel finishing(const Kernel& kernel) {
   return finish;
 }
 
-Kernel copying(const Kernel& kernel) { return map_of(identity(summary_types(kernel))); }
-
 Kernel starting(const Kernel& kernel) { return map_of(kernel.reducer.passes[0].start); }
 
 Kernel continuing(const Kernel& kernel) {

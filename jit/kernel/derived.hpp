@@ -26,8 +26,6 @@ Kernel staged(const Kernel& kernel);
 Kernel merging(const Kernel& kernel);
 /// A map from a summary to the kernel's outputs. The extra scalar is the number of elements.
 Kernel finishing(const Kernel& kernel);
-/// A map from a summary to the same.
-Kernel copying(const Kernel& kernel);
 /// A map without inputs that writes a scan's starting state.
 Kernel starting(const Kernel& kernel);
 

@@ -10,7 +10,6 @@
 #include "jit/ir/arithmetic.hpp"
 #include "jit/ir/print.hpp"
 #include "jit/support/float_mode.hpp"
-#include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
 namespace {

@@ -8,8 +8,6 @@
 #include "ingot/views.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/float_mode.hpp"
-#include "runtime/graph/build.hpp"
-#include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 
 namespace ingot {

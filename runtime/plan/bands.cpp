@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "jit/support/integers.hpp"
-
 namespace ingot::plan {
 namespace {
 

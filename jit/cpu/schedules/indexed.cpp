@@ -1,6 +1,5 @@
 // Kernels that write where their data says. The body is staged a chunk at a time with vector code,
 // and plain loops, which no executor could improve on, do the writing.
-#include <cstring>
 #include <numeric>
 
 #include "jit/cpu/mapper.hpp"

@@ -67,7 +67,7 @@ class Reduce final : public Schedule {
     source.stage(finish_, [&] {
       source.block("if (item < rows)", [&] {
         source.line("const long row = item;");
-        const Names total = tree_.write_total(source, "is_last");
+        const Names total = tree_.write_total(source);
         source.block("if (is_last)", [&] {
           source.locate_kept("first_row + row");
           write_result(source, total);

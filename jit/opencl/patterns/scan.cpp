@@ -61,7 +61,7 @@ class Scan final : public Schedule {
     source.stage(push_, [&] {
       source.block("if (item < rows)", [&] {
         source.line("const long row = item;");
-        const Names total = tree_.write_total(source, "is_last");
+        const Names total = tree_.write_total(source);
         if (!continues_) return;
         source.block("if (is_last)", [&] {
           source.locate_kept("first_row + row");

@@ -75,7 +75,7 @@ void Tree::write_sweep(Source& source) const {
   });
 }
 
-Names Tree::write_total(Source& source, std::string_view is_last) const {
+Names Tree::write_total(Source& source) const {
   Names total = source.variables("total", types_, load("totals", "row * leaves + leaves - 1"));
   const auto prepend = [&](const Names& earlier) {
     source.assign(total, source.call(job_.kernel.reducer.merge, earlier + total));
@@ -83,13 +83,10 @@ Names Tree::write_total(Source& source, std::string_view is_last) const {
   source.block("for (long rest = leaves & (leaves - 1); rest != 0; rest &= rest - 1)",
                [&] { prepend(load("totals", "row * leaves + rest - 1")); });
   source.line("int level = 0;");
-  source.block(fmt::format("for (; {} ? chunk >> level : chunk >> level & 1; ++level)", is_last),
-               [&] {
-                 source.block("if (chunk >> level & 1)",
-                              [&] { prepend(load("stack", "level * rows + row")); });
-               });
-  source.block(fmt::format("if (!{})", is_last),
-               [&] { store(source, "stack", "level * rows + row", total); });
+  source.block("for (; is_last ? chunk >> level : chunk >> level & 1; ++level)", [&] {
+    source.block("if (chunk >> level & 1)", [&] { prepend(load("stack", "level * rows + row")); });
+  });
+  source.block("if (!is_last)", [&] { store(source, "stack", "level * rows + row", total); });
   return total;
 }
 

@@ -42,9 +42,9 @@ class Tree {
              const Names& summary) const;
   /// Writes the stage that `sweep` launches.
   void write_sweep(Source& source) const;
-  /// For `row`, merges a swept chunk with the earlier ones and returns the result. Unless
-  /// `is_last`, that stops at a whole subtree, which is pushed on the stack.
-  Names write_total(Source& source, std::string_view is_last) const;
+  /// For `row`, merges a swept chunk with the earlier ones and returns the result. Unless the
+  /// stage's word `is_last` is set, that stops at a whole subtree, which is pushed on the stack.
+  Names write_total(Source& source) const;
 
   void each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) const;
   /// Turns the leaves' summaries in `totals` into the Fenwick tree.
