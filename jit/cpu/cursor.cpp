@@ -18,12 +18,6 @@ Cursor::Cursor(const Cursor& other, std::size_t kept, std::size_t count) : entri
   for (std::size_t i = 0; i < kept; ++i) entries_[i] = other.entries_[i];
 }
 
-std::optional<ir::Storage> storage_of(const jit::Kernel& kernel, std::size_t operand) {
-  if (operand < kernel.first_store()) return kernel.inputs[operand];
-  if (operand < kernel.first_output()) return kernel.stores[operand - kernel.first_store()];
-  return kernel.outputs[operand - kernel.first_output()];
-}
-
 int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis) {
   // A scan's output is written at every position, like a store.
   const bool scans = kernel.pattern == jit::Pattern::scan;
@@ -44,12 +38,6 @@ std::size_t best_lane_axis(const jit::Kernel& kernel, const std::vector<jit::Axi
     if (merit(axes[i]) >= merit(axes[best])) best = i;
   }
   return best;
-}
-
-double work_per_element(const jit::Kernel& kernel) {
-  std::size_t work = kernel.body.code.size() - kernel.body.lane_start + kernel.operands();
-  for (const jit::Pass& pass : kernel.reducer.passes) work += pass.update.code.size();
-  return static_cast<double>(work);
 }
 
 }  // namespace ingot::cpu

@@ -1,9 +1,12 @@
-// Moving all of a kernel's operands through its index space together.
+// Moving all of a kernel's operands through its index space together, and which axes suit that.
 #pragma once
 
 #include "jit/cpu/sweep.hpp"
 
 namespace ingot::cpu {
+
+using jit::storage_of;
+using jit::work_per_element;
 
 /// Where each operand is at one position.
 class Cursor {
@@ -38,9 +41,6 @@ class Cursor {
   SmallBuffer<Entry, 80> entries_;
 };
 
-/// An operand's type in memory, or none for an index.
-std::optional<ir::Storage> storage_of(const jit::Kernel& kernel, std::size_t operand);
-
 /// An axis of extent 1, for a geometry that has too few.
 inline jit::Axis unit_axis(const jit::Kernel& kernel) {
   return {1, std::vector<dim_t>(kernel.operands())};
@@ -54,8 +54,5 @@ inline constexpr dim_t narrow_extent = 16;
 
 /// The axis to lay lanes along: of those that are not narrow the least scattered, else the longest.
 std::size_t best_lane_axis(const jit::Kernel& kernel, const std::vector<jit::Axis>& axes);
-
-/// Roughly the primitives that one element takes, for `workers_for`.
-double work_per_element(const jit::Kernel& kernel);
 
 }  // namespace ingot::cpu

@@ -141,12 +141,6 @@ void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> exte
   call.run(rows, lanes);
 }
 
-std::vector<ir::Type> feed_types(const Kernel& kernel) {
-  std::vector<ir::Type> types = kernel.body.result_types();
-  types.erase(types.begin(), types.begin() + std::ssize(kernel.stores));
-  return types;
-}
-
 Stager::Stager(const Kernel& kernel, const Axis& items, const std::vector<Axis>& axes,
                dim_t item_stride, dim_t position_stride, dim_t capacity)
     : first_feed_(kernel.first_output()),

@@ -71,7 +71,4 @@ class Stager {
   Mapper mapper_;
 };
 
-/// The types of the body's results that follow its stores.
-std::vector<ir::Type> feed_types(const jit::Kernel& kernel);
-
 }  // namespace ingot::cpu

@@ -28,11 +28,6 @@ std::vector<Storage> storage_of(std::span<const Type> types) {
 
 Types summary_types(const Kernel& kernel) { return kernel.reducer.merge.result_types(); }
 
-Types feed_types(const Kernel& kernel) {
-  const Types results = kernel.body.result_types();
-  return {results.begin() + std::ssize(kernel.stores), results.end()};
-}
-
 // Gives back its first parameters and ignores the others.
 Program identity(const Types& types, const Types& ignored = {}) {
   Builder b;

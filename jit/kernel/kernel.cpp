@@ -4,6 +4,18 @@
 
 namespace ingot::jit {
 
+std::vector<ir::Type> feed_types(const Kernel& kernel) {
+  std::vector<ir::Type> types = kernel.body.result_types();
+  types.erase(types.begin(), types.begin() + std::ssize(kernel.stores));
+  return types;
+}
+
+double work_per_element(const Kernel& kernel) {
+  std::size_t work = kernel.body.code.size() - kernel.body.lane_start + kernel.operands();
+  for (const Pass& pass : kernel.reducer.passes) work += pass.update.code.size();
+  return static_cast<double>(work);
+}
+
 std::vector<Axis> collapse(const std::vector<Axis>& axes) {
   std::vector<Axis> collapsed;
   for (const Axis& axis : axes) {

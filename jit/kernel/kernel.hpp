@@ -57,6 +57,19 @@ struct Kernel {
   std::size_t operands() const { return first_output() + outputs.size(); }
 };
 
+/// An operand's type in memory, or none for an index.
+inline std::optional<ir::Storage> storage_of(const Kernel& kernel, std::size_t operand) {
+  if (operand < kernel.first_store()) return kernel.inputs[operand];
+  if (operand < kernel.first_output()) return kernel.stores[operand - kernel.first_store()];
+  return kernel.outputs[operand - kernel.first_output()];
+}
+
+/// The types of the body's results that follow its stores.
+std::vector<ir::Type> feed_types(const Kernel& kernel);
+
+/// Roughly the primitives that one element takes.
+double work_per_element(const Kernel& kernel);
+
 /// One axis of an index space, with each operand's stride along it, in elements.
 struct Axis {
   dim_t extent = 1;

@@ -28,11 +28,8 @@ Arrays distinct(const Arrays& arrays) {
 }
 
 dim_t element_bytes(const jit::Kernel& kernel, std::size_t operand) {
-  if (operand < kernel.first_store())
-    return size_of(kernel.inputs[operand].value_or(ir::Storage{}));
-  if (operand < kernel.first_output())
-    return size_of(kernel.stores[operand - kernel.first_store()]);
-  if (operand < kernel.operands()) return size_of(kernel.outputs[operand - kernel.first_output()]);
+  if (operand < kernel.operands())
+    return size_of(storage_of(kernel, operand).value_or(ir::Storage{}));
   for (const ir::Instr& instr : kernel.body.code) {
     if (instr.op == ir::Op::gather && instr.imm == operand - kernel.operands()) {
       return size_of(instr.storage);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "jit/cpu/cursor.hpp"
 #include "runtime/plan/lower.hpp"
 
 namespace ingot::plan {
@@ -122,7 +121,7 @@ class Assigner {
     if (needed_until_[id] != stage_ || !(committed_[id] || entries_[id].standing.writable))
       return false;
     const double work =
-        static_cast<double>(step.elements) * cpu::work_per_element(*step.passes[0].kernel);
+        static_cast<double>(step.elements) * work_per_element(*step.passes[0].kernel);
     const bool may_stop = step.streams || (conditions_.interruptible && work > most_atomic_work);
     return !may_stop || !may_read(step, id);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "jit/cpu/cursor.hpp"
 #include "jit/cpu/threads.hpp"
 #include "jit/support/integers.hpp"
 #include "jit/support/small_buffer.hpp"
@@ -44,7 +43,7 @@ dim_t elements_of(const Schedule& schedule) {
 double work_of(const Stage& band) {
   double work = 0;
   for (const Step& step : band.steps)
-    work += static_cast<double>(step.elements) * cpu::work_per_element(*step.passes[0].kernel);
+    work += static_cast<double>(step.elements) * work_per_element(*step.passes[0].kernel);
   return work;
 }
 

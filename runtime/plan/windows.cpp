@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "jit/cpu/cursor.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/plan/lower.hpp"
 #include "runtime/plan/rereads.hpp"
@@ -193,7 +192,7 @@ class WindowPlanner {
           std::max(schedule_.least_share, stream::least_bytes(step.passes[0], schedule_.streamed));
     }
     if (!step.demand) return keep_scanned_axes(step);
-    double work = cpu::work_per_element(*step.passes[0].kernel);
+    double work = work_per_element(*step.passes[0].kernel);
     for (const std::size_t buffer : buffers_read(step.passes[0]))
       work += facts_[buffer].work * std::min(ratio(entries_[buffer].size, step.elements), 1.0);
     step.demand->work = work * ratio(step.elements, entries_[id].size);
