@@ -35,30 +35,6 @@ std::optional<std::size_t> revisiting_axis(const Kernel& kernel, const std::vect
   return best;
 }
 
-Kernel storing_feeds(const Kernel& kernel) {
-  Kernel all{.body = kernel.body,
-             .inputs = kernel.inputs,
-             .stores = kernel.stores,
-             .scalars = kernel.scalars,
-             .tables = kernel.tables};
-  for (const ir::Type type : feed_types(kernel)) all.stores.push_back(natural_storage(type));
-  return all;
-}
-
-std::vector<Axis> staging_axes(const Kernel& kernel, const Axis& items, std::vector<Axis> axes,
-                               dim_t item_stride, dim_t position_stride) {
-  const auto lay_out = [&](Axis& axis, dim_t stride) {
-    axis.strides.resize(kernel.first_output());
-    axis.strides.resize(kernel.first_store() + kernel.body.results.size(), stride);
-  };
-  for (std::size_t i = axes.size(); i-- > 0;) {
-    lay_out(axes[i], position_stride);
-    position_stride *= axes[i].extent;
-  }
-  lay_out(*axes.insert(axes.begin(), items), item_stride);
-  return axes;
-}
-
 }  // namespace
 
 Mapper::Mapper(const Kernel& kernel, std::vector<Axis> axes, bool streaming, dim_t tile_elements)
@@ -139,46 +115,6 @@ void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> exte
   Invocation call(sweep_, run);
   for (std::size_t i = 0; i < sweep_.ports; ++i) call.bind(origin[i], strides_[i]);
   call.run(rows, lanes);
-}
-
-Stager::Stager(const Kernel& kernel, const Axis& items, const std::vector<Axis>& axes,
-               dim_t item_stride, dim_t position_stride, dim_t capacity)
-    : first_feed_(kernel.first_output()),
-      feeds_(feed_types(kernel)),
-      position_stride_(position_stride),
-      feed_bytes_(round_up(capacity * 8, 64) + 64),
-      mapper_(storing_feeds(kernel),
-              staging_axes(kernel, items, axes, item_stride, position_stride), false) {}
-
-void Stager::stage(const Run& run, const Cursor& origin, dim_t items, dim_t first, dim_t count,
-                   std::byte* scratch) const {
-  const std::vector<Axis>& axes = mapper_.axes();
-  SmallBuffer<dim_t, 16> extents(axes.size());
-  extents[0] = items;
-  // The range is covered by boxes, each as large as its start's alignment and the range allow.
-  for (dim_t done = 0; done < count;) {
-    Cursor cursor(origin, first_feed_, first_feed_ + feeds_.size());
-    for (std::size_t i = 0; i < feeds_.size(); ++i) cursor.set(first_feed_ + i, 0, 0);
-    dim_t position = first + done;
-    dim_t box = 1;
-    bool growing = true;
-    for (std::size_t i = axes.size(); i-- > 1;) {
-      const dim_t at = position % axes[i].extent;
-      position /= axes[i].extent;
-      cursor.advance(axes[i], at);
-      extents[i] = growing ? std::clamp<dim_t>((count - done) / box, 1, axes[i].extent - at) : 1;
-      growing = growing && extents[i] == axes[i].extent;
-      box *= extents[i];
-    }
-    for (std::size_t i = 0; i < feeds_.size(); ++i) {
-      const dim_t unit = size_of(natural_storage(feeds_[i]));
-      cursor.set(first_feed_ + i, place_of(feed(scratch, i) + done * position_stride_ * unit),
-                 unit);
-    }
-    const dim_t tiles = mapper_.tiles(extents.span());
-    for (dim_t tile = 0; tile < tiles; ++tile) mapper_.run_tile(run, cursor, extents.span(), tile);
-    done += box;
-  }
 }
 
 }  // namespace ingot::cpu

@@ -1,6 +1,6 @@
 #include "jit/cpu/schedules/blocks.hpp"
 
-#include "jit/ir/arithmetic.hpp"
+#include "jit/kernel/derived.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -36,17 +36,6 @@ bool needs_staging(const Kernel& kernel, const std::vector<Axis>& inner, BlockFo
   const bool repeats = kernel.reducer.passes.size() > 1;
   const std::size_t longest = repeats ? longest_repeated_body : longest_fused_body;
   return form != BlockForm::columns && body > longest + kernel.inputs.size();
-}
-
-// The same reduction of feeds that are read from memory.
-Kernel reading_feeds(const Kernel& kernel) {
-  const Fields feeds = feed_types(kernel);
-  ir::Builder builder;
-  Kernel reader{.body = builder.finish(builder.params(feeds)),
-                .scalars = kernel.scalars,
-                .reducer = kernel.reducer};
-  for (const ir::Type type : feeds) reader.inputs.emplace_back(natural_storage(type));
-  return reader;
 }
 
 // Whether the 16 lanes of a step of `width` columns are one evenly spaced row of elements, which
@@ -136,7 +125,7 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
   stager_.emplace(kernel, lines, inner, item_stride, position_stride, most * length);
   along_.strides.assign(stager_->feeds().size(), position_stride);
   across_.strides.assign(stager_->feeds().size(), item_stride);
-  add_passes(reading_feeds(kernel));
+  add_passes(jit::staged(kernel));
 }
 
 // For the next pass to be added.

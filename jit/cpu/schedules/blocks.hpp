@@ -1,8 +1,8 @@
 // Summarises blocks of a reduction, many at a time, so that every merge is vector code too.
 #pragma once
 
-#include "jit/cpu/mapper.hpp"
 #include "jit/cpu/schedules/fold.hpp"
+#include "jit/cpu/stager.hpp"
 
 namespace ingot::cpu {
 

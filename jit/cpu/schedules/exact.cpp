@@ -3,10 +3,10 @@
 // to the long accumulator. Otherwise the stretch is taken again with more parts, or term by term.
 #include <algorithm>
 
-#include "jit/cpu/mapper.hpp"
 #include "jit/cpu/schedules/limbs.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
 #include "jit/cpu/scratch.hpp"
+#include "jit/cpu/stager.hpp"
 #include "jit/cpu/threads.hpp"
 #include "jit/math/double_word.hpp"
 

@@ -2,9 +2,9 @@
 // and plain loops, which no executor could improve on, do the writing.
 #include <numeric>
 
-#include "jit/cpu/mapper.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
 #include "jit/cpu/scratch.hpp"
+#include "jit/cpu/stager.hpp"
 #include "jit/cpu/threads.hpp"
 
 namespace ingot::cpu {
