@@ -4,7 +4,6 @@
 #include <map>
 #include <ostream>
 #include <ranges>
-#include <set>
 
 #include "ingot/settings.hpp"
 #include "jit/support/float_mode.hpp"
@@ -12,6 +11,7 @@
 #include "runtime/graph/reject.hpp"
 #include "runtime/plan/evaluate.hpp"
 #include "runtime/plan/fit.hpp"
+#include "runtime/plan/windows.hpp"
 
 namespace ingot {
 namespace plan {
@@ -35,21 +35,8 @@ class Describer {
  private:
   // The steps that `reader` has run on demand, each after those that it needs.
   void add_demanded(const Step& reader) {
-    std::set<std::size_t> needed;
-    std::vector<const Step*> steps;
-    const auto note_reads = [&](const Step& step) {
-      for (const Pass& pass : step.passes) {
-        for (const std::size_t buffer : buffers_read(pass)) needed.insert(buffer);
-      }
-    };
-    note_reads(reader);
-    for (const Step& step : schedule_.on_demand | std::views::reverse) {
-      const auto is_needed = [&](const Output& output) { return needed.contains(output.buffer); };
-      if (std::ranges::none_of(step.outputs, is_needed)) continue;
-      note_reads(step);
-      steps.push_back(&step);
-    }
-    for (const Step* step : steps | std::views::reverse) add_kernel(*step, false);
+    const Needs needs = needs_of(reader, schedule_);
+    for (const Step* step : needs.steps | std::views::reverse) add_kernel(*step, false);
   }
 
   // The bytes of one operand's distinct elements.

@@ -251,4 +251,21 @@ std::vector<Step> plan_windows(Schedule& schedule, std::vector<Step> steps,
   return WindowPlanner(schedule, entries, fusion, conditions).run(std::move(steps));
 }
 
+Needs needs_of(const Step& reader, const Schedule& schedule) {
+  Needs needs;
+  const auto add_reads = [&](const Step& step) {
+    for (const Pass& pass : step.passes) {
+      for (const std::size_t buffer : buffers_read(pass)) needs.buffers.insert(buffer);
+    }
+  };
+  const auto is_read = [&](const Output& output) { return needs.buffers.contains(output.buffer); };
+  add_reads(reader);
+  for (const Step& step : schedule.on_demand | std::views::reverse) {
+    if (std::ranges::none_of(step.outputs, is_read)) continue;
+    add_reads(step);
+    needs.steps.push_back(&step);
+  }
+  return needs;
+}
+
 }  // namespace ingot::plan

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <ranges>
-#include <set>
 
 #include "jit/kernel/derived.hpp"
 #include "runtime/memory/pool.hpp"
+#include "runtime/plan/windows.hpp"
 #include "runtime/ranks/part.hpp"
 #include "runtime/stream/patterns.hpp"
 #include "runtime/stream/transfer.hpp"
@@ -160,19 +159,8 @@ dim_t Steps::done(dim_t own) const {
 // Those of the largest part that it reads, so that few elements travel, unless that is only a small
 // part of the work.
 Division Steps::proportions(const plan::Step& step) const {
-  std::set<std::size_t> read;
-  const auto add_reads = [&](const plan::Step& reader) {
-    for (const plan::Pass& pass : reader.passes) {
-      for (const std::size_t buffer : buffers_read(pass)) read.insert(buffer);
-    }
-  };
-  add_reads(step);
-  for (const plan::Step& other : schedule_.on_demand | std::views::reverse) {
-    const auto is_read = [&](const plan::Output& output) { return read.contains(output.buffer); };
-    if (std::ranges::any_of(other.outputs, is_read)) add_reads(other);
-  }
   const Division* best = nullptr;
-  for (const std::size_t buffer : read) {
+  for (const std::size_t buffer : needs_of(step, schedule_).buffers) {
     const auto* const part = dynamic_cast<const Part*>(snapshot_.memory(buffer).get());
     if (part != nullptr && part->elements().total() > (best ? best->total() : step.elements / 2))
       best = &part->elements();
