@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <ostream>
 #include <ranges>
 
 #include "ingot/settings.hpp"
 #include "jit/support/float_mode.hpp"
 #include "runtime/device/backends.hpp"
-#include "runtime/graph/reject.hpp"
 #include "runtime/plan/evaluate.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/windows.hpp"
@@ -129,35 +127,6 @@ Plan explain(std::span<const Array> arrays) {
     all.bytes_moved += part.bytes_moved;
   }
   return all;
-}
-
-std::ostream& operator<<(std::ostream& out, const Plan& plan) {
-  std::string text =
-      fmt::format("{} kernel{}, {} bytes moved, {} bytes at peak\n", plan.kernels.size(),
-                  plan.kernels.size() == 1 ? "" : "s", plan.bytes_moved, plan.peak_bytes);
-  for (std::size_t i = 0; i < plan.kernels.size(); ++i) {
-    const Plan::Kernel& kernel = plan.kernels[i];
-    text += fmt::format("{}: {}; {} elements, reads {} bytes, writes {}{}\n", i, kernel.name,
-                        kernel.elements, kernel.bytes_read, kernel.bytes_written,
-                        kernel.shares_rows ? ", row by row with the previous" : "");
-    for (const Plan::Output& output : kernel.outputs) {
-      text += fmt::format("   stores {} {}: {}\n", output.dtype, output.shape, output.reason);
-    }
-  }
-  return out << text;
-}
-
-std::string Plan::graphviz() const {
-  std::string text = "digraph plan {\n  node [shape=box];\n";
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    text += fmt::format("  k{} [label=\"{}", i, kernels[i].name);
-    for (const Output& output : kernels[i].outputs) {
-      text += fmt::format("\\n{} {}: {}", output.dtype, output.shape, output.reason);
-    }
-    text += "\"];\n";
-    for (const dim_t earlier : kernels[i].after) text += fmt::format("  k{} -> k{};\n", earlier, i);
-  }
-  return text + "}\n";
 }
 
 }  // namespace ingot
