@@ -17,8 +17,6 @@ constexpr int unequal_or_unordered = 0x04;
 constexpr int less = 0x11;
 constexpr int less_or_equal = 0x12;
 
-std::uint64_t sign_bit(Type type) { return std::uint64_t{1} << (bit_width(type) - 1); }
-
 Opcode by_width(Type type, Opcode narrow, Opcode wide) { return is_wide(type) ? wide : narrow; }
 
 Reg on_reals(Machine& m, Op op, Type type, Reg a, Reg b) {
@@ -52,8 +50,8 @@ Reg multiply_64(Machine& m, Reg a, Reg b, std::optional<std::uint64_t> known) {
 Reg shift(Machine& m, Op op, Type type, Reg a, Reg count, std::optional<std::uint64_t> known) {
   if (op == Op::shr_s && is_wide(type)) {
     // Shift zeros in, then extend the sign from where it has arrived.
-    const Reg sign = known ? m.splat64(sign_bit(type) >> (*known & 63))
-                           : m.op(kIdVpsrlvq, m.splat64(sign_bit(type)), count);
+    const Reg sign = known ? m.splat64(sign_mask(type) >> (*known & 63))
+                           : m.op(kIdVpsrlvq, m.splat64(sign_mask(type)), count);
     const Reg shifted = shift(m, Op::shr_u, type, a, count, known);
     return m.op(kIdVpsubq, m.op(kIdVpxor, shifted, sign), sign);
   }
@@ -143,8 +141,8 @@ Reg unary(Machine& m, Op op, Type type, Reg a) {
   };
   switch (op) {
     case Op::sqrt: return m.op(by_width(type, kIdVsqrtps, kIdVsqrtpd), a);
-    case Op::neg: return m.op(kIdVxorps, a, splat(m, type, sign_bit(type)));
-    case Op::abs: return m.op(kIdVandps, a, splat(m, type, sign_bit(type) - 1));
+    case Op::neg: return m.op(kIdVxorps, a, splat(m, type, sign_mask(type)));
+    case Op::abs: return m.op(kIdVandps, a, splat(m, type, sign_mask(type) - 1));
     case Op::rint: return round(0);
     case Op::floor: return round(1);
     case Op::ceil: return round(2);

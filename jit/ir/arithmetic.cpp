@@ -27,7 +27,7 @@ Value select(Value mask, Term a, Term b) {
 
 Value less_u(Term a, Term b) {
   const Value model = model_of(a, b);
-  const Value sign = constant(model, std::uint64_t{1} << (bit_width(model.type()) - 1));
+  const Value sign = constant(model, sign_mask(model.type()));
   const Value left = a.like(model) ^ sign;
   return left < (b.like(model) ^ sign);
 }

@@ -150,6 +150,9 @@ constexpr bool is_real(Type type) { return type == Type::f32 || type == Type::f6
 constexpr bool is_integer(Type type) { return type == Type::i32 || type == Type::i64; }
 constexpr int bit_width(Type type) { return type == Type::i64 || type == Type::f64 ? 64 : 32; }
 
+/// The top bit of a value of a numeric `type`.
+constexpr std::uint64_t sign_mask(Type type) { return std::uint64_t{1} << (bit_width(type) - 1); }
+
 /// The integer type as wide as `type`.
 constexpr Type bits_type(Type type) { return bit_width(type) == 64 ? Type::i64 : Type::i32; }
 

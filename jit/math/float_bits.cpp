@@ -3,11 +3,6 @@
 #include <cmath>
 
 namespace ingot::math {
-namespace {
-
-std::uint64_t sign_mask(Value x) { return std::uint64_t{1} << (bit_width(x.type()) - 1); }
-
-}  // namespace
 
 Value quiet_nan(Value model) {
   return model.builder->bits(model.type(),
@@ -16,7 +11,7 @@ Value quiet_nan(Value model) {
 
 Value copy_sign(Value magnitude, Value sign) {
   const Value unsigned_bits = to_bits(abs(magnitude));
-  return bitcast(unsigned_bits | (to_bits(sign) & sign_mask(sign)), magnitude.type());
+  return bitcast(unsigned_bits | (to_bits(sign) & sign_mask(sign.type())), magnitude.type());
 }
 
 Value minimum(Value a, Value b) {

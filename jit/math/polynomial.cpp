@@ -53,7 +53,7 @@ Pair add_multiple(Value k, Pair unit, Pair rest) {
 }
 
 Value flip_sign(Value x, Value flip) {
-  const Value sign = flip & (std::uint64_t{1} << (bit_width(x.type()) - 1));
+  const Value sign = flip & sign_mask(x.type());
   return bitcast(to_bits(x) ^ sign, x.type());
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "ingot/error.hpp"
 #include "jit/support/integers.hpp"
 
@@ -72,7 +70,7 @@ void Binder::share_slots(const jit::Kernel& kernel, const Arrays& operands, dim_
                          const DeviceLimits& limits) {
   Arrays apart = distinct(operands);
   std::ranges::stable_sort(apart, std::greater{}, &DeviceMemory::bytes);
-  const auto piece_bytes = static_cast<dim_t>(std::bit_floor(as_size(limits.buffer_bytes)));
+  const dim_t piece_bytes = floor_power_of_two(limits.buffer_bytes);
   dim_t bundle_bytes = 0;
   while (pointers_of(apart) + ceil_div(bundle_bytes, piece_bytes) > room) {
     if (apart.empty()) {

@@ -1,6 +1,7 @@
 // Small integer helpers for sizes and positions.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 
 #include "ingot/dtype.hpp"
@@ -12,5 +13,11 @@ constexpr dim_t round_up(dim_t a, dim_t multiple) { return ceil_div(a, multiple)
 
 /// A non-negative count or position, as the standard containers want it.
 constexpr std::size_t as_size(dim_t n) { return static_cast<std::size_t>(n); }
+
+/// For a non-negative `n`. The first gives 0 for 0.
+constexpr dim_t floor_power_of_two(dim_t n) {
+  return static_cast<dim_t>(std::bit_floor(as_size(n)));
+}
+constexpr dim_t ceil_power_of_two(dim_t n) { return static_cast<dim_t>(std::bit_ceil(as_size(n))); }
 
 }  // namespace ingot

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstdlib>
 
 #include "ingot/error.hpp"
@@ -32,7 +31,7 @@ struct Block {
 
 // Sixteen classes per power of two, so at most a sixteenth is unused, and that is never touched.
 dim_t size_class(dim_t bytes) {
-  const auto step = static_cast<dim_t>(std::bit_floor(as_size(bytes)) / 16);
+  const dim_t step = floor_power_of_two(bytes) / 16;
   return round_up(std::max(bytes, cache_line),
                   std::max(step, bytes >= huge_page ? huge_page : cache_line));
 }

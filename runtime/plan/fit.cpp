@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <sstream>
 
 #include "ingot/error.hpp"
@@ -72,7 +71,7 @@ Fit fit_to_memory(const graph::Snapshot& snapshot, const Conditions& conditions,
   if (best.need <= room) return best;
 
   // A power of two, so that a loop's plans repeat.
-  const auto rounded = static_cast<dim_t>(std::bit_floor(as_size(room)));
+  const dim_t rounded = floor_power_of_two(room);
   for (const bool interruptible : {true, false}) {
     if (interruptible && !conditions.interruptible) continue;
     for (const dim_t capacity : {rounded * 2, rounded / 8, dim_t{0}}) {

@@ -1,6 +1,5 @@
 // Reductions. A task is an aligned run of blocks of a tile of results, which is a subtree of the
 // fixed order however many threads there are.
-#include <bit>
 #include <utility>
 
 #include "jit/cpu/schedules/blocks.hpp"
@@ -55,7 +54,7 @@ Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
     }
     // Interleaved results are taken together, while their cache lines are at hand.
     if (scattered > 0) return {BlockForm::run, last, narrow_extent};
-    const auto shared = static_cast<dim_t>(std::bit_floor(as_size(blocks / (2 * workers))));
+    const dim_t shared = floor_power_of_two(blocks / (2 * workers));
     return {BlockForm::run, last, 1,
             std::clamp(shared, batch_blocks, most_useful_blocks(kernel, geometry.inner))};
   }
@@ -183,7 +182,7 @@ class ReduceLaunch final : public jit::Launch {
   dim_t run_length(int workers) const {
     const dim_t wanted = workers == 1 ? 1 : ceil_div(workers * tasks_per_worker, items_.tiles());
     if (wanted == 1) return blocks_;
-    return std::max(batch_, static_cast<dim_t>(std::bit_floor(as_size(blocks_ / wanted))));
+    return std::max(batch_, floor_power_of_two(blocks_ / wanted));
   }
 
   void reduce(const Run& run, int workers) const {

@@ -65,9 +65,9 @@ class ScanLaunch final : public jit::Launch {
                                  along_)),
         items_(choose_items(*kernel_, geometry, columns_)),
         segments_(ceil_div(end_, segment_length)),
-        slab_segments_(static_cast<dim_t>(
-            std::min(std::bit_ceil(as_size(segments_)),
-                     std::bit_floor(as_size(slab_elements / segment_length / items_.width()))))),
+        slab_segments_(
+            std::min(ceil_power_of_two(segments_),
+                     floor_power_of_two(slab_elements / segment_length / items_.width()))),
         fields_(kernel_->reducer.passes[0].start.result_types()),
         total_(*kernel_, 0, shape(false)),
         write_(*kernel_, 0, shape(true)) {

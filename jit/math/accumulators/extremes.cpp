@@ -16,8 +16,7 @@ Type key_type(DType input) { return input == boolean ? Type::i32 : compute_type(
 // Its own inverse.
 Value flipped(Value x, DType input, Extreme which) {
   if (is_floating(input)) return which == Extreme::least ? x : -x;
-  const std::uint64_t sign = std::uint64_t{1} << (bit_width(x.type()) - 1);
-  const std::uint64_t unsigned_order = input == u32 || input == u64 ? sign : 0;
+  const std::uint64_t unsigned_order = input == u32 || input == u64 ? sign_mask(x.type()) : 0;
   return x ^ (which == Extreme::least ? unsigned_order : ~unsigned_order);
 }
 

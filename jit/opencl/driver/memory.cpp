@@ -18,7 +18,7 @@ constexpr dim_t idle_share = 4;
 
 // Sixteen sizes per doubling, so that similar arrays share buffers and at most 6% is wasted.
 dim_t size_class(dim_t bytes) {
-  const auto step = static_cast<dim_t>(std::bit_floor(as_size(bytes)) / 16);
+  const dim_t step = floor_power_of_two(bytes) / 16;
   return round_up(bytes, std::max<dim_t>(step, 64));
 }
 

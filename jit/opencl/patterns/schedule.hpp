@@ -1,8 +1,6 @@
 // How each pattern is cut into OpenCL kernels and launches.
 #pragma once
 
-#include <bit>
-
 #include "jit/opencl/run.hpp"
 #include "jit/support/integers.hpp"
 
@@ -48,8 +46,5 @@ void in_parts(dim_t total, dim_t most, Visit visit) {
     visit(first, std::min(most, total - first));
   }
 }
-
-inline dim_t floor_power_of_two(dim_t n) { return static_cast<dim_t>(std::bit_floor(as_size(n))); }
-inline dim_t ceil_power_of_two(dim_t n) { return static_cast<dim_t>(std::bit_ceil(as_size(n))); }
 
 }  // namespace ingot::opencl

@@ -109,7 +109,7 @@ class Translator {
   // On the bits, because the built-ins need not keep a NaN's payload.
   std::string with_sign(const Instr& instr) const {
     const Type bits = bits_type(instr.type);
-    const std::uint64_t sign = std::uint64_t{1} << (bit_width(bits) - 1);
+    const std::uint64_t sign = sign_mask(bits);
     const bool flips = instr.op == Op::neg;
     return fmt::format("as_{}({} {} {})", c_type(instr.type),
                        to_bits(instr.type, names_[instr.in[0]]), flips ? '^' : '&',
