@@ -5,6 +5,7 @@
 
 #include "ingot/device.hpp"
 #include "jit/support/setting.hpp"
+#include "runtime/graph/reject.hpp"
 
 namespace ingot {
 namespace {
@@ -33,9 +34,7 @@ constinit thread_local std::optional<Device> scoped_device;
 
 }  // namespace
 
-std::ostream& operator<<(std::ostream& out, Device device) {
-  return out << (device.is_cpu() ? "cpu" : "opencl:" + std::to_string(device.number()));
-}
+std::ostream& operator<<(std::ostream& out, Device device) { return out << to_text(device); }
 
 Device default_device() {
   if (scoped_device) return *scoped_device;

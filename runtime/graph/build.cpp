@@ -1,7 +1,6 @@
 #include "runtime/graph/build.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include "jit/support/check.hpp"
 #include "runtime/graph/reject.hpp"
@@ -14,9 +13,7 @@ namespace ingot::graph {
 namespace {
 
 [[noreturn]] void reject_devices(std::string_view operation, Device a, Device b) {
-  std::ostringstream devices;
-  devices << a << " and " << b;
-  reject(operation, "expected operands on one device, got {}; move one with to()", devices.str());
+  reject(operation, "expected operands on one device, got {} and {}; move one with to()", a, b);
 }
 
 constexpr Operation copy{.name = "copy",

@@ -6,13 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "ingot/device.hpp"
 #include "ingot/error.hpp"
 #include "ingot/scalar.hpp"
 #include "ingot/shape.hpp"
 
 namespace ingot {
 
-/// Throws UsageError as "operation: message". Shapes, types and scalars can be formatted.
+/// Throws UsageError as "operation: message". Shapes, types, scalars and devices can be formatted.
 template <class... Args>
 [[noreturn]] void reject(std::string_view operation, fmt::format_string<Args...> message,
                          Args&&... args) {
@@ -22,6 +23,7 @@ template <class... Args>
 
 std::string to_text(const Shape& shape);
 std::string to_text(Scalar value);
+std::string to_text(Device device);
 
 template <class T>
 struct TextFormatter : fmt::formatter<std::string_view> {
@@ -42,3 +44,5 @@ template <>
 struct fmt::formatter<ingot::DType> : ingot::TextFormatter<ingot::DType> {};
 template <>
 struct fmt::formatter<ingot::Scalar> : ingot::TextFormatter<ingot::Scalar> {};
+template <>
+struct fmt::formatter<ingot::Device> : ingot::TextFormatter<ingot::Device> {};

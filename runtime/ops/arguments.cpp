@@ -1,7 +1,6 @@
 #include "runtime/ops/arguments.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "runtime/graph/build.hpp"
 
@@ -57,10 +56,8 @@ Array broadcast(std::string_view operation, const Array& a, const Shape& shape) 
 }
 
 bool fits(Scalar value, DType dtype) {
-  const bool negative = value.dtype() == i64 && static_cast<dim_t>(value.bits()) < 0;
-  if (negative && !is_signed_integer(dtype)) return false;
-  const auto bits = static_cast<dim_t>(std::bit_width(negative ? ~value.bits() : value.bits()));
-  return bits <= size_of(dtype) * 8 - (is_signed_integer(dtype) ? 1 : 0);
+  const auto [least, greatest] = limits_of(dtype);
+  return wide(value) >= least && wide(value) <= greatest;
 }
 
 }  // namespace ingot::ops

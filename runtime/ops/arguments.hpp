@@ -28,6 +28,18 @@ inline WideInteger wide(Scalar value) {
   return value.dtype() == u64 ? WideInteger{value.bits()} : static_cast<dim_t>(value.bits());
 }
 
+/// The least and greatest value of an integer type.
+struct IntegerLimits {
+  WideInteger least;
+  WideInteger greatest;
+};
+
+constexpr IntegerLimits limits_of(DType dtype) {
+  const WideInteger values = WideInteger{1} << (8 * size_of(dtype));
+  const WideInteger least = is_signed_integer(dtype) ? -values / 2 : 0;
+  return {least, least + values - 1};
+}
+
 /// Whether an integer or boolean scalar is a value of the integer type `dtype`.
 bool fits(Scalar value, DType dtype);
 

@@ -1,7 +1,7 @@
 #include "runtime/ops/extremes.hpp"
 
 #include "ingot/reduce.hpp"
-#include "runtime/graph/reject.hpp"
+#include "runtime/ops/arguments.hpp"
 #include "runtime/ops/storing.hpp"
 
 namespace ingot::ops {
@@ -29,9 +29,9 @@ Extremes checked_extremes(std::string_view operation, std::string_view noun, con
 Extremes checked_range(std::string_view operation, std::string_view noun, const Array& a,
                        dim_t first, dim_t last) {
   if (is_integer(a.dtype()) && size_of(a.dtype()) < size_of(i64)) {
-    const dim_t values = dim_t{1} << (8 * size_of(a.dtype()));
-    const dim_t least = is_signed_integer(a.dtype()) ? -values / 2 : 0;
-    if (least >= first && least + values - 1 <= last) return {least, least + values - 1};
+    const auto [least, greatest] = limits_of(a.dtype());
+    if (least >= first && greatest <= last)
+      return {static_cast<dim_t>(least), static_cast<dim_t>(greatest)};
   }
   return checked_extremes(operation, noun, a, first, last);
 }

@@ -97,9 +97,7 @@ Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dty
   const WideInteger first = integer_bound(low);
   const WideInteger past = integer_bound(high);
   if (first >= past) reject("integers", "expected low < high, got [{}, {})", low, high);
-  const WideInteger values = WideInteger{1} << (8 * size_of(dtype));
-  const WideInteger least = is_signed_integer(dtype) ? -values / 2 : 0;
-  if (first < least || past > least + values) {
+  if (const auto [least, greatest] = ops::limits_of(dtype); first < least || past - 1 > greatest) {
     reject("integers", "expected a range that {} holds, got [{}, {})", dtype, low, high);
   }
   const auto range = static_cast<std::uint64_t>(past - first);

@@ -11,6 +11,7 @@
 #include "jit/support/integers.hpp"
 #include "jit/support/lru_cache.hpp"
 #include "runtime/device/cpu_backend.hpp"
+#include "runtime/graph/reject.hpp"
 #include "runtime/plan/execute.hpp"
 #include "runtime/plan/explain.hpp"
 #include "runtime/plan/key.hpp"
@@ -93,12 +94,10 @@ void refuse(const Fit& fit, Device device, dim_t limit) {
   const char* cause = device.is_cpu() ? "the limit (INGOT_MEMORY_LIMIT, or the machine's memory)"
                                       : "the device's memory";
   if (limit > 0 && fit.room == limit) cause = "the call's memory_limit";
-  std::ostringstream name;
-  name << device;
   throw ResourceError(fmt::format(
       "{}: the evaluation needs {} of memory, {} of them for results and what must be stored on "
       "the way, and {} leaves {}",
-      name.str(), bytes_text(fit.need), peak_bytes(*fit.schedule), cause, bytes_text(fit.room)));
+      device, bytes_text(fit.need), peak_bytes(*fit.schedule), cause, bytes_text(fit.room)));
 }
 
 }  // namespace ingot::plan
