@@ -1,7 +1,7 @@
 // Gives each column of a .npy file of any size a mean of 0 and a standard deviation of 1.
 //
-// Usage: standardize IN OUT, which may be the same file. NaNs stay, and a constant column becomes
-// 0.
+// Usage: standardize IN OUT, which may be the same file.
+// NaNs stay, and a constant column becomes 0.
 #include <ingot/ingot.hpp>
 #include <iostream>
 

@@ -1,4 +1,4 @@
-// Kernels that do one part of another kernel's work, so that any device can run it in windows.
+// Kernels that do one part of another kernel's work, so that it can run in windows or in stages.
 //
 // A summary or state is stored as one array per field. Where a kernel below has one scalar more
 // than the original, that is the last.

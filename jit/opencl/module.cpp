@@ -74,8 +74,8 @@ class Devices final : public Module {
 
 extern "C" INGOT_API ingot::opencl::Module* ingot_opencl_module(const ingot::opencl::Host& host) {
   using ingot::opencl::Devices;
-  const ingot::DefaultFloatMode
-      mode;  // a driver's threads inherit the mode of the one that starts it
+  // A driver's threads inherit the mode of the one that starts it.
+  const ingot::DefaultFloatMode mode;
   static auto* const devices = Devices::instance = new Devices(host);
   return devices;
 }

@@ -5,8 +5,8 @@
 
 namespace ingot {
 
-/// `fork` waits until it holds every one of these. They must live as long as the process, and no
-/// thread may take one while holding another.
+/// `fork` takes every one of these, in the order in which they were made. They must live as long as
+/// the process, and a thread that holds one may take only those that are certain to be newer.
 class ForkSafeMutex : public std::mutex {
  public:
   ForkSafeMutex();

@@ -79,8 +79,11 @@ class Node final {
   std::atomic<std::uint64_t> state{0};
   /// Whether it may be among the records of plan/records.hpp.
   std::atomic<bool> noted{false};
+  /// Whether it has been assigned to a variable.
   std::atomic<bool> assigned{false};
+  /// Whether plan/cuts.cpp has walked its graph to count the bytes that it pins.
   std::atomic<bool> weighed{false};
+  /// Whether its cut is put off, since other pending work reads its earlier values.
   std::atomic<bool> spared{false};
   /// Whether it was built on a source. That may since have been stored.
   std::atomic<bool> reads_source{false};

@@ -20,8 +20,8 @@ class FileSink final : public stream::Sink {
     try {
       file_.write(start_ + offset, bytes);
     } catch (const io::FileProblem& problem) {
-      throw IoError(label_ + ": " +
-                    problem.what());  // here, so that other ranks hear of it as such
+      // Converted here, so that other ranks hear of it as an IoError.
+      throw IoError(label_ + ": " + problem.what());
     }
   }
   bool is_sequential() const override { return file_.is_sequential(); }
