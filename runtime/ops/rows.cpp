@@ -8,6 +8,7 @@
 #include "ingot/views.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/float_mode.hpp"
+#include "runtime/graph/strided.hpp"
 #include "runtime/ops/arguments.hpp"
 
 namespace ingot {
