@@ -122,10 +122,10 @@ void run_scan(Streamer& streamer, Job& job, const Box& box, const Places& writes
   const Range wanted = box.along(job.kept);
   const Box root = box.leading(job.kept).with({0, wanted.high});
   auto axis = streamer.split_axis(job, root);
-  // Starting over for each of many windows would take quadratic time.
-  const bool starts_over = !job.reports && wanted.low > std::max(wanted.count(), segment_length);
-  if (!axis && starts_over)
-    axis = job.holds_tree(root) ? job.kept : job.cheapest_axis(root, job.kept);
+  // A part goes by the tree, whose totals spare the next part from starting over.
+  const bool is_part = !job.reports && wanted.high >= segment_length &&
+                       wanted.count() < volume(job.pass.geometry.inner);
+  if (!axis && is_part) axis = job.holds_tree(root) ? job.kept : job.cheapest_axis(root, job.kept);
   if (!axis) {
     streamer.window(job, root, [&](const Box&, const Places& inputs) {
       streamer.launch(job, {job.kernel, root, inputs + writes, 1, wanted});
