@@ -5,9 +5,6 @@
 
 namespace ingot::cpu {
 
-using jit::storage_of;
-using jit::work_per_element;
-
 /// Where each operand is at one position.
 class Cursor {
  public:

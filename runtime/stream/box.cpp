@@ -1,6 +1,5 @@
 #include "runtime/stream/box.hpp"
 
-#include <bit>
 #include <functional>
 #include <numeric>
 
@@ -34,7 +33,7 @@ Box Box::with(Range range) const {
 }
 
 std::pair<Box, Box> Box::halves(std::size_t axis) const {
-  const auto length = static_cast<dim_t>(std::bit_floor(as_size(count[axis] - 1)));
+  const auto length = floor_power_of_two(count[axis] - 1);
   std::pair both(*this, *this);
   both.first.count[axis] = length;
   both.second.first[axis] += length;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "jit/cpu/cursor.hpp"
 #include "jit/kernel/derived.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/stream/external.hpp"
@@ -51,7 +50,7 @@ dim_t least_bytes(const plan::Pass& pass, const std::vector<bool>& streamed) {
   dim_t per_element = 0;
   for (std::size_t i = 0; i < pass.operands.size(); ++i) {
     const auto buffer = pass.operands[i].buffer;
-    if (buffer && streamed[*buffer]) per_element += size_of(*cpu::storage_of(kernel, i));
+    if (buffer && streamed[*buffer]) per_element += size_of(*jit::storage_of(kernel, i));
   }
   for (const ir::Instr& instr : kernel.body.code) {
     if (instr.op == ir::Op::gather && streamed[pass.tables[instr.imm]]) per_element += fetch_bytes;
@@ -78,7 +77,7 @@ Job::Job(const plan::Pass& whole_pass, const std::function<Buffer(std::size_t)>&
     auto& accesses = i < kernel->first_store() ? reads : writes;
     auto access = std::ranges::find(accesses, *number, &Access::number);
     if (access == accesses.end()) {
-      const dim_t element_bytes = size_of(*cpu::storage_of(*kernel, i));
+      const dim_t element_bytes = size_of(*jit::storage_of(*kernel, i));
       access = accesses.insert(access, {*number, buffer_of(*number), element_bytes});
     }
     access->operands.push_back(i);
@@ -171,7 +170,7 @@ void Job::add_accesses(const Box& piece, Estimate& sum) const {
 
 Job::Estimate Job::estimate(const Box& box) const {
   const double elements = real(box.volume());
-  Estimate sum{.work = elements * cpu::work_per_element(*kernel)};
+  Estimate sum{.work = elements * jit::work_per_element(*kernel)};
   for (const Box& piece : pieces(box)) add_accesses(piece, sum);
   if (pass.geometry.inner.size() > 1 && box.count[kept] < volume(pass.geometry.inner))
     sum.bytes += elements * real(bytes_of(feed_storage(*kernel)));

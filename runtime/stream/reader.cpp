@@ -75,7 +75,8 @@ class Reader::Reading {
   ~Reading() { next_ = chunks(); }
 
   void start() {
-    early_ = std::async(std::launch::async, [this] {
+    // Deferred only if no thread can start.
+    early_ = std::async(std::launch::async | std::launch::deferred, [this] {
       hint();
       read_chunks();
     });
