@@ -6,7 +6,9 @@ include(CMakeDependentOption)
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
-option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+endif()
 option(INGOT_WITH_LLVM "Build the LLVM executor" ON)
 cmake_dependent_option(INGOT_WITH_ASMJIT "Build the asmjit executor" ON
                        "CMAKE_SYSTEM_PROCESSOR MATCHES x86_64|AMD64" OFF)
@@ -18,6 +20,7 @@ option(INGOT_LIBFUZZER "Add the libFuzzer targets, which need Clang" OFF)
 
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 if(INGOT_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's obsolete C++ bindings")
   find_package(MPI 3 REQUIRED COMPONENTS CXX)

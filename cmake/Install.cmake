@@ -11,7 +11,7 @@ install(DIRECTORY include/ingot TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 install(EXPORT ingot NAMESPACE ingot:: FILE ingotTargets.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(package/ingotConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(package/ingotConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/ingotConfig.cmake ${PROJECT_BINARY_DIR}/package/ingotConfigVersion.cmake
   DESTINATION ${package_dir})
 

@@ -4,6 +4,9 @@ option(INGOT_STRICT "Treat compiler warnings as errors" OFF)
 
 # The library finds its modules in ingot/ beside itself, in the build tree as when installed.
 set(INGOT_LIBRARY_DIR ${PROJECT_BINARY_DIR}/lib)
+if(CMAKE_CONFIGURATION_TYPES)
+  string(APPEND INGOT_LIBRARY_DIR /$<CONFIG>)
+endif()
 
 function(ingot_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -34,7 +37,8 @@ function(ingot_add_module name)
   ingot_export_only(ingot_${name} module.map)
   target_link_options(ingot_${name} PRIVATE LINKER:--no-undefined)
   set_target_properties(ingot_${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR}/ingot)
+    PREFIX "" DEBUG_POSTFIX "" OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR}/ingot)
   install(TARGETS ingot_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ingot)
   add_dependencies(ingot_modules ingot_${name})
 endfunction()

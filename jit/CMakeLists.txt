@@ -9,6 +9,7 @@ ingot_sources(jit_sources support cache cpu interpreter)
 add_library(ingot_jit OBJECT ${jit_sources})
 ingot_configure(ingot_jit)
 target_link_libraries(ingot_jit PUBLIC ingot_ir ${CMAKE_DL_LIBS})
+target_include_directories(ingot_jit SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_precompile_headers(ingot_jit REUSE_FROM ingot_ir)
 set_source_files_properties(interpreter/calc.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)

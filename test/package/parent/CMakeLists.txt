@@ -5,13 +5,14 @@ enable_testing()
 
 add_compile_options(-O1 -march=native -ffast-math)
 add_link_options(-ffast-math)
+set(CMAKE_DEBUG_POSTFIX d)
 
 include(FetchContent)
 FetchContent_Declare(ingot GIT_REPOSITORY ${INGOT_URL} GIT_TAG main)
 FetchContent_MakeAvailable(ingot)
 
 get_target_property(forced ingot::ingot INTERFACE_COMPILE_OPTIONS)
-if(forced OR TARGET hello OR TARGET ingot_behaviour)
+if(forced OR TARGET hello OR TARGET ingot_behaviour OR DEFINED BUILD_TESTING)
   message(FATAL_ERROR "Ingot brought its flags, examples or tests along")
 endif()
 
