@@ -23,7 +23,7 @@ NOT_PUBLIC = re.compile(
     re.MULTILINE,
 )
 # A comment serves the declarations below it, up to an empty line or the end of a class's head.
-UNCOMMENTED = re.compile(r"(?:\n\n| public:\n) {0,2}(?!namespace |using \S+::\w+;)([a-zA-Z].*)")
+UNCOMMENTED = re.compile(r"(?:\n\n| public:\n) {0,2}(?!namespace |using \S+::\w+;)([a-zA-Z[].*)")
 
 # The public headers whose functions compute, and do not only move elements.
 HASHED = {"elementwise", "group", "math", "random", "reduce", "rows", "scan"}
@@ -39,9 +39,10 @@ def faults(path: Path) -> Iterator[str]:
         for line in UNCOMMENTED.findall(NOT_PUBLIC.sub("", text)):
             yield f"has no /// comment: {line}"
         if path.stem in HASHED:
-            golden = re.findall(r"\w+", Path("test/golden/main.cpp").read_text())
-            for name in set(re.findall(r"INGOT_API \w+ (\w+)\(", text)).difference(golden):
-                yield f"{name} has no entry in test/golden"
+            golden = Path("test/golden/hashes.txt").read_text()
+            for name in set(re.findall(r"(?:INGOT_API|inline) \S+ (\w+)\(", text)):
+                if not re.search(f"^(integer_)?{name}[ _]", golden, re.MULTILINE):
+                    yield f"{name} has no hash in test/golden"
 
 
 if __name__ == "__main__":

@@ -77,8 +77,8 @@ struct Entry {
 #define BINARY(f) ENTRY(#f, reals, f(x.a, x.b))
 #define INTEGER(f) ENTRY("integer_" #f, integers, f(x.a, x.b))
 #define INTEGER_UNARY(f) ENTRY("integer_" #f, integers, f(x.a))
-#define CAST(dtype) ENTRY("to_" #dtype, reals, x.a.astype(dtype))
-#define INTEGER_CAST(dtype) ENTRY("integer_to_" #dtype, integers, x.a.astype(dtype))
+#define CAST(dtype) ENTRY("astype_" #dtype, reals, x.a.astype(dtype))
+#define INTEGER_CAST(dtype) ENTRY("integer_astype_" #dtype, integers, x.a.astype(dtype))
 #define WHOLE(f, data) ENTRY("whole_" #f, reals, f(x.data))
 #define ALONG(f, data) \
   ENTRY(#f, reals, concat({flatten(f(x.data, {.axis = 1})), flatten(f(x.data, {.axis = 0}))}))
@@ -108,6 +108,7 @@ std::vector<Entry> entries() {
       ENTRY("frexp_exponent", reals, frexp(x.a).exponent),
       CAST(boolean), CAST(i8), CAST(i16), CAST(i32), CAST(i64), CAST(u8), CAST(u16), CAST(u32),
       CAST(u64), CAST(f16), CAST(bf16), CAST(f32), CAST(f64),
+      ENTRY("bitcast", reals, bitcast(bitcast(x.a, bits_type(x.a.dtype())) >> 1, x.a.dtype())),
       ENTRY("where", reals, where(x.a > x.b, x.c, x.a)),
       ENTRY("diff", reals, diff(x.a, 2)),
       ENTRY("full", reals, full({2}, 0.1, x.a.dtype())),
@@ -121,7 +122,7 @@ std::vector<Entry> entries() {
       INTEGER_UNARY(sum), INTEGER_UNARY(max), INTEGER_UNARY(argmin), INTEGER_UNARY(cumsum),
       INTEGER_CAST(f16), INTEGER_CAST(bf16), INTEGER_CAST(f32), INTEGER_CAST(f64),
       ENTRY("integer_prod", integers, prod(x.a | 1)),
-      ENTRY("integer_invert", integers, bitwise_invert(x.a)),
+      ENTRY("integer_bitwise_invert", integers, bitwise_invert(x.a)),
       ENTRY("integer_pow", integers, pow(x.a, x.b & 63)),
       ALONG(sum, cancelling), ALONG(mean, cancelling), ALONG(exact_sum, cancelling),
       ALONG(var, near_one), ALONG(stddev, cancelling), ALONG(norm, cancelling),
