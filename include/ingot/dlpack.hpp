@@ -31,7 +31,7 @@ inline DType dtype_for(DLDataType type) {
 
 }  // namespace detail
 
-/// Evaluates an array on the CPU. The consumer must not write, and calls the deleter when done.
+/// What `lend` gives, as a tensor. The consumer must not write, and calls the deleter when done.
 inline DLManagedTensor* to_dlpack(const Array& a) {
   auto view = std::make_unique<HostView>(lend(a));
   const DLTensor tensor{.data = const_cast<void*>(view->data),

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <string>
 #include <utility>
 
+#include "ingot/data.hpp"
 #include "ingot/error.hpp"
 #include "ingot/exchange.hpp"
 
@@ -34,14 +36,15 @@ using EigenMap = Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynami
 /// Borrows a matrix, map, block or transpose, which must outlive every array built on it. A vector
 /// gives one axis.
 template <class Derived>
-  requires((Derived::Flags & Eigen::DirectAccessBit) != 0)
+  requires((Derived::Flags & Eigen::DirectAccessBit) != 0 &&
+           requires(const Derived& dense) { dense.data(); })
 Array from_eigen(const Eigen::DenseBase<Derived>& dense) {
   return detail::borrow_eigen(dense.derived(), nullptr);
 }
 
-/// Takes over a temporary matrix.
+/// Takes over a temporary matrix, or copies it if it is const, as `(a + b).eval()` is.
 template <class Derived>
-  requires std::is_base_of_v<Eigen::PlainObjectBase<Derived>, Derived>
+  requires std::is_base_of_v<Eigen::PlainObjectBase<std::remove_const_t<Derived>>, Derived>
 Array from_eigen(Derived&& matrix) {
   const auto owner = std::make_shared<const Derived>(std::forward<Derived>(matrix));
   return detail::borrow_eigen(*owner, owner);
@@ -66,7 +69,14 @@ class EigenView : public detail::EigenMap<T> {
   std::shared_ptr<const void> owner_;
 };
 
-/// Evaluates an array on the CPU, of type `T` and at most two axes, and maps it.
+/// Takes over a temporary view.
+template <Element T>
+Array from_eigen(EigenView<T>&& view) {
+  const auto owner = std::make_shared<const EigenView<T>>(std::move(view));
+  return detail::borrow_eigen(*owner, owner);
+}
+
+/// Evaluates an array of type `T` and at most two axes, and maps it as `lend` gives it.
 template <Element T>
 EigenView<T> to_eigen(const Array& a) {
   if (a.dtype() != dtype_of<T> || a.ndim() > 2) {
@@ -74,7 +84,10 @@ EigenView<T> to_eigen(const Array& a) {
                      " with at most 2 axes, got " + std::string(name_of(a.dtype())) + " with " +
                      std::to_string(a.ndim()));
   }
-  return EigenView<T>(lend(a));
+  const HostView view = lend(a);
+  // Eigen::Ref takes a stride of 0 to mean the usual one.
+  const bool repeats = std::find(view.strides.begin(), view.strides.end(), 0) != view.strides.end();
+  return EigenView<T>(repeats ? lend(copy(a)) : view);
 }
 
 }  // namespace ingot

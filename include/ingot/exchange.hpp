@@ -25,8 +25,9 @@ struct HostView {
   std::shared_ptr<const void> owner{};
 };
 
-/// Evaluates an array on the CPU and says where it is. A view of stored data keeps its strides.
-/// The elements stay as they are while the owner lives, and must not be written.
+/// Evaluates an array, downloads it if it is on a device, and says where it is. A view of stored
+/// data keeps its strides. The elements stay as they are while the owner lives, and must not be
+/// written.
 INGOT_API HostView lend(const Array& a);
 
 /// Reads the elements in place, as the other forms of `borrow` do.
@@ -43,7 +44,9 @@ struct DeviceView {
 INGOT_API DeviceView lend_buffer(const Array& a);
 
 /// Reads a buffer of the device's context in place, and retains it. Ingot never writes to it.
-INGOT_API Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype, Device device);
+/// `owner` is held for as long, which a buffer from `lend_buffer` needs.
+INGOT_API Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype, Device device,
+                              std::shared_ptr<const void> owner = {});
 
 /// The `cl_context` of an OpenCL device, which lives as long as the process.
 INGOT_API _cl_context* opencl_context(Device device);

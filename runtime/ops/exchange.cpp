@@ -44,7 +44,7 @@ opencl::Backend& opencl_backend(std::string_view operation, Device device) {
 }  // namespace
 
 HostView lend(const Array& a) {
-  if (!a.device().is_cpu()) reject("lend", "expected an array on the CPU; move it with to()");
+  if (!a.device().is_cpu()) return lend(a.to(Device::cpu()));
   const Strided whole = Strided::whole(a.shape());
   if (a.size() == 0) return {nullptr, a.dtype(), whole.shape, whole.strides};
   std::optional<Located> found = locate(eval(a));
@@ -86,11 +86,14 @@ DeviceView lend_buffer(const Array& a) {
   return {backend.buffer_of(*memory), memory};
 }
 
-Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype, Device device) {
+Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype, Device device,
+                    std::shared_ptr<const void> owner) {
   const dim_t bytes = graph::checked_volume("borrow_buffer", shape) * size_of(dtype);
   opencl::Backend& backend = opencl_backend("borrow_buffer", device);
   if (bytes == 0) return graph::undefined(shape, dtype, device);
-  return graph::stored(backend.wrap(buffer, bytes), shape, dtype, device, true);
+  const auto held = std::make_shared<std::pair<std::shared_ptr<jit::Memory>, decltype(owner)>>(
+      backend.wrap(buffer, bytes), std::move(owner));
+  return graph::stored({held, held->first.get()}, shape, dtype, device, true);
 }
 
 _cl_context* opencl_context(Device device) {

@@ -41,6 +41,15 @@ BOOST_AUTO_TEST_CASE(a_buffer_is_retained_and_never_written) {
   BOOST_TEST((contents(lend_buffer(transpose(a)).buffer) == Numbers{3, 5, 4, 6}));
 }
 
+BOOST_AUTO_TEST_CASE(an_owner_keeps_a_lent_buffer_from_being_used_again) {
+  const DeviceScope scope(Device::opencl());
+  DeviceView lent = lend_buffer(arange(4, i32));
+  const Array back = borrow_buffer(lent.buffer, {4}, i32, Device::opencl(), std::move(lent.owner));
+  eval(full({4}, 9, i32));
+  BOOST_TEST(holds(back, i32, {0, 1, 2, 3}));
+  BOOST_TEST(static_cast<const int*>(lend(back + 1).data)[3] == 4);
+}
+
 BOOST_AUTO_TEST_CASE(what_cannot_be_shared_is_named) {
   const Device device = Device::opencl();
   cl_mem small = buffer_of(opencl_context(device), {});
@@ -60,7 +69,6 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_shared_is_named) {
   clReleaseContext(other);
 
   const DeviceScope scope(device);
-  CHECK_REJECTS(lend(array({1, 2})), "lend", "CPU");
   set_device_limits(device, {.buffer_bytes = 4096});
   CHECK_THROWS(ResourceError, lend_buffer(array(std::vector<float>(2000))), "2 buffers");
   set_device_limits(device, {});

@@ -25,6 +25,23 @@ BOOST_AUTO_TEST_CASE(a_temporary_is_taken_over) {
   BOOST_TEST(sum(a).item<int>() == 7000);
 }
 
+BOOST_AUTO_TEST_CASE(a_const_temporary_and_a_temporary_view_stay_alive) {
+  const Eigen::VectorXi v = Eigen::VectorXi::Constant(1000, 7);
+  const Array doubled = from_eigen((v + v).eval());
+  const Eigen::VectorXi successor = -v;
+  BOOST_TEST(sum(doubled).item<int>() == -2 * successor.sum());
+  const Array back = from_eigen(to_eigen<int>(doubled + 1));
+  eval(doubled * 0);
+  BOOST_TEST(sum(back).item<int>() == 15'000);
+}
+
+BOOST_AUTO_TEST_CASE(a_broadcast_binds_to_a_reference) {
+  using Rows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const auto view = to_eigen<float>(broadcast_to(array({1.0F, 2.0F}), {2, 2}));
+  const Eigen::Ref<const Rows, 0, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>> reference = view;
+  BOOST_TEST((reference == Rows{{1, 2}, {1, 2}}));
+}
+
 BOOST_AUTO_TEST_CASE(views_keep_their_strides_and_their_memory) {
   Array a = eval(reshape(arange(6, f32), {2, 3}));
   const auto whole = to_eigen<float>(a);
