@@ -198,8 +198,21 @@ class INGOT_API Masked {
   operator Array() const { return value_.masked(mask_); }
   /// The parent's type.
   DType dtype() const { return value_.dtype(); }
+  /// As for the array of the chosen elements. Each call evaluates the mask.
+  Shape shape() const { return Array(*this).shape(); }
+  dim_t size() const { return Array(*this).size(); }
+  Array astype(DType dtype) const { return Array(*this).astype(dtype); }
+  template <Element T>
+  T item() const {
+    return Array(*this).item<T>();
+  }
+  template <Element T>
+  std::vector<T> to_vector() const {
+    return Array(*this).to_vector<T>();
+  }
 
-  /// x broadcasts to the parent's shape, or is `b(mask)` with the same mask.
+  /// x broadcasts to the parent's shape. If it was computed from elements that a mask chose, as in
+  /// `a(m) = 2 * a(m)`, it has a value for each chosen element instead.
   void operator=(const Operand& x) &&;
   void operator=(const Masked& x) &&;
 #define INGOT_DECLARE(op) void operator op##=(const Operand& x)&&;
@@ -209,7 +222,7 @@ class INGOT_API Masked {
  private:
   friend class Array;
   Masked(Array& parent, const Array& mask);
-  Operand whole(const Operand& x) const;
+  Operand whole(const Operand& x, Array& holder) const;
 
   detail::Target parent_;
   Array value_;

@@ -86,9 +86,12 @@ Array array(
   return detail::from_braces<T>(values);
 }
 
+/// The same values in memory of Ingot's own, made now. Only borrowed memory and files need this.
+INGOT_API Array copy(const Array& a);
+
 /// Reads `data` in place, row by row. This is the one exception to value semantics: a change to the
-/// memory shows in whatever has not been evaluated by then. Ingot never writes to it. It must
-/// outlive every array built on it, which `owner` can see to.
+/// memory shows in the array and its views, and in whatever has not been computed from them by
+/// then. Ingot never writes to it. It must outlive them all, which `owner` can see to.
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
 Array borrow(std::span<T, N> data, const Shape& shape, std::shared_ptr<const void> owner = {}) {
@@ -101,6 +104,11 @@ template <Element T>
 Array borrow(std::span<const T> data, const Shape& shape, std::shared_ptr<const void> owner = {}) {
   return borrow<const T, std::dynamic_extent>(data, shape, std::move(owner));
 }
+
+/// A temporary would be gone before it is read.
+template <Element T>
+Array borrow(const std::vector<T>&& data, const Shape& shape,
+             std::shared_ptr<const void> owner = {}) = delete;
 
 /// The same with `strides` in elements. The lowest address read is the start of `data`.
 template <class T, std::size_t N>

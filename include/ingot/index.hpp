@@ -7,6 +7,13 @@
 #include "ingot/dtype.hpp"
 
 namespace ingot {
+namespace detail {
+
+/// `true` is a mask to NumPy, and not position 1.
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+}  // namespace detail
 
 /// A place on an axis: an integer (negative ones count from the end), `end - k`, or `{}` for an
 /// open bound of a range, as in `{{}, {}, -1}`.
@@ -18,7 +25,7 @@ class Position {
   /// An open bound.
   constexpr Position() = default;
   /// An integer.
-  template <std::integral T>
+  template <detail::Integer T>
   constexpr Position(T value) : origin_(Origin::integer), value_(static_cast<dim_t>(value)) {}
   /// `value` places from `origin`.
   constexpr Position(Origin origin, dim_t value) : origin_(origin), value_(value) {}
@@ -48,11 +55,11 @@ class Index {
   /// The whole axis.
   constexpr Index() = default;
   /// One element; the axis is dropped.
-  template <std::integral T>
+  template <detail::Integer T>
   constexpr Index(T element) : Index(Position(element)) {}
   constexpr Index(Position element) : kind_(Kind::element), start_(element) {}
   /// A half-open range, clipped to the axis.
-  template <std::integral T = dim_t>
+  template <detail::Integer T = dim_t>
   constexpr Index(Position start, Position stop, T step = 1)
       : start_(start), stop_(stop), step_(static_cast<dim_t>(step)) {}
   /// One that has no positions, such as `newaxis`.

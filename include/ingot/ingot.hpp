@@ -1,4 +1,4 @@
-// All of Ingot.
+// All of Ingot but MPI and the headers for sharing memory.
 #pragma once
 
 #include "ingot/array.hpp"

@@ -16,6 +16,8 @@ class Integers {
   Integers(const Array& values) : values_(values) {}
   Integers(const Masked& values) : values_(values) {}
   Integers(std::initializer_list<dim_t> values) : Integers(std::vector<dim_t>(values)) {}
+  template <std::same_as<bool> T>
+  Integers(std::initializer_list<T> mask) : Integers(std::vector<bool>(mask)) {}
   template <std::integral T>
   Integers(const std::vector<T>& values) : values_(array(values)), from_host_(true) {}
   template <std::integral T>

@@ -1,19 +1,33 @@
 // Reductions. Each fuses with the expression it is given and follows one fixed order.
 #pragma once
 
+#include <concepts>
 #include <optional>
 
 #include "ingot/array.hpp"
 
 namespace ingot {
+namespace detail {
+
+/// Takes no integer, or `sum(a, {0, 1})` would mean axis 0 with `keepdims`.
+struct Flag {
+  template <std::same_as<bool> T>
+  constexpr Flag(T given) : value(given) {}
+  constexpr operator bool() const { return value; }
+
+  bool value;
+};
+
+}  // namespace detail
 
 /// The options of every reduction, as in `sum(a, {.axis = 0})`.
 struct ReduceOptions {
   /// One axis or a list. Left out, all.
   Axes axis{};
   /// Whether reduced axes stay, with extent 1.
-  bool keepdims = false;
-  /// The type that the elements are converted to first, which is then the result's.
+  detail::Flag keepdims = false;
+  /// The result's type. Elements are converted to it first, except for truths, counts and
+  /// positions.
   std::optional<DType> dtype{};
   /// What variances subtract from the count: 1 gives the sample variance.
   double correction = 0;

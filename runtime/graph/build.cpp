@@ -69,6 +69,10 @@ class Draft {
       plan::pass_record_on(operand, is_finish ? node_.get() : nullptr);
     }
     if (operand.reads_source.load(relaxed)) node_->reads_source.store(true, relaxed);
+    if (operand.chosen.load(relaxed) && !node_->shape.empty() &&
+        node_->shape[0] == operand.shape[0]) {
+      node_->chosen.store(true, relaxed);
+    }
   }
 
   NodeRef node_;
@@ -196,9 +200,10 @@ Array bins(dim_t length, std::span<const Array> pairs) {
 }
 
 Array compact(const Array& keep, const Array& values, dim_t count) {
-  return Draft("compress", {.kind = Kind::compact}, {count}, values.dtype(),
-               std::array{keep, values})
-      .done();
+  Draft draft("compress", {.kind = Kind::compact}, {count}, values.dtype(),
+              std::array{keep, values});
+  draft->chosen = true;
+  return draft.done();
 }
 
 Array twin_of(const Entry& entry, std::uint64_t word, std::span<const Array> operands,

@@ -87,6 +87,8 @@ class Node final {
   std::atomic<bool> spared{false};
   /// Whether it was built on a source. That may since have been stored.
   std::atomic<bool> reads_source{false};
+  /// Whether its first axis runs over the elements that a mask chose.
+  std::atomic<bool> chosen{false};
 
   // Once the node is shared, the rest is guarded by graph_mutex().
   Recipe recipe;

@@ -106,8 +106,7 @@ DType promote(std::string_view operation, Domain domain, std::initializer_list<O
       strong = result_type(strong.value_or(dtype), dtype);
     }
   }
-  if (!strong) strong = is_floating(weak) ? f32 : weak;
-  return within(operation, domain, with_weak(*strong, weak));
+  return within(operation, domain, strong ? with_weak(*strong, weak) : weak);
 }
 
 Array conform(std::string_view operation, const Operand& x, DType dtype, const Shape& shape,

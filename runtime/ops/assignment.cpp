@@ -1,7 +1,10 @@
 // Slice, compound and masked assignment. Each builds the variable's whole new value and only then
 // replaces the old one, so a failure changes nothing.
+#include "ingot/elementwise.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
+#include "ingot/scan.hpp"
+#include "ingot/select.hpp"
 #include "ingot/views.hpp"
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/apply.hpp"
@@ -55,6 +58,24 @@ Array spread(const Array& mask, const Array& a) {
   return broadcast_to(reshape(mask, padded), shape);
 }
 
+// Whether x is like a(mask), and would mean something else if it were broadcast to a.
+bool has_value_per_choice(const Array& x, const Array& mask, const Array& a) {
+  if (x.ndim() != a.ndim() - mask.ndim() + 1 || x.dim(0) == 1) return false;
+  if (mask.ndim() == 1 && x.dim(0) == mask.size()) return false;
+  return x.dim(0) == 0 || graph::node_of(x).chosen;
+}
+
+// Moves the k-th value to where the mask is true for the k-th time.
+Array at_choices(const Array& x, const Array& mask) {
+  const auto count = count_nonzero(mask).item<dim_t>();
+  if (x.dim(0) != count) {
+    reject("masked assignment", "expected a value for each of {} chosen elements, got shape {}",
+           count, x.shape());
+  }
+  if (count == 0) return graph::constant(0, {}, x.dtype(), x.device());
+  return take(x, reshape(maximum(cumsum(mask) - 1, 0), mask.shape()), 0);
+}
+
 }  // namespace
 
 void Slice::operator=(const Operand& x) && {
@@ -69,20 +90,25 @@ Masked::Masked(Array& parent, const Array& mask) : parent_(parent), value_(paren
   spread(mask, parent);
 }
 
-Operand Masked::whole(const Operand& x) const {
-  const bool same_mask =
-      x.masked_ != nullptr && &graph::node_of(x.masked_->mask_) == &graph::node_of(mask_);
-  if (x.masked_ != nullptr && !same_mask) {
-    reject("assignment", "a(mask) = b(mask) needs one and the same mask array on both sides");
+Operand Masked::whole(const Operand& x, Array& holder) const {
+  if (ops::scalar_of(x)) return x;
+  if (x.masked_ != nullptr && &graph::node_of(x.masked_->mask_) == &graph::node_of(mask_) &&
+      x.masked_->value_.ndim() == value_.ndim()) {
+    return x.masked_->value_;
   }
-  return same_mask ? Operand(x.masked_->value_) : x;
+  const Array given = ops::array_of(x);
+  // Constructed in place: assigning would mark the value as a loop's variable.
+  std::construct_at(&holder,
+                    has_value_per_choice(given, mask_, value_) ? at_choices(given, mask_) : given);
+  return holder;
 }
 
 void Masked::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
-  // NumPy would also take one value per chosen element, so the message says what is meant here.
-  const Array values =
-      right_side("masked assignment, which is where(mask, x, a)", whole(x), parent, parent.shape());
+  Array holder;
+  // NumPy would take any list of one value per chosen element, so the message says what is meant.
+  const Array values = right_side("masked assignment, which is where(mask, x, a)", whole(x, holder),
+                                  parent, parent.shape());
   parent = where(spread(mask_, parent), values, parent);
 }
 
@@ -92,18 +118,21 @@ Array Array::masked(const Array& mask) const {
   const Array keep = spread(mask, *this);
   Shape chosen{count_nonzero(mask).item<dim_t>()};
   for (dim_t axis = mask.ndim(); axis < ndim(); ++axis) chosen.push_back(dim(axis));
-  return reshape(graph::compact(keep, *this, graph::volume(chosen)), chosen);
+  Array values = reshape(graph::compact(keep, *this, graph::volume(chosen)), chosen);
+  graph::node_of(values).chosen = true;
+  return values;
 }
 
-#define INGOT_DEFINE(op)                                              \
-  Array& Array::operator op##=(const Operand & x)& {                  \
-    return *this = compound(#op "=", *this, *this op x);              \
-  }                                                                   \
-  void Slice::operator op##=(const Operand & x)&& {                   \
-    std::move(*this) = compound(#op "=", *this, Operand(*this) op x); \
-  }                                                                   \
-  void Masked::operator op##=(const Operand & x)&& {                  \
-    std::move(*this) = compound(#op "=", value_, value_ op whole(x)); \
+#define INGOT_DEFINE(op)                                                      \
+  Array& Array::operator op##=(const Operand & x)& {                          \
+    return *this = compound(#op "=", *this, *this op x);                      \
+  }                                                                           \
+  void Slice::operator op##=(const Operand & x)&& {                           \
+    std::move(*this) = compound(#op "=", *this, Operand(*this) op x);         \
+  }                                                                           \
+  void Masked::operator op##=(const Operand & x)&& {                          \
+    Array holder;                                                             \
+    std::move(*this) = compound(#op "=", value_, value_ op whole(x, holder)); \
   }
 INGOT_COMPOUND_OPERATORS(INGOT_DEFINE)
 

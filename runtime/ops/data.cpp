@@ -1,6 +1,7 @@
 // Data in and out, and between devices.
 #include "ingot/data.hpp"
 
+#include "ingot/eval.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/graph/rebuild.hpp"
 #include "runtime/graph/reject.hpp"
@@ -73,6 +74,8 @@ Array detail::copy_in(const void* data, dim_t count, DType dtype, const Shape& s
   require_count("array", shape, count);
   return uploaded(data, shape, dtype, default_device());
 }
+
+Array copy(const Array& a) { return eval(graph::copy_of(a)); }
 
 Array detail::borrow(const void* data, dim_t count, DType dtype, const Shape& shape,
                      const Shape* strides, std::shared_ptr<const void> owner) {

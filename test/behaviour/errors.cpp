@@ -4,6 +4,16 @@
 namespace ingot::test {
 BOOST_AUTO_TEST_SUITE(errors)
 
+template <auto second>
+concept ReducesWith = requires(Array a) { sum(a, {0, second}); };
+template <class Values>
+concept Borrows = requires { borrow<float>(std::declval<Values>(), {1}); };
+
+// Each of these would compile to something other than it seems to say.
+static_assert(ReducesWith<true> && !ReducesWith<1>);
+static_assert(std::is_constructible_v<Index, char> && !std::is_constructible_v<Index, bool>);
+static_assert(Borrows<std::vector<float>&> && !Borrows<std::vector<float>>);
+
 static_assert(std::derived_from<Error, std::runtime_error>);
 static_assert(std::derived_from<UsageError, Error> && std::derived_from<ResourceError, Error>);
 static_assert(std::derived_from<IoError, Error> && std::derived_from<Cancelled, Error>);

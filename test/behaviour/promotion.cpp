@@ -17,6 +17,14 @@ BOOST_AUTO_TEST_CASE(arrays_promote_by_numpy_s_table) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(numbers_alone_keep_their_precision) {
+  const Array m = array({true, false});
+  BOOST_TEST(holds(where(m, 0.1, 0.0F), f64, {0.1, 0}));
+  BOOST_TEST(holds(where(m, 0.5F, 0), f32, {0.5, 0}));
+  BOOST_TEST(holds(where(m, 1, false), i64, {1, 0}));
+  BOOST_TEST(add(0.1, 0.2).item<double>() == 0.1 + 0.2);
+}
+
 BOOST_AUTO_TEST_CASE(every_function_gives_its_type_or_refuses_by_name) {
   for (const DType a : all_types) {
     const Host x = host_of(a, {1});

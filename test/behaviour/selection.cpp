@@ -125,6 +125,7 @@ BOOST_AUTO_TEST_CASE(nonzero_and_compress_keep_row_major_order) {
 
 BOOST_AUTO_TEST_CASE(masks_may_be_short_empty_or_along_an_axis) {
   const Array a = reshape(arange(6), {3, 2});
+  CHECK_REJECTS(take(a, {false, true}), "take", "boolean");
   BOOST_TEST(holds(compress({false, true}, a, 0), i64, {1, 2}, {2, 3}));
   BOOST_TEST(holds(compress({false, true, false}, a, -1), i64, {3, 1}, {1, 3, 5}));
   BOOST_TEST(holds(compress({1, 0, 1}, a), i64, {2}, {0, 2}));

@@ -59,6 +59,15 @@ BOOST_AUTO_TEST_CASE(copy_to_needs_no_array_of_its_own) {
   BOOST_TEST(out.back() == (1 << 23) - 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_copy_no_longer_reads_borrowed_memory) {
+  std::vector<int> values{1, 2, 3};
+  const Array borrowed = borrow<int>(values, {3});
+  const Array whole = copy(borrowed), part = copy(borrowed({0, 2}));
+  values[0] = 9;
+  BOOST_TEST(holds(whole, i32, {1, 2, 3}));
+  BOOST_TEST(holds(part, i32, {1, 2}));
+}
+
 BOOST_AUTO_TEST_CASE(copy_to_may_overwrite_borrowed_input) {
   constexpr int length = 300'000;
   std::vector<int> values(length);
