@@ -28,6 +28,9 @@ set_source_files_properties(peers.cpp PROPERTIES
 # The yardsticks get every advantage that the compiler and this processor can give.
 set_source_files_properties(loops.cpp program_loops.cpp eigen.cpp xtensor.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-DNDEBUG")
+# g++ 12 warns of its own AVX-512 headers.
+set_property(SOURCE eigen.cpp xtensor.cpp APPEND PROPERTY COMPILE_OPTIONS
+  -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 add_executable(ingot_file_bench EXCLUDE_FROM_ALL files/main.cpp)
 ingot_configure(ingot_file_bench)
