@@ -211,8 +211,8 @@ class INGOT_API Masked {
     return Array(*this).to_vector<T>();
   }
 
-  /// x broadcasts to the parent's shape. If it was computed from elements that a mask chose, as in
-  /// `a(m) = 2 * a(m)`, it has a value for each chosen element instead.
+  /// x broadcasts to the parent's shape. If it was computed from what a mask of this size chose, as
+  /// in `a(m) = 2 * a(m)`, it has a value for each chosen element instead.
   void operator=(const Operand& x) &&;
   void operator=(const Masked& x) &&;
 #define INGOT_DECLARE(op) void operator op##=(const Operand& x)&&;

@@ -69,9 +69,9 @@ class Draft {
       plan::pass_record_on(operand, is_finish ? node_.get() : nullptr);
     }
     if (operand.reads_source.load(relaxed)) node_->reads_source.store(true, relaxed);
-    if (operand.chosen.load(relaxed) && !node_->shape.empty() &&
-        node_->shape[0] == operand.shape[0]) {
-      node_->chosen.store(true, relaxed);
+    if (const dim_t from = operand.chosen_from.load(relaxed);
+        from > 0 && !node_->shape.empty() && node_->shape[0] == operand.shape[0]) {
+      node_->chosen_from.store(from, relaxed);
     }
   }
 
@@ -202,7 +202,7 @@ Array bins(dim_t length, std::span<const Array> pairs) {
 Array compact(const Array& keep, const Array& values, dim_t count) {
   Draft draft("compress", {.kind = Kind::compact}, {count}, values.dtype(),
               std::array{keep, values});
-  draft->chosen = true;
+  draft->chosen_from = keep.size();
   return draft.done();
 }
 

@@ -87,8 +87,8 @@ class Node final {
   std::atomic<bool> spared{false};
   /// Whether it was built on a source. That may since have been stored.
   std::atomic<bool> reads_source{false};
-  /// Whether its first axis runs over the elements that a mask chose.
-  std::atomic<bool> chosen{false};
+  /// If its first axis runs over the elements that a mask chose, the size of that mask; else 0.
+  std::atomic<dim_t> chosen_from{0};
 
   // Once the node is shared, the rest is guarded by graph_mutex().
   Recipe recipe;

@@ -62,7 +62,7 @@ Array spread(const Array& mask, const Array& a) {
 bool has_value_per_choice(const Array& x, const Array& mask, const Array& a) {
   if (x.ndim() != a.ndim() - mask.ndim() + 1 || x.dim(0) == 1) return false;
   if (mask.ndim() == 1 && x.dim(0) == mask.size()) return false;
-  return x.dim(0) == 0 || graph::node_of(x).chosen;
+  return x.dim(0) == 0 || graph::node_of(x).chosen_from == mask.size();
 }
 
 // Moves the k-th value to where the mask is true for the k-th time.
@@ -119,7 +119,7 @@ Array Array::masked(const Array& mask) const {
   Shape chosen{count_nonzero(mask).item<dim_t>()};
   for (dim_t axis = mask.ndim(); axis < ndim(); ++axis) chosen.push_back(dim(axis));
   Array values = reshape(graph::compact(keep, *this, graph::volume(chosen)), chosen);
-  graph::node_of(values).chosen = true;
+  graph::node_of(values).chosen_from = mask.size();
   return values;
 }
 

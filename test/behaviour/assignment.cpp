@@ -193,6 +193,8 @@ BOOST_AUTO_TEST_CASE(what_is_computed_from_chosen_elements_goes_back_to_their_pl
   BOOST_TEST(gives([&](Array& a) { a(m) = compress(m, a) - max(a(m)); }, {1, 0, -1, 4}));
   BOOST_TEST(gives([&](Array& a) { a(a > 9) *= a(a > 9) + 1; }, {1, -2, -3, 4}));
   BOOST_TEST(gives([&](Array& a) { a(m) = array({10, 20}) + max(a(m)); }, {1, 18, 8, 4}));
+  const Array row = compress({true, false, true}, array({7, 8, 9}));
+  BOOST_TEST(gives([&](Array& a) { a(m) = row; }, {1, 9, 7, 4}));
 
   Array rows = reshape(arange(6), {3, 2});
   const Array outer = array({true, false, true});
