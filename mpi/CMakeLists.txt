@@ -17,8 +17,8 @@ install(EXPORT ingot_mpi NAMESPACE ingot:: FILE ingotMpiTargets.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ingot)
 
 # Followed by a number of ranks and a program, this runs it on loopback and shared memory alone,
-# even with more ranks than cores and as root.
+# even with more ranks than cores and as root. Open MPI leaks, in modules that it then unloads.
 set(INGOT_MPIRUN ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --bind-to none
   --host localhost --mca plm isolated --mca pml ob1 --mca btl self,vader
   --mca btl_vader_single_copy_mechanism none --mca osc sm --mca oob_tcp_if_include lo
-  --mca mpi_yield_when_idle 1 -n PARENT_SCOPE)
+  --mca mpi_yield_when_idle 1 -x ASAN_OPTIONS=detect_leaks=0 -n PARENT_SCOPE)

@@ -10,7 +10,7 @@ function(add_mpi_test name ranks device)
   # The time limit is what catches a rank that is left waiting. Ranks yield as they wait, so
   # beside another test they would crawl.
   set_tests_properties(mpi.${name} PROPERTIES LABELS mpi TIMEOUT 300 RUN_SERIAL ON ENVIRONMENT
-    "INGOT_DEVICE=${device};${INGOT_TEST_ENVIRONMENT};${INGOT_FEW_BUILTINS};ASAN_OPTIONS=detect_leaks=0")
+    "INGOT_DEVICE=${device};${INGOT_TEST_ENVIRONMENT};${INGOT_FEW_BUILTINS}")
 endfunction()
 
 foreach(ranks 1 2 3 5)

@@ -257,7 +257,8 @@ BOOST_AUTO_TEST_CASE(exit_during_a_compilation) {
 }
 
 BOOST_AUTO_TEST_CASE(a_child_forked_during_a_compilation_compiles_too) {
-  expect("INGOT_CACHE_DIR=off", "fork loop report", {"executor=llvm"});
+  // To a child, what its parent's other threads held looks leaked.
+  expect("INGOT_CACHE_DIR=off ASAN_OPTIONS=detect_leaks=0", "fork loop report", {"executor=llvm"});
 }
 
 BOOST_AUTO_TEST_CASE(llvm_loads_and_compiles_for_a_small_stack) {
