@@ -22,7 +22,7 @@ endforeach()
 set(auto_suites concurrency control laziness orders processes streaming)
 
 # What the thread sanitizer runs: suites that call from several threads, or give workers every pattern.
-set(threaded_tests "^(interpreter|auto)\\.(control|groups|orders|rows|streaming)$|\\.concurrency$")
+set(threaded_tests "^auto\\.(control|orders|streaming)$|^interpreter\\.(groups|rows)$|\\.concurrency$")
 
 list(TRANSFORM sources REPLACE ".*/(.*)\\.cpp" "\\1" OUTPUT_VARIABLE suites)
 list(REMOVE_ITEM suites main)

@@ -14,7 +14,7 @@ using namespace ingot;
 
 namespace {
 
-constexpr dim_t rows = 3, columns = 2500;
+constexpr dim_t row_count = 3, row_length = 2500;
 constexpr std::initializer_list<DType> reals{f16, bf16, f32, f64};
 constexpr std::initializer_list<DType> integers{i8, i16, i32, i64, u8, u16, u32, u64};
 
@@ -29,9 +29,9 @@ std::uint64_t mixed(std::uint64_t word) {
 }
 
 Array words(std::uint64_t seed) {
-  std::vector<std::uint64_t> all(rows * columns);
+  std::vector<std::uint64_t> all(row_count * row_length);
   for (std::size_t i = 0; i < all.size(); ++i) all[i] = mixed(mixed(seed) + i);
-  return array(all, {rows, columns});
+  return array(all, {row_count, row_length});
 }
 
 // Finite values of both signs whose exponents span `binades` below 2^top.
@@ -112,7 +112,7 @@ std::vector<Entry> entries() {
       ENTRY("where", reals, where(x.a > x.b, x.c, x.a)),
       ENTRY("diff", reals, diff(x.a, 2)),
       ENTRY("full", reals, full({2}, 0.1, x.a.dtype())),
-      ENTRY("linspace", reals, linspace(-3, 7, columns, x.a.dtype())),
+      ENTRY("linspace", reals, linspace(-3, 7, row_length, x.a.dtype())),
       ENTRY("arange", reals, arange(-3, 7, 0.01, x.a.dtype())),
       INTEGER(multiply), INTEGER(divide), INTEGER(floor_divide), INTEGER(remainder),
       INTEGER(bitwise_and), INTEGER(bitwise_or), INTEGER(bitwise_xor),
@@ -137,14 +137,14 @@ std::vector<Entry> entries() {
       ENTRY("weighted_layer_norm", reals, layer_norm(x.cancelling, x.near_one, x.b, 0.25)),
       ENTRY("histogram_counts", reals, histogram(x.near_one, 37)),
       ENTRY("histogram_bin_edges", reals, histogram_bin_edges(x.near_one, {.bins = 37})),
-      ENTRY("bincount", reals, bincount(arange(columns) % 7, 7, x.cancelling(0))),
+      ENTRY("bincount", reals, bincount(arange(row_length) % 7, 7, x.cancelling(0))),
       ENTRY("searchsorted", reals, searchsorted(linspace(-3, 7, 37, x.a.dtype()), x.a)),
       ENTRY("dot", reals, dot(x.cancelling, x.near_one)),
       ENTRY("histogram", reals, histogram(x.a, {.bins = 37, .lo = -3, .hi = 5, .weights = x.cancelling})),
-      ENTRY("segment_sum", reals, segment_sum(flatten(x.cancelling), arange(rows * columns) % 7, 7)),
-      DRAW("uniform", reals, uniform({columns}, x.a.dtype())),
-      DRAW("normal", reals, normal({columns}, x.a.dtype())),
-      DRAW("integers", integers, integers(3, 100, {columns}, x.a.dtype())),
+      ENTRY("segment_sum", reals, segment_sum(flatten(x.cancelling), arange(x.a.size()) % 7, 7)),
+      DRAW("uniform", reals, uniform({row_length}, x.a.dtype())),
+      DRAW("normal", reals, normal({row_length}, x.a.dtype())),
+      DRAW("integers", integers, integers(3, 100, {row_length}, x.a.dtype())),
       DRAW("wide_integers", integers, integers(INT64_MIN + 5, INT64_MAX / 3, x.a.shape())),
       DRAW("bernoulli", reals, bernoulli(0.3, x.a.shape())),
       {"dropout", reals, [](const Operands& x) {

@@ -117,6 +117,7 @@ BOOST_AUTO_TEST_CASE(an_update_with_more_values_than_fit_the_stack_frame) {
   const auto build = [] {
     const Array a = indices({3000});
     std::vector<Array> level;
+    level.reserve(2 * terms);
     for (dim_t k = 0; k < terms; ++k) level.push_back(a + k);
     for (std::size_t i = 0; i + 1 < level.size(); i += 2) level.push_back(level[i] + level[i + 1]);
     return level.back();

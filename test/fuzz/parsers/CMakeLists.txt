@@ -13,7 +13,7 @@ function(add_parser_fuzzer name)
 endfunction()
 
 add_parser_fuzzer(npy_header runtime/io/npy_header.cpp runtime/io/file.cpp
-  runtime/graph/strided.cpp runtime/ops/arguments.cpp runtime/ops/shape.cpp)
+  runtime/graph/reject.cpp runtime/graph/strided.cpp runtime/ops/shape.cpp)
 add_parser_fuzzer(cache_entry jit/cache/disk_cache.cpp jit/cache/fingerprint.cpp
   jit/support/diagnostics.cpp jit/support/settings.cpp jit/support/fork_safe_mutex.cpp
   jit/support/machine_memory.cpp)

@@ -97,7 +97,8 @@ void any_code(std::size_t position, const std::string& contents) {
 }
 
 void any_neighbour(std::size_t /*position*/, const std::string& contents) {
-  const std::string name = without_slashes(contents.substr(0, 200).c_str());
+  const std::string name =
+      without_slashes(contents.substr(0, std::min<std::size_t>(contents.find('\0'), 200)));
   const std::string path = in_folder(name);
   if (access(path.c_str(), F_OK) == 0) return;
   write_file(path, std::string(capacity, ' '));
@@ -118,7 +119,7 @@ constexpr std::array trials{any_file,        stored_value, damaged_file,
 std::vector<std::string> seeds() {
   const std::string value = library_fingerprint().substr(in_folder("").size()) + "\xc3";
   std::vector<std::string> all;
-  for (char trial = 0; trial < std::ssize(trials); ++trial) {
+  for (std::size_t trial = 0; trial < trials.size(); ++trial) {
     for (const std::string& contents :
          {{},
           value,
@@ -126,7 +127,7 @@ std::vector<std::string> seeds() {
           cache::digest("") + ".kernel.1.2",
           std::string(capacity, 'x'),
           cache::file_fingerprint(in_folder("absent")).substr(in_folder("").size()) + "\xc3"}) {
-      all.push_back(std::string{trial, 0, 9} + contents);
+      all.push_back(std::string{static_cast<char>(trial), 0, 9} + contents);
     }
   }
   return all;

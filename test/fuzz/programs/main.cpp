@@ -93,10 +93,11 @@ Style style_for(const Options& options, dim_t seed) {
 }
 
 /// Small limits split buffers and launches, and a CPU device may be given a GPU's kernels.
-DeviceLimits limits_for(dim_t seed) {
+DeviceLimits limits_for(const Style& style, dim_t seed) {
   Dice dice(static_cast<std::uint64_t>(seed) << 32);
   DeviceLimits limits;
-  if (dice.one_in(3)) limits.buffer_bytes = 1 << 16;
+  // As on real devices, an array takes a few buffers at most, or it would not fit the arguments.
+  if (dice.one_in(3)) limits.buffer_bytes = style.size > 10'000 ? 1 << 20 : 1 << 16;
   if (dice.one_in(3)) limits.argument_bytes = 256;
   if (dice.one_in(3)) limits.launch_elements = 1024;
   limits.cpu_tuning = dice.one_in(2);
@@ -138,7 +139,7 @@ class Fuzzer {
     const auto attempt = [&] {
       const DeviceScope scope(target.device);
       std::optional<ScopedDeviceLimits> limits;
-      if (!target.device.is_cpu()) limits.emplace(limits_for(seed));
+      if (!target.device.is_cpu()) limits.emplace(limits_for(style_for(options_, seed), seed));
       set_executor(target.executor);
       std::optional<std::string> failure = failure_of(program, route);
       // The naive evaluator's inexact functions run there.

@@ -35,6 +35,7 @@ Host concat(const std::vector<Host>& parts, dim_t axis) {
   dim_t blocks = 1;
   for (dim_t i = 0; i < axis; ++i) blocks *= result.shape[i];
   std::vector<Host> converted;
+  converted.reserve(parts.size());
   for (const Host& part : parts) converted.push_back(astype(part, result.dtype));
   for (dim_t block = 0; block < blocks; ++block) {
     for (const Host& part : converted) {

@@ -107,16 +107,16 @@ Term draw_roll(Generator& g, const Shape& shape) {
 Term draw_pad(Generator& g, const Shape& wanted) {
   const std::string_view mode =
       g.pick(std::array{"constant", "constant", "edge", "reflect", "symmetric", "wrap"});
-  Shape shape = with_an_axis(wanted);
+  Shape shape;
   std::vector<PadWidths::Sides> widths;
   std::vector<std::string> codes;
-  for (dim_t axis = 0; axis < shape.size(); ++axis) {
-    const dim_t room = std::max<dim_t>(shape[axis] - 1, 0);
+  for (const dim_t extent : with_an_axis(wanted)) {
+    const dim_t room = std::max<dim_t>(extent - 1, 0);
     const dim_t before = g.choose(room + 1, g.dice.below(g.dice.one_in(4) ? room + 1 : 3));
     const dim_t after = g.choose(room - before + 1, g.dice.below(3));
     widths.emplace_back(before, after);
     codes.push_back(code_of(Shape{before, after}));
-    shape[axis] -= before + after;
+    shape.push_back(extent - before - after);
   }
   const Term a = g.expression(shape);
   const Term value = mode == "constant" ? g.number(a->host.dtype) : integer(0);

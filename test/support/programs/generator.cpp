@@ -82,7 +82,7 @@ Term Generator::indices(const Shape& shape, dim_t low, dim_t high) {
 }
 
 Term Generator::mask(const Shape& shape) {
-  const Term a = expression(shape);
+  Term a = expression(shape);
   if (a->host.dtype == boolean) return a;
   return combined("greater", a, one_in(2) ? leaf(broadcastable(shape)) : number(a->host.dtype));
 }

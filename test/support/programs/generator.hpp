@@ -127,7 +127,8 @@ dim_t weighted(Dice& dice, const Table& table) {
   dim_t left = dice.below(total);
   dim_t place = 0;
   for (const auto& row : table) {
-    if ((left -= row.weight) < 0) break;
+    left -= row.weight;
+    if (left < 0) break;
     ++place;
   }
   return place;

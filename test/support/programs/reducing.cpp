@@ -111,7 +111,7 @@ Term draw_scan(Generator& g, const naive::Scan& scan, const Shape& shape) {
 }
 
 Term draw_rows(Generator& g, std::string_view name, const Shape& shape) {
-  const Term a = g.expression(shape);
+  Term a = g.expression(shape);
   if (shape.empty()) return a;
   const Axes axes = row_axes(g, shape.size());
   const bool is_norm = name.ends_with("norm");

@@ -53,7 +53,7 @@ Term draw_flatnonzero(Generator& g, const Shape& shape) {
 }
 
 Term draw_nonzero(Generator& g, const Shape& shape) {
-  const Term a = condition(g, shape);
+  Term a = condition(g, shape);
   if (shape.empty()) return a;
   const dim_t axis = g.below(shape.size());
   Host host = naive::flatnonzero(a->host);

@@ -101,7 +101,7 @@ std::vector<Index> Generator::any_slice(const Shape& shape) {
 /// Part of `source`, which has at least as many elements as `shape`.
 Term Generator::window(const Term& source, const Shape& shape) {
   const dim_t rank = source->host.shape.size();
-  const Term a = one_in(5) ? permuted(source, shuffled_axes(rank)) : source;
+  Term a = one_in(5) ? permuted(source, shuffled_axes(rank)) : source;
   if (a->host.shape == shape && !one_in(6)) return a;
   std::vector<Index> indices;
   dim_t matched = 0;

@@ -52,7 +52,7 @@ class Machine {
   std::vector<Array> operator()(const Terms& terms);
   std::optional<Array> if_any(const Term& term);
   template <class Plain>
-  const Plain& operator()(const Plain& value) {
+  Plain operator()(const Plain& value) {
     return value;
   }
 

@@ -96,6 +96,7 @@ Term draw_squeeze(Generator& g, const Shape& shape) {
 Term draw_flip(Generator& g, const Shape& shape) {
   const dim_t chosen = g.below(shape.size() + 1) - 1;
   std::vector<Index> indices;
+  indices.reserve(static_cast<std::size_t>(shape.size()));
   for (dim_t axis = 0; axis < shape.size(); ++axis) {
     indices.push_back(chosen < 0 || chosen == axis ? Index{{}, {}, -1} : Index{});
   }
