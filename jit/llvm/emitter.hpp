@@ -43,7 +43,7 @@ struct Emitter : llvm::IRBuilder<> {
 /// Any primitive of a rule from `number` to `cast`.
 Value* emit_arithmetic(Emitter& e, const ir::Instr& instr, std::array<Value*, 3> in);
 
-/// i64 to f32 for a processor without `wide_conversions`.
+/// i64 to f32 for a processor without `narrowing_conversions`.
 Vectors emit_i64_to_f32(Emitter& e, const Vectors& values);
 
 /// The lanes that one copy of the body covers.

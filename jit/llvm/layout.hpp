@@ -15,8 +15,10 @@ struct Target {
   bool predicates = false;
   /// Masked loads and stores of 32 and 64 bits exist.
   bool masked_accesses = false;
-  /// Vectors of i64 convert to and from reals in one instruction.
+  /// Vectors of i64 convert to and from f64 in one instruction.
   bool wide_conversions = true;
+  /// And to f32. Where they do not, LLVM may go through f64, and so round twice.
+  bool narrowing_conversions = false;
   /// The x86 intrinsics for registers of this width may be used.
   bool x86 = false;
   /// Additions and multiplications run on different ports.

@@ -34,8 +34,11 @@ constexpr Target avx2_target{.register_bits = 256,
                              .masked_accesses = true,
                              .wide_conversions = false,
                              .x86 = true};
-constexpr Target avx512_target{
-    .register_bits = 512, .predicates = true, .masked_accesses = true, .x86 = true};
+constexpr Target avx512_target{.register_bits = 512,
+                               .predicates = true,
+                               .masked_accesses = true,
+                               .narrowing_conversions = true,
+                               .x86 = true};
 
 JITTargetMachineBuilder builder_for(Machine machine) {
   if (machine < Machine::avx2) {

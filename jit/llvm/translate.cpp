@@ -209,7 +209,7 @@ class Translator {
       default: break;
     }
     if (instr.op == Op::convert && instr.type == ir::Type::f32 &&
-        code_[instr.in[0]].type == ir::Type::i64 && !e_.target.wide_conversions) {
+        code_[instr.in[0]].type == ir::Type::i64 && !e_.target.narrowing_conversions) {
       return emit_i64_to_f32(e_, vectors(instr.in[0]));
     }
     return each_vector([&](std::size_t i) {

@@ -121,6 +121,8 @@ std::vector<Entry> entries() {
       INTEGER(less), INTEGER(dot), INTEGER_UNARY(negative), INTEGER_UNARY(abs), INTEGER_UNARY(sign),
       INTEGER_UNARY(sum), INTEGER_UNARY(max), INTEGER_UNARY(argmin), INTEGER_UNARY(cumsum),
       INTEGER_CAST(f16), INTEGER_CAST(bf16), INTEGER_CAST(f32), INTEGER_CAST(f64),
+      ENTRY("integer_just_past_a_tie", integers,
+            ((x.a.astype(i64) & 0x7fffff) << 38 | 0x2000'0020'0000'0001).astype(f32)),
       ENTRY("integer_prod", integers, prod(x.a | 1)),
       ENTRY("integer_bitwise_invert", integers, bitwise_invert(x.a)),
       ENTRY("integer_pow", integers, pow(x.a, x.b & 63)),

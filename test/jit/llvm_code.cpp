@@ -123,6 +123,11 @@ BOOST_AUTO_TEST_CASE(a_fold_keeps_its_lanes_in_registers) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(neon_rounds_to_odd_before_it_narrows_an_i64) {
+  const ir::Program routine = storing(convert(input(b, 0, Type::i64), Type::f32));
+  BOOST_TEST(any_has(uses(routine, Machine::neon, ""), "2047"));
+}
+
 // Linking fails if LLVM calls a library function for any of them.
 BOOST_AUTO_TEST_CASE(every_primitive_compiles_for_every_processor) {
   int buffer = 2;
