@@ -48,6 +48,8 @@ class Launch {
   /// Runs or queues the kernel and names the executor. A store may be the very element that an
   /// input reads, so `map` and `scatter` must fail before their first write or not at all.
   virtual std::string_view run(const Arguments& arguments) const = 0;
+  /// The device's memory that a run takes besides its operands.
+  virtual dim_t scratch_bytes() const { return 0; }
 };
 
 /// Lives as long as the process. Work takes effect in the order it was given.

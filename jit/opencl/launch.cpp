@@ -78,20 +78,30 @@ class DeviceLaunch final : public jit::Launch {
     return "opencl";
   }
 
+  dim_t scratch_bytes() const override {
+    const DeviceLimits limits = device_.limits();
+    return schedule_under(limits)->scratch_words() * word_bytes;
+  }
+
  private:
+  const PatternRow& pattern() const { return patterns[static_cast<std::size_t>(kernel_->pattern)]; }
+
+  std::unique_ptr<Schedule> schedule_under(const DeviceLimits& limits) const {
+    return pattern().schedule({*kernel_, geometry_, device_.pool().queue().hardware(), limits});
+  }
+
   std::shared_ptr<const Variant> variant_for(const DeviceLimits& limits,
                                              const Layout& layout) const {
     const std::lock_guard lock(mutex_);
     if (latest_ && latest_->limits == limits && latest_->signature.layout() == layout)
       return latest_;
     Queue& queue = device_.pool().queue();
-    const PatternRow& pattern = patterns[static_cast<std::size_t>(kernel_->pattern)];
     auto variant = std::make_shared<Variant>(
         limits, Signature(*kernel_, geometry_, layout, limits.argument_bytes));
-    variant->schedule = pattern.schedule({*kernel_, geometry_, queue.hardware(), variant->limits});
+    variant->schedule = schedule_under(variant->limits);
     Source source(*kernel_, geometry_, variant->signature);
     variant->schedule->write(source);
-    variant->binary = queue.build(pattern.name, source.finish());
+    variant->binary = queue.build(pattern().name, source.finish());
     latest_ = std::move(variant);
     return latest_;
   }

@@ -208,7 +208,10 @@ void prepare_launches(Schedule& schedule, jit::Backend& backend) {
         continue;
       }
       if (step.streams) continue;
-      for (Pass& pass : step.passes) pass.launch = launch_for(backend, pass.kernel, pass.geometry);
+      for (Pass& pass : step.passes) {
+        pass.launch = launch_for(backend, pass.kernel, pass.geometry);
+        schedule.scratch_bytes = std::max(schedule.scratch_bytes, pass.launch->scratch_bytes());
+      }
     }
   }
 }

@@ -40,7 +40,7 @@ std::shared_ptr<const Schedule> schedule_for(std::string_view key, const graph::
 }
 
 Fit fit_of(std::shared_ptr<const Schedule> schedule, const Conditions& conditions, dim_t room) {
-  const dim_t peak = peak_bytes(*schedule);
+  const dim_t peak = peak_bytes(*schedule) + schedule->scratch_bytes;
   if (schedule->least_share == 0 && schedule->on_demand.empty() && !conditions.interruptible)
     return {std::move(schedule), peak, room, 0};
   // A device's windows pass through the host.

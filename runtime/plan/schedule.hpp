@@ -112,6 +112,8 @@ struct Schedule {
   /// Windows divide their memory into this many equal shares, each of at least so many bytes.
   dim_t shares = 1;
   dim_t least_share = 0;
+  /// The most that one of its prepared launches takes besides its operands.
+  dim_t scratch_bytes = 0;
 };
 
 /// The most memory that results and temporaries add at once, without windows.

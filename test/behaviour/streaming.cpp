@@ -168,6 +168,12 @@ BOOST_AUTO_TEST_CASE(column_statistics_take_one_pass_and_little_memory) {
   for (std::size_t i = 0; i < got.size(); ++i) BOOST_TEST(same_bits(got[i], expected[i]));
 }
 
+BOOST_AUTO_TEST_CASE(the_limit_covers_a_device_s_scratch) {
+  Array a = eval(zeros({4}));
+  put(a, eval(arange(300) % 4), eval(arange(300, f32)));
+  BOOST_TEST(holds(to_array(saved_frugally(a)), f32, {296, 297, 298, 299}));
+}
+
 BOOST_AUTO_TEST_CASE(a_scan_down_the_columns_reads_its_file_about_once) {
   const auto bytes_read = [] {
     std::ifstream counts("/proc/self/io");

@@ -16,6 +16,8 @@ class Compact final : public Schedule {
       : job_(job),
         size_(job.group_size(mark_bits + 8)),
         tile_(size_ * mark_bits),
+        most_(std::min(volume(job.geometry.kept),
+                       job.units_per_launch(mark_bits, word_bytes) * mark_bits)),
         mark_{"mark", {"marks", "starts"}, {"first", "count"}, size_},
         add_up_{"add_up", {"starts"}, {"first", "tiles"}, size_, false},
         pack_{"pack", {"marks", "starts"}, {"first", "length", "is_last"}, size_} {}
@@ -26,12 +28,13 @@ class Compact final : public Schedule {
     source.stage(pack_, [&] { write_pack(source); });
   }
 
+  dim_t scratch_words() const override { return ceil_div(most_, tile_) * (size_ + 1) + 1; }
+
   void enqueue(Run& run) const override {
     const dim_t total = volume(job_.geometry.kept);
-    const dim_t most = std::min(total, job_.units_per_launch(mark_bits, word_bytes) * mark_bits);
-    cl_mem marks = run.scratch(ceil_div(most, tile_) * size_);
-    cl_mem starts = run.scratch(1 + ceil_div(most, tile_));
-    in_parts(total, most, [&](dim_t first, dim_t count) {
+    cl_mem marks = run.scratch(ceil_div(most_, tile_) * size_);
+    cl_mem starts = run.scratch(1 + ceil_div(most_, tile_));
+    in_parts(total, most_, [&](dim_t first, dim_t count) {
       const dim_t tiles = ceil_div(count, tile_);
       run.launch(mark_, tiles * size_, {marks, starts}, {first, count});
       run.launch(add_up_, size_, {starts}, {first, tiles});
@@ -102,6 +105,7 @@ class Compact final : public Schedule {
   Job job_;
   dim_t size_;
   dim_t tile_;
+  dim_t most_;  // positions in one launch
   Stage mark_;
   Stage add_up_;
   Stage pack_;

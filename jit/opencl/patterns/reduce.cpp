@@ -76,6 +76,8 @@ class Reduce final : public Schedule {
     });
   }
 
+  dim_t scratch_words() const override { return tree_.scratch_words(); }
+
   void enqueue(Run& run) const override {
     const dim_t items_per_task = form_ == Form::shared ? block_lanes : 1;
     tree_.each_chunk(run, [&](const Chunk& chunk) {

@@ -72,6 +72,8 @@ class Scan final : public Schedule {
     });
   }
 
+  dim_t scratch_words() const override { return tree_.scratch_words(); }
+
   void enqueue(Run& run) const override {
     const dim_t begin = job_.geometry.window_begin;
     const dim_t end = job_.geometry.window_end;

@@ -14,6 +14,8 @@ class Scatter final : public Schedule {
  public:
   explicit Scatter(const Job& job)
       : job_(job),
+        most_(std::min(volume(job.geometry.kept),
+                       floor_power_of_two(job.units_per_launch(1, scratch_per_element)))),
         note_{"note", {"entries"}, {"first", "count"}, job.group_size()},
         claim_{"claim", {"entries", "table"}, {"count", "bits"}, job.group_size(), false},
         settle_{"settle", {"entries", "table"}, {"count"}, job.group_size()} {}
@@ -37,15 +39,14 @@ class Scatter final : public Schedule {
     });
   }
 
+  dim_t scratch_words() const override { return most_ * entry_words + ceil_power_of_two(most_); }
+
   void enqueue(Run& run) const override {
-    const dim_t total = volume(job_.geometry.kept);
-    const dim_t most =
-        std::min(total, floor_power_of_two(job_.units_per_launch(1, scratch_per_element)));
-    const dim_t table_words = ceil_power_of_two(most);
+    const dim_t table_words = ceil_power_of_two(most_);
     const auto bits = static_cast<dim_t>(std::bit_width(as_size(table_words)));
-    cl_mem entries = run.scratch(most * entry_words);
+    cl_mem entries = run.scratch(most_ * entry_words);
     cl_mem table = run.scratch(table_words);
-    in_parts(total, most, [&](dim_t first, dim_t count) {
+    in_parts(volume(job_.geometry.kept), most_, [&](dim_t first, dim_t count) {
       run.clear(table, table_words);
       run.launch(note_, count, {entries}, {first, count});
       run.launch(claim_, count, {entries, table}, {count, bits});
@@ -71,6 +72,7 @@ class Scatter final : public Schedule {
   }
 
   Job job_;
+  dim_t most_;  // positions in one launch
   Stage note_;
   Stage claim_;
   Stage settle_;

@@ -30,6 +30,8 @@ class Schedule {
   virtual ~Schedule() = default;
   virtual void write(Source& source) const = 0;
   virtual void enqueue(Run& run) const = 0;
+  /// All that `enqueue` asks of `Run::scratch`.
+  virtual dim_t scratch_words() const { return 0; }
 };
 
 std::unique_ptr<Schedule> map_schedule(const Job& job);

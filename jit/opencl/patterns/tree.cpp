@@ -90,13 +90,19 @@ Names Tree::write_total(Source& source) const {
   return total;
 }
 
+dim_t Tree::totals_words() const {
+  return is_trivial() ? 0 : chunk_rows_ * std::ssize(types_) * chunk_leaves_;
+}
+
+dim_t Tree::stack_words() const {
+  const auto levels = std::bit_width(as_size(ceil_div(leaves_, chunk_leaves_) - 1));
+  return chunk_rows_ * std::ssize(types_) * static_cast<dim_t>(levels);
+}
+
 void Tree::each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) const {
-  const dim_t chunks = ceil_div(leaves_, chunk_leaves_);
-  const dim_t row_words = chunk_rows_ * std::ssize(types_);
-  const auto levels = static_cast<dim_t>(std::bit_width(as_size(chunks - 1)));
   // A kernel may be given a null buffer, as long as it leaves it alone.
-  cl_mem totals = is_trivial() ? nullptr : run.scratch(row_words * chunk_leaves_);
-  cl_mem stack = chunks == 1 ? nullptr : run.scratch(row_words * levels);
+  cl_mem totals = totals_words() == 0 ? nullptr : run.scratch(totals_words());
+  cl_mem stack = stack_words() == 0 ? nullptr : run.scratch(stack_words());
   in_parts(volume(job_.geometry.kept), chunk_rows_, [&](dim_t first_row, dim_t rows) {
     in_parts(leaves_, chunk_leaves_, [&](dim_t first_leaf, dim_t leaves) {
       visit({first_row, rows, first_leaf / chunk_leaves_, first_leaf, leaves,

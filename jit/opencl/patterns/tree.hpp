@@ -46,11 +46,15 @@ class Tree {
   /// stage's word `is_last` is set, that stops at a whole subtree, which is pushed on the stack.
   Names write_total(Source& source) const;
 
+  dim_t scratch_words() const { return totals_words() + stack_words(); }
   void each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) const;
   /// Turns the leaves' summaries in `totals` into the Fenwick tree.
   void sweep(Run& run, const Chunk& chunk) const;
 
  private:
+  dim_t totals_words() const;
+  dim_t stack_words() const;
+
   Job job_;
   Types types_;
   dim_t leaves_;
