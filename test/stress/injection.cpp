@@ -47,19 +47,28 @@ struct Holdings {
            next_descriptor > other.next_descriptor;
   }
 
+  void raise_to(const Holdings& other) {
+    blocks = std::max(blocks, other.blocks);
+    array_bytes = std::max(array_bytes, other.array_bytes);
+    next_descriptor = std::max(next_descriptor, other.next_descriptor);
+  }
+
   dim_t blocks = heap_blocks();
   dim_t array_bytes = stats().live_bytes;
   int next_descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC);
 };
 
 // Whatever an attempt keeps shortens the next, so the count starts again lest points be skipped.
+// Only a new record counts as that, since some blocks come and go.
 dim_t sweep_first_use(const Trial& trial) {
   constexpr int most_restarts = 500;
   dim_t failures = 0;
+  Holdings record;
   for (dim_t point = 0, restarts = 0;; ++failures) {
-    const Holdings before;
     if (attempt(trial, point, Shortage::lasting).returned) break;
-    point = Holdings().exceed(before) ? ++restarts % stride() : point + stride();
+    const Holdings now;
+    point = now.exceed(record) ? ++restarts % stride() : point + stride();
+    record.raise_to(now);
     BOOST_REQUIRE_MESSAGE(restarts < most_restarts, "failures of a first use leak");
   }
   BOOST_TEST(trial.is_right(true), "wrong after " << failures << " failures of a first use");
