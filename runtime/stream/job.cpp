@@ -26,6 +26,9 @@ constexpr dim_t line_bytes = 64;
 // Per element: its position and value on the device and the host, its rank, and what is read.
 constexpr dim_t fetch_bytes = 64;
 
+// Per element, the most that a device's scatter takes to find the last of its duplicates.
+constexpr dim_t scatter_bytes = 40;
+
 // A strip of a scan's columns is so narrow that a window holds this many of its rows.
 constexpr dim_t strip_rows = 2 * jit::segment_length;
 
@@ -174,6 +177,7 @@ Job::Estimate Job::estimate(const Box& box) const {
   for (const Box& piece : pieces(box)) add_accesses(piece, sum);
   if (pass.geometry.inner.size() > 1 && box.count[kept] < volume(pass.geometry.inner))
     sum.bytes += elements * real(bytes_of(feed_storage(*kernel)));
+  if (pattern() == Pattern::scatter) sum.bytes += elements * real(scatter_bytes);
   return sum;
 }
 
