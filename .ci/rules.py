@@ -23,7 +23,9 @@ NOT_PUBLIC = re.compile(
     re.MULTILINE,
 )
 # A comment serves the declarations below it, up to an empty line or the end of a class's head.
-UNCOMMENTED = re.compile(r"(?:\n\n| public:\n) {0,2}(?!namespace |using \S+::\w+;)([a-zA-Z[].*)")
+UNCOMMENTED = re.compile(
+    r"(?:\n\n| public:\n) {0,2}(?!namespace |using namespace |using \S+::\w+;)([a-zA-Z[].*)"
+)
 
 # The public headers whose functions compute, and do not only move elements.
 HASHED = {"elementwise", "group", "math", "random", "reduce", "rows", "scan"}

@@ -52,21 +52,21 @@ class INGOT_API Array {
   ~Array();
 
   /// The extents, the type of the elements, and where they are computed. None evaluates.
-  Shape shape() const;
-  DType dtype() const;
-  Device device() const;
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] DType dtype() const;
+  [[nodiscard]] Device device() const;
   /// The number of axes.
-  dim_t ndim() const;
+  [[nodiscard]] dim_t ndim() const;
   /// The number of elements.
-  dim_t size() const;
+  [[nodiscard]] dim_t size() const;
   /// The extent of an axis; negative ones count from the end.
-  dim_t dim(dim_t axis) const;
+  [[nodiscard]] dim_t dim(dim_t axis) const;
 
   /// The same values in another type: rounded once, wrapped between integers, and truncated and
   /// saturated from floating point to integers.
-  Array astype(DType dtype) const;
+  [[nodiscard]] Array astype(DType dtype) const;
   /// The same values on another device.
-  Array to(Device device) const;
+  [[nodiscard]] Array to(Device device) const;
 
   /// The only element, converted as `astype` does.
   template <Element T>
@@ -103,17 +103,17 @@ class INGOT_API Array {
   }
 
   /// A view. On a variable it can also be assigned to: `a(0, {1, -1}) = x`.
-  Slice operator()(INGOT_INDICES(= detail::absent)) &;
-  Array operator()(INGOT_INDICES(= detail::absent)) const&;
+  [[nodiscard]] Slice operator()(INGOT_INDICES(= detail::absent)) &;
+  [[nodiscard]] Array operator()(INGOT_INDICES(= detail::absent)) const&;
   /// The same for indices whose number is known only at run time.
-  Slice slice(std::span<const Index> indices) &;
-  Array slice(std::span<const Index> indices) const&;
+  [[nodiscard]] Slice slice(std::span<const Index> indices) &;
+  [[nodiscard]] Array slice(std::span<const Index> indices) const&;
 
   /// The elements where a boolean array is true. On a variable, `a(mask) = x` is a fused select.
   template <std::derived_from<Array> Mask>
-  Masked operator()(const Mask& mask) &;
+  [[nodiscard]] Masked operator()(const Mask& mask) &;
   template <std::derived_from<Array> Mask>
-  Array operator()(const Mask& mask) const& {
+  [[nodiscard]] Array operator()(const Mask& mask) const& {
     return masked(mask);
   }
 
@@ -121,6 +121,13 @@ class INGOT_API Array {
 #define INGOT_DECLARE(op) Array& operator op##=(const Operand & x)&;
   INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
 #undef INGOT_DECLARE
+
+  /// Common mistakes. The compiler shows the line, and so its advice.
+  void operator=(const Operand&) && = delete;  // this write is lost: index once, as in a(i, j) = x
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  void operator=(T) & = delete;           // to fill an array, write a(ig::ellipsis) = x
+  void operator[](dim_t) const = delete;  // write a(i), or a(i).item<double>() for a number
 
  private:
   friend struct detail::Internals;
@@ -167,12 +174,18 @@ class INGOT_API Slice : public Array {
 #define INGOT_DECLARE(op) void operator op##=(const Operand& x)&&;
   INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
 #undef INGOT_DECLARE
+  /// A write to a named slice would be lost.
+#define INGOT_DECLARE(op) \
+  void operator op##=(const Operand&) const& = delete;  // a named slice is a copy: write a(i) += x
+  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
+#undef INGOT_DECLARE
+  void operator=(const Operand&) const& = delete;  // a named slice is a copy: write a(i) = x
 
   /// A view of a view is read-only, since a write to it would be lost.
-  Array operator()(INGOT_INDICES(= detail::absent)) const;
-  Array slice(std::span<const Index> indices) const { return Array::slice(indices); }
+  [[nodiscard]] Array operator()(INGOT_INDICES(= detail::absent)) const;
+  [[nodiscard]] Array slice(std::span<const Index> indices) const { return Array::slice(indices); }
   template <std::derived_from<Array> Mask>
-  Array operator()(const Mask& mask) const {
+  [[nodiscard]] Array operator()(const Mask& mask) const {
     return Array::operator()(mask);
   }
 
@@ -197,11 +210,11 @@ class INGOT_API Masked {
   /// The chosen elements in row-major order. This evaluates the mask, to count them.
   operator Array() const { return value_.masked(mask_); }
   /// The parent's type.
-  DType dtype() const { return value_.dtype(); }
+  [[nodiscard]] DType dtype() const { return value_.dtype(); }
   /// As for the array of the chosen elements. Each call evaluates the mask.
-  Shape shape() const { return Array(*this).shape(); }
-  dim_t size() const { return Array(*this).size(); }
-  Array astype(DType dtype) const { return Array(*this).astype(dtype); }
+  [[nodiscard]] Shape shape() const { return Array(*this).shape(); }
+  [[nodiscard]] dim_t size() const { return Array(*this).size(); }
+  [[nodiscard]] Array astype(DType dtype) const { return Array(*this).astype(dtype); }
   template <Element T>
   T item() const {
     return Array(*this).item<T>();
@@ -211,18 +224,24 @@ class INGOT_API Masked {
     return Array(*this).to_vector<T>();
   }
 
-  /// x broadcasts to the parent's shape. If it was computed from what a mask of this size chose, as
-  /// in `a(m) = 2 * a(m)`, it has a value for each chosen element instead.
+  /// x broadcasts to the parent's shape. If it cannot, or was computed from what a mask of this
+  /// size chose, as in `a(m) = 2 * a(m)`, it has a value for each chosen element instead.
   void operator=(const Operand& x) &&;
   void operator=(const Masked& x) &&;
 #define INGOT_DECLARE(op) void operator op##=(const Operand& x)&&;
   INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
 #undef INGOT_DECLARE
+  /// A write to a named selection would be lost.
+#define INGOT_DECLARE(op) \
+  void operator op##=(const Operand&) const& = delete;  // a named a(m) is a copy: write a(m) += x
+  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
+#undef INGOT_DECLARE
+  void operator=(const Operand&) const& = delete;  // a named a(m) is a copy: write a(m) = x
 
  private:
   friend class Array;
   Masked(Array& parent, const Array& mask);
-  Operand whole(const Operand& x, Array& holder) const;
+  Array right_side(const Operand& x) const;
 
   detail::Target parent_;
   Array value_;

@@ -15,35 +15,37 @@
 namespace ingot {
 
 /// Joins arrays along an existing axis, in their promoted type. `std::nullopt` flattens them first.
-INGOT_API Array concat(const std::vector<Array>& arrays, std::optional<dim_t> axis = 0);
+[[nodiscard]] INGOT_API Array concat(const std::vector<Array>& arrays,
+                                     std::optional<dim_t> axis = 0);
 /// Joins arrays of one shape along a new axis.
-INGOT_API Array stack(const std::vector<Array>& arrays, dim_t axis = 0);
+[[nodiscard]] INGOT_API Array stack(const std::vector<Array>& arrays, dim_t axis = 0);
 /// The views of `a` at each position of an axis.
-INGOT_API std::vector<Array> unstack(const Array& a, dim_t axis = 0);
+[[nodiscard]] INGOT_API std::vector<Array> unstack(const Array& a, dim_t axis = 0);
 
 /// The whole of `a`, `counts[i]` times along each axis. The shorter of `counts` and the shape of
 /// `a` gets leading ones.
-INGOT_API Array tile(const Array& a, const Shape& counts);
+[[nodiscard]] INGOT_API Array tile(const Array& a, const Shape& counts);
 /// The whole of `a`, `count` times along the last axis.
-Array tile(const Array& a, std::integral auto count) {
+[[nodiscard]] Array tile(const Array& a, std::integral auto count) {
   return tile(a, Shape{static_cast<dim_t>(count)});
 }
 
 /// Each element along `axis`, or of the flattened array, `count` times in a row.
-INGOT_API Array repeat(const Array& a, dim_t count, std::optional<dim_t> axis = {});
+[[nodiscard]] INGOT_API Array repeat(const Array& a, dim_t count, std::optional<dim_t> axis = {});
 /// The same with a count per element. This evaluates the counts.
-INGOT_API Array repeat(const Array& a, const Integers& counts, std::optional<dim_t> axis = {});
+[[nodiscard]] INGOT_API Array repeat(const Array& a, const Integers& counts,
+                                     std::optional<dim_t> axis = {});
 /// The same with the counts in braces.
-inline Array repeat(const Array& a, std::initializer_list<dim_t> counts,
-                    std::optional<dim_t> axis = {}) {
+[[nodiscard]] inline Array repeat(const Array& a, std::initializer_list<dim_t> counts,
+                                  std::optional<dim_t> axis = {}) {
   return repeat(a, Integers(counts), axis);
 }
 
 /// Moves elements `shifts[i]` places up along `axis[i]`; those that fall off come back at the other
 /// end. One shift serves any number of axes. Without an axis, the flattened array is rolled.
-INGOT_API Array roll(const Array& a, const Shape& shifts, const Axes& axis = {});
+[[nodiscard]] INGOT_API Array roll(const Array& a, const Shape& shifts, const Axes& axis = {});
 /// The same with one shift.
-Array roll(const Array& a, std::integral auto shift, const Axes& axis = {}) {
+[[nodiscard]] Array roll(const Array& a, std::integral auto shift, const Axes& axis = {}) {
   return roll(a, Shape{static_cast<dim_t>(shift)}, axis);
 }
 
@@ -62,7 +64,7 @@ class PadWidths {
   PadWidths(std::vector<Sides> sides) : sides_(std::move(sides)) {}
 
   /// One pair for every axis, or one for each.
-  const std::vector<Sides>& sides() const { return sides_; }
+  [[nodiscard]] const std::vector<Sides>& sides() const { return sides_; }
 
  private:
   std::vector<Sides> sides_;
@@ -70,18 +72,18 @@ class PadWidths {
 
 /// Extends `a`. For 1 2 3 and two more after it, the modes give: "constant", `value` twice;
 /// "edge", 3 3; "reflect", 2 1; "symmetric", 3 2; "wrap", 1 2.
-INGOT_API Array pad(const Array& a, const PadWidths& widths, std::string_view mode = "constant",
-                    Scalar value = 0);
+[[nodiscard]] INGOT_API Array pad(const Array& a, const PadWidths& widths,
+                                  std::string_view mode = "constant", Scalar value = 0);
 /// Extends `a` with a constant.
 template <class T>
   requires std::is_arithmetic_v<T>
-Array pad(const Array& a, const PadWidths& widths, T value) {
+[[nodiscard]] Array pad(const Array& a, const PadWidths& widths, T value) {
   return pad(a, widths, "constant", value);
 }
 
 /// Zeroes what is above, or below, the diagonal `k` places over the main one of the last two axes.
-INGOT_API Array tril(const Array& a, dim_t k = 0);
-INGOT_API Array triu(const Array& a, dim_t k = 0);
+[[nodiscard]] INGOT_API Array tril(const Array& a, dim_t k = 0);
+[[nodiscard]] INGOT_API Array triu(const Array& a, dim_t k = 0);
 
 /// The options of `diff`.
 struct DiffOptions {
@@ -95,9 +97,9 @@ struct DiffOptions {
 };
 
 /// Each element less the one before it; for booleans, whether they differ.
-INGOT_API Array diff(const Array& a, const DiffOptions& options = {});
+[[nodiscard]] INGOT_API Array diff(const Array& a, const DiffOptions& options = {});
 /// The same with NumPy's positional arguments.
-Array diff(const Array& a, std::integral auto n, dim_t axis = -1) {
+[[nodiscard]] Array diff(const Array& a, std::integral auto n, dim_t axis = -1) {
   return diff(a, {.axis = axis, .n = static_cast<dim_t>(n)});
 }
 

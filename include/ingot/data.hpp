@@ -32,7 +32,7 @@ void flatten_braces(const List& list, dim_t axis, Shape& shape, std::vector<T>& 
 
 /// A copy of `values`, in the matching type, laid out row by row in `shape`.
 template <Element T>
-Array array(const std::vector<T>& values, const Shape& shape) {
+[[nodiscard]] Array array(const std::vector<T>& values, const Shape& shape) {
   const auto count = static_cast<dim_t>(values.size());
   if constexpr (std::is_same_v<T, bool>) {
     const std::vector<std::uint8_t> bytes(values.begin(), values.end());
@@ -44,13 +44,13 @@ Array array(const std::vector<T>& values, const Shape& shape) {
 
 /// A copy of `values` with one axis.
 template <Element T>
-Array array(const std::vector<T>& values) {
+[[nodiscard]] Array array(const std::vector<T>& values) {
   return array(values, {static_cast<dim_t>(values.size())});
 }
 
 /// A copy of values in braces, laid out in `shape`, as in `array({1, 2, 3, 4}, {2, 2})`.
 template <Element T>
-Array array(std::initializer_list<T> values, const Shape& shape) {
+[[nodiscard]] Array array(std::initializer_list<T> values, const Shape& shape) {
   return array(std::vector<T>(values), shape);
 }
 
@@ -68,40 +68,43 @@ Array from_braces(const List& list) {
 
 /// From braces nested up to four deep, as in `array({{1, 2}, {3, 4}})`, in the elements' C++ type.
 template <Element T>
-Array array(std::initializer_list<T> values) {
+[[nodiscard]] Array array(std::initializer_list<T> values) {
   return detail::from_braces<T>(values);
 }
 template <Element T>
-Array array(std::initializer_list<std::initializer_list<T>> values) {
+[[nodiscard]] Array array(std::initializer_list<std::initializer_list<T>> values) {
   return detail::from_braces<T>(values);
 }
 template <Element T>
-Array array(std::initializer_list<std::initializer_list<std::initializer_list<T>>> values) {
+[[nodiscard]] Array array(
+    std::initializer_list<std::initializer_list<std::initializer_list<T>>> values) {
   return detail::from_braces<T>(values);
 }
 template <Element T>
-Array array(
+[[nodiscard]] Array array(
     std::initializer_list<std::initializer_list<std::initializer_list<std::initializer_list<T>>>>
         values) {
   return detail::from_braces<T>(values);
 }
 
 /// The same values in memory of Ingot's own, made now. Only borrowed memory and files need this.
-INGOT_API Array copy(const Array& a);
+[[nodiscard]] INGOT_API Array copy(const Array& a);
 
 /// Reads `data` in place, row by row. This is the one exception to value semantics: a change to the
 /// memory shows in the array and its views, and in whatever has not been computed from them by
 /// then. Ingot never writes to it. It must outlive them all, which `owner` can see to.
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
-Array borrow(std::span<T, N> data, const Shape& shape, std::shared_ptr<const void> owner = {}) {
+[[nodiscard]] Array borrow(std::span<T, N> data, const Shape& shape,
+                           std::shared_ptr<const void> owner = {}) {
   return detail::borrow(data.data(), static_cast<dim_t>(data.size()),
                         dtype_of<std::remove_const_t<T>>, shape, nullptr, std::move(owner));
 }
 
 /// Lets a container become the span, as in `borrow<float>(values, shape)`.
 template <Element T>
-Array borrow(std::span<const T> data, const Shape& shape, std::shared_ptr<const void> owner = {}) {
+[[nodiscard]] Array borrow(std::span<const T> data, const Shape& shape,
+                           std::shared_ptr<const void> owner = {}) {
   return borrow<const T, std::dynamic_extent>(data, shape, std::move(owner));
 }
 
@@ -113,8 +116,8 @@ Array borrow(const std::vector<T>&& data, const Shape& shape,
 /// The same with `strides` in elements. The lowest address read is the start of `data`.
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
-Array borrow(std::span<T, N> data, const Shape& shape, const Shape& strides,
-             std::shared_ptr<const void> owner = {}) {
+[[nodiscard]] Array borrow(std::span<T, N> data, const Shape& shape, const Shape& strides,
+                           std::shared_ptr<const void> owner = {}) {
   return detail::borrow(data.data(), static_cast<dim_t>(data.size()),
                         dtype_of<std::remove_const_t<T>>, shape, &strides, std::move(owner));
 }
@@ -122,14 +125,15 @@ Array borrow(std::span<T, N> data, const Shape& shape, const Shape& strides,
 /// Takes strides in braces, of which `{0, 1}` would otherwise also read as a null owner.
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
-Array borrow(std::span<T, N> data, const Shape& shape, std::initializer_list<dim_t> strides) {
+[[nodiscard]] Array borrow(std::span<T, N> data, const Shape& shape,
+                           std::initializer_list<dim_t> strides) {
   return borrow(data, shape, Shape(std::span(strides.begin(), strides.size())));
 }
 
 /// Reads `data` in place, with one axis.
 template <class T, std::size_t N>
   requires Element<std::remove_const_t<T>>
-Array borrow(std::span<T, N> data) {
+[[nodiscard]] Array borrow(std::span<T, N> data) {
   return borrow(data, {static_cast<dim_t>(data.size())});
 }
 

@@ -15,10 +15,10 @@ namespace ingot {
 class Device {
  public:
   /// The host's processor.
-  static constexpr Device cpu() { return Device(-1); }
+  [[nodiscard]] static constexpr Device cpu() { return Device(-1); }
   /// An OpenCL device, counted across all platforms. It is opened when first needed, and that
   /// throws ResourceError if it is missing.
-  static Device opencl(int number = 0) {
+  [[nodiscard]] static Device opencl(int number = 0) {
     if (number < 0) {
       throw UsageError("Device::opencl: expected a number from 0, got " + std::to_string(number));
     }
@@ -26,11 +26,11 @@ class Device {
   }
 
   /// False for an OpenCL device, even one that is a processor.
-  constexpr bool is_cpu() const { return number_ < 0; }
+  [[nodiscard]] constexpr bool is_cpu() const { return number_ < 0; }
   /// The argument of `opencl`, or -1 for the CPU.
-  constexpr int number() const { return number_; }
+  [[nodiscard]] constexpr int number() const { return number_; }
   /// Whether both name the same device.
-  constexpr bool operator==(const Device&) const = default;
+  [[nodiscard]] constexpr bool operator==(const Device&) const = default;
 
  private:
   constexpr explicit Device(int number) : number_(number) {}
@@ -42,7 +42,7 @@ class Device {
 INGOT_API std::ostream& operator<<(std::ostream& out, Device device);
 
 /// The device that this thread makes new arrays on.
-INGOT_API Device default_device();
+[[nodiscard]] INGOT_API Device default_device();
 /// INGOT_DEVICE: `cpu`, `opencl` or `opencl:N`. The default wherever no DeviceScope is alive.
 INGOT_API void set_default_device(Device device);
 
@@ -76,7 +76,7 @@ struct DeviceLimits {
   bool cpu_tuning = true;
 
   /// Compares every field.
-  bool operator==(const DeviceLimits&) const = default;
+  [[nodiscard]] bool operator==(const DeviceLimits&) const = default;
 };
 
 /// What a device is and can do.
@@ -98,13 +98,13 @@ struct DeviceInfo {
 
 /// The CPU, then every OpenCL device, each of which is opened and probed. Without a driver, the
 /// CPU.
-INGOT_API std::vector<DeviceInfo> devices();
+[[nodiscard]] INGOT_API std::vector<DeviceInfo> devices();
 
 /// Replaces the limits of an OpenCL device; `{}` restores its own. Existing arrays stay valid.
 INGOT_API void set_device_limits(Device device, const DeviceLimits& limits);
 
 /// INGOT_ALLOW_INEXACT: `0` or `1`. Consent to use devices whose bits may differ from the CPU's.
 INGOT_API void set_allow_inexact(bool allow);
-INGOT_API bool allow_inexact();
+[[nodiscard]] INGOT_API bool allow_inexact();
 
 }  // namespace ingot

@@ -32,7 +32,7 @@ inline DType dtype_for(DLDataType type) {
 }  // namespace detail
 
 /// What `lend` gives, as a tensor. The consumer must not write, and calls the deleter when done.
-inline DLManagedTensor* to_dlpack(const Array& a) {
+[[nodiscard]] inline DLManagedTensor* to_dlpack(const Array& a) {
   auto view = std::make_unique<HostView>(lend(a));
   const DLTensor tensor{.data = const_cast<void*>(view->data),
                         .device = {kDLCPU, 0},

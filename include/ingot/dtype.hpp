@@ -33,16 +33,16 @@ enum class DType : std::uint8_t {
 using enum DType;
 
 /// True for f16, bf16, f32 and f64.
-constexpr bool is_floating(DType type) { return type >= f16; }
+[[nodiscard]] constexpr bool is_floating(DType type) { return type >= f16; }
 /// True for i8 to i64.
-constexpr bool is_signed_integer(DType type) { return type >= i8 && type <= i64; }
+[[nodiscard]] constexpr bool is_signed_integer(DType type) { return type >= i8 && type <= i64; }
 /// True for u8 to u64.
-constexpr bool is_unsigned_integer(DType type) { return type >= u8 && type <= u64; }
+[[nodiscard]] constexpr bool is_unsigned_integer(DType type) { return type >= u8 && type <= u64; }
 /// True for signed and unsigned integers, but not for `boolean`.
-constexpr bool is_integer(DType type) { return type >= i8 && type <= u64; }
+[[nodiscard]] constexpr bool is_integer(DType type) { return type >= i8 && type <= u64; }
 
 /// The bytes that one element takes.
-constexpr dim_t size_of(DType type) {
+[[nodiscard]] constexpr dim_t size_of(DType type) {
   switch (type) {
     case boolean:
     case i8:
@@ -59,14 +59,14 @@ constexpr dim_t size_of(DType type) {
 }
 
 /// The type's name as it is spelled in code, such as "f32".
-constexpr std::string_view name_of(DType type) {
+[[nodiscard]] constexpr std::string_view name_of(DType type) {
   constexpr std::string_view names[] = {"boolean", "i8",  "i16", "i32",  "i64", "u8", "u16",
                                         "u32",     "u64", "f16", "bf16", "f32", "f64"};
   return names[static_cast<int>(type)];
 }
 
 /// The type that arithmetic on arrays of types `a` and `b` gives.
-INGOT_API DType result_type(DType a, DType b);
+[[nodiscard]] INGOT_API DType result_type(DType a, DType b);
 
 /// Writes the type's name.
 INGOT_API std::ostream& operator<<(std::ostream& out, DType type);

@@ -38,14 +38,14 @@ using EigenMap = Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynami
 template <class Derived>
   requires((Derived::Flags & Eigen::DirectAccessBit) != 0 &&
            requires(const Derived& dense) { dense.data(); })
-Array from_eigen(const Eigen::DenseBase<Derived>& dense) {
+[[nodiscard]] Array from_eigen(const Eigen::DenseBase<Derived>& dense) {
   return detail::borrow_eigen(dense.derived(), nullptr);
 }
 
 /// Takes over a temporary matrix, or copies it if it is const, as `(a + b).eval()` is.
 template <class Derived>
   requires std::is_base_of_v<Eigen::PlainObjectBase<std::remove_const_t<Derived>>, Derived>
-Array from_eigen(Derived&& matrix) {
+[[nodiscard]] Array from_eigen(Derived&& matrix) {
   const auto owner = std::make_shared<const Derived>(std::forward<Derived>(matrix));
   return detail::borrow_eigen(*owner, owner);
 }
@@ -71,14 +71,14 @@ class EigenView : public detail::EigenMap<T> {
 
 /// Takes over a temporary view.
 template <Element T>
-Array from_eigen(EigenView<T>&& view) {
+[[nodiscard]] Array from_eigen(EigenView<T>&& view) {
   const auto owner = std::make_shared<const EigenView<T>>(std::move(view));
   return detail::borrow_eigen(*owner, owner);
 }
 
 /// Evaluates an array of type `T` and at most two axes, and maps it as `lend` gives it.
 template <Element T>
-EigenView<T> to_eigen(const Array& a) {
+[[nodiscard]] EigenView<T> to_eigen(const Array& a) {
   if (a.dtype() != dtype_of<T> || a.ndim() > 2) {
     throw UsageError("to_eigen: expected " + std::string(name_of(dtype_of<T>)) +
                      " with at most 2 axes, got " + std::string(name_of(a.dtype())) + " with " +

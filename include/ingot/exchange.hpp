@@ -28,10 +28,10 @@ struct HostView {
 /// Evaluates an array, downloads it if it is on a device, and says where it is. A view of stored
 /// data keeps its strides. The elements stay as they are while the owner lives, and must not be
 /// written.
-INGOT_API HostView lend(const Array& a);
+[[nodiscard]] INGOT_API HostView lend(const Array& a);
 
 /// Reads the elements in place, as the other forms of `borrow` do.
-INGOT_API Array borrow(const HostView& view);
+[[nodiscard]] INGOT_API Array borrow(const HostView& view);
 
 /// A `cl_mem` that holds an array's elements in row-major order, from its start.
 struct DeviceView {
@@ -41,17 +41,17 @@ struct DeviceView {
 };
 
 /// Evaluates an array on an OpenCL device and hands out its buffer, which must not be written.
-INGOT_API DeviceView lend_buffer(const Array& a);
+[[nodiscard]] INGOT_API DeviceView lend_buffer(const Array& a);
 
 /// Reads a buffer of the device's context in place, and retains it. Ingot never writes to it.
 /// `owner` is held for as long, which a buffer from `lend_buffer` needs.
-INGOT_API Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype, Device device,
-                              std::shared_ptr<const void> owner = {});
+[[nodiscard]] INGOT_API Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype,
+                                            Device device, std::shared_ptr<const void> owner = {});
 
 /// The `cl_context` of an OpenCL device, which lives as long as the process.
-INGOT_API _cl_context* opencl_context(Device device);
+[[nodiscard]] INGOT_API _cl_context* opencl_context(Device device);
 
 /// Its in-order `cl_command_queue`. Commands put there are ordered with Ingot's own.
-INGOT_API _cl_command_queue* opencl_queue(Device device);
+[[nodiscard]] INGOT_API _cl_command_queue* opencl_queue(Device device);
 
 }  // namespace ingot

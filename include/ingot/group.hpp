@@ -18,8 +18,8 @@ class Bins {
   Bins(const Array& edges) : count_(edges.size() - 1), edges_(edges) {}
 
   /// The number of bins, and their edges if those were given.
-  dim_t count() const { return count_; }
-  const std::optional<Array>& edges() const { return edges_; }
+  [[nodiscard]] dim_t count() const { return count_; }
+  [[nodiscard]] const std::optional<Array>& edges() const { return edges_; }
 
  private:
   dim_t count_;
@@ -42,28 +42,33 @@ struct HistogramOptions {
 
 /// The i64 count in each bin, or the weight in the type that `sum` gives. A bin includes its lower
 /// edge, and the last its upper one too. NaN and values outside the edges are left out.
-INGOT_API Array histogram(const Array& a, const HistogramOptions& options = {});
+[[nodiscard]] INGOT_API Array histogram(const Array& a, const HistogramOptions& options = {});
 /// The same with only the bins given.
-Array histogram(const Array& a, std::integral auto bins) { return histogram(a, {.bins = bins}); }
+[[nodiscard]] Array histogram(const Array& a, std::integral auto bins) {
+  return histogram(a, {.bins = bins});
+}
 /// The edges that `histogram` uses. Those of equal bins are f64 for f64 and integer data, else f32.
-INGOT_API Array histogram_bin_edges(const Array& a, const HistogramOptions& options = {});
+[[nodiscard]] INGOT_API Array histogram_bin_edges(const Array& a,
+                                                  const HistogramOptions& options = {});
 
 /// How often each of 0 ... length - 1 occurs in `ids`; any other id throws. By default `length` is
 /// one more than the greatest id.
-INGOT_API Array bincount(const Array& ids, std::optional<dim_t> length = {});
+[[nodiscard]] INGOT_API Array bincount(const Array& ids, std::optional<dim_t> length = {});
 /// The sum of the `weights` of each id, which broadcast to `ids`.
-INGOT_API Array bincount(const Array& ids, std::optional<dim_t> length, const Array& weights);
+[[nodiscard]] INGOT_API Array bincount(const Array& ids, std::optional<dim_t> length,
+                                       const Array& weights);
 /// The same in NumPy's order of arguments.
-inline Array bincount(const Array& ids, const Array& weights, std::optional<dim_t> length = {}) {
+[[nodiscard]] inline Array bincount(const Array& ids, const Array& weights,
+                                    std::optional<dim_t> length = {}) {
   return bincount(ids, length, weights);
 }
 
 /// Row s of the result is the sum of the rows `a(i)` with `ids(i) == s`, in the type that `sum`
 /// gives. `ids` may span several leading axes of `a`, and is checked as by `bincount`.
-INGOT_API Array segment_sum(const Array& a, const Integers& ids,
-                            std::optional<dim_t> segments = {});
+[[nodiscard]] INGOT_API Array segment_sum(const Array& a, const Integers& ids,
+                                          std::optional<dim_t> segments = {});
 
 /// The exact sum rounded once. Slower than `sum`, but the same for every order of the elements.
-INGOT_API Array exact_sum(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array exact_sum(const Array& a, const ReduceOptions& options = {});
 
 }  // namespace ingot

@@ -1,19 +1,11 @@
 // The arguments of a slicing expression: a(i, {start, stop, step}, {}, newaxis, ellipsis).
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 
-#include "ingot/dtype.hpp"
+#include "ingot/shape.hpp"
 
 namespace ingot {
-namespace detail {
-
-/// `true` is a mask to NumPy, and not position 1.
-template <class T>
-concept Integer = std::integral<T> && !std::same_as<T, bool>;
-
-}  // namespace detail
 
 /// A place on an axis: an integer (negative ones count from the end), `end - k`, or `{}` for an
 /// open bound of a range, as in `{{}, {}, -1}`.
@@ -31,12 +23,16 @@ class Position {
   constexpr Position(Origin origin, dim_t value) : origin_(origin), value_(value) {}
 
   /// What it was made from.
-  constexpr Origin origin() const { return origin_; }
-  constexpr dim_t value() const { return value_; }
+  [[nodiscard]] constexpr Origin origin() const { return origin_; }
+  [[nodiscard]] constexpr dim_t value() const { return value_; }
 
   /// `k` places before or after, as in `end - 1`.
-  friend constexpr Position operator-(Position p, dim_t k) { return {p.origin_, p.value_ - k}; }
-  friend constexpr Position operator+(Position p, dim_t k) { return {p.origin_, p.value_ + k}; }
+  [[nodiscard]] friend constexpr Position operator-(Position p, dim_t k) {
+    return {p.origin_, p.value_ - k};
+  }
+  [[nodiscard]] friend constexpr Position operator+(Position p, dim_t k) {
+    return {p.origin_, p.value_ + k};
+  }
 
  private:
   Origin origin_ = Origin::open;
@@ -66,10 +62,10 @@ class Index {
   constexpr explicit Index(Kind kind) : kind_(kind) {}
 
   /// What it was made from. A single element is in `start`.
-  constexpr Kind kind() const { return kind_; }
-  constexpr Position start() const { return start_; }
-  constexpr Position stop() const { return stop_; }
-  constexpr dim_t step() const { return step_; }
+  [[nodiscard]] constexpr Kind kind() const { return kind_; }
+  [[nodiscard]] constexpr Position start() const { return start_; }
+  [[nodiscard]] constexpr Position stop() const { return stop_; }
+  [[nodiscard]] constexpr dim_t step() const { return step_; }
 
  private:
   Kind kind_ = Kind::range;

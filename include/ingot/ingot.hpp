@@ -3,6 +3,7 @@
 
 #include "ingot/array.hpp"
 #include "ingot/assemble.hpp"
+#include "ingot/bare_axis.hpp"
 #include "ingot/create.hpp"
 #include "ingot/data.hpp"
 #include "ingot/device.hpp"

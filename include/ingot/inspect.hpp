@@ -49,15 +49,15 @@ struct Plan {
   dim_t bytes_moved = 0;
 
   /// The kernels and their dependencies in the DOT language.
-  INGOT_API std::string graphviz() const;
+  [[nodiscard]] INGOT_API std::string graphviz() const;
 };
 
 /// Plans the evaluation of the arrays, and runs nothing.
-INGOT_API Plan explain(std::span<const Array> arrays);
-inline Plan explain(std::initializer_list<Array> arrays) {
+[[nodiscard]] INGOT_API Plan explain(std::span<const Array> arrays);
+[[nodiscard]] inline Plan explain(std::initializer_list<Array> arrays) {
   return explain(std::span(arrays.begin(), arrays.size()));
 }
-inline Plan explain(const Array& a) { return explain(std::span(&a, 1)); }
+[[nodiscard]] inline Plan explain(const Array& a) { return explain(std::span(&a, 1)); }
 
 /// A few lines per kernel.
 INGOT_API std::ostream& operator<<(std::ostream& out, const Plan& plan);
@@ -78,7 +78,7 @@ struct Stats {
 };
 
 /// The totals so far.
-INGOT_API Stats stats();
+[[nodiscard]] INGOT_API Stats stats();
 /// Lowers `peak_bytes` to `live_bytes`.
 INGOT_API void reset_peak_bytes();
 
@@ -96,6 +96,6 @@ struct LaunchRecord {
 };
 
 /// The latest 256 launches, newest last.
-INGOT_API std::vector<LaunchRecord> history();
+[[nodiscard]] INGOT_API std::vector<LaunchRecord> history();
 
 }  // namespace ingot

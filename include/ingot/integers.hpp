@@ -24,7 +24,9 @@ class Integers {
   Integers(T value) : values_(array(std::vector<T>{value}, Shape())), from_host_(true) {}
 
   /// C++ integers go to the device of the array that they are used with; an array stays put.
-  Array beside(const Array& a) const { return from_host_ ? values_.to(a.device()) : values_; }
+  [[nodiscard]] Array beside(const Array& a) const {
+    return from_host_ ? values_.to(a.device()) : values_;
+  }
 
  private:
   Array values_;

@@ -10,61 +10,61 @@
 namespace ingot {
 
 /// e^a, 2^a and e^a - 1, within 1 ulp.
-INGOT_API Array exp(const Array& a);
-INGOT_API Array exp2(const Array& a);
-INGOT_API Array expm1(const Array& a);
+[[nodiscard]] INGOT_API Array exp(const Array& a);
+[[nodiscard]] INGOT_API Array exp2(const Array& a);
+[[nodiscard]] INGOT_API Array expm1(const Array& a);
 
 /// Logarithms to the bases e, 2 and 10, and log(1 + a), within 1 ulp.
-INGOT_API Array log(const Array& a);
-INGOT_API Array log2(const Array& a);
-INGOT_API Array log10(const Array& a);
-INGOT_API Array log1p(const Array& a);
+[[nodiscard]] INGOT_API Array log(const Array& a);
+[[nodiscard]] INGOT_API Array log2(const Array& a);
+[[nodiscard]] INGOT_API Array log10(const Array& a);
+[[nodiscard]] INGOT_API Array log1p(const Array& a);
 
 /// a^b within 1 ulp. Integers stay integers and wrap. With them a negative C++ number as `b` throws
 /// UsageError, and a negative element gives the truncated value: 0 unless `a` is 1 or -1.
-INGOT_API Array pow(const Operand& a, const Operand& b);
+[[nodiscard]] INGOT_API Array pow(const Operand& a, const Operand& b);
 /// The real cube root, within 1 ulp.
-INGOT_API Array cbrt(const Array& a);
+[[nodiscard]] INGOT_API Array cbrt(const Array& a);
 /// 1 / sqrt(a), within 1.5 ulp.
-INGOT_API Array rsqrt(const Array& a);
+[[nodiscard]] INGOT_API Array rsqrt(const Array& a);
 /// sqrt(a^2 + b^2) within 1 ulp, without overflow or underflow on the way.
-INGOT_API Array hypot(const Operand& a, const Operand& b);
+[[nodiscard]] INGOT_API Array hypot(const Operand& a, const Operand& b);
 
 /// Of an angle in radians, within 1 ulp however large it is.
-INGOT_API Array sin(const Array& a);
-INGOT_API Array cos(const Array& a);
-INGOT_API Array tan(const Array& a);
+[[nodiscard]] INGOT_API Array sin(const Array& a);
+[[nodiscard]] INGOT_API Array cos(const Array& a);
+[[nodiscard]] INGOT_API Array tan(const Array& a);
 
 /// Angles in radians, within 1.5 ulp.
-INGOT_API Array asin(const Array& a);
-INGOT_API Array acos(const Array& a);
-INGOT_API Array atan(const Array& a);
+[[nodiscard]] INGOT_API Array asin(const Array& a);
+[[nodiscard]] INGOT_API Array acos(const Array& a);
+[[nodiscard]] INGOT_API Array atan(const Array& a);
 /// The angle of the point (x, y), in [-pi, pi], within 1.5 ulp.
-INGOT_API Array atan2(const Operand& y, const Operand& x);
+[[nodiscard]] INGOT_API Array atan2(const Operand& y, const Operand& x);
 
 /// The hyperbolic functions and their inverses, within 1.5 ulp.
-INGOT_API Array sinh(const Array& a);
-INGOT_API Array cosh(const Array& a);
-INGOT_API Array tanh(const Array& a);
-INGOT_API Array asinh(const Array& a);
-INGOT_API Array acosh(const Array& a);
-INGOT_API Array atanh(const Array& a);
+[[nodiscard]] INGOT_API Array sinh(const Array& a);
+[[nodiscard]] INGOT_API Array cosh(const Array& a);
+[[nodiscard]] INGOT_API Array tanh(const Array& a);
+[[nodiscard]] INGOT_API Array asinh(const Array& a);
+[[nodiscard]] INGOT_API Array acosh(const Array& a);
+[[nodiscard]] INGOT_API Array atanh(const Array& a);
 
 /// The error function, within 1.5 ulp.
-INGOT_API Array erf(const Array& a);
+[[nodiscard]] INGOT_API Array erf(const Array& a);
 /// 1 - erf(a), and the inverse of erf, within 3 ulp.
-INGOT_API Array erfc(const Array& a);
-INGOT_API Array erfinv(const Array& a);
+[[nodiscard]] INGOT_API Array erfc(const Array& a);
+[[nodiscard]] INGOT_API Array erfinv(const Array& a);
 
 /// log|gamma(a)|: within 3 ulp for positive `a`, else within 8 ulp of the result or of 1, whichever
 /// is larger.
-INGOT_API Array lgamma(const Array& a);
+[[nodiscard]] INGOT_API Array lgamma(const Array& a);
 /// The gamma function, within 8 ulp.
-INGOT_API Array tgamma(const Array& a);
+[[nodiscard]] INGOT_API Array tgamma(const Array& a);
 
 /// 1 / (1 + e^-a), within 3 ulp.
-INGOT_API Array sigmoid(const Array& a);
+[[nodiscard]] INGOT_API Array sigmoid(const Array& a);
 /// log(e^a + e^b) without overflow, within 8 ulp of the result or of 1, whichever is larger.
-INGOT_API Array logaddexp(const Operand& a, const Operand& b);
+[[nodiscard]] INGOT_API Array logaddexp(const Operand& a, const Operand& b);
 
 }  // namespace ingot

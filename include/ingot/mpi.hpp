@@ -43,9 +43,9 @@ class Team {
   INGOT_API ~Team();
 
   /// This process's number, from 0 to `size() - 1`.
-  INGOT_API int rank() const;
+  [[nodiscard]] INGOT_API int rank() const;
   /// The number of ranks.
-  INGOT_API int size() const;
+  [[nodiscard]] INGOT_API int size() const;
 
   /// Runs `body` on every rank and gives its result. All that it evaluates or saves on this thread
   /// is shared by the ranks, and an exception from it on any rank is thrown on all.
@@ -87,7 +87,7 @@ class Team {
   INGOT_API Rows own_rows(const Array& a, const RunOptions& run = {});
 
   /// A bar that rank 0 draws if its stderr, or that of the mpirun beside it, is a terminal.
-  INGOT_API std::function<void(Progress)> progress_bar(std::string label = {}) const;
+  [[nodiscard]] INGOT_API std::function<void(Progress)> progress_bar(std::string label = {}) const;
 
  private:
   INGOT_API void run_together(const std::function<void()>& body);

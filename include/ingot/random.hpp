@@ -16,9 +16,9 @@ class Generator {
   explicit Generator(std::uint64_t seed, std::uint64_t offset = 0) : seed_(seed), offset_(offset) {}
 
   /// Which stream this is.
-  std::uint64_t seed() const { return seed_; }
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
   /// The position at which the next draw starts.
-  std::uint64_t offset() const { return offset_; }
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
   /// Moves on as a draw of `count` elements would.
   void skip(std::uint64_t count) { offset_ += count; }
 

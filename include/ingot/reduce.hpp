@@ -34,37 +34,37 @@ struct ReduceOptions {
 };
 
 /// The compensated sum. Integers and booleans give i64, or u64 if unsigned.
-INGOT_API Array sum(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array sum(const Array& a, const ReduceOptions& options = {});
 /// The product, with no overflow or underflow on the way. Types are as for `sum`.
-INGOT_API Array prod(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array prod(const Array& a, const ReduceOptions& options = {});
 /// Within 2 ulp at any length. Integers and booleans give f64.
-INGOT_API Array mean(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array mean(const Array& a, const ReduceOptions& options = {});
 /// The variance and its root, as accurate also under a large offset.
-INGOT_API Array var(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array stddev(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array var(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array stddev(const Array& a, const ReduceOptions& options = {});
 /// The root of the sum of squares, with no overflow or underflow on the way.
-INGOT_API Array norm(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array norm(const Array& a, const ReduceOptions& options = {});
 /// The sum of the exact products along the last axis of both; the other axes broadcast.
-INGOT_API Array dot(const Array& a, const Array& b);
+[[nodiscard]] INGOT_API Array dot(const Array& a, const Array& b);
 
 /// These propagate NaN, and throw UsageError if there is nothing to choose from.
-INGOT_API Array min(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array max(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array min(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array max(const Array& a, const ReduceOptions& options = {});
 /// The row-major position of the first NaN, else of the first extreme, among the reduced axes.
-INGOT_API Array argmin(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array argmax(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array argmin(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array argmax(const Array& a, const ReduceOptions& options = {});
 
 /// Whether all, whether any, and how many elements are not zero.
-INGOT_API Array all(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array any(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array count_nonzero(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array all(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array any(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array count_nonzero(const Array& a, const ReduceOptions& options = {});
 
 /// The same as their namesakes, over the elements that are not NaN.
-INGOT_API Array nansum(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array nanmean(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array nanvar(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array nanstd(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array nanmin(const Array& a, const ReduceOptions& options = {});
-INGOT_API Array nanmax(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array nansum(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array nanmean(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array nanvar(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array nanstd(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array nanmin(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array nanmax(const Array& a, const ReduceOptions& options = {});
 
 }  // namespace ingot

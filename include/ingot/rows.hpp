@@ -17,21 +17,21 @@ struct SoftmaxOptions {
 
 /// exp(a) / sum(exp(a)), without overflow. An element of -inf gives 0; a row of nothing else, or
 /// with +inf or NaN in it, gives NaN.
-INGOT_API Array softmax(const Array& a, const SoftmaxOptions& options = {});
+[[nodiscard]] INGOT_API Array softmax(const Array& a, const SoftmaxOptions& options = {});
 /// The same with only the axis given.
-Array softmax(const Array& a, std::integral auto axis) {
+[[nodiscard]] Array softmax(const Array& a, std::integral auto axis) {
   return softmax(a, {.axis = static_cast<dim_t>(axis)});
 }
 
 /// a - logsumexp(a), accurate also where one element dominates its row.
-INGOT_API Array log_softmax(const Array& a, const SoftmaxOptions& options = {});
+[[nodiscard]] INGOT_API Array log_softmax(const Array& a, const SoftmaxOptions& options = {});
 /// The same with only the axis given.
-Array log_softmax(const Array& a, std::integral auto axis) {
+[[nodiscard]] Array log_softmax(const Array& a, std::integral auto axis) {
   return log_softmax(a, {.axis = static_cast<dim_t>(axis)});
 }
 
 /// log(sum(exp(a))), without overflow; by default over all axes. No elements give -inf.
-INGOT_API Array logsumexp(const Array& a, const ReduceOptions& options = {});
+[[nodiscard]] INGOT_API Array logsumexp(const Array& a, const ReduceOptions& options = {});
 
 /// What is added to the mean square or variance unless another value is given.
 inline constexpr double default_norm_eps = 1e-5;
@@ -49,22 +49,24 @@ struct NormOptions {
 };
 
 /// a / sqrt(mean(a * a) + eps), where the squares neither overflow nor underflow.
-INGOT_API Array rms_norm(const Array& a, const NormOptions& options = {});
+[[nodiscard]] INGOT_API Array rms_norm(const Array& a, const NormOptions& options = {});
 /// The same over the last axis, with positional arguments.
-Array rms_norm(const Array& a, std::floating_point auto eps) { return rms_norm(a, {.eps = eps}); }
-Array rms_norm(const Array& a, const std::derived_from<Array> auto& weight,
-               double eps = default_norm_eps) {
+[[nodiscard]] Array rms_norm(const Array& a, std::floating_point auto eps) {
+  return rms_norm(a, {.eps = eps});
+}
+[[nodiscard]] Array rms_norm(const Array& a, const std::derived_from<Array> auto& weight,
+                             double eps = default_norm_eps) {
   return rms_norm(a, {.eps = eps, .weight = weight});
 }
 
 /// (a - mean(a)) / sqrt(var(a) + eps), accurate also under a large offset.
-INGOT_API Array layer_norm(const Array& a, const NormOptions& options = {});
+[[nodiscard]] INGOT_API Array layer_norm(const Array& a, const NormOptions& options = {});
 /// The same over the last axis, with positional arguments.
-Array layer_norm(const Array& a, std::floating_point auto eps) {
+[[nodiscard]] Array layer_norm(const Array& a, std::floating_point auto eps) {
   return layer_norm(a, {.eps = eps});
 }
-inline Array layer_norm(const Array& a, const Array& weight, const Array& bias,
-                        double eps = default_norm_eps) {
+[[nodiscard]] inline Array layer_norm(const Array& a, const Array& weight, const Array& bias,
+                                      double eps = default_norm_eps) {
   return layer_norm(a, {.eps = eps, .weight = weight, .bias = bias});
 }
 

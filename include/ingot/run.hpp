@@ -27,6 +27,6 @@ struct RunOptions {
 };
 
 /// A callback that draws a bar with the rate and the time left on stderr, if that is a terminal.
-INGOT_API std::function<void(Progress)> progress_bar(std::string label = {});
+[[nodiscard]] INGOT_API std::function<void(Progress)> progress_bar(std::string label = {});
 
 }  // namespace ingot

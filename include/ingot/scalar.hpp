@@ -31,9 +31,9 @@ class Scalar {
   }
 
   /// `boolean`, `f32`, `f64`, `i64`, or `u64` for an integer above the range of `i64`.
-  constexpr DType dtype() const { return dtype_; }
+  [[nodiscard]] constexpr DType dtype() const { return dtype_; }
   /// The value's representation in that type.
-  constexpr std::uint64_t bits() const { return bits_; }
+  [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
 
  private:
   DType dtype_{};

@@ -16,10 +16,10 @@ struct ScanOptions {
 };
 
 /// Compensated running sums, and running products. Types are as for `sum`.
-INGOT_API Array cumsum(const Array& a, const ScanOptions& options = {});
-INGOT_API Array cumprod(const Array& a, const ScanOptions& options = {});
+[[nodiscard]] INGOT_API Array cumsum(const Array& a, const ScanOptions& options = {});
+[[nodiscard]] INGOT_API Array cumprod(const Array& a, const ScanOptions& options = {});
 /// Running extremes. Everything from a NaN on is NaN.
-INGOT_API Array cummax(const Array& a, const ScanOptions& options = {});
-INGOT_API Array cummin(const Array& a, const ScanOptions& options = {});
+[[nodiscard]] INGOT_API Array cummax(const Array& a, const ScanOptions& options = {});
+[[nodiscard]] INGOT_API Array cummin(const Array& a, const ScanOptions& options = {});
 
 }  // namespace ingot

@@ -19,6 +19,10 @@ inline constexpr dim_t max_rank = 16;
 
 namespace detail {
 
+/// `true` is a mask to NumPy, and not position 1.
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
 /// Any integer in braces, where a `std::size_t` would otherwise be a narrowing error.
 struct Extent {
   template <std::convertible_to<dim_t> T>
@@ -45,17 +49,22 @@ class INGOT_API Shape {
   Shape(std::initializer_list<detail::Extent> extents);
   Shape(const std::vector<dim_t>& extents) : Shape(std::span(extents)) {}
   explicit Shape(std::span<const dim_t> extents);
+  /// One axis, as in `zeros(10)`.
+  template <detail::Integer T>
+  Shape(T extent) : Shape() {
+    push_back(static_cast<dim_t>(extent));
+  }
 
   /// The number of axes.
-  dim_t size() const { return rank_; }
+  [[nodiscard]] dim_t size() const { return rank_; }
   /// Whether there is no axis.
-  bool empty() const { return rank_ == 0; }
+  [[nodiscard]] bool empty() const { return rank_ == 0; }
   /// The extent of an axis in [-size(), size()); negative ones count from the end.
-  dim_t operator[](dim_t axis) const { return extents_[place(axis)]; }
+  [[nodiscard]] dim_t operator[](dim_t axis) const { return extents_[place(axis)]; }
   dim_t& operator[](dim_t axis) { return extents_[place(axis)]; }
   /// The extents, first axis first.
-  const dim_t* begin() const { return extents_.data(); }
-  const dim_t* end() const { return extents_.data() + rank_; }
+  [[nodiscard]] const dim_t* begin() const { return extents_.data(); }
+  [[nodiscard]] const dim_t* end() const { return extents_.data() + rank_; }
   /// Adds a last axis.
   void push_back(dim_t extent) {
     if (rank_ == max_rank) reject_rank(rank_ + 1);
@@ -63,7 +72,7 @@ class INGOT_API Shape {
   }
 
   /// Whether the ranks and all extents agree.
-  bool operator==(const Shape& other) const {
+  [[nodiscard]] bool operator==(const Shape& other) const {
     if (rank_ != other.rank_) return false;
     for (dim_t axis = 0; axis < rank_; ++axis) {
       if ((*this)[axis] != other[axis]) return false;
@@ -107,8 +116,8 @@ class Axes {
   Axes(const std::vector<dim_t>& axes) : list_(axes), all_(false) {}
 
   /// Whether it means every axis, and if not, which.
-  bool all() const { return all_; }
-  const Shape& list() const { return list_; }
+  [[nodiscard]] bool all() const { return all_; }
+  [[nodiscard]] const Shape& list() const { return list_; }
 
  private:
   Shape list_;

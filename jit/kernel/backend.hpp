@@ -1,6 +1,7 @@
 // What the runtime asks of a device: memory, and launches of kernels.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -21,6 +22,9 @@ class Memory {
   /// Null unless the device is the CPU.
   std::byte* host() const { return host_; }
   dim_t bytes() const { return bytes_; }
+
+  /// The fork generation in which a kernel is writing over an array's elements here, or -1.
+  std::atomic<int> overwritten_in{-1};
 
  private:
   std::byte* host_;

@@ -41,7 +41,10 @@ class Draft {
   }
 
   Node* operator->() const { return node_.get(); }
-  Array done() { return detail::Internals::adopt(std::move(node_)); }
+  Array done() {
+    if (has_provenance_) node_->provenance = derived_provenance(*node_);
+    return detail::Internals::adopt(std::move(node_));
+  }
 
   // A device may lack f64, which a constant should not ask of it unless the array does.
   void narrow_word() {
@@ -69,13 +72,11 @@ class Draft {
       plan::pass_record_on(operand, is_finish ? node_.get() : nullptr);
     }
     if (operand.reads_source.load(relaxed)) node_->reads_source.store(true, relaxed);
-    if (const dim_t from = operand.chosen_from.load(relaxed);
-        from > 0 && !node_->shape.empty() && node_->shape[0] == operand.shape[0]) {
-      node_->chosen_from.store(from, relaxed);
-    }
+    has_provenance_ |= operand.provenance != nullptr;
   }
 
   NodeRef node_;
+  bool has_provenance_ = false;
 };
 
 Array strided_node(std::string_view name, Kind kind, const Shape& shape, const Strided& strided,
@@ -200,10 +201,9 @@ Array bins(dim_t length, std::span<const Array> pairs) {
 }
 
 Array compact(const Array& keep, const Array& values, dim_t count) {
-  Draft draft("compress", {.kind = Kind::compact}, {count}, values.dtype(),
-              std::array{keep, values});
-  draft->chosen_from = keep.size();
-  return draft.done();
+  return Draft("compress", {.kind = Kind::compact}, {count}, values.dtype(),
+               std::array{keep, values})
+      .done();
 }
 
 Array twin_of(const Entry& entry, std::uint64_t word, std::span<const Array> operands,

@@ -9,6 +9,7 @@
 
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/pins.hpp"
+#include "runtime/graph/provenance.hpp"
 
 namespace ingot::graph {
 
@@ -39,6 +40,13 @@ struct Recipe {
   Kind kind = Kind::undefined;
   DType word_dtype{};  // of a constant's word
   std::uint16_t operand_count = 0;
+};
+
+/// A thread that claims nodes to compute them. In a progress callback it may wait for another.
+struct Claimant {
+  const Claimant* waits_for = nullptr;
+  /// How often waiters had been woken by then. After one more time, the wait is over.
+  int waiting_since = 0;
 };
 
 class Node final {
@@ -87,8 +95,8 @@ class Node final {
   std::atomic<bool> spared{false};
   /// Whether it was built on a source. That may since have been stored.
   std::atomic<bool> reads_source{false};
-  /// If its first axis runs over the elements that a mask chose, the size of that mask; else 0.
-  std::atomic<dim_t> chosen_from{0};
+  /// Set before the node is shared.
+  Provenance provenance;
 
   // Once the node is shared, the rest is guarded by graph_mutex().
   Recipe recipe;
@@ -100,6 +108,7 @@ class Node final {
   bool reached = false;
   /// The fork generation in which a thread is computing it, or -1.
   int claim = -1;
+  const Claimant* claimant = nullptr;
   // Scratch for a walk, which has seen the node if `visit` is its number.
   std::uint64_t visit = 0;
   dim_t inner_references = 0;

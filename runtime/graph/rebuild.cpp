@@ -27,7 +27,7 @@ Array rebuilt_on(const Array& a, Device target) {
     for (const std::size_t operand : entry.operands) operands.push_back(twins[operand]);
     twins.push_back(twin_of(entry, snapshot.word(id), operands, target));
   }
-  return twins.back();
+  return std::move(twins.back());
 }
 
 Array storable(const Array& a) { return kind_of(node_of(a)) == Kind::view ? copy_of(a) : a; }

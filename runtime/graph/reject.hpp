@@ -25,6 +25,17 @@ std::string to_text(const Shape& shape);
 std::string to_text(Scalar value);
 std::string to_text(Device device);
 
+/// Runs `body`, and has a ResourceError from it name the operation and the array.
+template <class Body>
+auto naming_array(std::string_view operation, const Shape& shape, DType dtype, Body body) {
+  try {
+    return body();
+  } catch (const ResourceError& error) {
+    throw ResourceError(fmt::format("{}: for an array of type {} and shape {}: {}", operation,
+                                    name_of(dtype), to_text(shape), error.what()));
+  }
+}
+
 template <class T>
 struct TextFormatter : fmt::formatter<std::string_view> {
   auto format(const T& value, fmt::format_context& context) const {

@@ -6,6 +6,8 @@
 #include "ingot/error.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
+#include "jit/support/per_thread.hpp"
+#include "runtime/graph/reject.hpp"
 
 namespace ingot::graph {
 namespace {
@@ -32,6 +34,24 @@ void wake_waiters() {
 }
 
 thread_local bool inside_callback = false;
+
+constinit thread_local Claimant this_thread;
+
+// Whether `owner` is this thread, or waits for it through a chain of progress callbacks.
+bool waits_for_this_thread(const Claimant* owner) {
+  while (owner != &this_thread && owner->waits_for != nullptr && owner->waiting_since == wake_ups)
+    owner = owner->waits_for;
+  return owner == &this_thread;
+}
+
+void require_intact(const Node& node, int generation) {
+  if (node.memory == nullptr) return;
+  if (const int writer = node.memory->overwritten_in; writer < 0 || writer == generation) return;
+  throw ResourceError(fmt::format(
+      "eval: an array of type {} and shape {} is lost in this child process, since another thread "
+      "was writing it in place during the fork; fork while no thread evaluates it",
+      node.dtype, node.shape));
+}
 
 // What follows the recipe in a node's part of the key. Fields are a byte each, in one word.
 struct Header {
@@ -69,26 +89,38 @@ void sort_by_sequence(std::pmr::vector<Node*>& nodes) {
 
 }  // namespace
 
+Snapshot::Arena::Arena() {
+  if (auto* const spare = per_thread<std::unique_ptr<Block>>()) block = std::move(*spare);
+  if (block == nullptr) block = std::make_unique_for_overwrite<Block>();
+}
+
+Snapshot::Arena::~Arena() {
+  if (auto* const spare = per_thread<std::unique_ptr<Block>>()) *spare = std::move(block);
+}
+
 Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt,
                    const std::stop_token& stop)
     : salt_words_(salt.size()) {
   std::pmr::vector<Node*> nodes(&resource_);
   nodes.reserve(32);
   std::unique_lock lock(graph_mutex());
-  while (!collect(roots, nodes)) {
-    if (inside_callback) {
-      throw UsageError("eval: a progress callback asked for an array that is being evaluated");
+  while (const Claimant* const owner = collect(roots, nodes)) {
+    if (waits_for_this_thread(owner)) {
+      throw UsageError(
+          "eval: a progress callback asked for an array whose evaluation waits for that callback");
     }
     anyone_waits = true;
     const int seen = wake_ups;
+    this_thread = {owner, seen};
     lock.unlock();
     {
       const std::stop_callback on_stop(stop, &wake_all);
       wake_ups.wait(seen);
     }
+    lock.lock();
+    this_thread = {};
     if (stop.stop_requested())
       throw Cancelled("the evaluation was stopped while it waited for another");
-    lock.lock();
   }
   sort_by_sequence(nodes);
   std::size_t words = salt.size();
@@ -110,6 +142,7 @@ Snapshot::Snapshot(std::span<Node* const> roots, std::span<const dim_t> salt,
     if (pending) {
       node->retain();
       node->claim = generation;
+      node->claimant = &this_thread;
     }
     slots_.emplace_back(NodeRef(pending ? node : nullptr), node->memory, node->word, pending);
   }
@@ -122,7 +155,7 @@ Snapshot::~Snapshot() {
   wake_waiters();
 }
 
-bool Snapshot::collect(std::span<Node* const> roots, std::pmr::vector<Node*>& nodes) {
+const Claimant* Snapshot::collect(std::span<Node* const> roots, std::pmr::vector<Node*>& nodes) {
   const std::uint64_t walk = ++walks;
   const auto meet = [&](Node* node) {
     if (std::exchange(node->visit, walk) != walk) {
@@ -135,13 +168,14 @@ bool Snapshot::collect(std::span<Node* const> roots, std::pmr::vector<Node*>& no
   const int generation = fork_generation();
   for (std::size_t next = 0; next < nodes.size();) {
     const Node& node = *nodes[next++];
-    if (node.claim == generation) return false;
+    if (node.claim == generation) return node.claimant;
+    require_intact(node, generation);
     for (Node* operand : std::span(node.operands).first(node.recipe.operand_count)) {
       meet(operand);
       ++operand->inner_references;
     }
   }
-  return true;
+  return nullptr;
 }
 
 dim_t* Snapshot::encode(const Node& node, bool root, dim_t* next) {

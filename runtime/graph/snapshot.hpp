@@ -87,19 +87,29 @@ class Snapshot {
     bool reached = false;
   };
 
-  bool collect(std::span<Node* const> roots, std::pmr::vector<Node*>& nodes);
+  /// Memory that each thread passes on from one snapshot to its next. Stacks can be small.
+  struct Arena {
+    using Block = std::array<std::byte, 16384>;
+
+    Arena();
+    ~Arena();
+
+    std::unique_ptr<Block> block;
+  };
+
+  /// Lists the nodes, unless one is claimed: then it gives the thread to wait for.
+  const Claimant* collect(std::span<Node* const> roots, std::pmr::vector<Node*>& nodes);
   static dim_t* encode(const Node& node, bool root, dim_t* next);
   static void unclaim(Slot& slot);
 
-  std::array<std::byte, 16384> arena_;
-  std::pmr::monotonic_buffer_resource resource_{arena_.data(), arena_.size()};
+  Arena arena_;
+  std::pmr::monotonic_buffer_resource resource_{arena_.block->data(), arena_.block->size()};
   std::pmr::vector<Slot> slots_{&resource_};
   std::span<dim_t> key_;
   std::size_t salt_words_;
 };
 
-/// Surrounds user code that an evaluation calls. A snapshot taken there throws UsageError rather
-/// than wait for claims, which may be its own thread's.
+/// Surrounds user code that an evaluation calls, where no evaluation may start unasked.
 class CallbackScope {
  public:
   CallbackScope();

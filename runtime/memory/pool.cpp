@@ -9,6 +9,7 @@
 
 #include "ingot/error.hpp"
 #include "ingot/settings.hpp"
+#include "jit/support/bytes_text.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
 #include "jit/support/machine_memory.hpp"
@@ -37,8 +38,7 @@ dim_t size_class(dim_t bytes) {
 }
 
 [[noreturn]] void refuse(dim_t bytes, std::string_view reason) {
-  throw ResourceError(fmt::format("cannot allocate {} bytes ({:.3g} GiB) of memory: {}", bytes,
-                                  static_cast<double>(bytes) / 0x1p30, reason));
+  throw ResourceError(fmt::format("cannot allocate {} of memory: {}", bytes_text(bytes), reason));
 }
 
 Block map_block(dim_t bytes) {
@@ -74,9 +74,9 @@ class Pool {
     const dim_t limit = memory_limit();
     const std::lock_guard lock(mutex_);
     if (bytes > limit - used()) {
-      refuse(bytes, fmt::format("the limit (INGOT_MEMORY_LIMIT, or the machine's memory) is {} "
-                                "bytes, and arrays already take {}",
-                                limit, used()));
+      refuse(bytes, fmt::format("the limit (INGOT_MEMORY_LIMIT, or the machine's memory) is {}, "
+                                "and arrays already take {}; free some, or raise the limit",
+                                bytes_text(limit), bytes_text(used())));
     }
     spare_allowance_ = std::min(limit / 4, most_spare_bytes);
     const dim_t wanted = size_class(bytes);
@@ -118,7 +118,8 @@ class Pool {
     if (block.start != nullptr) return block;
     trim(0);
     block = map_block(bytes);
-    if (block.start == nullptr) refuse(touched, "the system refused");
+    if (block.start == nullptr)
+      refuse(touched, "the system refused; free other arrays, or set a lower INGOT_MEMORY_LIMIT");
     return block;
   }
 
@@ -165,7 +166,9 @@ dim_t used() { return pool().used(); }
 void require_available(dim_t bytes) {
   if (bytes < least_checked_bytes) return;
   if (const dim_t available = available_memory(); bytes > available) {
-    refuse(bytes, fmt::format("the machine has only {} bytes available", available));
+    refuse(bytes,
+           fmt::format("the machine has only {} available; work on slices, or free other memory",
+                       bytes_text(available)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/provenance.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/storing.hpp"
@@ -87,7 +88,7 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
   if (parts.size() == 1) return parts[0].values;
   if (axis + 1 == shape.size() && shape[axis] == std::ssize(parts) &&
       shape[axis] <= most_interleaved) {
-    return interleave(parts, shape, axis);
+    return graph::assembled_from(interleave(parts, shape, axis), arrays);
   }
   if (ops::too_large_to_assemble(shape, dtype, arrays)) return join_lazily(parts, shape, axis);
   Array joined = graph::undefined(shape, dtype, device);

@@ -14,16 +14,27 @@ namespace ingot {
 namespace {
 
 // As in NumPy, the right side may have extra leading axes of extent 1.
-Array right_side(std::string_view operation, const Operand& x, const Array& target,
-                 const Shape& shape) {
+Array with_rank_at_most(const Array& x, dim_t rank) {
+  const Shape& given = graph::node_of(x).shape;
+  const dim_t* first = given.begin();
+  while (given.end() - first > rank && *first == 1) ++first;
+  return reshape(x, Shape(std::span(first, given.end())));
+}
+
+bool broadcasts_to(const Array& x, const Shape& shape) {
+  for (dim_t axis = 1; axis <= x.ndim(); ++axis) {
+    if (x.dim(-axis) != 1 && (axis > shape.size() || x.dim(-axis) != shape[-axis])) return false;
+  }
+  return true;
+}
+
+Array conformed(std::string_view operation, const Operand& x, const Array& target,
+                const Shape& shape) {
   if (ops::scalar_of(x)) return ops::conform(operation, x, target.dtype(), shape, target.device());
   Array value = ops::array_of(x);
-  const Shape& given = graph::node_of(value).shape;
-  if (given == shape && value.dtype() == target.dtype()) return value;
-  const dim_t* first = given.begin();
-  while (given.end() - first > shape.size() && *first == 1) ++first;
-  return ops::conform(operation, reshape(value, Shape(std::span(first, given.end()))),
-                      target.dtype(), shape, target.device());
+  if (graph::node_of(value).shape == shape && value.dtype() == target.dtype()) return value;
+  return ops::conform(operation, with_rank_at_most(value, shape.size()), target.dtype(), shape,
+                      target.device());
 }
 
 int kind_rank(DType dtype) {
@@ -58,22 +69,32 @@ Array spread(const Array& mask, const Array& a) {
   return broadcast_to(reshape(mask, padded), shape);
 }
 
-// Whether x is like a(mask), and would mean something else if it were broadcast to a.
-bool has_value_per_choice(const Array& x, const Array& mask, const Array& a) {
-  if (x.ndim() != a.ndim() - mask.ndim() + 1 || x.dim(0) == 1) return false;
-  if (mask.ndim() == 1 && x.dim(0) == mask.size()) return false;
-  return x.dim(0) == 0 || graph::node_of(x).chosen_from == mask.size();
+// The shape of a(mask). This evaluates the mask.
+Shape chosen_shape(const Array& mask, const Array& a) {
+  Shape chosen{count_nonzero(mask).item<dim_t>()};
+  for (dim_t axis = mask.ndim(); axis < a.ndim(); ++axis) chosen.push_back(a.dim(axis));
+  return chosen;
 }
 
-// Moves the k-th value to where the mask is true for the k-th time.
-Array at_choices(const Array& x, const Array& mask) {
-  const auto count = count_nonzero(mask).item<dim_t>();
-  if (x.dim(0) != count) {
-    reject("masked assignment", "expected a value for each of {} chosen elements, got shape {}",
-           count, x.shape());
-  }
-  if (count == 0) return graph::constant(0, {}, x.dtype(), x.device());
-  return take(x, reshape(maximum(cumsum(mask) - 1, 0), mask.shape()), 0);
+// Moves the k-th row of x, which broadcasts to `chosen`, to where the mask is true for the k-th
+// time. The result broadcasts to the masked array.
+Array at_choices(const Array& x, const Array& mask, const Shape& chosen) {
+  if (chosen[0] == 0) return graph::constant(0, {}, x.dtype(), x.device());
+  Array rows = with_rank_at_most(x, chosen.size());
+  if (rows.ndim() < chosen.size()) return rows;
+  if (rows.dim(0) == 1) return rows(0);
+  return take(rows, reshape(maximum(cumsum(mask) - 1, 0), mask.shape()), 0);
+}
+
+// If x would mean something else as a value per chosen element, the selection that it came from.
+const graph::Selection* rival_reading(const Array& rows, const Array& mask, const Array& a) {
+  if (mask.ndim() < 2 || rows.ndim() != a.ndim() - mask.ndim() + 1 || rows.dim(0) == 1)
+    return nullptr;
+  return graph::first_axis_selection(rows, mask.size());
+}
+
+void write_where(Array& a, const Array& mask, const Array& values) {
+  a = graph::written_back(where(spread(mask, a), values, a));
 }
 
 }  // namespace
@@ -81,7 +102,8 @@ Array at_choices(const Array& x, const Array& mask) {
 void Slice::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
   const graph::Strided region{extents_, strides_, offset_};
-  parent = graph::update(parent, region, right_side("assignment", x, parent, region.shape));
+  parent = graph::written_back(
+      graph::update(parent, region, conformed("assignment", x, parent, region.shape)));
 }
 
 void Slice::operator=(const Slice& x) && { std::move(*this) = Operand(x); }
@@ -90,49 +112,66 @@ Masked::Masked(Array& parent, const Array& mask) : parent_(parent), value_(paren
   spread(mask, parent);
 }
 
-Operand Masked::whole(const Operand& x, Array& holder) const {
-  if (ops::scalar_of(x)) return x;
+// The array x as one that broadcasts to the parent.
+Array Masked::right_side(const Operand& x) const {
   if (x.masked_ != nullptr && &graph::node_of(x.masked_->mask_) == &graph::node_of(mask_) &&
       x.masked_->value_.ndim() == value_.ndim()) {
     return x.masked_->value_;
   }
-  const Array given = ops::array_of(x);
-  // Constructed in place: assigning would mark the value as a loop's variable.
-  std::construct_at(&holder,
-                    has_value_per_choice(given, mask_, value_) ? at_choices(given, mask_) : given);
-  return holder;
+  Array given = ops::array_of(x);
+  const Array rows = with_rank_at_most(given, value_.ndim() - mask_.ndim() + 1);
+  const bool broadcasts = broadcasts_to(given, value_.shape());
+  const graph::Selection* const rival = rival_reading(rows, mask_, value_);
+  if (broadcasts && rival == nullptr) return given;
+  const Shape chosen = chosen_shape(mask_, value_);
+  if (broadcasts_to(rows, chosen)) return at_choices(rows, mask_, chosen);
+  // All that another mask chose is a list of the wrong length, even if it happens to broadcast.
+  if (broadcasts && rival->count != rows.dim(0)) return given;
+  reject("masked assignment",
+         "expected a value for each of {} chosen elements, in shape {}{}, got shape {}", chosen[0],
+         chosen,
+         broadcasts ? "" : fmt::format(", or a shape that broadcasts to {}", value_.shape()),
+         given.shape());
 }
 
 void Masked::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
-  Array holder;
-  // NumPy would take any list of one value per chosen element, so the message says what is meant.
-  const Array values = right_side("masked assignment, which is where(mask, x, a)", whole(x, holder),
-                                  parent, parent.shape());
-  parent = where(spread(mask_, parent), values, parent);
+  write_where(parent, mask_,
+              conformed("masked assignment", ops::scalar_of(x) ? x : Operand(right_side(x)), parent,
+                        parent.shape()));
 }
 
 void Masked::operator=(const Masked& x) && { std::move(*this) = Operand(x); }
 
-Array Array::masked(const Array& mask) const {
-  const Array keep = spread(mask, *this);
-  Shape chosen{count_nonzero(mask).item<dim_t>()};
-  for (dim_t axis = mask.ndim(); axis < ndim(); ++axis) chosen.push_back(dim(axis));
-  Array values = reshape(graph::compact(keep, *this, graph::volume(chosen)), chosen);
-  graph::node_of(values).chosen_from = mask.size();
-  return values;
+void functions::place(Array& a, const Array& mask, const Operand& values) {
+  spread(mask, a);
+  if (ops::scalar_of(values)) return write_where(a, mask, conformed("place", values, a, a.shape()));
+  const Array given = ops::array_of(values);
+  const Shape chosen = chosen_shape(mask, a);
+  if (!broadcasts_to(given, chosen)) {
+    reject("place", "expected a value for each of {} chosen elements, in shape {}, got shape {}",
+           chosen[0], chosen, given.shape());
+  }
+  write_where(a, mask, conformed("place", at_choices(given, mask, chosen), a, a.shape()));
 }
 
-#define INGOT_DEFINE(op)                                                      \
-  Array& Array::operator op##=(const Operand & x)& {                          \
-    return *this = compound(#op "=", *this, *this op x);                      \
-  }                                                                           \
-  void Slice::operator op##=(const Operand & x)&& {                           \
-    std::move(*this) = compound(#op "=", *this, Operand(*this) op x);         \
-  }                                                                           \
-  void Masked::operator op##=(const Operand & x)&& {                          \
-    Array holder;                                                             \
-    std::move(*this) = compound(#op "=", value_, value_ op whole(x, holder)); \
+Array Array::masked(const Array& mask) const {
+  const Array keep = spread(mask, *this);
+  const Shape chosen = chosen_shape(mask, *this);
+  Array values = reshape(graph::compact(keep, *this, graph::volume(chosen)), chosen);
+  return graph::selected(std::move(values), shape(), mask.size());
+}
+
+#define INGOT_DEFINE(op)                                                            \
+  Array& Array::operator op##=(const Operand & x)& {                                \
+    return *this = compound(#op "=", *this, *this op x);                            \
+  }                                                                                 \
+  void Slice::operator op##=(const Operand & x)&& {                                 \
+    std::move(*this) = compound(#op "=", *this, Operand(*this) op x);               \
+  }                                                                                 \
+  void Masked::operator op##=(const Operand & x)&& {                                \
+    const Array result = value_ op(ops::scalar_of(x) ? x : Operand(right_side(x))); \
+    write_where(parent_.variable(), mask_, compound(#op "=", value_, result));      \
   }
 INGOT_COMPOUND_OPERATORS(INGOT_DEFINE)
 

@@ -7,6 +7,7 @@
 #include "jit/math/formats.hpp"
 #include "jit/support/float_mode.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/provenance.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
@@ -87,7 +88,8 @@ Array full(const Shape& shape, Scalar value, DType dtype) {
 Array zeros_like(const Array& a, std::optional<DType> dtype) { return full_like(a, 0, dtype); }
 Array ones_like(const Array& a, std::optional<DType> dtype) { return full_like(a, 1, dtype); }
 Array full_like(const Array& a, Scalar value, std::optional<DType> dtype) {
-  return filled("full_like", a.shape(), value, dtype.value_or(a.dtype()), a.device());
+  return graph::standing_for(
+      filled("full_like", a.shape(), value, dtype.value_or(a.dtype()), a.device()), a);
 }
 
 Array arange(Scalar stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }

@@ -27,12 +27,13 @@ std::span<std::byte> bytes_at(void* data, dim_t count) {
   return {static_cast<std::byte*>(data), static_cast<std::size_t>(count)};
 }
 
-Array uploaded(const void* data, const Shape& shape, DType dtype, Device device) {
+Array uploaded(std::string_view operation, const void* data, const Shape& shape, DType dtype,
+               Device device) {
   const dim_t bytes = graph::volume(shape) * size_of(dtype);
   if (bytes == 0) return graph::undefined(shape, dtype, device);
-  auto memory = backend_of(device).allocate(bytes);
-  backend_of(device).upload({static_cast<const std::byte*>(data), static_cast<std::size_t>(bytes)},
-                            *memory);
+  jit::Backend& backend = backend_of(device);
+  auto memory = naming_array(operation, shape, dtype, [&] { return backend.allocate(bytes); });
+  backend.upload({static_cast<const std::byte*>(data), static_cast<std::size_t>(bytes)}, *memory);
   return graph::stored(std::move(memory), shape, dtype, device);
 }
 
@@ -72,7 +73,7 @@ graph::Strided strided_within(const Shape& shape, const Shape& strides, dim_t co
 
 Array detail::copy_in(const void* data, dim_t count, DType dtype, const Shape& shape) {
   require_count("array", shape, count);
-  return uploaded(data, shape, dtype, default_device());
+  return uploaded("array", data, shape, dtype, default_device());
 }
 
 Array copy(const Array& a) { return eval(graph::copy_of(a)); }
@@ -101,12 +102,16 @@ void detail::note_extent(Shape& shape, dim_t axis, dim_t extent) {
 
 Array Array::to(Device target) const {
   if (target == device()) return *this;
-  if (graph::reads_source(*this)) return graph::rebuilt_on(*this, target);
-  return uploaded(size() == 0 ? nullptr : on_host(*this)->host(), shape(), dtype(), target);
+  if (graph::reads_source(*this))
+    return graph::standing_for(graph::rebuilt_on(*this, target), *this);
+  return graph::standing_for(
+      uploaded("to", size() == 0 ? nullptr : on_host(*this)->host(), shape(), dtype(), target),
+      *this);
 }
 
 void Array::require_host_memory(DType type) const {
-  memory::require_available(size() * size_of(type));
+  naming_array("to_vector", shape(), type,
+               [&] { memory::require_available(size() * size_of(type)); });
 }
 
 void Array::read(const char* operation, DType type, void* out, dim_t count) const {

@@ -11,6 +11,7 @@
 #include "ingot/select.hpp"
 #include "ingot/settings.hpp"
 #include "jit/math/formats.hpp"
+#include "jit/support/bytes_text.hpp"
 #include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
@@ -104,8 +105,9 @@ std::vector<double> equal_edges(const Array& a, const HistogramOptions& options)
   const dim_t bins = options.bins.count();
   if (bins < 1 || bins > max_bins) reject("histogram", "expected 1 to 2^30 bins, got {}", bins);
   if (bins * 2 * size_of(f64) > memory_limit()) {
-    throw ResourceError(fmt::format("histogram: {} bins do not fit the memory limit of {} bytes",
-                                    bins, memory_limit()));
+    throw ResourceError(fmt::format(
+        "histogram: {} bins do not fit the memory limit of {}; use fewer, or raise the limit", bins,
+        bytes_text(memory_limit())));
   }
   const Range range = checked_range<T>(a, options);
   // A bound that the caller gives is a double, and one from floating-point data has its type.

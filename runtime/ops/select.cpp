@@ -9,6 +9,7 @@
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/provenance.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
@@ -65,7 +66,7 @@ Array compact(const Array& mask, const Array& values) {
   ops::eval_summaries(keep, {count});
   const auto length = count.item<dim_t>();
   if (length == 0) return graph::constant(0, {0}, values.dtype(), values.device());
-  return graph::compact(keep, values, length);
+  return graph::selected(graph::compact(keep, values, length), keep.shape(), keep.size());
 }
 
 }  // namespace
@@ -88,13 +89,13 @@ void put(Array& a, const Integers& indices, const Operand& values) {
   const Array written = ops::scalar_of(values)
                             ? ops::conform("put", values, a.dtype(), at.shape(), a.device())
                             : cycled(ops::array_of(values).astype(a.dtype()), at.shape());
-  a = graph::scatter(a, at, written);
+  a = graph::written_back(graph::scatter(a, at, written));
 }
 
 void put_along_axis(Array& a, const Integers& indices, const Operand& values, dim_t axis) {
   const Array at = positions_along("put_along_axis", a, indices.beside(a), axis);
   const Array written = ops::conform("put_along_axis", values, a.dtype(), at.shape(), a.device());
-  if (at.size() != 0) a = graph::scatter(a, at, written);
+  if (at.size() != 0) a = graph::written_back(graph::scatter(a, at, written));
 }
 
 Array flatnonzero(const Array& a) { return compact(a, graph::positions(a.shape(), a.device())); }

@@ -20,9 +20,9 @@ using graph::Snapshot;
 
 // A bad variable must show at once, and not only when an array is large enough to consult it.
 void require_valid_settings() {
-  executor();
-  threads();
-  log_level();
+  (void)executor();
+  (void)threads();
+  (void)log_level();
 }
 
 bool overlaps_input(Snapshot& snapshot, const jit::Memory& out) {
@@ -68,10 +68,11 @@ void evaluate(std::span<Node* const> roots, Purpose purpose, const RunOptions& r
       roots[0]->depth = 0;  // nobody asked for it, and what reads it may still be streamed
       return;
     }
-    if (fit.need > fit.room) refuse(fit, device, run.memory_limit);
+    if (fit.need > fit.room) refuse(fit, snapshot, device, run.memory_limit);
     execute(*fit.schedule, snapshot, backend, run, fit.share);
   } catch (const std::bad_alloc&) {
-    throw ResourceError("cannot allocate working memory for an evaluation");
+    throw ResourceError(
+        "eval: the system has no memory left for planning and compiling; free some arrays");
   }
 }
 

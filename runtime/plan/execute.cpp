@@ -1,8 +1,12 @@
 #include "runtime/plan/execute.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "ingot/error.hpp"
 #include "jit/cpu/threads.hpp"
+#include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
 #include "jit/support/small_buffer.hpp"
 #include "runtime/plan/history.hpp"
@@ -47,6 +51,28 @@ double work_of(const Stage& band) {
   return work;
 }
 
+// A child of `fork` inherits memory that other threads were writing in place, half old and half
+// new. It can tell from the mark that this leaves there.
+class Overwriting {
+ public:
+  Overwriting(const Step& step, graph::Snapshot& snapshot) : step_(step), snapshot_(snapshot) {
+    mark(fork_generation());
+  }
+  Overwriting(const Overwriting&) = delete;
+  Overwriting& operator=(const Overwriting&) = delete;
+  ~Overwriting() { mark(-1); }
+
+ private:
+  void mark(int generation) {
+    for (const Output& output : step_.outputs) {
+      if (output.reuses) snapshot_.memory(output.buffer)->overwritten_in = generation;
+    }
+  }
+
+  const Step& step_;
+  graph::Snapshot& snapshot_;
+};
+
 class Runner {
  public:
   Runner(const Schedule& schedule, graph::Snapshot& snapshot, jit::Backend& backend,
@@ -64,12 +90,11 @@ class Runner {
     for (const Step& step : stage.steps) {
       for (const Output& output : step.outputs) {
         if (output.tiled || step.demand || memory(output.buffer) != nullptr) continue;
-        memory(output.buffer) =
-            output.reuses ? memory(*output.reuses) : backend_.allocate(output.bytes);
+        memory(output.buffer) = output.reuses ? memory(*output.reuses) : allocate(step, output);
       }
     }
     if (stage.is_band() || stage.steps[0].streams) ended_.reset();
-    if (stage.is_band()) {
+    if (const Overwriting marks(stage.steps[0], snapshot_); stage.is_band()) {
       run_band(stage);
     } else if (const Step& step = stage.steps[0];
                step.streams || (watch_.is_active() && !step.atomic)) {
@@ -90,6 +115,15 @@ class Runner {
 
   MemoryPtr& memory(std::size_t buffer) {
     return buffer == schedule_.spare ? spare_ : snapshot_.memory(buffer);
+  }
+
+  MemoryPtr allocate(const Step& step, const Output& output) const {
+    try {
+      return backend_.allocate(output.bytes);
+    } catch (const ResourceError& error) {
+      throw ResourceError(
+          fmt::format("eval: for the result of '{}': {}", *step.name, error.what()));
+    }
   }
 
   std::string_view launch(const Pass& pass, const jit::Launch& launch, dim_t first_row = 0,

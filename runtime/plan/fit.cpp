@@ -7,6 +7,7 @@
 
 #include "ingot/error.hpp"
 #include "ingot/settings.hpp"
+#include "jit/support/bytes_text.hpp"
 #include "jit/support/diagnostics.hpp"
 #include "jit/support/integers.hpp"
 #include "jit/support/lru_cache.hpp"
@@ -52,8 +53,31 @@ Fit fit_of(std::shared_ptr<const Schedule> schedule, const Conditions& condition
   return {std::move(schedule), peak + least * shares, room, std::max(share, least)};
 }
 
-std::string bytes_text(dim_t bytes) {
-  return fmt::format("{} bytes ({:.4g} MiB)", bytes, static_cast<double>(bytes) / 0x1p20);
+// The largest array that the schedule stores, and what to do about it.
+std::pair<std::string, std::string_view> culprit(const Schedule& schedule,
+                                                 const std::vector<Entry>& entries) {
+  std::pair<std::string, std::string_view> found{
+      "mostly for the smallest windows that it can run in", "Raise the limit"};
+  dim_t largest = schedule.least_share * schedule.shares;
+  for (const Stage& stage : schedule.stages) {
+    for (const Step& step : stage.steps) {
+      for (const Output& output : step.outputs) {
+        const bool is_spare = output.buffer == schedule.spare;
+        const bool is_sink = !is_spare && schedule.streamed[output.buffer] && output.kept;
+        if (output.reuses || is_sink || output.bytes < largest) continue;
+        largest = output.bytes;
+        const Entry& entry = entries[is_spare ? step.outputs[0].buffer : output.buffer];
+        found.first =
+            fmt::format("of which {} for the {} array of shape {} from '{}' ({})",
+                        bytes_text(largest), entry.dtype, entry.shape, *step.name, output.reason);
+        found.second = entry.standing.root
+                           ? "Reduce or slice it first, write it to a file with save_npy, free "
+                             "other arrays, or raise the limit"
+                           : "Work on slices, free other arrays, or raise the limit";
+      }
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -90,14 +114,14 @@ Fit fit_to_memory(const graph::Snapshot& snapshot, const Conditions& conditions,
   return best;
 }
 
-void refuse(const Fit& fit, Device device, dim_t limit) {
+void refuse(const Fit& fit, const graph::Snapshot& snapshot, Device device, dim_t limit) {
   const char* cause = device.is_cpu() ? "the limit (INGOT_MEMORY_LIMIT, or the machine's memory)"
                                       : "the device's memory";
   if (limit > 0 && fit.room == limit) cause = "the call's memory_limit";
-  throw ResourceError(fmt::format(
-      "{}: the evaluation needs {} of memory, {} of them for results and what must be stored on "
-      "the way, and {} leaves {}",
-      device, bytes_text(fit.need), peak_bytes(*fit.schedule), cause, bytes_text(fit.room)));
+  const auto [array, remedy] = culprit(*fit.schedule, snapshot.entries());
+  throw ResourceError(fmt::format("{}: the evaluation needs {} of memory, {}, but {} leaves {}. {}",
+                                  device, bytes_text(fit.need), array, cause, bytes_text(fit.room),
+                                  remedy));
 }
 
 }  // namespace ingot::plan

@@ -24,6 +24,7 @@ Fit fit_to_memory(const graph::Snapshot& snapshot, const Conditions& conditions,
                   jit::Backend& backend, dim_t limit);
 
 /// Throws the ResourceError for a schedule that needs more than there is room for.
-[[noreturn]] void refuse(const Fit& fit, Device device, dim_t limit);
+[[noreturn]] void refuse(const Fit& fit, const graph::Snapshot& snapshot, Device device,
+                         dim_t limit);
 
 }  // namespace ingot::plan

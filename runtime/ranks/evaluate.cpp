@@ -165,7 +165,7 @@ class Evaluation {
     plan::Fit fit = plan::fit_to_memory(snapshot_, conditions_, backend_, least.room);
     // The others hear of it at their next meeting.
     if (fit.need > fit.room && (own.room == least.room || fit.room < least.room))
-      plan::refuse(fit, device_, run_.memory_limit);
+      plan::refuse(fit, snapshot_, device_, run_.memory_limit);
     return fit;
   }
 

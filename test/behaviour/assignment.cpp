@@ -165,45 +165,6 @@ BOOST_AUTO_TEST_CASE(compound_assignment_computes_wide_and_keeps_the_type) {
   BOOST_TEST(holds(bytes, i8, {-56}));
 }
 
-BOOST_AUTO_TEST_CASE(masks_select) {
-  Array a = array({{1, -2, 3}, {-4, 5, -6}});
-  a(a < 0) = 0;
-  BOOST_TEST(holds(a, i32, {1, 0, 3, 0, 5, 0}));
-  a(a == 0) = array({7.5, 8.5, 9.5});
-  BOOST_TEST(holds(a, i32, {1, 8, 3, 7, 5, 9}));
-  const Array large = a > 6;
-  Array b = -a;
-  a(large) = b(large);
-  BOOST_TEST(holds(a, i32, {2, 3}, {1, -8, 3, -7, 5, -9}));
-}
-
-// Two are chosen from rows of two, so a broadcast would go unnoticed.
-BOOST_AUTO_TEST_CASE(what_is_computed_from_chosen_elements_goes_back_to_their_places) {
-  const Array start = array({{1, -2}, {-3, 4}});
-  const Array m = start < 0;
-  const auto gives = [&](auto change, const std::vector<int>& expected) {
-    Array a = start;
-    change(a);
-    return a.to_vector<int>() == expected;
-  };
-  BOOST_TEST(gives([&](Array& a) { a(m) = a(m) * 10; }, {1, -20, -30, 4}));
-  BOOST_TEST(gives([&](Array& a) { a(m) = (start * 100)(m); }, {1, -200, -300, 4}));
-  BOOST_TEST(gives([&](Array& a) { a(m) += eval(flip(start(m))); }, {1, -5, -5, 4}));
-  BOOST_TEST(gives([&](Array& a) { a(m) = a(a > 0); }, {1, 1, 4, 4}));
-  BOOST_TEST(gives([&](Array& a) { a(m) = compress(m, a) - max(a(m)); }, {1, 0, -1, 4}));
-  BOOST_TEST(gives([&](Array& a) { a(a > 9) *= a(a > 9) + 1; }, {1, -2, -3, 4}));
-  BOOST_TEST(gives([&](Array& a) { a(m) = array({10, 20}) + max(a(m)); }, {1, 18, 8, 4}));
-  const Array row = compress({true, false, true}, array({7, 8, 9}));
-  BOOST_TEST(gives([&](Array& a) { a(m) = row; }, {1, 9, 7, 4}));
-
-  Array rows = reshape(arange(6), {3, 2});
-  const Array outer = array({true, false, true});
-  rows(outer) = cumsum(rows(outer), {.axis = 0});
-  BOOST_TEST(holds(rows, i64, {3, 2}, {0, 1, 2, 3, 4, 6}));
-  CHECK_REJECTS(rows(rows > 2) = rows(rows < 2), "3 chosen", "(2");
-  BOOST_TEST((rows(outer).shape() == Shape{2, 2} && rows(rows > 5).item<int>() == 6));
-}
-
 BOOST_AUTO_TEST_CASE(a_slice_may_outlive_its_parent) {
   std::optional<Array> parent = array({1, 2, 3});
   auto tail = (*parent)({1, end});
@@ -242,7 +203,7 @@ BOOST_AUTO_TEST_CASE(a_refused_write_leaves_its_target_unchanged) {
   CHECK_REJECTS(a(0) /= 2, "i32", "f64");
   CHECK_REJECTS(a(ones({2, 3})) = 0, "boolean", "f32");
   CHECK_REJECTS(a(ones({5}, boolean)) = 0, "(5", "(2, 3)");
-  CHECK_REJECTS(a(a > 2) = ones({4}), "(4", "(2, 3)");
+  CHECK_REJECTS(a(a > 2) = ones({5}), "(5", "(2, 3)");
   BOOST_TEST(holds(a, i32, {2, 3}, {1, 2, 3, 4, 5, 6}));
 }
 

@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <latch>
+#include <mutex>
+#include <semaphore>
 #include <thread>
 
 #include "test/support/numpy.hpp"
@@ -134,6 +137,53 @@ BOOST_AUTO_TEST_CASE(a_callback_may_throw_and_evaluate_other_arrays) {
   eval(total, {.progress = [&](Progress) { other = sum(arange(5)).item<dim_t>(); }});
   BOOST_TEST(other == 10);
   BOOST_TEST(total.item<dim_t>() == count * (count - 1) / 2);
+}
+
+BOOST_AUTO_TEST_CASE(a_callback_waits_for_what_another_thread_evaluates) {
+  const Array theirs = sum(arange(count));
+  std::binary_semaphore claimed(0), asked(0);
+  std::once_flag first;
+  const std::jthread other([&] {
+    eval(theirs, {.progress = [&](Progress) {
+           std::call_once(first, [&] {
+             claimed.release();
+             asked.acquire();
+             std::this_thread::sleep_for(std::chrono::milliseconds(50));
+           });
+         }});
+  });
+  claimed.acquire();
+  dim_t seen = 0;
+  eval(sum(arange(5)), {.progress = [&](Progress) {
+         if (seen == 0) asked.release();
+         seen = theirs.item<dim_t>();
+       }});
+  BOOST_TEST(seen == count * (count - 1) / 2);
+}
+
+BOOST_AUTO_TEST_CASE(of_two_callbacks_that_would_wait_for_each_other_one_is_refused) {
+  const std::array<Array, 2> totals{sum(arange(10)), sum(arange(20))};
+  std::latch both_claimed(2);
+  std::atomic<int> refused = 0;
+  const auto work = [&](std::size_t own) {
+    bool first = true;
+    const auto peek = [&](Progress) {
+      if (!std::exchange(first, false)) return;
+      both_claimed.arrive_and_wait();
+      eval(totals[1 - own]);
+    };
+    try {
+      eval(totals[own], {.progress = peek});
+    } catch (const UsageError&) {
+      ++refused;
+    }
+  };
+  {
+    const std::jthread other(work, 1);
+    work(0);
+  }
+  BOOST_TEST(refused == 1);
+  BOOST_TEST(holds(totals[0] + totals[1], i64, {235}));
 }
 
 BOOST_AUTO_TEST_CASE(a_stopped_or_killed_save_leaves_the_previous_file) {

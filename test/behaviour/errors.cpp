@@ -4,13 +4,14 @@
 namespace ingot::test {
 BOOST_AUTO_TEST_SUITE(errors)
 
-template <auto second>
-concept ReducesWith = requires(Array a) { sum(a, {0, second}); };
+template <class Axis>
+concept ReducesAlong = requires(Array a, Axis axis) { max(a, axis); };
 template <class Values>
 concept Borrows = requires { borrow<float>(std::declval<Values>(), {1}); };
 
 // Each of these would compile to something other than it seems to say.
-static_assert(ReducesWith<true> && !ReducesWith<1>);
+static_assert(ReducesAlong<int> && !ReducesAlong<double> && !ReducesAlong<bool> &&
+              !ReducesAlong<Array>);
 static_assert(std::is_constructible_v<Index, char> && !std::is_constructible_v<Index, bool>);
 static_assert(Borrows<std::vector<float>&> && !Borrows<std::vector<float>>);
 

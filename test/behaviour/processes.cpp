@@ -1,6 +1,7 @@
 // Ingot in a process that forks.
 #include <atomic>
 #include <thread>
+#include "ingot/exchange.hpp"
 #include "test/support/test.hpp"
 
 namespace ingot::test {
@@ -46,6 +47,28 @@ BOOST_AUTO_TEST_CASE(a_fork_may_come_while_another_thread_computes) {
   }
   BOOST_TEST(right);
 }
+
+// It watches the memory to fork at the right time, which the thread sanitizer takes for a race.
+#ifndef __SANITIZE_THREAD__
+BOOST_AUTO_TEST_CASE(a_child_never_reads_a_write_in_place_that_the_fork_interrupted) {
+  if (on_opencl()) return;  // no child can use the device
+  const ScopedThreads scoped(1);
+  for (int round = 0; round < 3; ++round) {
+    Array x = eval(ones({30'000'000}));
+    const auto* const watched = static_cast<const volatile float*>(lend(x).data) + 1000;
+    x += 1;
+    const std::jthread worker([&] { eval(x); });
+    while (*watched == 1) std::this_thread::yield();
+    BOOST_TEST(true_in_child([&] {
+      try {
+        return all(x == 2).item<bool>();
+      } catch (const ResourceError& error) {
+        return std::string_view(error.what()).find("fork") != std::string_view::npos;
+      }
+    }));
+  }
+}
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test

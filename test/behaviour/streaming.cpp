@@ -347,7 +347,7 @@ BOOST_AUTO_TEST_CASE(a_job_that_cannot_fit_is_refused_before_it_starts) {
   const Array total = sum(t), centred = t - max(t);
   const dim_t launches = stats().launches;
   CHECK_THROWS(ResourceError, (eval({total, centred}, {.memory_limit = 512 * kib})), "needs",
-               "memory_limit", "524288 bytes");
+               "memory_limit", "512 KiB", "i64", "(100000)", "subtract", "save_npy");
   CHECK_THROWS(ResourceError, (eval(total, {.memory_limit = 100})), "needs", "100 bytes");
   BOOST_TEST(stats().launches == launches);
   CHECK_REJECTS((eval(total, {.memory_limit = -1})), "eval", "memory_limit", "-1");

@@ -114,7 +114,7 @@ BOOST_AUTO_TEST_CASE(terms_bins_and_threads) {
 BOOST_AUTO_TEST_CASE(what_an_evaluation_stores) {
   const Array longest = arange(most_elements);
   CHECK_REFUSED(ResourceError, "INGOT_MEMORY_LIMIT", eval(longest));
-  CHECK_REFUSED(ResourceError, "bytes", longest.to_vector<double>());
+  CHECK_REFUSED(ResourceError, "to_vector", longest.to_vector<double>());
   CHECK_REFUSED(ResourceError, "memory_limit", eval(arange(1 << 20), {.memory_limit = 1 << 20}));
 }
 

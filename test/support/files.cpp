@@ -24,7 +24,7 @@ Array in_file(const Host& host) {
 Host saved_within(const Array& a, dim_t memory_limit) {
   const TempFolder folder;
   // Opening a device takes memory for its probe.
-  explain(a);
+  (void)explain(a);
   const dim_t peak =
       peak_bytes_of([&] { save_raw(folder.file("result"), a, {.memory_limit = memory_limit}); });
   if (peak > memory_limit)

@@ -3,6 +3,7 @@
 
 #include "test/support/check.hpp"
 #include "test/support/files.hpp"
+#include "test/support/naive/assemble.hpp"
 #include "test/support/naive/select.hpp"
 #include "test/support/programs/generator.hpp"
 
@@ -94,6 +95,76 @@ void assign(Generator& g, Term& variable, const Operator& wanted, Target target)
          });
 }
 
+/// The rows `chosen` in another order, by way of arrays of other lengths.
+Term rearranged(Generator& g, const Term& chosen) {
+  const dim_t count = chosen->host.shape[0];
+  if (count == 0) return chosen;
+  const dim_t cut = g.below(count);
+  const dim_t axis = 0;
+  switch (g.below(4)) {
+    case 0: return CALL(roll, naive::roll(chosen->host, cut, axis), chosen, cut, axis);
+    case 1: {
+      const Terms parts{sliced(chosen, {{cut, end}}), sliced(chosen, {{0, cut}})};
+      return CALL(concat, naive::concat({parts[0]->host, parts[1]->host}, axis), parts);
+    }
+    case 2: {
+      std::vector<PadWidths::Sides> widths(static_cast<std::size_t>(chosen->host.shape.size()));
+      widths[0].first = cut;
+      const Term padded =
+          make_term("pad", fmt::format("pad({}, /* rows before */ {})", chosen->code, cut),
+                    naive::pad(chosen->host, widths, "constant", 0),
+                    [=](Machine& machine) { return pad(machine(chosen), widths); });
+      return sliced(padded, {{0, count}});
+    }
+    default: {
+      const Term at = g.indices({count}, -count, count);
+      return CALL(take, naive::take(chosen->host, at->host, axis), chosen, at, axis);
+    }
+  }
+}
+
+/// A value for each chosen element: computed from the chosen ones, or any that cannot broadcast.
+void assign_list(Generator& g, Term& variable, bool by_place) {
+  const Host before = variable->host;
+  if (before.shape.empty() || before.size() == 0) return;
+  const dim_t spanned = before.shape.size() - g.below(before.shape.size());
+  const Shape leading(std::span(before.shape.begin(), before.shape.begin() + spanned));
+  Term drawn = g.mask(leading);
+  // As many as a row has is the count at which a list could also broadcast.
+  if (spanned > 1 && g.one_in(2)) {
+    Host row_count{boolean, leading, std::vector<Bits>(drawn->host.bits.size())};
+    const dim_t step = 1 + g.below(drawn->host.size() / leading[-1]);
+    for (dim_t i = 0; i < leading[-1]; ++i) row_count.bits[static_cast<std::size_t>(i * step)] = 1;
+    drawn = stored(row_count, fmt::format("/* {} trues, {} apart */ mask", leading[-1], step));
+  }
+  const Term mask = g.shared(drawn);
+  const Host at = naive::flatnonzero(mask->host);
+  const Shape rows = inserted(Shape(std::span(before.shape.begin() + spanned, before.shape.end())),
+                              0, mask->host.size());
+  const Host old = naive::take(naive::reshape(before, rows), at, 0);
+  const bool is_plain = (by_place || at.size() != leading[-1]) && g.one_in(2);
+  const Term parent = variable;
+  const Term x =
+      is_plain ? g.fit(g.expression(old.shape), old.shape)
+               : rearranged(
+                     g, g.shared(make_term(
+                            "a(mask)", fmt::format("Array({}({}))", parent->code, mask->code), old,
+                            [=](Machine& machine) { return machine(parent)(machine(mask)); })));
+  const Host values = naive::astype(x->host, before.dtype);
+  Host after = before;
+  const auto width = static_cast<std::size_t>(before.size() / mask->host.size());
+  for (std::size_t i = 0; i < values.bits.size(); ++i)
+    after.bits[at.bits[i / width] * width + i % width] = values.bits[i];
+  const std::string code =
+      by_place ? fmt::format("place({}, {}, {})", variable->code, mask->code, x->code)
+               : fmt::format("{}({}) = {}", variable->code, mask->code, x->code);
+  change(g, by_place ? "place" : "a(mask) = list", code, variable, after,
+         [=](Machine& machine, Array& a) {
+           const Array list = machine(x);
+           by_place ? place(a, machine(mask), list) : void(a(machine(mask)) = list);
+         });
+}
+
 void draw_put(Generator& g, Term& variable) {
   const Host before = variable->host;
   if (before.size() == 0) return;
@@ -165,7 +236,7 @@ void draw_hindered_eval(Generator& g, Term& variable) {
 
 void draw_explain(Generator& g, Term& variable) {
   g.write("explain", fmt::format("explain({})", variable->code),
-          [variable](Machine& machine) { explain(machine(variable)); });
+          [variable](Machine& machine) { (void)explain(machine(variable)); });
 }
 
 void compare(Generator& g, std::string_view reader, const Term& x,
@@ -208,6 +279,8 @@ const std::vector<Action>& actions() {
         {"a = x", 10, draw_replace},
         {"=", 30, [](Generator& g, Term& a) { assign(g, a, plain, Target::slice); }},
         {"a(mask) = x", 6, [](Generator& g, Term& a) { assign(g, a, plain, Target::mask); }},
+        {"a(mask) = list", 6, [](Generator& g, Term& a) { assign_list(g, a, false); }},
+        {"place", 3, [](Generator& g, Term& a) { assign_list(g, a, true); }},
         {"put", 3, draw_put},
         {"put_along_axis", 3, draw_put_along_axis},
         {"eval", 6, draw_eval},

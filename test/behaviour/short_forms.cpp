@@ -1,0 +1,45 @@
+// A bare axis and a bare extent, and that programs which wrote their own keep them.
+#include "test/support/test.hpp"
+
+namespace released {
+namespace {
+
+int sum(const ig::Array& /*a*/, ig::dim_t /*axis*/) { return 1; }
+int mean(const ig::Array& /*a*/, const ig::Axes& /*axes*/) { return 2; }
+int max(const ig::Operand& /*a*/, const ig::Operand& /*b*/) { return 3; }
+int place(ig::Array& /*a*/, const ig::Array& /*mask*/, const ig::Operand& /*values*/) { return 4; }
+
+std::vector<int> own_overloads(ig::Array a) {
+  return {sum(a, 0), mean(a, 0), max(a, 0), max(a, a), place(a, a, 0)};
+}
+
+}  // namespace
+}  // namespace released
+
+namespace ingot::test {
+BOOST_AUTO_TEST_SUITE(short_forms)
+
+BOOST_AUTO_TEST_CASE(an_axis_or_an_extent_needs_no_braces) {
+  Array a = reshape(arange(6), {2, 3});
+  BOOST_TEST(holds(ig::sum(a, 0), i64, {3, 5, 7}));
+  BOOST_TEST(holds(ig::sum(a, {0}), i64, {3, 5, 7}));
+  BOOST_TEST(holds(ig::sum(a, {0, 1}), i64, Shape(), {15}));
+  BOOST_TEST(holds(ig::sum(a, {0, true}), i64, {1, 3}, {3, 5, 7}));
+  BOOST_TEST(holds(ig::sum(a, {}), i64, {15}));
+  BOOST_TEST(holds(ig::argmax(a, -1), i64, {2, 2}));
+  BOOST_TEST(holds(ig::max(a(a < 4), std::size_t{0}), i64, {3}));
+  BOOST_TEST(holds(ig::cumsum(a, 1), i64, {2, 3}, {0, 1, 3, 3, 7, 12}));
+  BOOST_TEST(holds(ig::zeros(2), f32, {2}, {0, 0}));
+  BOOST_TEST(holds(ig::full(std::size_t{2}, 7, u8), u8, {2}, {7, 7}));
+  BOOST_TEST(ig::reshape(a, -1).shape() == Shape{6});
+  BOOST_TEST(random::Generator(1).normal(5).shape() == Shape{5});
+  CHECK_REJECTS(ig::sum(a, 2), "sum", "2");
+  CHECK_REJECTS(ig::zeros(-1), "negative");
+}
+
+BOOST_AUTO_TEST_CASE(a_programs_own_overloads_win) {
+  BOOST_TEST(released::own_overloads(ones(2)) == (std::vector{1, 2, 3, 3, 4}));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace ingot::test
