@@ -1,6 +1,7 @@
 #include "jit/kernel/accumulator.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "jit/math/formats.hpp"
 
@@ -22,26 +23,72 @@ std::vector<Values> declare(Builder& builder, const Layout& layout) {
   return parts;
 }
 
+// The first part whose summary is also that of part `i`.
+std::size_t owner_of(std::span<const FedAccumulator> parts, std::size_t i) {
+  const FedAccumulator& part = parts[i];
+  if (part.accumulator.family.empty()) return i;
+  const auto first = std::ranges::find_if(parts, [&](const FedAccumulator& other) {
+    return other.accumulator.family == part.accumulator.family && other.feeds == part.feeds;
+  });
+  return static_cast<std::size_t>(first - parts.begin());
+}
+
 class Combiner {
  public:
   Combiner(std::span<const FedAccumulator> parts, std::span<const Type> feeds)
-      : parts_(parts), feeds_(feeds), context_(parts.size()) {}
+      : parts_(parts), feeds_(feeds), folds_(parts.size()), context_(parts.size()) {}
 
   Reducer run() {
     Reducer reducer;
-    for (; std::ranges::any_of(parts_, [&](const auto& part) { return fold_of(part); }); ++pass_) {
-      reducer.passes.push_back({start(), update(), merge_lanes(), conclude()});
-    }
+    while (choose_pass(reducer.passes.size())) reducer.passes.push_back(pass());
     reducer.merge = merge_summaries();
     reducer.finish = finish();
+    reducer.retry = retry();
     return reducer;
   }
 
  private:
+  bool is_owner(std::size_t i) const { return owner_of(parts_, i) == i; }
+
   // A part with fewer passes has no state in the later ones, and its summary rides in the context.
-  const Accumulator::Fold* fold_of(const FedAccumulator& part) const {
-    const auto& passes = part.accumulator.passes;
-    return pass_ < passes.size() ? &passes[pass_] : nullptr;
+  // Returns whether any part has that pass.
+  bool choose_pass(std::size_t number) {
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      const auto& passes = parts_[i].accumulator.passes;
+      folds_[i] = is_owner(i) && number < passes.size() ? &passes[number] : nullptr;
+    }
+    return std::ranges::any_of(folds_, [](const auto* fold) { return fold != nullptr; });
+  }
+
+  Pass pass() { return {start(), update(), merge_lanes(), conclude()}; }
+
+  std::optional<Retry> retry() {
+    const Layout summary = std::exchange(context_, Layout(parts_.size()));
+    std::vector<std::size_t> watched;
+    for (std::size_t i = 0, first = 0; i < parts_.size(); first += summary[i++].size()) {
+      const auto& own = parts_[i].accumulator.retry;
+      folds_[i] = nullptr;
+      if (!own || !is_owner(i)) continue;
+      folds_[i] = &own->fold;
+      watched.push_back(first + own->watched);
+    }
+    if (watched.empty()) return std::nullopt;
+    return Retry{watched, pass(), mend(summary)};
+  }
+
+  ir::Program mend(const Layout& layout) const {
+    Builder builder;
+    const auto summary = declare(builder, layout);
+    const auto retried = declare(builder, context_);
+    return joined(builder, nullptr, [&](std::size_t i, const auto* fold) {
+      const auto& own = parts_[i].accumulator.retry;
+      Values fields = summary[i];
+      if (!fold || !own) return fields;
+      const Value stands = math::is_finite(fields[own->watched]);
+      std::ranges::transform(fields, retried[i], fields.begin(),
+                             [&](Value old, Value fresh) { return select(stands, old, fresh); });
+      return fields;
+    });
   }
 
   // Joins what each part gives into one function, and notes the types in `layout` if there is one.
@@ -50,7 +97,7 @@ class Combiner {
     Values results;
     Layout types(parts_.size());
     for (std::size_t i = 0; i < parts_.size(); ++i) {
-      for (const Value value : emit(i, fold_of(parts_[i]))) {
+      for (const Value value : emit(i, folds_[i])) {
         results.push_back(value);
         types[i].push_back(value.type());
       }
@@ -105,6 +152,7 @@ class Combiner {
     const auto b = declare(builder, context_);
     return joined(builder, nullptr, [&](std::size_t i, const auto*) {
       const Accumulator& part = parts_[i].accumulator;
+      if (!is_owner(i)) return Values{};
       return (part.merge ? part.merge : part.passes.back().merge)(a[i], b[i]);
     });
   }
@@ -115,13 +163,15 @@ class Combiner {
     const Value count = builder.param(Type::i64);
     return joined(builder, nullptr, [&](std::size_t i, const auto*) {
       const Accumulator& part = parts_[i].accumulator;
-      return Values{math::encode(part.result, math::canonical(part.finish(summary[i], count)))};
+      const Value result = part.finish(summary[owner_of(parts_, i)], count);
+      return Values{math::encode(part.result, math::canonical(result))};
     });
   }
 
   std::span<const FedAccumulator> parts_;
   std::span<const Type> feeds_;
-  std::size_t pass_ = 0;
+  // Of the pass that is being built.
+  std::vector<const Accumulator::Fold*> folds_;
   Layout state_;
   Layout context_;
 };

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <string_view>
 
 #include "jit/ir/builder.hpp"
 #include "jit/kernel/reducer.hpp"
@@ -35,9 +36,18 @@ struct Accumulator {
     std::function<Values(const Block&)> conclude = [](const Block& block) { return block.state; };
   };
 
+  /// The fold's conclusion replaces a block's summary in which the field `watched` is not finite.
+  struct Retry {
+    std::size_t watched;
+    Fold fold;
+  };
+
+  /// Accumulators of one family differ only in how they finish. Fed alike, they share a summary.
+  std::string_view family;
   /// From the operands' elements to what `update` is fed.
   std::function<Values(const Values&)> feed;
   std::vector<Fold> passes;
+  std::optional<Retry> retry;
   /// Left empty, it is the last pass's merge.
   Merge merge;
   /// Gives a value of type `result`, held as formats.hpp says.

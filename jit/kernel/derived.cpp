@@ -72,13 +72,15 @@ Kernel summarising(const Kernel& kernel) {
   partial.outputs = summary_storage(kernel);
   partial.reducer.finish = identity(summary_types(kernel), {Type::i64});
   ++partial.scalars;
-  for (Pass& pass : partial.reducer.passes) {
+  const auto shift = [&](Pass& pass) {
     Builder b;
     Values arguments = b.params(pass.conclude.params);
     ir::Value& first = arguments[arguments.size() - 2];
     first = first + b.argument(Type::i64, kernel.scalars);
     pass.conclude = b.finish(b.call(pass.conclude, arguments));
-  }
+  };
+  std::ranges::for_each(partial.reducer.passes, shift);
+  if (partial.reducer.retry) shift(partial.reducer.retry->pass);
   return partial;
 }
 

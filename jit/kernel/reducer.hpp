@@ -6,6 +6,7 @@
 // first pass has an empty context, each conclusion is the next pass's context, and the last one is
 // the block's summary. Summaries merge with their neighbours, level by level, and an odd one moves
 // up unchanged. Merging in a lane that has no elements changes no result, so it may be left out.
+// A block may be read several times, so a reduction's stores never overwrite its inputs.
 //
 // Scan. There is one pass, without `conclude`, and its state is the summary. The axis is cut into
 // segments of `segment_length`, each folded from `start` in order, and the totals form the same
@@ -14,6 +15,7 @@
 // carry, and `finish` of the state after an element is that element's result.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "jit/ir/program.hpp"
@@ -33,8 +35,19 @@ struct Pass {
   ir::Program conclude;  // (state, context, i64 block's first position, i32 its length) -> context
 };
 
+/// One more pass, for the rare blocks whose summary overflowed.
+struct Retry {
+  /// Real fields of the summary. A block needs the retry if one of them is not finite.
+  std::vector<std::size_t> watched;
+  /// Has an empty context.
+  Pass pass;
+  /// Changes nothing for a block that needs no retry, so that its neighbours may take one too.
+  ir::Program mend;  // (summary, the pass's conclusion) -> summary
+};
+
 struct Reducer {
   std::vector<Pass> passes;
+  std::optional<Retry> retry;
   ir::Program merge;   // (summary, the following summary) -> summary
   ir::Program finish;  // (summary, i64 number of elements) -> one value per output; reads scalars
 };

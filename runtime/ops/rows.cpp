@@ -6,27 +6,41 @@
 #include "ingot/math.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/views.hpp"
+#include "jit/math/accumulators/accumulators.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/float_mode.hpp"
-#include "runtime/graph/strided.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 
 namespace ingot {
 namespace {
+
+using math::Scaled;
 
 // An array in the type that it is computed in, and how to reduce its rows.
 struct Rows {
   Rows(std::string_view operation, const Array& a, const Axes& axis, DType result)
       : dtype(is_floating(result) ? result : f64),
         values(a.astype(math::is_half(dtype) ? f32 : dtype)),
-        each{.axis = axis, .keepdims = true} {
-    const std::uint32_t axes = ops::checked_axes(operation, axis, a.ndim());
+        each{.axis = axis, .keepdims = true},
+        axes(ops::checked_axes(operation, axis, a.ndim())) {
     for (dim_t i = 0; i < a.ndim(); ++i) length *= graph::has_axis(axes, i) ? a.dim(i) : 1;
+  }
+
+  // One result for each row of `a`, which is like the values and not empty.
+  Array reduce(const graph::Reduction& reduction, const Array& a) const {
+    Shape shape = a.shape();
+    for (dim_t i = 0; i < shape.size(); ++i) {
+      if (graph::has_axis(axes, i)) shape[i] = 1;
+    }
+    return graph::reduce(reduction, a.dtype(), shape, axes, {&a, 1});
   }
 
   DType dtype;  // of the result
   Array values;
   ReduceOptions each;
+  std::uint32_t axes;
   dim_t length = 1;
 };
 
@@ -59,12 +73,63 @@ Rows rows_to_normalise(std::string_view operation, const Array& a, const NormOpt
   return {operation, a, options.axis, dtype};
 }
 
-// weight * values / sqrt(spread^2 + eps) + bias
-Array normalised(const Array& values, const Array& spread, const NormOptions& options) {
-  Array result = values / hypot(spread, std::sqrt(options.eps));
-  if (options.weight) result = result * options.weight->astype(values.dtype());
-  if (options.bias) result = result + options.bias->astype(values.dtype());
-  return result;
+template <Scaled part>
+constexpr graph::Reduction scaled_mean{
+    "mean", [](const graph::Accumulation& x) { return math::scaled_mean(x.input, part); }};
+template <bool lifts, Scaled part>
+constexpr graph::Reduction scaled_norm{
+    "norm", [](const graph::Accumulation& x) { return math::scaled_norm(x.input, lifts, part); }};
+template <Scaled part>
+constexpr graph::Reduction lifted_moments{
+    "stddev", [](const graph::Accumulation& x) { return math::lifted_moments(x.input, part); }};
+
+// Divides rows by sqrt(spread^2 + eps), for an eps that need not fit their type.
+class Divider {
+ public:
+  Divider(double eps, DType dtype) : root_(std::sqrt(eps)), dtype_(dtype) {}
+
+  // Whether the divisor can be subnormal, and so short of digits.
+  bool needs_lifting() const {
+    return root_ < std::ldexp(1.0, math::format_of(dtype_).min_exponent());
+  }
+
+  // The values and the spread of each row have been multiplied by its `scale`.
+  Array operator()(const Array& values, const Array& spread, const Array& scale) const {
+    if (needs_lifting()) return values / hypot(spread, where(scale > 1, lifted(), scale * root_));
+    const int large = math::format_of(dtype_).max_exponent * 3 / 4;
+    if (std::ilogb(root_) <= large) return values / hypot(spread, scale * root_);
+    // The root or the divisor could overflow.
+    const int shift = large - std::ilogb(root_);
+    return ldexp(values, shift) / hypot(ldexp(spread, shift), scale * std::ldexp(root_, shift));
+  }
+
+ private:
+  // The floor is nothing beside a lifted spread, and keeps a row without any from giving 0 / 0.
+  double lifted() const {
+    constexpr double least = std::numeric_limits<float>::denorm_min();
+    return root_ == 0 ? 0 : std::max(std::ldexp(root_, math::lift_of(dtype_)), least);
+  }
+
+  double root_;
+  DType dtype_;
+};
+
+// x * weight + bias, in two roundings unless the product alone overflows.
+constexpr graph::Operation weigh_and_shift{.name = "weigh_and_shift",
+                                           .emit =
+                                               [](const graph::Emission& x) {
+                                                 const ir::Value plain = x[0] * x[1] + x[2];
+                                                 return select(math::is_finite(plain), plain,
+                                                               fma(x[0], x[1], x[2]));
+                                               },
+                                           .cost = 6};
+
+Array weighted(const Array& x, const NormOptions& options) {
+  if (!options.bias) return options.weight ? x * options.weight->astype(x.dtype()) : x;
+  const Array bias = options.bias->astype(x.dtype());
+  if (!options.weight) return x + bias;
+  return ops::apply(weigh_and_shift, ops::Domain::floating,
+                    {x, options.weight->astype(x.dtype()), bias});
 }
 
 }  // namespace
@@ -102,18 +167,37 @@ Array logsumexp(const Array& a, const ReduceOptions& options) {
 Array rms_norm(const Array& a, const NormOptions& options) {
   const DefaultFloatMode mode;
   const Rows rows = rows_to_normalise("rms_norm", a, options);
-  const Array rms = norm(rows.values, rows.each) / std::sqrt(static_cast<double>(rows.length));
-  return normalised(rows.values, rms, options).astype(rows.dtype);
+  if (a.size() == 0) return a.astype(rows.dtype);
+  const Divider divide(options.eps, rows.values.dtype());
+  const bool lifts = divide.needs_lifting();
+  const Array scale = rows.reduce(
+      lifts ? scaled_norm<true, Scaled::scale> : scaled_norm<false, Scaled::scale>, rows.values);
+  const Array length = rows.reduce(
+      lifts ? scaled_norm<true, Scaled::spread> : scaled_norm<false, Scaled::spread>, rows.values);
+  const Array rms = length / std::sqrt(static_cast<double>(rows.length));
+  return weighted(divide(rows.values * scale, rms, scale), options).astype(rows.dtype);
 }
 
 Array layer_norm(const Array& a, const NormOptions& options) {
   const DefaultFloatMode mode;
   const Rows rows = rows_to_normalise("layer_norm", a, options);
+  if (a.size() == 0) return a.astype(rows.dtype);
+  const Divider divide(options.eps, rows.values.dtype());
+  const Array scale = rows.reduce(scaled_mean<Scaled::scale>, rows.values);
+  const Array near = fma(rows.values, scale, -rows.reduce(scaled_mean<Scaled::mean>, rows.values));
   // Under a large offset the mean's rounding error is not small beside the spread, so the mean is
   // taken again of what is left.
-  const Array near = rows.values - mean(rows.values, rows.each);
-  const Array centred = near - mean(near, rows.each);
-  return normalised(centred, stddev(near, rows.each), options).astype(rows.dtype);
+  const Array rest = mean(near, rows.each);
+  if (!divide.needs_lifting()) {
+    const Array result = divide(near - rest, stddev(near, rows.each), scale);
+    return weighted(result, options).astype(rows.dtype);
+  }
+  // A row that is both shrunk and lifted is constant, so only the lift matters.
+  const Array lift = rows.reduce(lifted_moments<Scaled::scale>, near);
+  const Array centre = where(lift > 1, rows.reduce(lifted_moments<Scaled::mean>, near), rest);
+  const Array spread = rows.reduce(lifted_moments<Scaled::spread>, near);
+  const Array result = divide(fma(near, lift, -centre), spread, lift * scale);
+  return weighted(result, options).astype(rows.dtype);
 }
 
 }  // namespace ingot

@@ -58,12 +58,20 @@ struct Operands {
   // Sums of these are all rounding error, and so show their order.
   Array cancelling;
   Array near_one;
+  // Sums of these overflow, and those are subnormal.
+  Array huge, tiny;
 };
 
 Operands operands_of(DType dtype) {
   const Array wide = spread(dtype, 40, dtype == f16 ? 8 : 60, dtype == f16 ? 20 : 90);
-  return {sample(dtype, 10), sample(dtype, 20), sample(dtype, 30), eval(wide - roll(wide, 777, 1)),
-          eval((1 + spread(f64, 50, -5, 4)).astype(dtype))};
+  const int top = dtype == f16 ? 15 : dtype == f64 ? 1023 : 127;
+  return {sample(dtype, 10),
+          sample(dtype, 20),
+          sample(dtype, 30),
+          eval(wide - roll(wide, 777, 1)),
+          eval((1 + spread(f64, 50, -5, 4)).astype(dtype)),
+          eval(spread(dtype, 60, top, 2) * 1.99),
+          spread(dtype, 70, -top, 12)};
 }
 
 struct Entry {
@@ -80,8 +88,13 @@ struct Entry {
 #define CAST(dtype) ENTRY("astype_" #dtype, reals, x.a.astype(dtype))
 #define INTEGER_CAST(dtype) ENTRY("integer_astype_" #dtype, integers, x.a.astype(dtype))
 #define WHOLE(f, data) ENTRY("whole_" #f, reals, f(x.data))
-#define ALONG(f, data) \
-  ENTRY(#f, reals, concat({flatten(f(x.data, {.axis = 1})), flatten(f(x.data, {.axis = 0}))}))
+#define BOTH_WAYS(name, f, data, ...)                       \
+  ENTRY(name, reals,                                        \
+        concat({flatten(f(data, {.axis = 1, __VA_ARGS__})), \
+                flatten(f(data, {.axis = 0, __VA_ARGS__}))}))
+#define ALONG(f, data) BOTH_WAYS(#f, f, x.data, )
+#define HUGE_ROWS(f) BOTH_WAYS("huge_" #f, f, x.huge, )
+#define TINY_ROWS(f) BOTH_WAYS("tiny_" #f, f, x.tiny, .eps = 0)
 #define SKIPPING(f) \
   ENTRY(#f, reals, f(where(x.a > 9, sqrt(-1 - abs(x.a)), x.cancelling), {.axis = 1}))
 #define DRAW(name, types, ...) ENTRY(name, types, random::Generator(7, ~0U - 99).__VA_ARGS__)
@@ -135,6 +148,10 @@ std::vector<Entry> entries() {
       ALONG(cumsum, cancelling), ALONG(cumprod, near_one), ALONG(cummin, a), ALONG(cummax, a),
       ALONG(softmax, a), ALONG(log_softmax, a), ALONG(rms_norm, a), ALONG(layer_norm, a),
       WHOLE(sum, cancelling), WHOLE(var, near_one), WHOLE(cumsum, cancelling),
+      HUGE_ROWS(mean), HUGE_ROWS(rms_norm), HUGE_ROWS(layer_norm),
+      TINY_ROWS(rms_norm), TINY_ROWS(layer_norm),
+      ENTRY("huge_nanmean", reals, nanmean(where(x.a > 9, sqrt(-1 - abs(x.a)), x.huge))),
+      ENTRY("huge_whole_mean", reals, mean(abs(x.huge) / 1024)),
       ENTRY("sample_var", reals, var(x.near_one, {.axis = 1, .correction = 1})),
       ENTRY("weighted_layer_norm", reals, layer_norm(x.cancelling, x.near_one, x.b, 0.25)),
       ENTRY("histogram_counts", reals, histogram(x.near_one, 37)),

@@ -31,6 +31,19 @@ BOOST_AUTO_TEST_CASE(sums_keep_their_order) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(means_do_not_overflow) {
+  // The first overflows in every block, and the second only where the ranks' shares merge.
+  for (const double top : {3e38, 2e34}) {
+    const Host data = uniform_data(f32, {37 * 1024 + 5}, 1, 0, top);
+    const auto build = [](const Array& a) {
+      return std::vector{mean(a), rms_norm(a), layer_norm(a)};
+    };
+    for (const Array& result : build(to_array(data)))
+      BOOST_TEST(all(isfinite(result)).item<bool>());
+    check_bits(build, in_common_file("huge.npy", data), data);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_data_shows_a_wrong_order) {
   const Array a = to_array(cancelling_data(f32, {37 * 1024 + 5}, 1));
   BOOST_TEST(!same_bits(sum(a({0, 16 * 1024})) + sum(a({16 * 1024, end})), sum(a)));

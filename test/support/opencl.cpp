@@ -83,7 +83,10 @@ Verdict reductions_agree(dim_t elements) {
     const Array columns = cancelling_columns(elements / 3, 3, 3);
     const Array triples = cancelling(f64, {elements / 19, 19}, 4);
     const Array cube = cancelling(f32, {elements / 30, 5, 6}, 5);
+    // Some of its rows overflow, and take the mean's retry.
+    const Array huge = eval(to_array(uniform_data(f32, {elements / 100, 100}, 6, 0, 6.8e36)));
     return std::vector{sum(line),
+                       mean(huge, {.axis = 1}),
                        var(line),
                        argmax(line),
                        line * 2,

@@ -2,7 +2,7 @@
 // fixed order however many threads there are.
 #include <utility>
 
-#include "jit/cpu/schedules/blocks.hpp"
+#include "jit/cpu/schedules/retry.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
 #include "jit/cpu/threads.hpp"
 
@@ -154,8 +154,8 @@ class ReduceLaunch final : public jit::Launch {
         length_(volume(geometry.inner)),
         blocks_(ceil_div(length_, block_length)),
         items_(geometry.kept, layout.item_axis, layout.width),
-        summariser_(*kernel_, geometry.inner, items_.axis(), layout.form,
-                    consecutive_ ? std::min(batch_, blocks_) : items_.width()),
+        summariser_(*kernel_, geometry.inner, items_.axis(), layout.form, most_blocks()),
+        retrier_(*kernel_, geometry.inner, items_.axis(), layout.form, most_blocks()),
         finish_(build_finish(*kernel_, fields(), items_.axis(), !consecutive_)) {
     if (blocks_ > 1) merge_ = GridSweep("tree", kernel_->reducer.merge, fields(), 1);
   }
@@ -176,6 +176,7 @@ class ReduceLaunch final : public jit::Launch {
     RunningTree tree;
   };
 
+  dim_t most_blocks() const { return consecutive_ ? std::min(batch_, blocks_) : items_.width(); }
   const Fields& fields() const { return summariser_.summary_fields(); }
 
   // Blocks per task: all of them, or a power of two.
@@ -226,14 +227,17 @@ class ReduceLaunch final : public jit::Launch {
       const dim_t length = std::min(block_length, length_ - first);
       const dim_t count = std::clamp<dim_t>(whole_blocks - block, 1, batch_);
       const Grid out = worker.tree.vacancy();
+      const auto take = [&](const Cursor& origin, dim_t blocks, dim_t index) {
+        summariser_.summarise(run, worker.workspace, origin, first, length, blocks, out.states,
+                              index);
+        retrier_.mend(run, origin, first, length, blocks, out.states, index);
+      };
       if (consecutive_) {
         for (dim_t item = 0; item < items; ++item) {
-          summariser_.summarise(run, worker.workspace, cursor.moved(items_.axis(), item), first,
-                                length, count, out.states, out.origin + item * out.item_stride);
+          take(cursor.moved(items_.axis(), item), count, out.origin + item * out.item_stride);
         }
       } else {
-        summariser_.summarise(run, worker.workspace, cursor, first, length, items, out.states,
-                              out.origin);
+        take(cursor, items, out.origin);
       }
       worker.tree.added(run, merge_, count, items);
       block += count;
@@ -258,6 +262,7 @@ class ReduceLaunch final : public jit::Launch {
   dim_t blocks_;
   Items items_;
   BlockSummariser summariser_;
+  Retrier retrier_;
   Sweep finish_;
   GridSweep merge_;
 };

@@ -1,6 +1,7 @@
 #include "jit/cpu/schedules/states.hpp"
 
 #include <cstring>
+#include <limits>
 
 #include "jit/cpu/transpose.hpp"
 #include "jit/support/integers.hpp"
@@ -23,6 +24,26 @@ void copy_words(std::byte* to, dim_t stride, const std::byte* from, dim_t from_s
 
 auto copier(dim_t unit) {
   return unit == 4 ? copy_words<std::uint32_t> : copy_words<std::uint64_t>;
+}
+
+// On the bits, so that it raises no exception, and in sets that the compiler turns into vectors.
+template <class Real, class Word>
+bool are_finite(const std::byte* reals, dim_t count) {
+  constexpr Word exponent = std::bit_cast<Word>(std::numeric_limits<Real>::infinity());
+  constexpr Word exponent_unit = std::bit_cast<Word>(std::numeric_limits<Real>::min());
+  constexpr dim_t set = 32;
+  Word carries = 0;  // only an exponent of all ones carries into the sign
+  const auto take = [&](dim_t i) {
+    Word word;
+    std::memcpy(&word, reals + i * dim_t{sizeof word}, sizeof word);
+    carries |= (word & exponent) + exponent_unit;
+  };
+  dim_t done = 0;
+  for (; done + set <= count; done += set) {
+    for (dim_t i = 0; i < set; ++i) take(done + i);
+  }
+  for (; done < count; ++done) take(done);
+  return carries <= exponent + (exponent_unit - 1);
 }
 
 }  // namespace
@@ -54,6 +75,11 @@ void States::store(dim_t index, dim_t count, const Cursor& to, std::size_t first
     copier(unit(i))(std::bit_cast<std::byte*>(to[first + i]), axis.strides[first + i], at(i, index),
                     1, count);
   }
+}
+
+bool States::all_finite(std::size_t field, dim_t index, dim_t count) const {
+  return unit(field) == 4 ? are_finite<float, std::uint32_t>(at(field, index), count)
+                          : are_finite<double, std::uint64_t>(at(field, index), count);
 }
 
 void States::transpose_lanes(const States& from, dim_t items) {

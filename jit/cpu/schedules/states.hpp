@@ -29,6 +29,9 @@ class States {
   void store(dim_t index, dim_t count, const Cursor& to, std::size_t first,
              const jit::Axis& axis) const;
 
+  /// Whether a real field is finite in all of `count` states from `index` on.
+  bool all_finite(std::size_t field, dim_t index, dim_t count) const;
+
   /// From [item][lane], with `block_lanes` lanes, to [lane][item].
   void transpose_lanes(const States& from, dim_t items);
 

@@ -2,6 +2,7 @@
 // elements, so it runs as a map and its states never leave the registers.
 #include "jit/cpu/cursor.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
+#include "jit/math/float_bits.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -21,25 +22,38 @@ Values joined(std::initializer_list<Values> parts) {
   return all;
 }
 
-// The reducer's results for one block whose elements have these feeds.
-Values reduce_block(ir::Builder& b, const jit::Reducer& reducer, const std::vector<Values>& feeds) {
+// A pass's conclusion for one block whose elements have these feeds.
+Values take_pass(ir::Builder& b, const jit::Pass& pass, const Values& context,
+                 const std::vector<Values>& feeds) {
   const auto number = [&](std::size_t n) { return b.bits(ir::Type::i32, n); };
-  Values context;
-  for (const jit::Pass& pass : reducer.passes) {
-    std::vector<Values> lanes;
-    lanes.reserve(feeds.size());
-    for (const Values& feed : feeds) {
-      const Values start = b.call(pass.start, {});
-      lanes.push_back(b.call(pass.update, joined({start, context, feed, {number(lanes.size())}})));
-    }
-    for (std::size_t half = jit::block_lanes / 2; half > 0; half /= 2) {
-      for (std::size_t j = 0; j < half && j + half < lanes.size(); ++j) {
-        lanes[j] = b.call(pass.merge, joined({lanes[j], lanes[j + half]}));
-      }
-    }
-    context =
-        b.call(pass.conclude, joined({lanes[0], context, {b.index(0), number(feeds.size())}}));
+  std::vector<Values> lanes;
+  lanes.reserve(feeds.size());
+  for (const Values& feed : feeds) {
+    const Values start = b.call(pass.start, {});
+    lanes.push_back(b.call(pass.update, joined({start, context, feed, {number(lanes.size())}})));
   }
+  for (std::size_t half = jit::block_lanes / 2; half > 0; half /= 2) {
+    for (std::size_t j = 0; j < half && j + half < lanes.size(); ++j) {
+      lanes[j] = b.call(pass.merge, joined({lanes[j], lanes[j + half]}));
+    }
+  }
+  return b.call(pass.conclude, joined({lanes[0], context, {b.index(0), number(feeds.size())}}));
+}
+
+Values retried(ir::Builder& b, const jit::Retry& retry, const Values& summary,
+               const std::vector<Values>& feeds) {
+  ir::Value needed = b.mask(false);
+  for (const std::size_t field : retry.watched) needed = needed | !math::is_finite(summary[field]);
+  return b.when(needed, summary, [&] {
+    return b.call(retry.mend, joined({summary, take_pass(b, retry.pass, {}, feeds)}));
+  });
+}
+
+// The reducer's results for that block.
+Values reduce_block(ir::Builder& b, const jit::Reducer& reducer, const std::vector<Values>& feeds) {
+  Values context;
+  for (const jit::Pass& pass : reducer.passes) context = take_pass(b, pass, context, feeds);
+  if (reducer.retry) context = retried(b, *reducer.retry, context, feeds);
   return b.call(reducer.finish, joined({context, {b.index(std::ssize(feeds))}}));
 }
 

@@ -21,6 +21,22 @@ jit::Accumulator product(DType input, DType result);
 jit::Accumulator variance(DType input, Nans nans, int correction, bool take_root);
 jit::Accumulator norm(DType input);
 
+/// The normalisations multiply each row by a power of two that keeps their arithmetic in range. It
+/// is 1 for ordinary rows. These give that scale or a statistic of the scaled row, for f32 and f64,
+/// and the parts of one cost a single reduction.
+enum class Scaled : std::uint8_t { scale, mean, spread };
+
+/// Shrinks a row whose deviations from its mean could overflow. Has no spread.
+jit::Accumulator scaled_mean(DType input, Scaled part);
+/// Shrinks a row whose norm is huge and, if it `lifts`, lifts one whose root mean square is
+/// subnormal. The spread is the norm, and there is no mean.
+jit::Accumulator scaled_norm(DType input, bool lifts, Scaled part);
+/// Lifts a row whose standard deviation, which is the spread, is subnormal.
+jit::Accumulator lifted_moments(DType input, Scaled part);
+
+/// The exponent of a lifted row's scale. It makes the least spread of 2^63 elements normal.
+int lift_of(DType input);
+
 /// Also serves as a scan. On booleans these are `all` and `any`.
 jit::Accumulator extreme(DType input, Extreme which, Nans nans);
 jit::Accumulator position_of_extreme(DType input, Extreme which);

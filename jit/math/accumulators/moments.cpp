@@ -16,6 +16,9 @@ using Block = Accumulator::Block;
 // A sum of squares starts here, above any one square, so that each addition's error is one FMA.
 constexpr double bias = 64;
 
+// The root of any count is below 2 to this power.
+constexpr int half_count_bits = 32;
+
 Pair add_square(Pair total, Value x) {
   const Value hi = fma(x, x, total.hi);
   return {hi, total.lo + fma(x, x, total.hi - hi)};
@@ -34,7 +37,15 @@ Value rescaling(Value from, Value to, Type type) {
   return power_of_two(max(from - to, format_of(type).min_exponent() - 1));
 }
 
-Pair scaled(Pair pair, Value factor) { return {pair.hi * factor, pair.lo * factor}; }
+double least_normal(Type type) { return std::ldexp(1.0, format_of(type).min_exponent()); }
+
+// No one power of two brings subnormal numbers near 1, so their squares are summed with about the
+// precision that they have themselves. A row that is to be lifted needs more, and `boosts` such
+// blocks by this factor first.
+Value boost_for(Value reach) {
+  const double boost = std::ldexp(1.0, format_of(reach.type()).fraction_bits + 1);
+  return select(reach < least_normal(reach.type()), boost, constant(reach, 1));
+}
 
 Value round_scaled(Pair pair, Value exponent, DType dtype) {
   const Value rounded = is_half(dtype) ? round_to_odd(settled(pair)) : round_pair(pair, dtype);
@@ -82,8 +93,8 @@ Values merge_moments(const Values& first, const Values& second) {
 }
 
 // State: (least, greatest), then the count if NaNs are skipped.
-// Conclusion: (count, exponent, 2^-exponent, pivot).
-Accumulator::Fold find_pivot(Type type, Nans nans) {
+// Conclusion: (count, exponent, scale, scaled pivot), then the boost if there is one.
+Accumulator::Fold find_pivot(Type type, Nans nans, bool boosts) {
   const bool skips = nans == Nans::skip;
   return {
       .start =
@@ -109,8 +120,13 @@ Accumulator::Fold find_pivot(Type type, Nans nans) {
       .conclude =
           [=](const Block& block) {
             const Value count = skips ? block.state[2] : block.length;
-            const Value least = select(count == 0, 0, block.state[0]);
-            const Value greatest = select(count == 0, 0, block.state[1]);
+            Value least = select(count == 0, 0, block.state[0]);
+            Value greatest = select(count == 0, 0, block.state[1]);
+            const Value boost = boost_for(max(abs(least), abs(greatest)));
+            if (boosts) {
+              least = least * boost;
+              greatest = greatest * boost;
+            }
             const Value nearest = min(max(least, 0), greatest);
             const Value furthest = max(abs(least), abs(greatest));
             // Either pivot leaves every deviation exact (Sterbenz), and under twice the range. So
@@ -121,7 +137,8 @@ Accumulator::Fold find_pivot(Type type, Nans nans) {
             const Value exponent =
                 scale_exponent(max(furthest - abs(pivot), furthest * last_place));
             const Value scale = power_of_two(-exponent);
-            return Values{count, exponent, scale, pivot * scale};
+            if (!boosts) return Values{count, exponent, scale, pivot * scale};
+            return Values{count, exponent - exponent_of(boost), scale, pivot * scale, boost};
           },
   };
 }
@@ -129,8 +146,8 @@ Accumulator::Fold find_pivot(Type type, Nans nans) {
 // A sum of deviations starts here, and so keeps one exponent over a lane.
 constexpr double drift_bias = 1536;
 
-Values add_deviation(const Step& step, Nans nans) {
-  const Value x = step.feeds[0];
+Values add_deviation(const Step& step, Nans nans, bool boosts) {
+  const Value x = boosts ? step.feeds[0] * step.context[4] : step.feeds[0];
   Value deviation = fma(x, step.context[2], -step.context[3]);
   if (nans == Nans::skip) deviation = select(is_nan(x), 0, deviation);
   const Pair squares = add_square(pair_at(step.state), deviation);
@@ -139,14 +156,14 @@ Values add_deviation(const Step& step, Nans nans) {
 }
 
 // State: the biased sums of the squared deviations from the pivot, and of the deviations.
-Accumulator::Fold sum_deviations(Type type, Nans nans) {
+Accumulator::Fold sum_deviations(Type type, Nans nans, bool boosts) {
   return {
       .start =
           [=](Builder& b) {
             return Values{b.real(type, bias), b.real(type, 0), b.real(type, drift_bias),
                           b.real(type, 0)};
           },
-      .update = [=](const Step& step) { return add_deviation(step, nans); },
+      .update = [=](const Step& step) { return add_deviation(step, nans, boosts); },
       .merge =
           [](const Values& a, const Values& b) {
             const Pair squares = pair_at(a) + unbiased(pair_at(b));
@@ -173,48 +190,52 @@ Pair at_least_zero(Pair pair) {
   return {select(negative, 0, pair.hi), select(negative, 0, pair.lo)};
 }
 
-}  // namespace
+// In units of 4^exponent.
+Pair variance_of(const Moments& moments, Value correction, Nans nans) {
+  const Value subtracted = -correction;
+  Pair freedom =
+      at_least_zero(normalized(count_pair(moments.count, correction.type()) + subtracted));
+  if (nans == Nans::skip) {  // as NumPy's nanvar, where its var gives infinity
+    freedom.hi = select(freedom.hi == 0, quiet_nan(freedom.hi), freedom.hi);
+  }
+  return at_least_zero(moments.squares) / freedom;
+}
 
-Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
+// Without a finish.
+Accumulator accumulate_moments(std::string_view family, DType input, Nans nans, bool boosts) {
   const Type type = compute_type(input);
   return {
+      .family = family,
       .feed = [](const Values& x) { return x; },
-      .passes = {find_pivot(type, nans), sum_deviations(type, nans)},
+      .passes = {find_pivot(type, nans, boosts), sum_deviations(type, nans, boosts)},
       .merge = merge_moments,
-      .finish =
-          [=](const Values& summary, Value count) {
-            const Moments moments = Moments::from(summary);
-            const Value subtracted = -count.builder->argument(type, correction);
-            Pair freedom = at_least_zero(normalized(count_pair(moments.count, type) + subtracted));
-            if (nans == Nans::skip) {  // as NumPy's nanvar, where its var gives infinity
-              freedom.hi = select(freedom.hi == 0, quiet_nan(freedom.hi), freedom.hi);
-            }
-            const Pair ratio = at_least_zero(moments.squares) / freedom;
-            return take_root ? round_scaled(sqrt(ratio), moments.exponent, input)
-                             : round_scaled(ratio, moments.exponent << 1, input);
-          },
       .result = input,
   };
 }
 
 // The summary is the sum of squares as a pair, in units of 4^exponent, and that exponent.
-Accumulator norm(DType input) {
+Accumulator accumulate_squares(DType input, bool boosts) {
   const Type type = compute_type(input);
   const Accumulator::Fold find_reach{
       .start = [=](Builder& b) { return Values{b.real(type, 0)}; },
       .update = [](const Step& step) { return Values{max(abs(step.feeds[0]), step.state[0])}; },
       .merge = [](const Values& a, const Values& b) { return Values{max(a[0], b[0])}; },
       .conclude =
-          [](const Block& block) {
-            const Value exponent = scale_exponent(block.state[0]);
-            return Values{exponent, power_of_two(-exponent)};
+          [=](const Block& block) {
+            const Value reach = block.state[0];
+            const Value boost = boost_for(reach);
+            const Value exponent = scale_exponent(boosts ? reach * boost : reach);
+            const Value scale = power_of_two(-exponent);
+            if (!boosts) return Values{exponent, scale};
+            return Values{exponent - exponent_of(boost), scale, boost};
           },
   };
   const Accumulator::Fold sum_squares{
       .start = [=](Builder& b) { return Values{b.real(type, bias), b.real(type, 0)}; },
       .update =
-          [](const Step& step) {
-            return state_of(add_square(pair_at(step.state), step.feeds[0] * step.context[1]));
+          [=](const Step& step) {
+            const Value x = boosts ? step.feeds[0] * step.context[2] : step.feeds[0];
+            return state_of(add_square(pair_at(step.state), x * step.context[1]));
           },
       .merge = [](const Values& a,
                   const Values& b) { return state_of(pair_at(a) + unbiased(pair_at(b))); },
@@ -225,6 +246,7 @@ Accumulator norm(DType input) {
           },
   };
   return {
+      .family = boosts ? "boosted squares" : "squares",
       .feed = [](const Values& x) { return x; },
       .passes = {find_reach, sum_squares},
       .merge =
@@ -242,6 +264,61 @@ Accumulator norm(DType input) {
                     Value) { return round_scaled(sqrt(settled(pair_at(total))), total[2], input); },
       .result = input,
   };
+}
+
+}  // namespace
+
+Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
+  Accumulator accumulator =
+      accumulate_moments(nans == Nans::skip ? "nanmoments" : "moments", input, nans, false);
+  accumulator.finish = [=](const Values& summary, Value count) {
+    const Moments moments = Moments::from(summary);
+    const Pair ratio =
+        variance_of(moments, count.builder->argument(compute_type(input), correction), nans);
+    return take_root ? round_scaled(sqrt(ratio), moments.exponent, input)
+                     : round_scaled(ratio, moments.exponent << 1, input);
+  };
+  return accumulator;
+}
+
+Accumulator norm(DType input) { return accumulate_squares(input, false); }
+
+int lift_of(DType input) { return format_of(input).fraction_bits + 2 + half_count_bits; }
+
+Accumulator scaled_norm(DType input, bool lifts, Scaled part) {
+  // A norm is below 2^(exponent + headroom). What is left of a huge row is still so large that an
+  // element which underflows in the scaling would have given zero anyway.
+  const int headroom = half_count_bits + 2;
+  const int huge = format_of(input).max_exponent - headroom;
+  Accumulator accumulator = accumulate_squares(input, lifts);
+  accumulator.finish = [=](const Values& total, Value count) {
+    const Pair root = sqrt(settled(pair_at(total)));
+    const Value exponent = total[2];
+    Value shift = select(exponent <= huge, constant(exponent, 0), -headroom);
+    if (lifts) {
+      const Type type = compute_type(input);
+      const Value least = sqrt(convert(count, type)) * least_normal(type);
+      shift = select(round_scaled(root, exponent, input) < least, lift_of(input), shift);
+    }
+    return part == Scaled::scale ? power_of_two(shift)
+                                 : round_scaled(root, exponent + shift, input);
+  };
+  return accumulator;
+}
+
+Accumulator lifted_moments(DType input, Scaled part) {
+  Accumulator accumulator = accumulate_moments("boosted moments", input, Nans::propagate, true);
+  accumulator.finish = [=](const Values& summary, Value) {
+    const Moments moments = Moments::from(summary);
+    const Pair root = sqrt(variance_of(moments, constant(moments.pivot, 0), Nans::propagate));
+    const Value is_tiny =
+        round_scaled(root, moments.exponent, input) < least_normal(compute_type(input));
+    const Value shift = select(is_tiny, lift_of(input), constant(moments.exponent, 0));
+    if (part == Scaled::scale) return power_of_two(shift);
+    return round_scaled(part == Scaled::mean ? moments.offset + moments.pivot : root,
+                        moments.exponent + shift, input);
+  };
+  return accumulator;
 }
 
 }  // namespace ingot::math

@@ -11,6 +11,8 @@ inline Pair pair_at(const Values& state, std::size_t first = 0) {
 
 inline Values state_of(Pair pair) { return {pair.hi, pair.lo}; }
 
+inline Pair scaled(Pair pair, Value factor) { return {pair.hi * factor, pair.lo * factor}; }
+
 /// An i64 count, to twice the precision of the real `type`.
 inline Pair count_pair(Value count, Type type) {
   const Value hi = convert(count, type);

@@ -1,4 +1,4 @@
-// Sums, and what is built on them.
+// Sums and dot products.
 #include "jit/math/accumulators/accumulators.hpp"
 #include "jit/math/accumulators/pairs.hpp"
 
@@ -43,42 +43,6 @@ Accumulator compensated_sum(DType input, double zero) {
   };
 }
 
-Value divided(const Values& total, Value count, DType result) {
-  return round_pair(settled(pair_at(total)) / count_pair(count, compute_type(result)), result);
-}
-
-// The state is the sum's pair and the number of elements that are not NaN.
-Accumulator mean_of_numbers(DType input) {
-  const Type type = compute_type(input);
-  const auto merge = [](const Values& a, const Values& b) {
-    Values merged = add_pairs(a, b);
-    merged.push_back(a[2] + b[2]);
-    return merged;
-  };
-  return {
-      .feed = unchanged,
-      .passes = {{
-          .start =
-              [=](Builder& b) {
-                return Values{b.real(type, 0), b.real(type, 0), b.integer(Type::i32, 0)};
-              },
-          .update =
-              [](const Step& step) {
-                const Value x = step.feeds[0];
-                const Pair total = pair_at(step.state) + zero_if_nan(x);
-                return Values{total.hi, total.lo, step.state[2] + from_mask(x == x, Type::i32)};
-              },
-          .merge = merge,
-          .conclude =
-              [](const Block& block) {
-                return Values{block.state[0], block.state[1], convert(block.state[2], Type::i64)};
-              },
-      }},
-      .finish = [=](const Values& total, Value) { return divided(total, total[2], input); },
-      .result = input,
-  };
-}
-
 }  // namespace
 
 Accumulator sum(DType input, DType result, Nans nans) {
@@ -107,15 +71,6 @@ Accumulator dot(DType input) {
   Accumulator accumulator = compensated_sum(input, 0.0);
   accumulator.passes[0].update = [](const Step& step) {
     return state_of(pair_at(step.state) + two_product(step.feeds[0], step.feeds[1]));
-  };
-  return accumulator;
-}
-
-Accumulator mean(DType input, Nans nans) {
-  if (nans == Nans::skip) return mean_of_numbers(input);
-  Accumulator accumulator = compensated_sum(input, 0.0);
-  accumulator.finish = [=](const Values& total, Value count) {
-    return divided(total, count, input);
   };
   return accumulator;
 }

@@ -28,7 +28,17 @@ dim_t local_bytes_per_lane(const jit::Reducer& reducer) {
     bytes += bytes_of(pass.start.result_types()) +
              ceil_div(bytes_of(pass.conclude.result_types()), block_lanes);
   }
+  if (reducer.retry) bytes += bytes_of(reducer.retry->pass.start.result_types());
   return bytes;
+}
+
+// The condition under which a block with this summary needs the retry.
+std::string needs(const jit::Retry& retry, const Names& summary) {
+  std::string condition;
+  for (const std::size_t field : retry.watched) {
+    condition += fmt::format("{0}{1} - {1} != 0", condition.empty() ? "" : " || ", summary[field]);
+  }
+  return condition;
 }
 
 Form form_for(const Job& job) {
@@ -105,7 +115,7 @@ class Reduce final : public Schedule {
     });
   }
 
-  // Stores wait for the last pass, because one may overwrite what an input reads.
+  // Only one pass writes the stores.
   void write_update(Source& source, const Pass& pass, const Names& state, const Names& context,
                     const std::string& position) const {
     source.locate_inner("first + " + position);
@@ -135,59 +145,113 @@ class Reduce final : public Schedule {
     source.block("else", [&] { tree_.store(source, "totals", "row * leaves + leaf", summary); });
   }
 
+  dim_t shared_tasks() const { return blocks_.group_size / block_lanes; }
+
+  // Where the lanes of a group's tasks lie in local memory. The pitch is odd, so that neither lanes
+  // nor tasks share a memory bank.
+  Names local_lanes(Source& source, const Pass& pass) const {
+    return source.arrays("__local", "lanes", pass.start.result_types(),
+                         block_lanes * (shared_tasks() + 1));
+  }
+  Names local_lane(const Names& lanes, std::string_view lane, std::string_view slot) const {
+    return at(lanes, fmt::format("({}) * {} + {}", lane, shared_tasks() + 1, slot));
+  }
+
+  // Every work-item runs `fill` for its `lane` of task `slot`. Then the first few take one task
+  // each, number `lid`, which costs less than a barrier per level of merging.
+  void write_shared_pass(Source& source, const Writer& fill, const Writer& conclude) const {
+    write_task(source, fmt::format("group * {} + slot", shared_tasks()), fill);
+    source.barrier();
+    source.block(fmt::format("if (lid < {})", shared_tasks()), [&] {
+      write_task(source, fmt::format("group * {} + lid", shared_tasks()), conclude);
+    });
+  }
+
+  void write_shared_lane(Source& source, const Pass& pass, const Names& lanes, const Names& context,
+                         bool unrolls) const {
+    const Names state =
+        source.variables("state", pass.start.result_types(), source.call(pass.start, {}));
+    if (unrolls) source.line("#pragma unroll 8");
+    source.block(fmt::format("for (int i = lane; i < length; i += {})", block_lanes),
+                 [&] { write_update(source, pass, state, context, "i"); });
+    source.assign(local_lane(lanes, "lane", "slot"), state);
+  }
+
+  Names write_shared_conclusion(Source& source, const Pass& pass, const Names& lanes,
+                                const Names& context) const {
+    return write_conclusion(source, pass, context, "length",
+                            [&](auto lane) { return local_lane(lanes, lane, "lid"); });
+  }
+
   void write_shared(Source& source) const {
-    const dim_t tasks = blocks_.group_size / block_lanes;
-    const dim_t pitch = tasks + 1;  // odd, so that neither lanes nor tasks share a memory bank
+    const dim_t tasks = shared_tasks();
     const bool across = job_.is_column_like();
     source.line("const int lane = lid {} {}, slot = lid {} {};", across ? '/' : '%',
                 across ? tasks : block_lanes, across ? '%' : '/', across ? tasks : block_lanes);
+    const bool unrolls =
+        !job_.limits.cpu_tuning && job_.kernel.body.code.size() <= longest_light_body;
     Names contexts;
     for (const Pass& pass : reducer_.passes) {
-      const Types types = pass.start.result_types();
-      const Names lanes = source.arrays("__local", "lanes", types, block_lanes * pitch);
-      const Names next = source.arrays(
-          "__local", "contexts", is_last(pass) ? Types{} : pass.conclude.result_types(), tasks);
-      write_task(source, fmt::format("group * {} + slot", tasks), [&] {
-        const Names state = source.variables("state", types, source.call(pass.start, {}));
-        if (!job_.limits.cpu_tuning && job_.kernel.body.code.size() <= longest_light_body) {
-          source.line("#pragma unroll 8");
-        }
-        source.block(fmt::format("for (int i = lane; i < length; i += {})", block_lanes),
-                     [&] { write_update(source, pass, state, at(contexts, "slot"), "i"); });
-        source.assign(at(lanes, fmt::format("lane * {} + slot", pitch)), state);
-      });
-      source.barrier();
-      // The first few work-items take one task each, which costs less than a barrier per level.
-      source.block(fmt::format("if (lid < {})", tasks), [&] {
-        write_task(source, fmt::format("group * {} + lid", tasks), [&] {
-          const Names concluded = write_conclusion(
-              source, pass, at(contexts, "lid"), "length",
-              [&](auto lane) { return at(lanes, fmt::format("({}) * {} + lid", lane, pitch)); });
-          is_last(pass) ? write_summary(source, concluded)
-                        : source.assign(at(next, "lid"), concluded);
-        });
-      });
-      if (!is_last(pass)) source.barrier();
+      const bool ends = is_last(pass) && !reducer_.retry;
+      const Names lanes = local_lanes(source, pass);
+      const Names next = source.arrays("__local", "contexts",
+                                       ends ? Types{} : pass.conclude.result_types(), tasks);
+      write_shared_pass(
+          source, [&] { write_shared_lane(source, pass, lanes, at(contexts, "slot"), unrolls); },
+          [&] {
+            const Names concluded =
+                write_shared_conclusion(source, pass, lanes, at(contexts, "lid"));
+            ends ? write_summary(source, concluded) : source.assign(at(next, "lid"), concluded);
+          });
+      if (!ends) source.barrier();
       contexts = next;
     }
+    if (reducer_.retry) write_shared_retry(source, *reducer_.retry, contexts);
+  }
+
+  void write_shared_retry(Source& source, const jit::Retry& retry, const Names& summaries) const {
+    const Names lanes = local_lanes(source, retry.pass);
+    write_shared_pass(
+        source,
+        [&] {
+          source.block(fmt::format("if ({})", needs(retry, at(summaries, "slot"))),
+                       [&] { write_shared_lane(source, retry.pass, lanes, {}, false); });
+        },
+        [&] {
+          write_mended_summary(source, retry, at(summaries, "lid"), [&] {
+            return write_shared_conclusion(source, retry.pass, lanes, {});
+          });
+        });
+  }
+
+  void write_mended_summary(Source& source, const jit::Retry& retry, const Names& first,
+                            const std::function<Names()>& retried) const {
+    const Names summary = source.variables("summary", tree_.types(), first);
+    source.block(fmt::format("if ({})", needs(retry, summary)),
+                 [&] { source.assign(summary, source.call(retry.mend, summary + retried())); });
+    write_summary(source, summary);
   }
 
   void write_alone(Source& source) const {
     write_task(source, "item", [&] {
-      const std::string used =
-          fmt::format(fmt::runtime(form_ == Form::vector ? "{}" : "min(length, {})"), block_lanes);
       Names context;
-      for (const Pass& pass : reducer_.passes) {
-        const Names lanes =
-            source.arrays("__private", "lanes", pass.start.result_types(), block_lanes);
-        source.block(fmt::format("for (int j = 0; j < {}; ++j)", used),
-                     [&] { source.assign(at(lanes, "j"), source.call(pass.start, {})); });
-        source.block("", [&] { write_lanes(source, pass, lanes, context); });
-        context = write_conclusion(source, pass, context, used,
-                                   [&](auto lane) { return at(lanes, lane); });
-      }
-      write_summary(source, context);
+      for (const Pass& pass : reducer_.passes) context = write_lone_pass(source, pass, context);
+      if (!reducer_.retry) return write_summary(source, context);
+      const jit::Retry& retry = *reducer_.retry;
+      write_mended_summary(source, retry, context,
+                           [&] { return write_lone_pass(source, retry.pass, {}); });
     });
+  }
+
+  Names write_lone_pass(Source& source, const Pass& pass, const Names& context) const {
+    const std::string used =
+        fmt::format(fmt::runtime(form_ == Form::vector ? "{}" : "min(length, {})"), block_lanes);
+    const Names lanes = source.arrays("__private", "lanes", pass.start.result_types(), block_lanes);
+    source.block(fmt::format("for (int j = 0; j < {}; ++j)", used),
+                 [&] { source.assign(at(lanes, "j"), source.call(pass.start, {})); });
+    source.block("", [&] { write_lanes(source, pass, lanes, context); });
+    return write_conclusion(source, pass, context, used,
+                            [&](auto lane) { return at(lanes, lane); });
   }
 
   void write_lanes(Source& source, const Pass& pass, const Names& lanes,

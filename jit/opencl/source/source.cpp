@@ -48,10 +48,12 @@ bool uses_f64(const ir::Program& function) {
 
 bool uses_f64(const jit::Kernel& kernel) {
   const jit::Reducer& reducer = kernel.reducer;
+  const auto in_pass = [](const jit::Pass& pass) {
+    return uses_f64(pass.start) || uses_f64(pass.update) || uses_f64(pass.conclude);
+  };
   return uses_f64(kernel.body) || uses_f64(reducer.merge) || uses_f64(reducer.finish) ||
-         std::ranges::any_of(reducer.passes, [](const jit::Pass& pass) {
-           return uses_f64(pass.start) || uses_f64(pass.update) || uses_f64(pass.conclude);
-         });
+         std::ranges::any_of(reducer.passes, in_pass) ||
+         (reducer.retry && in_pass(reducer.retry->pass));
 }
 
 Source::Source(const jit::Kernel& kernel, const jit::Geometry& geometry, const Signature& signature)
