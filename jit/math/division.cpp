@@ -73,4 +73,15 @@ Value fmod(Value a, Value b) {
   return copy_sign(reduce_once(near, divisor), a);
 }
 
+Value high_product(Value a, Value b) {
+  const Value a_high = shr_u(a, 32);
+  const Value b_high = shr_u(b, 32);
+  const Value lowest = shr_u(mul_wide(a, b), 32);
+  const Value middle = mul_wide(a_high, b) + lowest;
+  const Value carried = middle & 0xFFFFFFFF;
+  const Value carry = shr_u(mul_wide(a, b_high) + carried, 32);
+  const Value highest = mul_wide(a_high, b_high);
+  return highest + shr_u(middle, 32) + carry;
+}
+
 }  // namespace ingot::math

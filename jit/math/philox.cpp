@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "jit/math/division.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/math/logarithm.hpp"
 #include "jit/math/trigonometric.hpp"
@@ -37,18 +38,6 @@ Value truncated_to_half(Value x, DType dtype) {
   const Value shortened = bitcast(to_bits(x) & (-1 << surplus), Type::f32);
   // Draws never reach the subnormals of bf16. Those of f16 are the multiples of 2^-24.
   return dtype == f16 ? floor(shortened * 0x1p24) * 0x1p-24 : shortened;
-}
-
-// The high 64 bits of an unsigned product.
-Value high_product(Value a, Value b) {
-  const Value a_high = high_word(a);
-  const Value b_high = high_word(b);
-  const Value lowest = high_word(mul_wide(a, b));
-  const Value middle = mul_wide(a_high, b) + lowest;
-  const Value carried = low_word(middle);
-  const Value carry = high_word(mul_wide(a, b_high) + carried);
-  const Value highest = mul_wide(a_high, b_high);
-  return highest + high_word(middle) + carry;
 }
 
 }  // namespace

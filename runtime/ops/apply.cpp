@@ -5,6 +5,7 @@
 #include "jit/support/small_buffer.hpp"
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/promotion.hpp"
 
 namespace ingot::ops {
 namespace {
@@ -96,17 +97,17 @@ DType dtype_of_operand(const Operand& x) {
 }
 
 DType promote(std::string_view operation, Domain domain, std::initializer_list<Operand> operands) {
-  std::optional<DType> strong;
+  Promotion strong;
   DType weak = boolean;
   for (const Operand& x : operands) {
     const DType dtype = dtype_of_operand(x);
     if (scalar_of(x)) {
       weak = std::max(weak, dtype);
     } else {
-      strong = result_type(strong.value_or(dtype), dtype);
+      strong.add(dtype);
     }
   }
-  return within(operation, domain, strong ? with_weak(*strong, weak) : weak);
+  return within(operation, domain, strong.empty() ? weak : with_weak(strong.result(), weak));
 }
 
 Array conform(std::string_view operation, const Operand& x, DType dtype, const Shape& shape,

@@ -11,6 +11,7 @@
 #include "runtime/graph/provenance.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/positions.hpp"
+#include "runtime/ops/promotion.hpp"
 #include "runtime/ops/storing.hpp"
 
 namespace ingot {
@@ -75,8 +76,9 @@ Shape joined_shape(std::string_view operation, const std::vector<Array>& arrays,
 Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t axis) {
   const Shape shape = joined_shape(operation, arrays, axis);
   const Device device = arrays[0].device();
-  DType dtype = arrays[0].dtype();
-  for (const Array& a : arrays) dtype = result_type(dtype, a.dtype());
+  ops::Promotion types;
+  for (const Array& a : arrays) types.add(a.dtype());
+  const DType dtype = types.result();
 
   std::vector<Part> parts;
   dim_t start = 0;

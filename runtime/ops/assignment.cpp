@@ -122,7 +122,8 @@ Array Masked::right_side(const Operand& x) const {
   const Array rows = with_rank_at_most(given, value_.ndim() - mask_.ndim() + 1);
   const bool broadcasts = broadcasts_to(given, value_.shape());
   const graph::Selection* const rival = rival_reading(rows, mask_, value_);
-  if (broadcasts && rival == nullptr) return given;
+  if (broadcasts && rival == nullptr)
+    return mask_.ndim() == 0 ? with_rank_at_most(given, value_.ndim()) : given;
   const Shape chosen = chosen_shape(mask_, value_);
   if (broadcasts_to(rows, chosen)) return at_choices(rows, mask_, chosen);
   // All that another mask chose is a list of the wrong length, even if it happens to broadcast.

@@ -1,7 +1,10 @@
 #include "ingot/dtype.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <ostream>
+
+#include "runtime/ops/promotion.hpp"
 
 namespace ingot {
 namespace {
@@ -28,6 +31,15 @@ DType result_type(DType a, DType b) {
   }
   if (is_signed_integer(a) == is_signed_integer(b)) return b;
   return size_of(a) > size_of(b) ? a : signed_of_size(2 * size_of(b));
+}
+
+// From the last type down, so that integers meet a floating type before they meet each other.
+DType ops::Promotion::result() const {
+  DType promoted = boolean;
+  for (std::uint32_t left = types_; left != 0; left -= std::bit_floor(left)) {
+    promoted = result_type(promoted, static_cast<DType>(std::bit_width(left) - 1));
+  }
+  return promoted;
 }
 
 std::ostream& operator<<(std::ostream& out, DType type) { return out << name_of(type); }

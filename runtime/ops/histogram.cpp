@@ -45,6 +45,7 @@ Array chosen(const Array& a, const HistogramOptions& options) {
 struct Range {
   double lo;
   double hi;
+  bool is_measured = false;  // both bounds came from the data
 };
 
 // The extremes of the values that count, or lo > hi if none does.
@@ -74,13 +75,14 @@ Range checked_range(const Array& a, const HistogramOptions& options) {
   require_finite(range, "");
   if (!options.lo || !options.hi) {
     if (const Range data = data_range<T>(a, options); data.lo <= data.hi) {
-      range = {options.lo.value_or(data.lo), options.hi.value_or(data.hi)};
+      range = {options.lo.value_or(data.lo), options.hi.value_or(data.hi),
+               !options.lo && !options.hi};
     }
     require_finite({std::min(range.lo, range.hi), range.hi}, " from the data; give .lo and .hi");
   }
   if (range.lo < range.hi) return range;
   return {options.lo && !options.hi ? range.lo : range.lo - 0.5,
-          options.hi && !options.lo ? range.hi : range.hi + 0.5};
+          options.hi && !options.lo ? range.hi : range.hi + 0.5, range.is_measured};
 }
 
 // NumPy's `linspace` in the type T.
@@ -111,7 +113,7 @@ std::vector<double> equal_edges(const Array& a, const HistogramOptions& options)
   }
   const Range range = checked_range<T>(a, options);
   // A bound that the caller gives is a double, and one from floating-point data has its type.
-  const bool is_own = is_floating(a.dtype()) && !options.lo && !options.hi;
+  const bool is_own = is_floating(a.dtype()) && range.is_measured;
   return is_own ? spaced_edges<T>(range, bins) : spaced_edges<double>(range, bins);
 }
 

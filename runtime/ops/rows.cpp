@@ -12,6 +12,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/promotion.hpp"
 
 namespace ingot {
 namespace {
@@ -66,11 +67,12 @@ Rows rows_to_normalise(std::string_view operation, const Array& a, const NormOpt
   if (!std::isfinite(options.eps) || options.eps < 0) {
     reject(operation, "expected a finite eps of at least 0, got {}", options.eps);
   }
-  DType dtype = a.dtype();
+  ops::Promotion types;
+  types.add(a.dtype());
   for (const std::optional<Array>& factor : {options.weight, options.bias}) {
-    if (factor) dtype = result_type(dtype, ops::broadcast(operation, *factor, a.shape()).dtype());
+    if (factor) types.add(ops::broadcast(operation, *factor, a.shape()).dtype());
   }
-  return {operation, a, options.axis, dtype};
+  return {operation, a, options.axis, types.result()};
 }
 
 template <Scaled part>

@@ -94,16 +94,30 @@ Array search_side(const Array& sorted, const Array& values) {
   return graph::elementwise(search<side>, i64, {values, number(last), number(halvings), sorted});
 }
 
-// The values in the type that they are compared in. A number need not fit the table's type.
+// The values in the type that they are compared in. A number need not fit the table's type, and
+// integers that would promote to f64 keep their own.
 Array comparable(const Array& sorted, const Operand& values) {
   const std::optional<Scalar> number = ops::scalar_of(values);
-  const bool is_outside = number && is_integer(number->dtype()) && is_integer(sorted.dtype()) &&
-                          !ops::fits(*number, sorted.dtype());
-  const DType dtype = is_outside
-                          ? result_type(sorted.dtype(), number->dtype())
-                          : ops::promote("searchsorted", ops::Domain::counting, {sorted, values});
+  const DType own = ops::dtype_of_operand(values);
+  DType dtype = ops::promote("searchsorted", ops::Domain::counting, {sorted, values});
+  if (is_integer(own) && is_integer(sorted.dtype())) {
+    if (number && !ops::fits(*number, dtype)) dtype = result_type(sorted.dtype(), own);
+    if (is_floating(dtype)) dtype = own == u64 ? u64 : i64;
+  }
   return number ? graph::constant(*number, {}, dtype, sorted.device())
                 : ops::array_of(values).astype(dtype);
+}
+
+// No type holds both i64 and u64. They share the values below 2^63, and any other value lies beyond
+// one end of a table of the other kind.
+template <Side side>
+Array search_exactly(const Array& sorted, const Array& values) {
+  const bool is_mixed =
+      is_integer(values.dtype()) && is_floating(result_type(sorted.dtype(), values.dtype()));
+  if (!is_mixed) return search_side<side>(sorted, values);
+  const bool is_unsigned = sorted.dtype() == u64;
+  const Array places = search_side<side>(sorted, values.astype(is_unsigned ? u64 : i64));
+  return where(values.astype(i64) < 0, is_unsigned ? 0 : sorted.size(), places);
 }
 
 }  // namespace
@@ -112,8 +126,8 @@ Array searchsorted(const Array& sorted, const Operand& values, std::string_view 
   if (sorted.ndim() != 1) {
     reject("searchsorted", "expected a table with one axis, got shape {}", sorted.shape());
   }
-  if (side == "left") return search_side<Side::left>(sorted, comparable(sorted, values));
-  if (side == "right") return search_side<Side::right>(sorted, comparable(sorted, values));
+  if (side == "left") return search_exactly<Side::left>(sorted, comparable(sorted, values));
+  if (side == "right") return search_exactly<Side::right>(sorted, comparable(sorted, values));
   reject("searchsorted", R"(expected the side "left" or "right", got "{}")", side);
 }
 

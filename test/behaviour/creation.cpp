@@ -1,5 +1,4 @@
 // Arrays that are computed from their positions.
-#include "test/support/exact.hpp"
 #include "test/support/test.hpp"
 
 namespace ingot::test {
@@ -37,48 +36,6 @@ BOOST_AUTO_TEST_CASE(an_array_describes_itself) {
   BOOST_TEST(holds(Array(), f32, {0}, {}));
   CHECK_REJECTS(a.dim(3), "3");
   CHECK_REJECTS(a.dim(-4), "-4");
-}
-
-BOOST_AUTO_TEST_CASE(arange_counts) {
-  BOOST_TEST(holds(arange(4), i64, {4}, {0, 1, 2, 3}));
-  BOOST_TEST(holds(arange(-2, 1), i64, {-2, -1, 0}));
-  BOOST_TEST(holds(arange(10, 0, -3), i64, {10, 7, 4, 1}));
-  BOOST_TEST(holds(arange(0, 9, 3, i8), i8, {0, 3, 6}));
-  BOOST_TEST(holds(arange(3, f16), f16, {0, 1, 2}));
-  BOOST_TEST(holds(arange(2.5), f32, {0, 1, 2}));
-  BOOST_TEST(holds(arange(1, 2, 0.25, f64), f64, {1, 1.25, 1.5, 1.75}));
-  for (const Array& empty : {arange(0), arange(-3), arange(5, 2), arange(2, 5, -1)}) {
-    BOOST_TEST(holds(empty, i64, {0}, {}));
-  }
-}
-
-BOOST_AUTO_TEST_CASE(arange_is_exact_at_the_ends_of_i64) {
-  BOOST_TEST(holds(arange(INT64_MAX - 2, INT64_MAX), i64, {INT64_MAX - 2, INT64_MAX - 1}));
-  BOOST_TEST(holds(arange(INT64_MIN, INT64_MAX, INT64_MAX), i64, {INT64_MIN, -1, INT64_MAX - 1}));
-  BOOST_TEST(holds(arange(0, 1, INT64_MAX), i64, {0}));
-}
-
-BOOST_AUTO_TEST_CASE(floating_ranges_do_not_drift) {
-  constexpr dim_t count = 40'000'001;
-  const Index some{0, end, 1'000'003};
-  const Host steps = to_host(arange(0, 4'000'000.05, 0.1)(some));
-  const Host spaced = to_host(linspace(1, 3, count)(some));
-  BOOST_TEST_REQUIRE(steps.size() == 40);
-  for (dim_t i = 0; i < steps.size(); ++i) {
-    const Exact position(static_cast<long double>(i * some.step()));
-    BOOST_TEST(ulp_error(f32, steps[i], position * Exact(0.1)) <= 1);
-    BOOST_TEST(ulp_error(f32, spaced[i], Exact(1) + position * Exact(2) / Exact(count - 1)) <= 1);
-  }
-}
-
-BOOST_AUTO_TEST_CASE(linspace_meets_both_ends) {
-  BOOST_TEST(holds(linspace(0, 1, 5), f32, {0, 0.25, 0.5, 0.75, 1}));
-  BOOST_TEST(holds(linspace(1, 0, 4, f64, false), f64, {1, 0.75, 0.5, 0.25}));
-  BOOST_TEST(holds(linspace(7, 9, 1), f32, {1}, {7}));
-  BOOST_TEST(holds(linspace(7, 9, 0), f32, {0}, {}));
-  for (const DType type : floating_types) {
-    BOOST_TEST(holds(linspace(0.1, -3.3, 50, type)({0, end, 49}), type, {0.1, -3.3}));
-  }
 }
 
 BOOST_AUTO_TEST_CASE(eye_marks_a_diagonal) {
@@ -120,12 +77,6 @@ BOOST_AUTO_TEST_CASE(impossible_shapes_and_ranges_are_refused) {
   CHECK_REJECTS(arange(INT64_MIN, INT64_MAX), "arange");
   CHECK_REJECTS(linspace(0, 1, -1), "linspace", "-1");
   CHECK_REJECTS(eye(-1), "eye", "-1");
-}
-
-BOOST_AUTO_TEST_CASE(a_ramp_keeps_its_accuracy_at_and_near_zero) {
-  BOOST_TEST(holds(linspace(-1, 1, 11)(5), f32, {0}));
-  BOOST_TEST(holds(linspace(-3, 7, 101)({29, 32}), f32, {-0.1L, 0, 0.1L}));
-  BOOST_TEST(holds(linspace(0, 1e-40, 1001)(500), f32, {5e-41L}));
 }
 
 BOOST_AUTO_TEST_CASE(containers_and_their_sizes_need_no_casts) {

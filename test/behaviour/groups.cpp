@@ -86,6 +86,7 @@ BOOST_AUTO_TEST_CASE(the_default_range_is_that_of_the_data_that_counts) {
   BOOST_TEST(holds(histogram_bin_edges(a, {.bins = 2, .hi = 3}), f32, {1, 2, 3}));
   BOOST_TEST(holds(histogram_bin_edges(ones({3}), {.bins = 2}), f32, {0.5, 1, 1.5}));
   BOOST_TEST(holds(histogram_bin_edges(zeros({0}), {.bins = 2}), f32, {0, 0.5, 1}));
+  BOOST_TEST(holds(histogram_bin_edges(zeros({0}), {.bins = 7})(3), f32, {3 / 7.0L}));
   BOOST_TEST(holds(histogram(zeros({0}), 2), i64, {0, 0}));
   BOOST_TEST(holds(histogram(arange(10)), i64, Numbers(10, 1)));
   BOOST_TEST(holds(histogram(a > 2, 2), i64, {4, 2}));

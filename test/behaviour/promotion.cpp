@@ -17,6 +17,27 @@ BOOST_AUTO_TEST_CASE(arrays_promote_by_numpy_s_table) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(three_arrays_promote_at_once_in_any_order) {
+  BOOST_TEST(concat({ones({1}, i8), ones({1}, u16), ones({1}, f32)}).dtype() == f32);
+  for (const DType a : all_types) {
+    for (const DType b : all_types) {
+      for (const DType c : all_types) {
+        BOOST_TEST_INFO_SCOPE(a << ", " << b << " and " << c);
+        const DType type = naive::result_type({a, b, c});
+        const Array x = ones({1}, a);
+        const Array y = ones({1}, b);
+        const Array z = ones({1}, c);
+        for (const Array& result : {concat({x, y, z}), stack({x, y, z}), clip(x, y, z),
+                                    diff(y, {.prepend = x, .append = z})}) {
+          BOOST_TEST(result.dtype() == type);
+        }
+        BOOST_TEST(fma(x, y, z).dtype() == (type == boolean ? i8 : type));
+        BOOST_TEST(layer_norm(x, y, z).dtype() == (is_floating(type) ? type : f64));
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(numbers_alone_keep_their_precision) {
   const Array m = array({true, false});
   BOOST_TEST(holds(where(m, 0.1, 0.0F), f64, {0.1, 0}));

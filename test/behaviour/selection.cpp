@@ -166,6 +166,28 @@ BOOST_AUTO_TEST_CASE(searchsorted_takes_numbers_mixed_types_and_any_length) {
   BOOST_TEST(holds(searchsorted(2 * arange(huge << 8), 2 * huge + 1), i64, {huge + 1}));
 }
 
+BOOST_AUTO_TEST_CASE(searches_compare_integers_of_either_sign_exactly) {
+  constexpr dim_t base = dim_t{1} << 62;
+  const Array close = arange(base, base + 100, u64);
+  BOOST_TEST(holds(searchsorted(close, array({base + 25})), i64, {25}));
+  BOOST_TEST(holds(searchsorted(array({INT64_MAX}), std::uint64_t{1} << 63), i64, {1}));
+  BOOST_TEST(holds(histogram(close, {.bins = array({base, base + 25, base + 60})}), i64, {25, 36}));
+
+  const Array naturals = array_of(u64, {0, 0x1p62L + 1, 0x1p63L - 1, 0x1p63L, UINT64_MAX});
+  const Array longs = array_of(i64, {INT64_MIN, -1, 0, base, base + 1, INT64_MAX});
+  const Array bytes = array_of(i8, {-128, -1, 0, 127});
+  Batch batch;
+  for (const auto& [table, keys] : {std::pair{naturals, longs}, std::pair{longs, naturals},
+                                    std::pair{naturals, bytes}, std::pair{bytes, naturals}}) {
+    for (const bool right : {false, true}) {
+      const Host expected = naive::searchsorted(to_host(table), to_host(keys), right);
+      const auto scope = unstorable_if(right);
+      batch.expect("mixed", searchsorted(table, keys, right ? "right" : "left"), expected);
+    }
+  }
+  BOOST_TEST(batch.check());
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   const Array a = zeros({2, 3});
   CHECK_REJECTS((take(a, {0, 6})), "take", "[-6, 5]", "got 6");

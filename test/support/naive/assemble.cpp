@@ -28,10 +28,12 @@ dim_t continued(std::string_view mode, dim_t i, dim_t n) {
 Host concat(const std::vector<Host>& parts, dim_t axis) {
   Host result{parts[0].dtype, parts[0].shape, {}};
   result.shape[axis] = 0;
+  std::vector<DType> types;
   for (const Host& part : parts) {
-    result.dtype = naive::result_type(result.dtype, part.dtype);
+    types.push_back(part.dtype);
     result.shape[axis] += part.shape[axis];
   }
+  result.dtype = result_type(types);
   dim_t blocks = 1;
   for (dim_t i = 0; i < axis; ++i) blocks *= result.shape[i];
   std::vector<Host> converted;

@@ -86,9 +86,9 @@ Model bitwise(DType type, const Host& a, const Host& b, Whole (*function)(Whole,
 
 Host compare(const Host& a, const Host& b,
              const std::function<bool(long double, long double)>& test) {
-  const bool exactly = !is_floating(a.dtype) && !is_floating(b.dtype);
-  const Host x = exactly ? a : astype(a, promoted(a, b));
-  const Host y = exactly ? b : astype(b, promoted(a, b));
+  const std::pair<Host, Host> both = comparable(a, b);
+  const Host& x = both.first;
+  const Host& y = both.second;
   return zip(x, y, boolean, [&](Bits p, Bits q) -> Bits {
     return test(decode(x.dtype, p), decode(y.dtype, q)) ? 1 : 0;
   });
@@ -273,6 +273,19 @@ DType result_type(DType a, DType b) {
   return table[static_cast<std::size_t>(a)][static_cast<std::size_t>(b)];
 }
 
+DType result_type(const std::vector<DType>& types) {
+  for (const DType wide : {boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32}) {
+    const auto is_held = [&](DType type) { return naive::result_type(type, wide) == wide; };
+    if (std::ranges::all_of(types, is_held)) return wide;
+  }
+  return f64;
+}
+
+std::pair<Host, Host> comparable(const Host& a, const Host& b) {
+  if (!is_floating(a.dtype) && !is_floating(b.dtype)) return {a, b};
+  return {astype(a, promoted(a, b)), astype(b, promoted(a, b))};
+}
+
 Host astype(const Host& a, DType dtype) {
   if (a.dtype == dtype) return a;
   const bool wraps = !is_floating(a.dtype) && !is_floating(dtype);
@@ -289,7 +302,7 @@ Host where(const Host& condition, const Host& a, const Host& b) {
 }
 
 Host clip(const Host& a, const Host& low, const Host& high) {
-  const DType type = naive::result_type(promoted(a, low), high.dtype);
+  const DType type = result_type({a.dtype, low.dtype, high.dtype});
   return apply("minimum", apply("maximum", astype(a, type), astype(low, type)), astype(high, type));
 }
 
@@ -316,7 +329,7 @@ std::pair<Host, Host> frexp(const Host& a) {
 }
 
 Host fma(const Host& a, const Host& b, const Host& c) {
-  const DType type = as_counting(naive::result_type(promoted(a, b), c.dtype));
+  const DType type = as_counting(result_type({a.dtype, b.dtype, c.dtype}));
   if (!is_floating(type)) {
     return apply("add", apply("multiply", astype(a, type), astype(b, type)), astype(c, type));
   }

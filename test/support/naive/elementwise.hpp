@@ -10,6 +10,10 @@
 namespace ingot::test::naive {
 
 DType result_type(DType a, DType b);
+/// Of any number of arrays: the first type that each of them promotes to without changing it.
+DType result_type(const std::vector<DType>& types);
+/// Both as they are compared: promoted if either is floating, and otherwise as they are.
+std::pair<Host, Host> comparable(const Host& a, const Host& b);
 
 Host astype(const Host& a, DType dtype);
 Host where(const Host& condition, const Host& a, const Host& b);

@@ -12,7 +12,7 @@ namespace ingot::test::naive {
 
 Host bins_of(const Host& data, const Host& edges) {
   const auto value = [&](Bits edge) { return decode(edges.dtype, edge); };
-  Host bins = astype(data, naive::result_type(data.dtype, edges.dtype));
+  Host bins = comparable(data, edges).first;
   for (Bits& bits : bins.bits) {
     const long double x = decode(bins.dtype, bits);
     const auto above =

@@ -79,15 +79,14 @@ Host flatnonzero(const Host& a) {
 bool sorts_before(long double a, long double b) { return !std::isnan(a) && !(a >= b); }
 
 Host searchsorted(const Host& sorted, const Host& values, bool right) {
-  const DType type = naive::result_type(sorted.dtype, values.dtype);
-  const std::vector<Bits> table = astype(sorted, type).bits;
-  Host places = astype(values, type);
+  auto [table, places] = comparable(sorted, values);
+  const DType type = table.dtype;
   for (Bits& bits : places.bits) {
-    const long double x = decode(type, bits);
-    const auto place = std::ranges::partition_point(table, [&](Bits entry) {
+    const long double x = decode(places.dtype, bits);
+    const auto place = std::ranges::partition_point(table.bits, [&](Bits entry) {
       return right ? !sorts_before(x, decode(type, entry)) : sorts_before(decode(type, entry), x);
     });
-    bits = static_cast<Bits>(place - table.begin());
+    bits = static_cast<Bits>(place - table.bits.begin());
   }
   places.dtype = i64;
   return places;

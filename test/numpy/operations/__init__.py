@@ -1,0 +1,15 @@
+"""How each operation's arguments are drawn, and what it is in NumPy."""
+
+from program import OPERATIONS
+
+from operations import arranging, assigning, creation, elementwise, reducing, selecting
+
+__all__ = [
+    "OPERATIONS",
+    "arranging",
+    "assigning",
+    "creation",
+    "elementwise",
+    "reducing",
+    "selecting",
+]

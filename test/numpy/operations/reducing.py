@@ -1,0 +1,109 @@
+"""Reductions and scans."""
+
+from collections.abc import Callable
+from typing import Any
+
+import differences as differ
+import numpy as np
+from program import Array, Expected, Program, draws
+
+
+@draws("min max nanmin nanmax argmin argmax all any count_nonzero", 2)
+def choose(p: Program, name: str) -> None:
+    def numpy(a: Array, axis: Any, keepdims: bool, *_: None) -> Expected:
+        result = np.asarray(getattr(np, name)(a, axis=axis, keepdims=keepdims))
+        return differ.either_zero(result, a) if differ.is_floating(result) else Expected(result)
+
+    a = p.array()
+    axis = p.optional_axis(len(a.shape)) if name.startswith("arg") else p.axes(len(a.shape))
+    p.call(name, numpy, a, axis, p.one_in(3), None, None)
+
+
+def total(function: Callable[..., Array], a: Array, dtype: Any, ulps: float) -> Any:
+    """A sum or a mean, whose error is measured against that of the elements' magnitudes."""
+    result = np.asarray(function(a, dtype=dtype))
+    if not differ.is_floating(result):
+        return function(differ.converted(a, result.dtype).astype(result.dtype), dtype=dtype)
+    return differ.compensated(function, a.astype(result.dtype), ulps)
+
+
+@draws("sum nansum exact_sum mean nanmean", 3)
+def add_up(p: Program, name: str) -> None:
+    def numpy(a: Array, axis: Any, keepdims: bool, dtype: Any, _: None) -> Any:
+        function = getattr(np, name.removeprefix("exact_"))
+        return total(
+            lambda a, **options: function(a, axis, keepdims=keepdims, **options), a, dtype, 2
+        )
+
+    a = p.array()
+    dtype = p.dtype("f" if "mean" in name else "biuf") if p.one_in(4) else None
+    p.call(name, numpy, a, p.axes(len(a.shape)), p.one_in(3), dtype, None)
+
+
+@draws("cumsum", 3)
+def cumsum(p: Program, name: str) -> None:
+    def numpy(a: Array, axis: Any, dtype: Any) -> Any:
+        return total(lambda a, **options: np.cumsum(a, axis, **options), a, dtype, 1)
+
+    a = p.array()
+    p.call(name, numpy, a, p.optional_axis(len(a.shape)), p.dtype() if p.one_in(4) else None)
+
+
+@draws("prod cumprod", 2)
+def multiply_up(p: Program, name: str) -> None:
+    def numpy(a: Array, axis: Any, *_: Any) -> Any:
+        result = getattr(np, name)(a, axis)
+        if not differ.is_floating(a):
+            return result
+        return differ.product(lambda x: getattr(np, name)(x, axis), a)
+
+    a = p.array()
+    if name == "prod":
+        p.call(name, numpy, a, p.axes(len(a.shape)), False, None, None)
+    else:
+        p.call(name, numpy, a, p.optional_axis(len(a.shape)), None)
+
+
+@draws("var stddev nanvar nanstd norm", 2)
+def spread(p: Program, name: str) -> None:
+    def numpy(a: Array, axis: Any, keepdims: bool, _: None, correction: int) -> Expected:
+        def function(x: Array) -> Array:
+            if name == "norm":
+                return np.sqrt(np.sum(x * x, axis, keepdims=keepdims))
+            return getattr(np, name.removesuffix("dev"))(
+                x, axis, keepdims=keepdims, ddof=correction
+            )
+
+        (x,) = differ.in_f64(a)
+        # Long double has too few spare bits for the deviations of f64 from a far mean.
+        noise = np.max(np.abs(x[np.isfinite(x)]), initial=0).astype(np.longdouble) * 2.0**-60
+        scale = (noise**2 if name.endswith("var") else noise) / np.finfo(x.dtype).eps
+        return differ.accurate(function, x.dtype, [x], 2, scale * (x.dtype == float))
+
+    a = p.array()
+    p.call(name, numpy, a, p.axes(len(a.shape)), p.one_in(3), None, p.randint(0, 1))
+
+
+@draws("cummin cummax")
+def running_extreme(p: Program, name: str) -> None:
+    def numpy(a: Array, axis: int | None, _: None) -> Expected:
+        function = np.minimum if name == "cummin" else np.maximum
+        return differ.either_zero(
+            function.accumulate(*((a.ravel(),) if axis is None else (a, axis))), a
+        )
+
+    a = p.array()
+    p.call(name, numpy, a, p.optional_axis(len(a.shape)), None)
+
+
+@draws("dot", 2)
+def dot(p: Program, name: str) -> None:
+    def numpy(a: Array, b: Array) -> Any:
+        result = np.vecdot(a, b)
+        if not differ.is_floating(result):
+            return result
+        terms = a.astype(result.dtype).astype(np.longdouble) * b.astype(result.dtype)
+        return differ.compensated(lambda x: np.sum(x, -1), terms, 2, result.dtype)
+
+    a = p.array(rank=1)
+    p.call(name, numpy, a, p.array(p.near(p.broadcastable(a.shape[:-1]) + a.shape[-1:])))
