@@ -4,6 +4,7 @@ add_library(ingot::ingot ALIAS ingot)
 ingot_configure(ingot)
 target_include_directories(ingot INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(ingot SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(ingot PRIVATE ingot_jit)
 target_precompile_headers(ingot REUSE_FROM ingot_ir)
 # Worker threads and fork handlers point into the library, so it must outlast any dlclose.

@@ -1,6 +1,7 @@
-// Reading a file, and replacing one as a whole. Failures are thrown as FileProblem.
+// Descriptors, and reading a file. Failures are thrown as FileProblem.
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -17,6 +18,17 @@ class FileProblem : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// Throws a FileProblem that says "cannot `action`", and why.
+[[noreturn]] void fail(std::string_view action, int error = errno);
+
+/// Repeats a system call that a signal interrupts, since the host program may well handle some.
+template <class Call>
+auto uninterrupted(Call call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
 
 /// Gives what `action(label)` does, and throws a FileProblem from it as IoError. The label names
 /// the operation and the file.
@@ -38,13 +50,18 @@ class Descriptor {
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor();
 
-  /// Returns false, with errno set, on failure.
+  /// These close what it held, and return false, with errno set, on failure.
   bool open(const std::filesystem::path& path, int flags, unsigned mode = 0);
+  bool open_in(const Descriptor& folder, const std::filesystem::path& name, int flags,
+               unsigned mode);
+  bool duplicate(int other);
   /// Some file systems report a failed write only here.
   void close();
   int get() const { return number_; }
 
  private:
+  bool adopt(int number);
+
   int number_ = -1;
 };
 
@@ -70,36 +87,6 @@ class InputFile {
   Descriptor file_;
   std::optional<dim_t> size_;
   dim_t position_ = 0;
-};
-
-/// New contents for a path, which appear there on `commit` or not at all. Symbolic links are
-/// followed, and a previous file's owner and permissions carry over. A pipe or device cannot be
-/// replaced, so it is written to directly.
-class OutputFile {
- public:
-  explicit OutputFile(const std::filesystem::path& path);
-  /// Helps another process to write the new contents that are at its `draft()`.
-  struct Draft {
-    std::filesystem::path path;
-  };
-  explicit OutputFile(const Draft& draft);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
-
-  const std::filesystem::path& draft() const { return temporary_; }
-  /// Claims the space, so that a full disk shows before any work is done.
-  void reserve(dim_t bytes);
-  /// Whether each write must start where the last one ended.
-  bool is_sequential() const { return target_.empty(); }
-  void write(dim_t offset, std::span<const std::byte> bytes) const;
-  void commit();
-
- private:
-  Descriptor file_;
-  std::filesystem::path target_;
-  std::filesystem::path temporary_;
-  bool replaces_ = false;
 };
 
 }  // namespace ingot::io

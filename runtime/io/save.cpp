@@ -1,9 +1,12 @@
 // Writing an array to a file.
-#include <optional>
+#include <algorithm>
 
 #include "ingot/npy.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/io/destination.hpp"
+#include "runtime/io/draft.hpp"
 #include "runtime/io/npy_header.hpp"
+#include "runtime/io/output_stream.hpp"
 #include "runtime/plan/evaluate.hpp"
 #include "runtime/ranks/team.hpp"
 #include "runtime/stream/watch.hpp"
@@ -13,7 +16,7 @@ namespace {
 
 class FileSink final : public stream::Sink {
  public:
-  FileSink(const io::OutputFile& file, dim_t start, dim_t bytes, std::string label)
+  FileSink(const io::Output& file, dim_t start, dim_t bytes, std::string label)
       : Sink(bytes), file_(file), start_(start), label_(std::move(label)) {}
 
   void write(dim_t offset, std::span<const std::byte> bytes) const override {
@@ -27,42 +30,76 @@ class FileSink final : public stream::Sink {
   bool is_sequential() const override { return file_.is_sequential(); }
 
  private:
-  const io::OutputFile& file_;
+  const io::Output& file_;
   dim_t start_;
   std::string label_;
 };
 
-void write_elements(const io::OutputFile& file, dim_t start, const Array& a, const RunOptions& run,
+void write_elements(const io::Output& file, dim_t start, const Array& a, const RunOptions& run,
                     const std::string& label) {
   const dim_t bytes = a.size() * size_of(a.dtype());
   if (bytes > 0) plan::save(a, std::make_shared<FileSink>(file, start, bytes, label), run);
   stream::check_stop(run);
 }
 
-void begin(io::OutputFile& file, const std::string& header, const Array& a) {
-  file.reserve(std::ssize(header) + a.size() * size_of(a.dtype()));
+dim_t file_bytes(const std::string& header, const Array& a) {
+  return std::ssize(header) + a.size() * size_of(a.dtype());
+}
+
+void write_whole(const io::Output& file, const std::string& header, const Array& a,
+                 const RunOptions& run, const std::string& label) {
   file.write(0, std::as_bytes(std::span(header)));
+  write_elements(file, std::ssize(header), a, run, label);
 }
 
 // Rank 0 makes the new file, and puts it in place once the others have written and flushed.
 void save_together(ranks::Team& team, const std::filesystem::path& path, const std::string& header,
                    const Array& a, const RunOptions& run, const std::string& label) {
   team.agree(ranks::Occasion::save, "file, type and shape", path.string() + header);
+  const auto meet = [&](std::string_view note = {}) {
+    return team.meet(ranks::Occasion::save, note);
+  };
   const bool leads = team.rank() == 0;
-  std::optional<io::OutputFile> file;
+  io::Draft draft;
   if (leads) {
-    std::error_code ignored;
-    if (is_other(status(path, ignored)))
-      throw io::FileProblem("it is a pipe or a device, which ranks cannot write together");
-    begin(file.emplace(path), header, a);
+    const io::Destination destination = io::find_destination(path);
+    if (destination.is_stream()) {
+      throw io::FileProblem(
+          "it is a descriptor, a pipe or a device, which ranks cannot write together");
+    }
+    draft.create(destination);
+    draft.reserve(file_bytes(header, a));
+    draft.set_length(file_bytes(header, a));
+    draft.write(0, std::as_bytes(std::span(header)));
   }
-  const std::string draft =
-      team.meet(ranks::Occasion::save, leads ? file->draft().string() : "")[0];
-  if (!leads) file.emplace(io::OutputFile::Draft{draft});
-  write_elements(*file, std::ssize(header), a, run, label);
-  if (!leads) file->commit();
-  team.meet(ranks::Occasion::save);
-  if (leads) file->commit();
+  // A name would outlast a killed job, so the draft gets one only if some rank cannot do without.
+  const std::string address = meet(leads ? draft.address() : "")[0];
+  const bool is_open = leads || draft.join_at_address(address);
+  if (const auto needs = meet(is_open ? "" : "name");
+      std::ranges::find(needs, "name") != needs.end()) {
+    const std::string name = meet(leads ? draft.name().string() : "")[0];
+    if (!is_open) draft.join_by_name(name);
+  }
+  write_elements(draft, std::ssize(header), a, run, label);
+  if (!leads) draft.finish();
+  meet();
+  if (leads) draft.commit();
+}
+
+void save_alone(const std::filesystem::path& path, const std::string& header, const Array& a,
+                const RunOptions& run, const std::string& label) {
+  const io::Destination destination = io::find_destination(path);
+  if (destination.is_stream()) {
+    io::OutputStream stream(destination, run.stop);
+    write_whole(stream, header, a, run, label);
+    stream.finish();
+    return;
+  }
+  io::Draft draft;
+  draft.create(destination);
+  draft.reserve(file_bytes(header, a));
+  write_whole(draft, header, a, run, label);
+  draft.commit();
 }
 
 void save(std::string_view operation, const std::filesystem::path& path, const std::string& header,
@@ -76,12 +113,8 @@ void save(std::string_view operation, const std::filesystem::path& path, const s
     });
     return;
   }
-  io::naming_file(operation, path, [&](const std::string& label) {
-    io::OutputFile file(path);
-    begin(file, header, a);
-    write_elements(file, std::ssize(header), a, run, label);
-    file.commit();
-  });
+  io::naming_file(operation, path,
+                  [&](const std::string& label) { save_alone(path, header, a, run, label); });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "runtime/plan/execute.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/key.hpp"
+#include "runtime/ranks/inputs.hpp"
 #include "runtime/ranks/notes.hpp"
 #include "runtime/ranks/part.hpp"
 #include "runtime/ranks/steps.hpp"
@@ -21,31 +22,11 @@ using graph::Snapshot;
 using graph::Standing;
 using plan::Purpose;
 
-// Hashing all of an array could cost more than the evaluation, so only its ends are compared.
-constexpr dim_t sample_bytes = 2048;
-
 const Part* part_at(Snapshot& snapshot, std::size_t entry) {
   return dynamic_cast<const Part*>(snapshot.memory(entry).get());
 }
 
 std::size_t digest(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
-
-// Enough of a leaf to tell another file, or data that was meant to be joined.
-std::size_t digest_of_leaf(const Entry& entry, const jit::Memory& memory) {
-  if (const auto* part = dynamic_cast<const Part*>(&memory)) return as_size(part->number());
-  const std::size_t length = as_size(std::min(entry.bytes(), sample_bytes));
-  std::string sample(2 * length, '\0');
-  const std::span ends = std::as_writable_bytes(std::span(sample));
-  const dim_t last = entry.bytes() - static_cast<dim_t>(length);
-  if (const auto* source = dynamic_cast<const stream::Source*>(&memory)) {
-    source->read(0, ends.first(length));
-    source->read(last, ends.last(length));
-  } else if (memory.host() != nullptr) {
-    std::copy_n(memory.host(), length, ends.begin());
-    std::copy_n(memory.host() + last, length, ends.last(length).begin());
-  }
-  return digest(sample);
-}
 
 // The snapshot's own key has addresses, which differ between processes, and no values.
 std::size_t digest_of(const std::vector<Entry>& entries, Snapshot& snapshot) {
@@ -57,10 +38,7 @@ std::size_t digest_of(const std::vector<Entry>& entries, Snapshot& snapshot) {
     const Entry& entry = entries[id];
     key.add(entry.kind(), entry.dtype, entry.standing.root, entry.standing.source, entry.operands);
     add_shape(entry.shape);
-    if (entry.kind() == graph::Kind::stored) {
-      key.add(digest_of_leaf(entry, *snapshot.memory(id)));
-      continue;
-    }
+    if (entry.kind() == graph::Kind::stored) continue;
     key.add(entry.recipe.axes, entry.recipe.word_dtype, snapshot.word(id), entry.view.offset);
     add_shape(entry.view.shape);
     add_shape(entry.view.strides);
@@ -99,6 +77,7 @@ class Evaluation {
   Evaluation(Team& team, std::span<graph::Node* const> roots, Purpose purpose,
              const RunOptions& run)
       : team_(team),
+        roots_(roots),
         run_(run),
         device_(roots[0]->device),
         backend_(backend_of(device_)),
@@ -110,7 +89,8 @@ class Evaluation {
     conditions_.interruptible = true;
     conditions_.parts = fewest_parts();
     plan::Key expression;
-    expression.add(conditions_.purpose, conditions_.on_host, digest_of(entries, snapshot_));
+    expression.add(conditions_.purpose, conditions_.on_host, digest_of(entries, snapshot_),
+                   digest_of_inputs(team_, roots_, entries, run_));
     team_.agree(Occasion::evaluate, "expression, built alike and over the same data,",
                 expression.bytes());
     const std::size_t root = snapshot_.size() - 1;
@@ -181,6 +161,7 @@ class Evaluation {
   }
 
   Team& team_;
+  std::span<graph::Node* const> roots_;
   const RunOptions& run_;
   Device device_;
   jit::Backend& backend_;

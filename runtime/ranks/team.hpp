@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "ingot/export.hpp"
+#include "runtime/ranks/known_digests.hpp"
 #include "runtime/ranks/transport.hpp"
 
 namespace ingot::ranks {
@@ -70,6 +71,7 @@ class Team {
   void await_answers();
   /// Lets the others ask for the part after the next meeting, by the number that is returned.
   dim_t publish(const std::shared_ptr<const Part>& part);
+  KnownDigests& known_digests() { return known_digests_; }
 
  private:
   enum class Fault : std::uint8_t;
@@ -93,6 +95,7 @@ class Team {
   /// Set for good once a rank has left or the network has failed.
   bool is_closed_ = false;
   std::map<dim_t, std::weak_ptr<const Part>> parts_;
+  KnownDigests known_digests_;
 };
 
 }  // namespace ingot::ranks

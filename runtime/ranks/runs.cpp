@@ -1,0 +1,43 @@
+#include "runtime/ranks/runs.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "jit/support/integers.hpp"
+
+namespace ingot::ranks {
+
+Runs::Runs(const graph::Strided& view) : first_(view.offset) {
+  std::vector<Axis> all;
+  for (dim_t axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.shape[axis] == 1) continue;
+    first_ += std::min<dim_t>(view.strides[axis], 0) * (view.shape[axis] - 1);
+    all.push_back({std::abs(view.strides[axis]), view.shape[axis]});
+  }
+  std::ranges::sort(all, {}, [](const Axis& axis) { return std::pair(axis.stride, axis.extent); });
+  for (Axis axis : all) {
+    axis.inner_span = span_;
+    span_ += axis.stride * (axis.extent - 1);
+    if (axes_.empty() && axis.stride <= run_) {
+      run_ = span_;
+    } else {
+      axes_.push_back(axis);
+    }
+  }
+}
+
+void Runs::walk(std::size_t axes, dim_t first, plan::Range window, const Visit& visit) const {
+  if (axes == 0) {
+    const plan::Range part{std::max(first, window.low), std::min(first + run_ - 1, window.high)};
+    if (part.count() > 0) visit(part);
+    return;
+  }
+  const auto [stride, extent, inner_span] = axes_[axes - 1];
+  const dim_t before_window = std::max<dim_t>(window.low - (first + inner_span - 1), 0);
+  for (dim_t i = ceil_div(before_window, stride); i < extent && first + i * stride <= window.high;
+       ++i) {
+    walk(axes - 1, first + i * stride, window, visit);
+  }
+}
+
+}  // namespace ingot::ranks
