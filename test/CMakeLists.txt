@@ -28,8 +28,8 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES " ")
     CACHE INTERNAL "")
 endif()
 
-foreach(folder support behaviour jit golden docs mistakes exchange package accuracy fuzz/programs
-    numpy stress)
+foreach(folder support behaviour jit golden docs mistakes exchange host package accuracy
+    fuzz/programs numpy stress)
   add_subdirectory(${folder})
 endforeach()
 if(INGOT_EXAMPLES)

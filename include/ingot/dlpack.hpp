@@ -3,8 +3,10 @@
 
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
 #include <string>
 
+#include "ingot/data.hpp"
 #include "ingot/error.hpp"
 #include "ingot/exchange.hpp"
 
@@ -29,27 +31,33 @@ inline DType dtype_for(DLDataType type) {
                    " lanes");
 }
 
-}  // namespace detail
-
-/// What `lend` gives, as a tensor. The consumer must not write, and calls the deleter when done.
-[[nodiscard]] inline DLManagedTensor* to_dlpack(const Array& a) {
-  auto view = std::make_unique<HostView>(lend(a));
-  const DLTensor tensor{.data = const_cast<void*>(view->data),
-                        .device = {kDLCPU, 0},
-                        .ndim = static_cast<int>(a.ndim()),
-                        .dtype = detail::dlpack_type(a.dtype()),
-                        .shape = const_cast<dim_t*>(view->shape.begin()),
-                        .strides = const_cast<dim_t*>(view->strides.begin()),
-                        .byte_offset = 0};
-  return new DLManagedTensor{tensor, view.release(), [](DLManagedTensor* self) {
-                               delete static_cast<HostView*>(self->manager_ctx);
-                               delete self;
-                             }};
+// The tensor points into `view`.
+inline DLTensor dlpack_tensor(const HostView& view) {
+  return {.data = const_cast<void*>(view.data),
+          .device = {kDLCPU, 0},
+          .ndim = static_cast<int>(view.shape.size()),
+          .dtype = dlpack_type(view.dtype),
+          .shape = const_cast<dim_t*>(view.shape.begin()),
+          .strides = const_cast<dim_t*>(view.strides.begin()),
+          .byte_offset = 0};
 }
 
-/// Borrows a tensor on the CPU, and calls its deleter once no array needs it. If this throws, the
-/// tensor is still the caller's.
-inline Array from_dlpack(DLManagedTensor* managed) {
+// `Managed` is DLPack's older or newer structure.
+template <class Managed>
+Managed* export_tensor(const Array& a) {
+  auto view = std::make_unique<HostView>(lend(a));
+  auto* const managed = new Managed{};  // NOLINT(bugprone-invalid-enum-default-initialization)
+  managed->dl_tensor = dlpack_tensor(*view);
+  managed->manager_ctx = view.release();
+  managed->deleter = [](Managed* self) {
+    delete static_cast<HostView*>(self->manager_ctx);
+    delete self;
+  };
+  return managed;
+}
+
+template <class Managed>
+Array import_tensor(Managed* managed) {
   if (managed == nullptr) throw UsageError("from_dlpack: expected a tensor, got a null pointer");
   const DLTensor& tensor = managed->dl_tensor;
   if (tensor.device.device_type != kDLCPU) {
@@ -59,22 +67,71 @@ inline Array from_dlpack(DLManagedTensor* managed) {
   if (tensor.ndim < 0 || tensor.ndim > max_rank)
     throw UsageError("from_dlpack: expected 0 to 16 axes, got " + std::to_string(tensor.ndim));
   struct Owner {
-    DLManagedTensor* managed = nullptr;
+    Managed* managed = nullptr;
     ~Owner() {
       if (managed != nullptr && managed->deleter != nullptr) managed->deleter(managed);
     }
   };
   const auto owner = std::make_shared<Owner>();
-  HostView view{.dtype = detail::dtype_for(tensor.dtype), .owner = owner};
+  HostView view{.dtype = dtype_for(tensor.dtype), .owner = owner};
   if (tensor.data != nullptr)
     view.data = static_cast<const char*>(tensor.data) + tensor.byte_offset;
   for (int axis = 0; axis < tensor.ndim; ++axis) {
     view.shape.push_back(tensor.shape[axis]);
     if (tensor.strides != nullptr) view.strides.push_back(tensor.strides[axis]);
   }
-  Array result = borrow(view);
+  Array result = ingot::borrow(view);
   owner->managed = managed;
   return result;
 }
+
+}  // namespace detail
+
+/// What `lend` gives, as a tensor. The consumer must not write, and calls the deleter when done.
+[[nodiscard]] inline DLManagedTensor* to_dlpack(const Array& a) {
+  return detail::export_tensor<DLManagedTensor>(a);
+}
+
+/// Borrows a tensor on the CPU, and calls its deleter once no array needs it. If this throws, the
+/// tensor is still the caller's.
+inline Array from_dlpack(DLManagedTensor* managed) { return detail::import_tensor(managed); }
+
+// Argument-dependent lookup does not find these, so a program may have its own of the same names.
+namespace functions {
+
+/// The same values on the CPU, copied only if an export would have a negative stride, which
+/// PyTorch cannot take.
+[[nodiscard]] inline Array without_negative_strides(const Array& a) {
+  const Array host = a.to(Device::cpu());
+  const auto is_negative = [](dim_t stride) { return stride < 0; };
+  return std::ranges::any_of(lend(host).strides, is_negative) ? copy(host) : host;
+}
+
+#ifdef DLPACK_MAJOR_VERSION  // headers before 1.0 lack the versioned tensor
+
+/// As `to_dlpack`, and marked as read-only.
+[[nodiscard]] inline DLManagedTensorVersioned* to_dlpack_versioned(const Array& a) {
+  auto* const managed = detail::export_tensor<DLManagedTensorVersioned>(a);
+  managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+  managed->flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+  return managed;
+}
+
+/// As `from_dlpack`. The tensor may be read-only, and must have the header's major version.
+[[nodiscard]] inline Array from_dlpack_versioned(DLManagedTensorVersioned* managed) {
+  // Another major version may lay the other fields out differently.
+  if (managed != nullptr && managed->version.major != DLPACK_MAJOR_VERSION) {
+    throw UsageError("from_dlpack_versioned: expected major version " +
+                     std::to_string(DLPACK_MAJOR_VERSION) + ", got " +
+                     std::to_string(managed->version.major));
+  }
+  return detail::import_tensor(managed);
+}
+
+#endif
+
+}  // namespace functions
+
+using namespace functions;
 
 }  // namespace ingot

@@ -8,13 +8,13 @@
 #include "jit/asmjit/lower.hpp"
 #include "jit/asmjit/simplify.hpp"
 #include "jit/support/executable_pages.hpp"
-#include "jit/support/large_frame.hpp"
+#include "jit/support/frame.hpp"
 
 namespace ingot::x86 {
 namespace {
 
-// Frames up to this size live on the stack, so that a run that writes in place cannot fail.
-constexpr std::size_t stack_bytes = std::size_t{16} << 10;
+// Most frames fit in this much of the stack, which is quicker to reach than the thread's own frame.
+constexpr std::size_t stack_bytes = std::size_t{4} << 10;
 
 struct alignas(64) CacheLine {
   std::array<std::byte, 64> bytes;
@@ -32,7 +32,7 @@ class MachineCode final : public cpu::Code {
       std::array<CacheLine, stack_bytes / sizeof(CacheLine)> frame;
       entry_(&call, frame.data());
     } else {
-      with_large_frame(frame_bytes_, [&](std::byte* frame) { entry_(&call, frame); });
+      with_frame(frame_bytes_, [&](std::byte* frame) { entry_(&call, frame); });
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <cstring>
 
 #include "ingot/error.hpp"
 #include "ingot/settings.hpp"
@@ -17,6 +18,7 @@
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/helper_thread.hpp"
 #include "jit/support/module.hpp"
+#include "jit/support/stack.hpp"
 
 namespace ingot::cpu::llvm_tier {
 
@@ -24,16 +26,32 @@ constexpr bool built = INGOT_WITH_LLVM;
 
 namespace {
 
+// What any caller is taken to have free below Ingot's own frames.
+constexpr std::size_t spare_stack_bytes = std::size_t{16} << 10;
+
 class MappedImage final : public Code {
  public:
-  explicit MappedImage(const std::string& image) : pages_(std::as_bytes(std::span(image))) {}
+  explicit MappedImage(const std::string& image) : pages_(std::as_bytes(std::span(image))) {
+    std::memcpy(&frame_bytes_, image.data() + image.size() - sizeof frame_bytes_,
+                sizeof frame_bytes_);
+  }
 
+  // LLVM spills to the stack, and a routine with hundreds of live values can outgrow a small one.
   void run(const Call& call) const override {
-    pages_.function_at<orc::Entry>(0)(call.arguments, call.buffers, call.rows, call.lanes);
+    const auto enter = [&] {
+      pages_.function_at<orc::Entry>(0)(call.arguments, call.buffers, call.rows, call.lanes);
+    };
+    try {
+      frame_bytes_ <= spare_stack_bytes ? enter()
+                                        : with_stack_room(frame_bytes_ + spare_stack_bytes, enter);
+    } catch (const std::exception&) {
+      enter();  // a run that writes in place must not fail half-way, and the margin may be enough
+    }
   }
 
  private:
   ExecutablePages pages_;
+  orc::FrameBytes frame_bytes_ = 0;
 };
 
 // One of these is held around every use of LLVM. So a fork waits for it, and a child inherits none

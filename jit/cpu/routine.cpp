@@ -12,6 +12,7 @@
 #include "jit/interpreter/interpreter.hpp"
 #include "jit/ir/print.hpp"
 #include "jit/support/diagnostics.hpp"
+#include "jit/support/float_mode.hpp"
 #include "jit/support/helper_thread.hpp"
 #include "jit/support/lru_cache.hpp"
 
@@ -247,6 +248,7 @@ void Routine::promote() const {
 }  // namespace ingot::cpu
 
 void ingot::wait_for_compiler() {
+  const DefaultFloatMode mode;
   for (const auto& known : cpu::Started::instance().all()) {
     if (const auto routine = known.lock()) routine->promote();
   }

@@ -82,10 +82,9 @@ class TaskScope {
 bool is_worth_sharing(double work) { return work >= 2 * work_per_worker; }
 
 int workers_for(double work) {
-  const int allowed = threads();
   if (!is_worth_sharing(work) || task_owner != nullptr) return 1;
   if (workers_were_lost() || module_is_missing) return 1;
-  return static_cast<int>(std::min<double>(allowed, work / work_per_worker));
+  return static_cast<int>(std::min<double>(threads(), work / work_per_worker));
 }
 
 bool is_helping_another_thread() { return task_owner != nullptr && task_owner != &this_thread; }

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "jit/interpreter/calc.hpp"
+#include "jit/support/frame.hpp"
 #include "jit/support/integers.hpp"
-#include "jit/support/large_frame.hpp"
 
 namespace ingot::interpreter {
 namespace {
@@ -15,8 +15,6 @@ using ir::Instr;
 using ir::no_id;
 using ir::Op;
 
-// The registers live on the stack, so that a run that writes in place cannot fail half-way.
-constexpr dim_t stack_bytes = dim_t{48} << 10;
 constexpr dim_t longest_block = 256;
 constexpr dim_t lane_bytes = 8;
 
@@ -92,19 +90,15 @@ class Interpreter final : public cpu::Code {
  public:
   explicit Interpreter(const ir::Program& program) : tables_(program.tables) {
     const Registers registers(program);
-    block_ = std::clamp(stack_bytes / lane_bytes / std::max<dim_t>(registers.count(), 1) / 8 * 8,
-                        dim_t{8}, longest_block);
+    block_ = std::clamp(
+        dim_t{kept_frame_bytes} / lane_bytes / std::max<dim_t>(registers.count(), 1) / 8 * 8,
+        dim_t{8}, longest_block);
     register_bytes_ = registers.count() * block_ * lane_bytes;
     Translator{*this, program, registers}.run();
   }
 
   void run(const cpu::Call& call) const override {
-    if (register_bytes_ <= stack_bytes) {
-      alignas(64) std::array<std::byte, stack_bytes> stack;
-      run_in({call, stack.data()});
-    } else {
-      with_large_frame(as_size(register_bytes_), [&](std::byte* start) { run_in({call, start}); });
-    }
+    with_frame(as_size(register_bytes_), [&](std::byte* start) { run_in({call, start}); });
   }
 
  private:

@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <llvm-c/Core.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
@@ -41,15 +43,11 @@ constexpr Target avx512_target{.register_bits = 512,
                                .x86 = true};
 
 JITTargetMachineBuilder builder_for(Machine machine) {
-  if (machine < Machine::avx2) {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    return value_of(JITTargetMachineBuilder::detectHost());
-  }
-  llvm::InitializeAllTargetInfos();
-  llvm::InitializeAllTargets();
-  llvm::InitializeAllTargetMCs();
-  llvm::InitializeAllAsmPrinters();
+  // Naming any other target would keep the module from loading with a libLLVM that lacks it, and an
+  // OpenCL driver may have brought one under the same name.
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  if (machine < Machine::avx2) return value_of(JITTargetMachineBuilder::detectHost());
   const bool arm = machine == Machine::neon;
   return JITTargetMachineBuilder(llvm::Triple(arm ? "aarch64-linux-gnu" : "x86_64-pc-linux-gnu"))
       .setCPU(arm                        ? "generic"
@@ -86,8 +84,10 @@ Target describe(Machine machine, const llvm::TargetMachine& processor) {
 
 // LLVM's usual sequence without its scheduler, which would save a register or two by undoing the
 // interleaving of vectors, at up to twice the run time.
-void add_code_generation(llvm::legacy::PassManager& passes, llvm::TargetMachine& processor,
-                         llvm::raw_pwrite_stream& out, llvm::CodeGenFileType kind) {
+llvm::MachineModuleInfo& add_code_generation(llvm::legacy::PassManager& passes,
+                                             llvm::TargetMachine& processor,
+                                             llvm::raw_pwrite_stream& out,
+                                             llvm::CodeGenFileType kind) {
   auto& generator = static_cast<llvm::LLVMTargetMachine&>(processor);
   llvm::TargetPassConfig* config = generator.createPassConfig(passes);
   auto* state = new llvm::MachineModuleInfoWrapperPass(&generator);
@@ -98,14 +98,19 @@ void add_code_generation(llvm::legacy::PassManager& passes, llvm::TargetMachine&
   if (!config->addISelPasses()) {
     config->addMachinePasses();
     config->setInitialized();
-    if (!generator.addAsmPrinter(passes, out, nullptr, kind, state->getMMI().getContext())) return;
+    if (!generator.addAsmPrinter(passes, out, nullptr, kind, state->getMMI().getContext()))
+      return state->getMMI();
   }
   throw std::runtime_error("LLVM cannot generate code for this processor");
 }
 
+struct Generated {
+  llvm::SmallVector<char, 0> output;
+  FrameBytes frame_bytes = 0;
+};
+
 // The translation is already vector code, so it needs only tidying before instruction selection.
-llvm::SmallVector<char, 0> generate(const ir::Program& routine, Machine machine,
-                                    llvm::CodeGenFileType kind) {
+Generated generate(const ir::Program& routine, Machine machine, llvm::CodeGenFileType kind) {
   llvm::TargetMachine& processor = target_machine(machine);
   const Target target = describe(machine, processor);
   llvm::LLVMContext context;
@@ -124,25 +129,27 @@ llvm::SmallVector<char, 0> generate(const ir::Program& routine, Machine machine,
     throw std::runtime_error(fault);
   }
 
-  llvm::SmallVector<char, 0> output;
-  llvm::raw_svector_ostream stream(output);
+  Generated result;
+  llvm::raw_svector_ostream stream(result.output);
   llvm::legacy::PassManager passes;
   passes.add(llvm::createTargetTransformInfoWrapperPass(processor.getTargetIRAnalysis()));
   passes.add(llvm::createPromoteMemoryToRegisterPass());
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createLICMPass());
-  add_code_generation(passes, processor, stream, kind);
+  const llvm::MachineModuleInfo& code = add_code_generation(passes, processor, stream, kind);
   passes.run(module);
-  return output;
+  result.frame_bytes = code.getMachineFunction(*function)->getFrameInfo().getStackSize();
+  return result;
 }
 
 std::string compile(const ir::Program& routine, Machine machine, std::string* assembly) {
   if (assembly != nullptr) {
-    const auto text = generate(routine, machine, llvm::CodeGenFileType::AssemblyFile);
+    const auto text = generate(routine, machine, llvm::CodeGenFileType::AssemblyFile).output;
     assembly->assign(text.begin(), text.end());
   }
-  const auto object = generate(routine, machine, llvm::CodeGenFileType::ObjectFile);
-  return link(llvm::MemoryBuffer::getMemBufferCopy({object.data(), object.size()}));
+  const auto [object, frame_bytes] = generate(routine, machine, llvm::CodeGenFileType::ObjectFile);
+  return link(llvm::MemoryBuffer::getMemBufferCopy({object.data(), object.size()}))
+      .append(reinterpret_cast<const char*>(&frame_bytes), sizeof frame_bytes);
 }
 
 const char* library_path() {

@@ -89,7 +89,7 @@ void Binder::share_slots(const jit::Kernel& kernel, const Arrays& operands, dim_
     add_slot(bundle_.get());
   }
   for (const Bundled& part : bundled_) {
-    copy(pool_.queue(), *part.array, 0, *bundle_, part.start, part.array->bytes());
+    copy(pool_, *part.array, 0, *bundle_, part.start, part.array->bytes());
   }
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const auto part = std::ranges::find(bundled_, operands[i], &Bundled::array);
@@ -105,8 +105,7 @@ void Binder::share_slots(const jit::Kernel& kernel, const Arrays& operands, dim_
 
 void Binder::write_back() const {
   for (const Bundled& part : bundled_) {
-    if (part.written)
-      copy(pool_.queue(), *bundle_, part.start, *part.array, 0, part.array->bytes());
+    if (part.written) copy(pool_, *bundle_, part.start, *part.array, 0, part.array->bytes());
   }
 }
 

@@ -45,6 +45,10 @@ DeviceInfo OpenDevice::info() const {
   info.limits = limits();
   info.exact = inexact_reason_.empty();
   info.reason = inexact_reason_;
+  if (std::string loss = queue_.events().loss(); !loss.empty()) {
+    info.usable = info.exact = false;
+    info.reason = std::move(loss);
+  }
   return info;
 }
 
@@ -102,14 +106,18 @@ dim_t OpenDevice::capacity() const { return limits().memory_bytes; }
 void OpenDevice::upload(std::span<const std::byte> from, const jit::Memory& to) {
   refuse_after_fork();
   on_device(to).each_part(0, std::ssize(from), [&](cl_mem piece, dim_t, dim_t done, dim_t bytes) {
-    queue_.write(from.subspan(as_size(done), as_size(bytes)), piece);
+    pool_.with_room_for("an array from the host", [&](Queue& queue) {
+      return queue.try_write(from.subspan(as_size(done), as_size(bytes)), piece);
+    });
   });
 }
 
 void OpenDevice::download(const jit::Memory& from, std::span<std::byte> to) {
   refuse_after_fork();
   on_device(from).each_part(0, std::ssize(to), [&](cl_mem piece, dim_t, dim_t done, dim_t bytes) {
-    queue_.read(piece, to.subspan(as_size(done), as_size(bytes)));
+    pool_.with_room_for("a copy to the host", [&](Queue& queue) {
+      return queue.try_read(piece, to.subspan(as_size(done), as_size(bytes)));
+    });
   });
 }
 

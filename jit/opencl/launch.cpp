@@ -72,8 +72,15 @@ class DeviceLaunch final : public jit::Launch {
     const auto variant = variant_for(limits, binder.layout());
     Run run(pool, limits, *variant->binary, variant->signature, binder,
             arguments.scalars.first(as_size(kernel_->scalars)));
-    variant->schedule->enqueue(run);
-    binder.write_back();
+    try {
+      variant->schedule->enqueue(run);
+      binder.write_back();
+    } catch (...) {
+      // A map may overwrite what its step reads, so it can be neither repeated nor taken for done.
+      if (kernel_->pattern == jit::Pattern::map && run.has_launched())
+        pool.queue().events().lose("the driver refused the rest of a half-queued kernel");
+      throw;
+    }
     pool.queue().flush();
     return "opencl";
   }

@@ -7,7 +7,6 @@
 
 #include "ingot/error.hpp"
 #include "jit/opencl/device.hpp"
-#include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
@@ -15,11 +14,11 @@ namespace {
 
 class Devices final : public Module {
  public:
-  explicit Devices(const Host& host)
-      : host_(host),
-        generation_(host.fork_generation()),
-        hardware_(find_hardware()),
-        open_(hardware_.size()) {}
+  explicit Devices(const Host& host) : host_(host), generation_(host.fork_generation()) {
+    // A driver's threads inherit the floating-point modes of this call.
+    host.run_driver([&] { hardware_ = find_hardware(); });
+    open_ = std::vector<std::atomic<OpenDevice*>>(hardware_.size());
+  }
 
   int count() const override { return static_cast<int>(hardware_.size()); }
   DeviceInfo describe(int number) const override { return hardware_[as_size(number)].info; }
@@ -39,8 +38,7 @@ class Devices final : public Module {
     if (!hardware.info.usable) throw ResourceError(hardware.label + ": " + hardware.info.reason);
     const std::lock_guard lock(mutex_);
     if (device == nullptr) {
-      const DefaultFloatMode mode;
-      device = new OpenDevice(hardware, host_);
+      host_.run_driver([&] { device = new OpenDevice(hardware, host_); });
       // A driver may still be compiling a queued kernel when its own destructors run. This comes
       // after the probe has made it register them, and so runs before them.
       static_cast<void>(std::atexit([] { instance->finish(); }));
@@ -74,8 +72,6 @@ class Devices final : public Module {
 
 extern "C" INGOT_API ingot::opencl::Module* ingot_opencl_module(const ingot::opencl::Host& host) {
   using ingot::opencl::Devices;
-  // A driver's threads inherit the mode of the one that starts it.
-  const ingot::DefaultFloatMode mode;
   static auto* const devices = Devices::instance = new Devices(host);
   return devices;
 }

@@ -1,6 +1,7 @@
 // What the OpenCL module and the library that loads it know of each other.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,8 @@ struct Host {
   /// Arrays took this many more bytes, or fewer if negative.
   void (*record_memory)(dim_t bytes);
   int (*fork_generation)();
+  /// Gives a call in which a driver starts up or compiles a large stack and the default modes.
+  void (*run_driver)(const std::function<void()>& chore);
 };
 
 class Backend : public jit::Backend {

@@ -21,15 +21,12 @@ Run::Run(Pool& pool, const DeviceLimits& limits, Binary& binary, const Signature
 
   const auto spilled = std::span(words_).subspan(signature.direct_words());
   if (spilled.empty()) return;
-  spilled_ = pool.queue().try_buffer(std::ssize(spilled) * word_bytes, spilled.data());
-  if (!spilled_) out_of_memory();
+  pool.with_room_for("a kernel's arguments", [&](Queue& queue) {
+    spilled_ = queue.try_buffer(std::ssize(spilled) * word_bytes, spilled.data());
+    return spilled_ != nullptr;
+  });
   buffers_.push_back(spilled_.get());
   words_.resize(signature.direct_words());
-}
-
-void Run::out_of_memory() const {
-  throw ResourceError(pool_.queue().hardware().label +
-                      ": out of memory: the driver has no room for a kernel's arrays");
 }
 
 cl_mem Run::scratch(dim_t words) {
@@ -45,28 +42,31 @@ void Run::launch(const Stage& stage, dim_t items, std::initializer_list<cl_mem> 
   check(scratch.size() == stage.scratch.size() && words.size() == stage.words.size() &&
             std::ssize(scratch) + std::ssize(words) < reserved_arguments,
         "a stage needs the arguments that it names");
-  std::vector<cl_mem> all_buffers(scratch);
-  std::vector<dim_t> all_words(words);
+  stage_buffers_ = scratch;
+  stage_words_ = words;
   if (stage.has_operands) {
-    all_buffers.insert(all_buffers.end(), buffers_.begin(), buffers_.end());
-    all_words.insert(all_words.end(), words_.begin(), words_.end());
+    stage_buffers_.insert(stage_buffers_.end(), buffers_.begin(), buffers_.end());
+    stage_words_.insert(stage_words_.end(), words_.begin(), words_.end());
   }
   const Dispatch dispatch{stage.name, ceil_div(items, stage.group_size), stage.group_size,
-                          all_buffers, all_words};
-  if (pool_.queue().try_launch(binary_, dispatch)) return;
-  pool_.drain();
-  if (!pool_.queue().try_launch(binary_, dispatch)) out_of_memory();
+                          stage_buffers_, stage_words_};
+  pool_.with_room_for("a kernel's arrays",
+                      [&](Queue& queue) { return queue.try_launch(binary_, dispatch); });
+  has_launched_ = true;
 }
 
-void Run::clear(cl_mem scratch, dim_t words) {
-  pool_.queue().clear(scratch, 0, words * word_bytes);
+void Run::clear_bytes(cl_mem buffer, dim_t offset, dim_t bytes) {
+  pool_.with_room_for("a kernel's arrays",
+                      [&](Queue& queue) { return queue.try_clear(buffer, offset, bytes); });
 }
+
+void Run::clear(cl_mem scratch, dim_t words) { clear_bytes(scratch, 0, words * word_bytes); }
 
 void Run::clear_operand(std::size_t operand, dim_t elements) {
   const DeviceMemory& array = *binder_.arrays()[binder_.layout().slot_of[operand]];
   array.each_part(binder_.offsets()[operand] * word_bytes, elements * word_bytes,
                   [&](cl_mem buffer, dim_t offset, dim_t /*done*/, dim_t bytes) {
-                    pool_.queue().clear(buffer, offset, bytes);
+                    clear_bytes(buffer, offset, bytes);
                   });
 }
 

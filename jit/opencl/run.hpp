@@ -20,8 +20,10 @@ class Run {
   void clear(cl_mem scratch, dim_t words);
   void clear_operand(std::size_t operand, dim_t elements);
 
+  bool has_launched() const { return has_launched_; }
+
  private:
-  [[noreturn]] void out_of_memory() const;
+  void clear_bytes(cl_mem buffer, dim_t offset, dim_t bytes);
 
   Pool& pool_;
   const DeviceLimits& limits_;
@@ -31,6 +33,10 @@ class Run {
   std::vector<dim_t> words_;
   Owned<cl_mem> spilled_;
   std::list<DeviceMemory> scratch_;
+  // The latest launch's arguments. They are kept so that its later parts allocate nothing.
+  std::vector<cl_mem> stage_buffers_;
+  std::vector<dim_t> stage_words_;
+  bool has_launched_ = false;
 };
 
 }  // namespace ingot::opencl

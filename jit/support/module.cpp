@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "ingot/error.hpp"
+#include "jit/support/float_mode.hpp"
 
 namespace ingot {
 namespace {
@@ -14,6 +15,7 @@ std::string own_path() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&load_module), &self);
   if (self.dli_fname[0] == '/') return self.dli_fname;
+  const DefaultFloatMode mode;  // joining paths multiplies by 1.5
   std::error_code ignored;
   return std::filesystem::absolute(self.dli_fname, ignored);
 }
@@ -32,6 +34,7 @@ std::string module_path(std::string_view name) {
 }
 
 void* load_module(std::string_view name) {
+  const DefaultFloatMode mode;  // for the paths, and for other libraries' initialisers
   const std::string path = module_path(name);
   // RTLD_LOCAL keeps our LLVM apart from the one inside an OpenCL driver.
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

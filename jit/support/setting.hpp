@@ -15,6 +15,9 @@ namespace ingot {
 [[noreturn]] void reject_setting(std::string_view name, std::string_view text,
                                  std::string_view choices);
 
+/// A bad variable must show at once, and not only when an array is large enough to consult it.
+void require_valid_settings();
+
 inline std::string_view environment_value(const char* variable) {
   const char* text = std::getenv(variable);
   return text != nullptr ? text : "";
@@ -31,23 +34,33 @@ class Setting {
 
   void set(T value) { value_ = static_cast<std::int64_t>(value); }
 
-  T get() {
-    if (value_ == unset) [[unlikely]] {
+  /// Throws if the variable is bad, and leaves the default, which may be slow to find, for `get`.
+  void check() {
+    if (value_ == unread) [[unlikely]] {
       const std::string_view text = environment_value(variable_);
-      const T initial = text.empty() ? fallback_() : parse_(variable_, text);
-      std::int64_t expected = unset;
-      value_.compare_exchange_strong(expected, static_cast<std::int64_t>(initial));
+      replace(unread, text.empty() ? unset : static_cast<std::int64_t>(parse_(variable_, text)));
+    }
+  }
+
+  T get() {
+    if (value_ <= unset) [[unlikely]] {
+      check();
+      if (value_ == unset) replace(unset, static_cast<std::int64_t>(fallback_()));
     }
     return static_cast<T>(value_.load());
   }
 
  private:
-  static constexpr std::int64_t unset = INT64_MIN;
+  static constexpr std::int64_t unread = INT64_MIN;
+  static constexpr std::int64_t unset = unread + 1;
+
+  // Another thread may have set it meanwhile.
+  void replace(std::int64_t old, std::int64_t value) { value_.compare_exchange_strong(old, value); }
 
   const char* variable_;
   Parse parse_;
   T (*fallback_)();
-  std::atomic<std::int64_t> value_{unset};
+  std::atomic<std::int64_t> value_{unread};
 };
 
 /// For paths. `parse` also supplies the default, when given an empty text.

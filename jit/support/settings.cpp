@@ -13,6 +13,8 @@
 #include <optional>
 
 #include "ingot/error.hpp"
+#include "jit/support/cgroup.hpp"
+#include "jit/support/float_mode.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/machine_memory.hpp"
 #include "jit/support/setting.hpp"
@@ -37,6 +39,7 @@ int checked_count(std::string_view name, std::string_view text, int low, int hig
 }
 
 dim_t parse_bytes(std::string_view name, std::string_view text) {
+  const DefaultFloatMode mode;
   double amount = 0;
   const auto [stop, error] = std::from_chars(text.begin(), text.end(), amount);
   std::string unit(stop, text.end());
@@ -70,6 +73,7 @@ int parse_log_level(std::string_view name, std::string_view text) {
 
 std::string parse_dump_dir(std::string_view name, std::string_view text) {
   if (text.empty()) return {};
+  const DefaultFloatMode mode;  // joining paths multiplies by 1.5
   std::error_code error;
   std::filesystem::create_directories(text, error);
   if (error)
@@ -80,6 +84,7 @@ std::string parse_dump_dir(std::string_view name, std::string_view text) {
 std::string parse_cache_dir(std::string_view name, std::string_view text) {
   if (text == "off") return "off";
   if (!text.empty()) {
+    const DefaultFloatMode mode;  // joining paths multiplies by 1.5
     std::error_code error;
     const auto folder = std::filesystem::absolute(text, error);
     if (error) reject_setting(name, text, fmt::format("off or a folder ({})", error.message()));
@@ -92,11 +97,12 @@ std::string parse_cache_dir(std::string_view name, std::string_view text) {
   return home.starts_with('/') ? fmt::format("{}/.cache/ingot", home) : "off";
 }
 
-// TBB would give the same, but starts itself up to do so, which a short program never repays.
+// TBB counts cores too, but starts itself up to do so, which a short program never repays.
 int usable_cores() {
   std::array<cpu_set_t, 8> cores{};
   sched_getaffinity(0, sizeof cores, cores.data());
-  return std::clamp(CPU_COUNT_S(sizeof cores, cores.data()), 1, most_threads);
+  const dim_t count = std::clamp(CPU_COUNT_S(sizeof cores, cores.data()), 1, most_threads);
+  return static_cast<int>(std::min(count, cgroup_cores().value_or(count)));
 }
 
 constinit Setting<Executor> executor_setting{"INGOT_EXECUTOR", parse_executor,
@@ -119,6 +125,12 @@ TextSetting& dump_setting() {
 
 void reject_setting(std::string_view name, std::string_view text, std::string_view choices) {
   throw UsageError(fmt::format("{}: expected {}, got '{}'", name, choices, text));
+}
+
+void require_valid_settings() {
+  executor_setting.check();
+  threads_setting.check();
+  log_setting.check();
 }
 
 void set_executor(Executor executor) { executor_setting.set(executor); }

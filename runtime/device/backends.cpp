@@ -5,8 +5,10 @@
 #include "ingot/settings.hpp"
 #include "jit/opencl/module.hpp"
 #include "jit/support/diagnostics.hpp"
+#include "jit/support/float_mode.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/module.hpp"
+#include "jit/support/stack.hpp"
 #include "runtime/device/cpu_backend.hpp"
 #include "runtime/memory/usage.hpp"
 
@@ -17,10 +19,16 @@ void dump_if_asked(std::string_view kernel, std::string_view extension, std::str
   if (!dump_dir().empty()) dump(kernel, extension, text);
 }
 
+// Drivers and their compilers are made for a main thread's 8 MiB of stack, and its usual modes.
+void run_driver(const std::function<void()>& chore) {
+  const DefaultFloatMode mode;
+  with_stack_room(std::size_t{4} << 20, chore);
+}
+
 // Throws if the module, or the OpenCL loader that it links, is missing.
 opencl::Module& opencl_module() {
   static opencl::Module* const module = reinterpret_cast<opencl::Entry*>(load_module("opencl"))(
-      {dump_if_asked, record_compilation, memory::account, fork_generation});
+      {dump_if_asked, record_compilation, memory::account, fork_generation, run_driver});
   return *module;
 }
 

@@ -10,6 +10,7 @@
 
 #include "ingot/dtype.hpp"
 #include "ingot/error.hpp"
+#include "jit/support/float_mode.hpp"
 
 namespace ingot::io {
 
@@ -34,6 +35,7 @@ auto uninterrupted(Call call) {
 /// the operation and the file.
 template <class Action>
 auto naming_file(std::string_view operation, const std::filesystem::path& path, Action action) {
+  const DefaultFloatMode mode;  // joining paths multiplies by 1.5
   const std::string label = std::string(operation) + ": '" + path.string() + "'";
   try {
     return action(label);

@@ -10,6 +10,7 @@
 #include <memory>
 #include <utility>
 
+#include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot {
@@ -42,6 +43,7 @@ class Bar {
   ~Bar() { end_line(); }
 
   void update(Progress progress) {
+    const DefaultFloatMode mode;
     const Clock::time_point now = Clock::now();
     // The same bar may serve one evaluation after another.
     if (!is_running_ || progress.done < done_) {

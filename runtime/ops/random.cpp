@@ -63,6 +63,7 @@ Array draw_real(const Operation& operation, Generator& generator, const Shape& s
 
 Array draw_booleans(std::string_view operation, Generator& generator, double p, const Shape& shape,
                     Device device) {
+  const DefaultFloatMode mode;  // comparing a NaN can trap
   const bool is_probability = p >= 0 && p <= 1;
   if (!is_probability) reject(operation, "expected a probability in [0, 1], got {}", p);
   graph::checked_volume(operation, shape);

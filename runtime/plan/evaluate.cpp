@@ -6,6 +6,7 @@
 #include "ingot/eval.hpp"
 #include "ingot/settings.hpp"
 #include "jit/support/float_mode.hpp"
+#include "jit/support/setting.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/plan/execute.hpp"
 #include "runtime/plan/fit.hpp"
@@ -17,13 +18,6 @@ namespace {
 
 using graph::Node;
 using graph::Snapshot;
-
-// A bad variable must show at once, and not only when an array is large enough to consult it.
-void require_valid_settings() {
-  (void)executor();
-  (void)threads();
-  (void)log_level();
-}
 
 bool overlaps_input(Snapshot& snapshot, const jit::Memory& out) {
   const std::less<const std::byte*> before;

@@ -7,6 +7,7 @@
 #include "ingot/inspect.hpp"
 #include "ingot/settings.hpp"
 #include "jit/support/diagnostics.hpp"
+#include "jit/support/float_mode.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/memory/usage.hpp"
@@ -56,6 +57,7 @@ void plan::record_launch(const std::shared_ptr<const std::string>& name, std::st
 }
 
 std::vector<LaunchRecord> history() {
+  const DefaultFloatMode mode;
   Journal& all = journal();
   const std::lock_guard lock(all.mutex);
   std::vector<LaunchRecord> records;

@@ -3,10 +3,14 @@
 #include <ranges>
 
 #include "jit/support/integers.hpp"
+#include "jit/support/stack.hpp"
 #include "runtime/stream/streamer.hpp"
 
 namespace ingot::stream {
 namespace {
+
+// Enough for a step's own frames and kernels, and for a progress callback.
+constexpr std::size_t stack_for_a_step = std::size_t{256} << 10;
 
 // The positions of `all` whose coordinates lie in `target`. Each coordinate follows one axis.
 std::optional<Box> writers_of(const Box& target, const std::vector<Affine>& along, Box all) {
@@ -89,6 +93,11 @@ MemoryPtr Streamer::computed(std::size_t buffer, const Footprint& footprint) {
   const std::size_t which = output_number(step, buffer);
   Computed& latest = computed_[&step];
   if (!latest.outputs.empty() && latest.footprint == footprint) return latest.outputs[which];
+  // Each step of a chain recurses through here.
+  if (stack_room() < stack_for_a_step) {
+    run_on_new_stack([&] { computed(buffer, footprint); });
+    return latest.outputs[which];
+  }
   latest = {footprint};
   const jit::Kernel& kernel = *step.passes.back().kernel;
   for (const ir::Storage storage : kernel.outputs.empty() ? kernel.stores : kernel.outputs)

@@ -18,3 +18,15 @@ foreach(suite ${suites})
   set_tests_properties(exchange.${suite} PROPERTIES
     ENVIRONMENT "INGOT_DEVICE=cpu;${INGOT_TEST_ENVIRONMENT}")
 endforeach()
+
+# The same again and the versioned tensor, with a header of DLPack 1. `./dev` installs one.
+set(INGOT_TEST_DLPACK_1 "" CACHE PATH "A folder with dlpack/dlpack.h of version 1, for the tests")
+if(INGOT_TEST_DLPACK_1)
+  add_executable(ingot_dlpack_1 main.cpp dlpack.cpp dlpack_versioned.cpp)
+  ingot_configure_test(ingot_dlpack_1)
+  target_include_directories(ingot_dlpack_1 SYSTEM PRIVATE ${INGOT_TEST_DLPACK_1})
+  target_link_libraries(ingot_dlpack_1 PRIVATE ingot_test_support)
+  add_test(NAME exchange.dlpack_1 COMMAND ingot_dlpack_1)
+  set_tests_properties(exchange.dlpack_1 PROPERTIES
+    ENVIRONMENT "INGOT_DEVICE=cpu;${INGOT_TEST_ENVIRONMENT}")
+endif()

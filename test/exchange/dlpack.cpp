@@ -71,6 +71,19 @@ BOOST_AUTO_TEST_CASE(every_type_and_shape_returns_as_it_left) {
   BOOST_TEST(holds(from_dlpack(to_dlpack(tangled)), i64, {0, 3, 1, 4, 2, 5}));
 }
 
+BOOST_AUTO_TEST_CASE(only_negative_strides_are_copied_away) {
+  const Array grid = from_dlpack(&managed);
+  DLManagedTensor* const turned = to_dlpack(without_negative_strides(flip(transpose(grid), 0)));
+  BOOST_TEST((turned->dl_tensor.strides[0] == 3 && turned->dl_tensor.strides[1] == 1));
+  BOOST_TEST(holds(from_dlpack(turned), i32, {4, 3}, {3, 7, 11, 2, 6, 10, 1, 5, 9, 0, 4, 8}));
+  for (const Array& view : {transpose(grid), flip(flip(grid, 0), 0), flip(grid({0, 1}), 0),
+                            broadcast_to(grid, {2, 3, 4})}) {
+    const HostView lent = lend(without_negative_strides(view));
+    BOOST_TEST(lent.data == numbers.data());
+    BOOST_TEST(std::ranges::min(lent.strides) >= 0);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_refused_tensor_stays_the_callers) {
   const auto refused = [&](auto change, std::string_view word) {
     DLManagedTensor changed = managed;

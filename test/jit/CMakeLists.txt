@@ -13,4 +13,13 @@ set_target_properties(jit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${INGOT_LIBR
 add_test(NAME jit COMMAND jit_tests)
 set_tests_properties(jit PROPERTIES ENVIRONMENT "${INGOT_TEST_ENVIRONMENT}" COST 30)
 
+# An OpenCL driver may bring a libLLVM of the same name with fewer targets, so the module must name
+# only the host's.
+if(TARGET ingot_llvm)
+  add_test(NAME jit.llvm_targets
+    COMMAND ${CMAKE_NM} --dynamic --undefined-only $<TARGET_FILE:ingot_llvm>)
+  set_tests_properties(jit.llvm_targets PROPERTIES PASS_REGULAR_EXPRESSION "LLVMInitialize"
+    FAIL_REGULAR_EXPRESSION "TargetInfo[@\n].*LLVMInitialize[A-Za-z0-9]+TargetInfo[@\n]")
+endif()
+
 add_subdirectory(processes)

@@ -1,6 +1,8 @@
 // The instructions that LLVM's speed rests on, for each kind of processor, and a routine's life.
 #if INGOT_WITH_LLVM
 
+#include <dlfcn.h>
+
 #include <boost/test/unit_test.hpp>
 #include <chrono>
 #include <fstream>
@@ -29,9 +31,22 @@ ir::Program storing(Value result, ir::Hints hints = {}) {
   return b.finish({}, hints);
 }
 
+// The module initialises only the host's target.
+void initialise_target_of(Machine machine) {
+  void* const library = dlopen(llvm_module().library, RTLD_NOW | RTLD_NOLOAD);
+  const std::string prefix =
+      machine == Machine::neon ? "LLVMInitializeAArch64" : "LLVMInitializeX86";
+  for (const char* part : {"TargetInfo", "Target", "TargetMC", "AsmPrinter"}) {
+    void* const initialise = dlsym(library, (prefix + part).c_str());
+    BOOST_TEST_REQUIRE(initialise != nullptr);
+    reinterpret_cast<void (*)()>(initialise)();
+  }
+}
+
 // The instructions whose mnemonic starts with `start`.
 std::vector<std::string> uses(const ir::Program& routine, Machine machine, std::string_view start) {
   std::string assembly;
+  initialise_target_of(machine);
   llvm_module().compile(routine, machine, &assembly);
   std::vector<std::string> found;
   std::istringstream lines(assembly);
@@ -141,6 +156,7 @@ BOOST_AUTO_TEST_CASE(every_primitive_compiles_for_every_processor) {
     for (const Value y : results) b.store(in_row(buffer++, y.type(), b.row(), b.index(0)), y);
   }
   for (const Machine machine : {Machine::avx2, Machine::avx512, Machine::neon}) {
+    initialise_target_of(machine);
     BOOST_TEST(!llvm_module().compile(b.finish(), machine, nullptr).empty());
   }
 }

@@ -17,6 +17,7 @@ struct Release {
   void operator()(cl_mem buffer) const { clReleaseMemObject(buffer); }
   void operator()(cl_program program) const { clReleaseProgram(program); }
   void operator()(cl_kernel kernel) const { clReleaseKernel(kernel); }
+  void operator()(cl_event event) const { clReleaseEvent(event); }
 };
 
 /// The driver keeps a released object for as long as queued commands use it.

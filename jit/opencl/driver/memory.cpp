@@ -115,6 +115,11 @@ void Pool::drain() {
   make_room(0);
 }
 
+void Pool::refuse(std::string_view what) const {
+  throw ResourceError(fmt::format("{}: out of memory: the driver has no room for {}",
+                                  queue_.hardware().label, what));
+}
+
 void Pool::evict_to(dim_t idle_bytes) noexcept {
   must_wait_ = must_wait_ || idle_bytes_ > idle_bytes;
   while (idle_bytes_ > idle_bytes || idle_.size() > most_idle_buffers) {
@@ -129,11 +134,13 @@ void Pool::make_room(dim_t idle_bytes) {
   if (std::exchange(must_wait_, false)) queue_.finish();
 }
 
-void copy(Queue& queue, const DeviceMemory& from, dim_t from_offset, const DeviceMemory& to,
+void copy(Pool& pool, const DeviceMemory& from, dim_t from_offset, const DeviceMemory& to,
           dim_t to_offset, dim_t bytes) {
   from.each_part(from_offset, bytes, [&](cl_mem source, dim_t at, dim_t done, dim_t length) {
     to.each_part(to_offset + done, length, [&](cl_mem target, dim_t into, dim_t more, dim_t part) {
-      queue.copy(source, at + more, target, into, part);
+      pool.with_room_for("a copy of an array", [&](Queue& queue) {
+        return queue.try_copy(source, at + more, target, into, part);
+      });
     });
   });
 }

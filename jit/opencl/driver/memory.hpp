@@ -69,7 +69,17 @@ class Pool {
   void drain();
   dim_t live_bytes() const { return live_bytes_; }
 
+  /// Calls `attempt(queue)`, which returns false if memory is short. It is then called again once
+  /// the pool is drained, and if that fails too this throws `ResourceError` about `what`.
+  template <class Attempt>
+  void with_room_for(std::string_view what, const Attempt& attempt) {
+    if (attempt(queue_)) return;
+    drain();
+    if (!attempt(queue_)) refuse(what);
+  }
+
  private:
+  [[noreturn]] void refuse(std::string_view what) const;
   void evict_to(dim_t idle_bytes) noexcept;
   void make_room(dim_t idle_bytes);
 
@@ -82,7 +92,7 @@ class Pool {
 };
 
 /// Queues a copy between any two ranges.
-void copy(Queue& queue, const DeviceMemory& from, dim_t from_offset, const DeviceMemory& to,
+void copy(Pool& pool, const DeviceMemory& from, dim_t from_offset, const DeviceMemory& to,
           dim_t to_offset, dim_t bytes);
 
 }  // namespace ingot::opencl

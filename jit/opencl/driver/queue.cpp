@@ -23,7 +23,10 @@ bool is_shortage(cl_int status) {
 }  // namespace
 
 Queue::Queue(const Hardware& hardware, const Host& host)
-    : hardware_(hardware), host_(host), generation_(host.fork_generation()) {
+    : hardware_(hardware),
+      host_(host),
+      generation_(host.fork_generation()),
+      events_(hardware.label) {
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware.platform), 0};
   cl_int status = CL_SUCCESS;
@@ -37,6 +40,32 @@ void Queue::require(cl_int status, std::string_view action) const {
   opencl::require(status, hardware_.label, action);
 }
 
+// Some drivers tell of a failed kernel only once, through whichever call next waits for the queue.
+void Queue::require_or_lose(cl_int status) {
+  if (status != CL_SUCCESS) events_.lose("the driver could not run the queued commands", status);
+  events_.refuse_if_lost();
+}
+
+template <class Enqueue>
+bool Queue::try_queued(std::string_view action, const Enqueue& enqueue) {
+  const cl_int status = events_.add(enqueue);
+  if (is_shortage(status)) return false;
+  require(status, action);
+  return true;
+}
+
+template <class Enqueue>
+bool Queue::try_blocking(const Enqueue& enqueue) {
+  events_.refuse_if_lost();
+  const dim_t earlier = events_.count();
+  cl_event event = nullptr;
+  const cl_int status = enqueue(&event);
+  if (is_shortage(status)) return false;
+  require_or_lose(status == CL_SUCCESS ? outcome_of(Owned<cl_event>(event).get()) : status);
+  events_.confirm(earlier);
+  return true;
+}
+
 Owned<cl_mem> Queue::try_buffer(dim_t bytes, const void* contents) {
   const cl_mem_flags flags =
       contents != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
@@ -47,33 +76,36 @@ Owned<cl_mem> Queue::try_buffer(dim_t bytes, const void* contents) {
   return buffer;
 }
 
-void Queue::write(std::span<const std::byte> from, cl_mem to) {
-  require(clEnqueueWriteBuffer(queue_.get(), to, CL_TRUE, 0, from.size(), from.data(), 0, nullptr,
-                               nullptr),
-          "copy to the device");
+bool Queue::try_write(std::span<const std::byte> from, cl_mem to) {
+  return try_blocking([&](cl_event* event) {
+    return clEnqueueWriteBuffer(queue_.get(), to, CL_TRUE, 0, from.size(), from.data(), 0, nullptr,
+                                event);
+  });
 }
 
-void Queue::read(cl_mem from, std::span<std::byte> to) {
-  require(clEnqueueReadBuffer(queue_.get(), from, CL_TRUE, 0, to.size(), to.data(), 0, nullptr,
-                              nullptr),
-          "copy from the device");
+bool Queue::try_read(cl_mem from, std::span<std::byte> to) {
+  return try_blocking([&](cl_event* event) {
+    return clEnqueueReadBuffer(queue_.get(), from, CL_TRUE, 0, to.size(), to.data(), 0, nullptr,
+                               event);
+  });
 }
 
-void Queue::copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes) {
-  require(clEnqueueCopyBuffer(queue_.get(), from, to, as_size(from_offset), as_size(to_offset),
-                              as_size(bytes), 0, nullptr, nullptr),
-          "copy a buffer");
+bool Queue::try_copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes) {
+  return try_queued("copy a buffer", [&](cl_event* event) {
+    return clEnqueueCopyBuffer(queue_.get(), from, to, as_size(from_offset), as_size(to_offset),
+                               as_size(bytes), 0, nullptr, event);
+  });
 }
 
-void Queue::clear(cl_mem buffer, dim_t offset, dim_t bytes) {
+bool Queue::try_clear(cl_mem buffer, dim_t offset, dim_t bytes) {
   const cl_uint zero = 0;
-  require(clEnqueueFillBuffer(queue_.get(), buffer, &zero, sizeof zero, as_size(offset),
-                              as_size(bytes), 0, nullptr, nullptr),
-          "clear a buffer");
+  return try_queued("clear a buffer", [&](cl_event* event) {
+    return clEnqueueFillBuffer(queue_.get(), buffer, &zero, sizeof zero, as_size(offset),
+                               as_size(bytes), 0, nullptr, event);
+  });
 }
 
 Owned<cl_program> Queue::compile(const std::string& source) const {
-  const DefaultFloatMode mode;  // the driver's compiler runs on the caller's thread
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
@@ -99,7 +131,8 @@ std::shared_ptr<Binary> Queue::build(std::string_view role, const std::string& s
     const std::string name = fmt::format("{}_{:016x}", role, std::hash<std::string>{}(source));
     host_.dump(name, "cl", source);
     const auto start = std::chrono::steady_clock::now();
-    auto binary = std::make_shared<Binary>(compile(source));
+    auto binary = std::make_shared<Binary>();
+    host_.run_driver([&] { binary->program = compile(source); });
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     host_.record_compilation("opencl", name, took.count());
     if (binaries_.size() == most_binaries) {
@@ -138,14 +171,18 @@ bool Queue::try_launch(Binary& binary, const Dispatch& dispatch) {
   }
   const std::size_t local = as_size(dispatch.group_size);
   const std::size_t global = as_size(dispatch.groups) * local;
-  const cl_int status = clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &global, &local, 0,
-                                               nullptr, nullptr);
-  if (is_shortage(status)) return false;
-  require(status, "launch a kernel");
-  return true;
+  return try_queued("launch a kernel", [&](cl_event* event) {
+    return clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &global, &local, 0, nullptr,
+                                  event);
+  });
 }
 
-void Queue::flush() { require(clFlush(queue_.get()), "start the queued kernels"); }
-void Queue::finish() { require(clFinish(queue_.get()), "finish the queued kernels"); }
+void Queue::flush() { require_or_lose(clFlush(queue_.get())); }
+
+void Queue::finish() {
+  const dim_t earlier = events_.count();
+  require_or_lose(clFinish(queue_.get()));
+  events_.confirm(earlier);
+}
 
 }  // namespace ingot::opencl

@@ -6,6 +6,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "jit/opencl/driver/events.hpp"
 #include "jit/opencl/driver/hardware.hpp"
 #include "jit/opencl/module.hpp"
 
@@ -27,14 +28,16 @@ struct Dispatch {
   std::span<const dim_t> words;
 };
 
-/// Any threads may use it at once. Commands run in the order given, and only `read`, `write` and
-/// `finish` wait for them.
+/// Any threads may use it at once. Commands run in the order given. Only reading, writing and
+/// `finish` wait for them, and those throw if any has failed.
 class Queue {
  public:
   Queue(const Hardware& hardware, const Host& host);
 
   const Hardware& hardware() const { return hardware_; }
   const Host& host() const { return host_; }
+  Events& events() { return events_; }
+  const Events& events() const { return events_; }
   cl_context context() const { return context_.get(); }
   cl_command_queue handle() const { return queue_.get(); }
 
@@ -44,15 +47,15 @@ class Queue {
   /// Null if memory is short. Holds a copy of `contents` if that is given.
   Owned<cl_mem> try_buffer(dim_t bytes, const void* contents = nullptr);
 
-  void write(std::span<const std::byte> from, cl_mem to);
-  void read(cl_mem from, std::span<std::byte> to);
-  void copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes);
-  void clear(cl_mem buffer, dim_t offset, dim_t bytes);
+  /// False if memory is short, which drivers that allocate on first use report only now.
+  bool try_write(std::span<const std::byte> from, cl_mem to);
+  bool try_read(cl_mem from, std::span<std::byte> to);
+  bool try_copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes);
+  bool try_clear(cl_mem buffer, dim_t offset, dim_t bytes);
+  bool try_launch(Binary& binary, const Dispatch& dispatch);
 
   /// From the cache, or built now. `role` names it in logs and dumps.
   std::shared_ptr<Binary> build(std::string_view role, const std::string& source);
-  /// False if memory is short, which drivers that allocate on first use report only now.
-  bool try_launch(Binary& binary, const Dispatch& dispatch);
 
   /// Starts what is queued.
   void flush();
@@ -60,6 +63,11 @@ class Queue {
 
  private:
   void require(cl_int status, std::string_view action) const;
+  void require_or_lose(cl_int status);
+  template <class Enqueue>
+  bool try_queued(std::string_view action, const Enqueue& enqueue);
+  template <class Enqueue>
+  bool try_blocking(const Enqueue& enqueue);
   Owned<cl_program> compile(const std::string& source) const;
   cl_kernel kernel_of(Binary& binary, std::string_view name) const;
 
@@ -68,6 +76,7 @@ class Queue {
   int generation_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
+  Events events_;
 
   std::mutex binaries_mutex_;
   std::unordered_map<std::string, std::shared_ptr<Binary>> binaries_;
