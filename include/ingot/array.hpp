@@ -177,7 +177,7 @@ class INGOT_API Slice : public Array {
   /// A write to a named slice would be lost.
 #define INGOT_DECLARE(op) \
   void operator op##=(const Operand&) const& = delete;  // a named slice is a copy: write a(i) += x
-  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
+  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)               // a named slice is a copy: write a(i) += x
 #undef INGOT_DECLARE
   void operator=(const Operand&) const& = delete;  // a named slice is a copy: write a(i) = x
 
@@ -234,7 +234,7 @@ class INGOT_API Masked {
   /// A write to a named selection would be lost.
 #define INGOT_DECLARE(op) \
   void operator op##=(const Operand&) const& = delete;  // a named a(m) is a copy: write a(m) += x
-  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)
+  INGOT_COMPOUND_OPERATORS(INGOT_DECLARE)               // a named a(m) is a copy: write a(m) += x
 #undef INGOT_DECLARE
   void operator=(const Operand&) const& = delete;  // a named a(m) is a copy: write a(m) = x
 

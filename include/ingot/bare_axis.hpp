@@ -50,10 +50,10 @@ struct NoAxis {
 }  // namespace detail
 
 /// `sum(a, 0)` and `sum(a, {0, 2})` are `sum(a, {.axis = ...})`, and so for every reduction.
-#define INGOT_BARE_AXES(name)                                           \
-  template <class = void>                                               \
-  [[nodiscard]] Array name(detail::AnyArray a, detail::BareAxes axis) { \
-    return name(a.value, ReduceOptions{.axis = axis.value});            \
+#define INGOT_BARE_AXES(name)                                                         \
+  template <class = void>                                                             \
+  [[nodiscard]] Array name(const detail::AnyArray& a, const detail::BareAxes& axis) { \
+    return name(a.value, ReduceOptions{.axis = axis.value});                          \
   }
 INGOT_BARE_AXES(sum)
 INGOT_BARE_AXES(prod)
@@ -79,10 +79,10 @@ INGOT_BARE_AXES(exact_sum)
 #undef INGOT_BARE_AXES
 
 /// `cumsum(a, 0)` is `cumsum(a, {.axis = 0})`, and so for every scan.
-#define INGOT_BARE_AXIS(name)                                           \
-  template <class = void>                                               \
-  [[nodiscard]] Array name(detail::AnyArray a, detail::BareAxis axis) { \
-    return name(a.value, ScanOptions{.axis = axis.value});              \
+#define INGOT_BARE_AXIS(name)                                                         \
+  template <class = void>                                                             \
+  [[nodiscard]] Array name(const detail::AnyArray& a, const detail::BareAxis& axis) { \
+    return name(a.value, ScanOptions{.axis = axis.value});                            \
   }
 INGOT_BARE_AXIS(cumsum)
 INGOT_BARE_AXIS(cumprod)
@@ -92,8 +92,8 @@ INGOT_BARE_AXIS(cummin)
 
 /// A common mistake. The compiler shows the line, and so its advice.
 template <class = void>
-void max(detail::AnyArray, detail::NoAxis) = delete;  // max reduces: write ig::maximum(a, b)
+void max(const detail::AnyArray&, const detail::NoAxis&) = delete;  // write ig::maximum(a, b)
 template <class = void>
-void min(detail::AnyArray, detail::NoAxis) = delete;  // min reduces: write ig::minimum(a, b)
+void min(const detail::AnyArray&, const detail::NoAxis&) = delete;  // write ig::minimum(a, b)
 
 }  // namespace ingot
