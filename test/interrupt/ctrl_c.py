@@ -8,16 +8,18 @@ import signal
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Self
 
 PATIENCE_SECONDS = 40
 INTERRUPTED = 128 + signal.SIGINT
 
 
 class Terminal:
-    def __init__(self, command, stdout=None):
+    def __init__(self, command: list[str], stdout: int | None = None) -> None:
         self.shown = b""
-        self.status = None
+        self.status: int | None = None
         self.deadline = time.monotonic() + PATIENCE_SECONDS
         self.pid, self.master = pty.fork()
         if self.pid == 0:
@@ -25,15 +27,15 @@ class Terminal:
                 os.dup2(stdout, 1)
             os.execv(command[0], command)
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         if not self.has_ended():
             os.killpg(self.pid, signal.SIGKILL)
         print(self.shown.decode(errors="replace"))
 
-    def watch(self):
+    def watch(self) -> bool:
         """Takes in what the program shows in a moment, and says whether there was anything."""
         if not select.select([self.master], [], [], 0.02)[0]:
             return False
@@ -44,32 +46,32 @@ class Terminal:
             return False
         return True
 
-    def wait_until(self, condition):
+    def wait_until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             assert time.monotonic() < self.deadline, "waited in vain"
             self.watch()
 
-    def has_ended(self):
+    def has_ended(self) -> bool:
         if self.status is None:
             pid, status = os.waitpid(self.pid, os.WNOHANG)
             self.status = os.waitstatus_to_exitcode(status) if pid else None
         return self.status is not None
 
-    def wait_for_end(self):
+    def wait_for_end(self) -> None:
         self.wait_until(self.has_ended)
         while self.watch():
             pass
 
-    def press_ctrl_c(self):
+    def press_ctrl_c(self) -> None:
         os.write(self.master, b"\x03")
 
-    def interrupt_at(self, text):
+    def interrupt_at(self, text: bytes) -> None:
         self.wait_until(lambda: text in self.shown)
         self.press_ctrl_c()
         self.wait_for_end()
 
 
-def evaluation(command):
+def evaluation(command: list[str]) -> None:
     with Terminal(command) as terminal:
         terminal.interrupt_at(b"elements/s")
         assert terminal.status == INTERRUPTED
@@ -77,7 +79,7 @@ def evaluation(command):
         assert terminal.shown.endswith(b"\nstopped\r\n")
 
 
-def waiting_save(command):
+def waiting_save(command: list[str]) -> None:
     os.mkfifo("unread")
     with Terminal([*command, "unread"]) as terminal:
         terminal.wait_until(lambda: b"stddev" in terminal.shown)
@@ -87,7 +89,7 @@ def waiting_save(command):
         assert terminal.shown.endswith(b"stopped\r\n")
 
 
-def twice(command):
+def twice(command: list[str]) -> None:
     # The program cannot end cleanly, since its output goes to a full pipe.
     _reader, full = os.pipe()
     os.set_blocking(full, False)
@@ -103,7 +105,7 @@ def twice(command):
         assert not terminal.has_ended()
 
         # Signals merge if they come before the last was taken, so it may need more than one.
-        def ends_when_pressed():
+        def ends_when_pressed() -> bool:
             with contextlib.suppress(OSError):
                 terminal.press_ctrl_c()
             time.sleep(0.1)
@@ -113,7 +115,7 @@ def twice(command):
         assert terminal.status == INTERRUPTED
 
 
-def ranks(command):
+def ranks(command: list[str]) -> None:
     with Terminal(command) as terminal:
         terminal.interrupt_at(b"elements/s")
         assert terminal.status != 0

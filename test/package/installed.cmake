@@ -24,7 +24,7 @@ execute_process(COMMAND nm --dynamic --defined-only --demangle ${prefix}/${LIBDI
 string(REGEX REPLACE "[^\n]* ingot::(ranks::(Team::|join|divide)|io::drawn_bar)[^\n]*\n" ""
   symbols "${symbols}")
 string(REGEX REPLACE
-  "[0-9a-f]+ . ([a-z ]+ for )?ingot::(detail::|random::)?([A-Z]|operator|[a-z0-9_]+[^:a-z0-9_])[^\n]*\n"
+  "[0-9a-f]+ . ([a-z ]+ for )?ingot::(detail::|functions::|random::)?([A-Z]|operator|[a-z0-9_]+[^:a-z0-9_])[^\n]*\n"
   "" others "${symbols}")
 if(NOT symbols MATCHES "ingot::sum" OR NOT others STREQUAL "")
   message(FATAL_ERROR "expected only the public interface to be exported, got:\n${others}")
