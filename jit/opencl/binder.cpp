@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ingot/error.hpp"
+#include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
@@ -74,9 +75,11 @@ void Binder::share_slots(const jit::Kernel& kernel, const Arrays& operands, dim_
   dim_t bundle_bytes = 0;
   while (pointers_of(apart) + ceil_div(bundle_bytes, piece_bytes) > room) {
     if (apart.empty()) {
-      throw ResourceError(fmt::format(
-          "{}: a kernel's arrays take {} buffers of {} bytes, and its arguments hold only {}",
-          pool_.queue().hardware().label, ceil_div(bundle_bytes, piece_bytes), piece_bytes, room));
+      throw ResourceError(
+          fmt::format("{}: a kernel's arrays take {} buffers of {}, and its arguments hold only "
+                      "{}; work on slices, or use the CPU",
+                      pool_.queue().hardware().label, ceil_div(bundle_bytes, piece_bytes),
+                      bytes_text(piece_bytes), room));
     }
     bundled_.push_back({apart.back(), bundle_bytes});
     bundle_bytes += round_up(std::max<dim_t>(apart.back()->bytes(), 1), word_bytes);

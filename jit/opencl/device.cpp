@@ -5,6 +5,7 @@
 #include "ingot/error.hpp"
 #include "jit/opencl/launch.hpp"
 #include "jit/opencl/probe.hpp"
+#include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
@@ -95,8 +96,9 @@ std::shared_ptr<jit::Memory> OpenDevice::wrap(cl_mem buffer, dim_t bytes) {
 cl_mem OpenDevice::buffer_of(const jit::Memory& memory) const {
   const DeviceMemory& array = on_device(memory);
   if (array.pieces() > 1) {
-    throw ResourceError(fmt::format("lend_buffer: an array of {} bytes takes {} buffers on {}",
-                                    array.bytes(), array.pieces(), queue_.hardware().label));
+    throw ResourceError(
+        fmt::format("lend_buffer: an array of {} takes {} buffers on {}; lend copies of its slices",
+                    bytes_text(array.bytes()), array.pieces(), queue_.hardware().label));
   }
   return array.piece(0);
 }

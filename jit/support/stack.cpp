@@ -73,7 +73,8 @@ std::size_t stack_room() {
 void run_on_new_stack(const std::function<void()>& chore) {
   void* const pages = mmap(nullptr, new_stack_bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-  if (pages == MAP_FAILED) throw ResourceError("cannot allocate a stack of 16 MiB");
+  if (pages == MAP_FAILED)
+    throw ResourceError("cannot allocate 16 MiB of stack for a deep call; free some arrays");
   mprotect(pages, guard_bytes, PROT_NONE);
   const Bounds fresh{static_cast<std::byte*>(pages) + guard_bytes, new_stack_bytes - guard_bytes};
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 
+#include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/io/attributes.hpp"
 
@@ -45,7 +46,7 @@ std::string identity_of(const fs::path& path) {
 }
 
 [[noreturn]] void refuse_room(dim_t bytes, int error = errno) {
-  fail(fmt::format("make room for {} bytes", bytes), error);
+  fail(fmt::format("make room for {}", bytes_text(bytes)), error);
 }
 
 }  // namespace

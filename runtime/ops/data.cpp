@@ -38,8 +38,10 @@ Array uploaded(std::string_view operation, const void* data, const Shape& shape,
 }
 
 // The array's elements on the host, in its own type.
-stream::MemoryPtr on_host(const Array& a) {
-  return stream::to_host(backend_of(a.device()), plan::stored_memory(a));
+stream::MemoryPtr on_host(std::string_view operation, const Array& a) {
+  const stream::MemoryPtr memory = plan::stored_memory(a);
+  return naming_array(operation, a.shape(), a.dtype(),
+                      [&] { return stream::to_host(backend_of(a.device()), memory); });
 }
 
 void require_count(std::string_view operation, const Shape& shape, dim_t count) {
@@ -104,9 +106,9 @@ Array Array::to(Device target) const {
   if (target == device()) return *this;
   if (graph::reads_source(*this))
     return graph::standing_for(graph::rebuilt_on(*this, target), *this);
-  return graph::standing_for(
-      uploaded("to", size() == 0 ? nullptr : on_host(*this)->host(), shape(), dtype(), target),
-      *this);
+  return graph::standing_for(uploaded("to", size() == 0 ? nullptr : on_host("to", *this)->host(),
+                                      shape(), dtype(), target),
+                             *this);
 }
 
 void Array::require_host_memory(DType type) const {
@@ -130,7 +132,7 @@ void Array::read(const char* operation, DType type, void* out, dim_t count) cons
   if (type == dtype()) {
     backend_of(device()).download(*plan::stored_memory(source), bytes);
   } else {
-    convert_elements(on_host(source)->host(), dtype(), out, type, count);
+    convert_elements(on_host(operation, source)->host(), dtype(), out, type, count);
   }
 }
 

@@ -147,9 +147,14 @@ BOOST_AUTO_TEST_CASE(exhausted_memory_loses_nothing) {
   {
     const ScopedDeviceLimits limits({.memory_bytes = (8 << 20) + 4096});
     CHECK_THROWS(ResourceError, eval(large), "opencl:", "memory");
+    CHECK_THROWS(ResourceError, array(std::vector<float>(3 << 20)), "array:", "(3145728", "12 MiB",
+                 "use the CPU");
     BOOST_TEST(sum(kept).item<dim_t>() == dim_t{65535} * 32768);
   }
   BOOST_TEST(eval(large)(-1).item<dim_t>() == (2 << 20) - 2);
+  const ScopedMemoryLimit limit(1 << 20);
+  CHECK_THROWS(ResourceError, large.to(Device::cpu()), "to:", "(1048576", "8 MiB",
+               "raise the limit");
 }
 
 BOOST_AUTO_TEST_CASE(without_f64_every_f32_program_runs) {

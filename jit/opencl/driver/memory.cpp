@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ingot/error.hpp"
+#include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
@@ -22,9 +23,12 @@ dim_t size_class(dim_t bytes) {
   return round_up(bytes, std::max<dim_t>(step, 64));
 }
 
+constexpr std::string_view remedy =
+    "free other arrays on the device, work on slices, or use the CPU";
+
 [[noreturn]] void out_of_memory(const Queue& queue, dim_t bytes, std::string_view cause) {
-  throw ResourceError(fmt::format("{}: out of memory: cannot allocate {} bytes, {}",
-                                  queue.hardware().label, bytes, cause));
+  throw ResourceError(fmt::format("{}: out of memory: cannot allocate {}, {}; {}",
+                                  queue.hardware().label, bytes_text(bytes), cause, remedy));
 }
 
 }  // namespace
@@ -36,7 +40,8 @@ DeviceMemory::DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits)
                  ? unsplit
                  : std::countr_zero(std::bit_floor(as_size(limits.buffer_bytes)))) {
   if (bytes > limits.memory_bytes) {
-    out_of_memory(pool.queue(), bytes, fmt::format("since it has only {}", limits.memory_bytes));
+    out_of_memory(pool.queue(), bytes,
+                  fmt::format("since it has only {}", bytes_text(limits.memory_bytes)));
   }
   const dim_t piece_bytes = dim_t{1} << shift_;
   pieces_.reserve(as_size(ceil_div(bytes, piece_bytes)));
@@ -73,7 +78,8 @@ Buffer Pool::take(dim_t bytes, const DeviceLimits& limits) {
   const dim_t room = limits.memory_bytes - live_bytes_;
   if (bytes > room) {
     out_of_memory(queue_, bytes,
-                  fmt::format("since {} of its {} are in use", live_bytes(), limits.memory_bytes));
+                  fmt::format("since {} of its {} are in use", bytes_text(live_bytes()),
+                              bytes_text(limits.memory_bytes)));
   }
   Buffer buffer{.bytes = std::min({size_class(bytes), limits.buffer_bytes, room})};
   if (const auto idle = std::ranges::find(idle_, buffer.bytes, &Buffer::bytes);
@@ -116,8 +122,8 @@ void Pool::drain() {
 }
 
 void Pool::refuse(std::string_view what) const {
-  throw ResourceError(fmt::format("{}: out of memory: the driver has no room for {}",
-                                  queue_.hardware().label, what));
+  throw ResourceError(fmt::format("{}: out of memory: the driver has no room for {}; {}",
+                                  queue_.hardware().label, what, remedy));
 }
 
 void Pool::evict_to(dim_t idle_bytes) noexcept {
