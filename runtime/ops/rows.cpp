@@ -17,7 +17,7 @@
 namespace ingot {
 namespace {
 
-using math::Scaled;
+using math::Statistic;
 
 // An array in the type that it is computed in, and how to reduce its rows.
 struct Rows {
@@ -75,13 +75,13 @@ Rows rows_to_normalise(std::string_view operation, const Array& a, const NormOpt
   return {operation, a, options.axis, types.result()};
 }
 
-template <Scaled part>
+template <Statistic part>
 constexpr graph::Reduction scaled_mean{
     "mean", [](const graph::Accumulation& x) { return math::scaled_mean(x.input, part); }};
-template <bool lifts, Scaled part>
+template <bool lifts, Statistic part>
 constexpr graph::Reduction scaled_norm{
     "norm", [](const graph::Accumulation& x) { return math::scaled_norm(x.input, lifts, part); }};
-template <Scaled part>
+template <Statistic part>
 constexpr graph::Reduction lifted_moments{
     "stddev", [](const graph::Accumulation& x) { return math::lifted_moments(x.input, part); }};
 
@@ -173,9 +173,11 @@ Array rms_norm(const Array& a, const NormOptions& options) {
   const Divider divide(options.eps, rows.values.dtype());
   const bool lifts = divide.needs_lifting();
   const Array scale = rows.reduce(
-      lifts ? scaled_norm<true, Scaled::scale> : scaled_norm<false, Scaled::scale>, rows.values);
+      lifts ? scaled_norm<true, Statistic::scale> : scaled_norm<false, Statistic::scale>,
+      rows.values);
   const Array length = rows.reduce(
-      lifts ? scaled_norm<true, Scaled::spread> : scaled_norm<false, Scaled::spread>, rows.values);
+      lifts ? scaled_norm<true, Statistic::spread> : scaled_norm<false, Statistic::spread>,
+      rows.values);
   const Array rms = length / std::sqrt(static_cast<double>(rows.length));
   return weighted(divide(rows.values * scale, rms, scale), options).astype(rows.dtype);
 }
@@ -185,8 +187,9 @@ Array layer_norm(const Array& a, const NormOptions& options) {
   const Rows rows = rows_to_normalise("layer_norm", a, options);
   if (a.size() == 0) return a.astype(rows.dtype);
   const Divider divide(options.eps, rows.values.dtype());
-  const Array scale = rows.reduce(scaled_mean<Scaled::scale>, rows.values);
-  const Array near = fma(rows.values, scale, -rows.reduce(scaled_mean<Scaled::mean>, rows.values));
+  const Array scale = rows.reduce(scaled_mean<Statistic::scale>, rows.values);
+  const Array near =
+      fma(rows.values, scale, -rows.reduce(scaled_mean<Statistic::mean>, rows.values));
   // Under a large offset the mean's rounding error is not small beside the spread, so the mean is
   // taken again of what is left.
   const Array rest = mean(near, rows.each);
@@ -195,9 +198,9 @@ Array layer_norm(const Array& a, const NormOptions& options) {
     return weighted(result, options).astype(rows.dtype);
   }
   // A row that is both shrunk and lifted is constant, so only the lift matters.
-  const Array lift = rows.reduce(lifted_moments<Scaled::scale>, near);
-  const Array centre = where(lift > 1, rows.reduce(lifted_moments<Scaled::mean>, near), rest);
-  const Array spread = rows.reduce(lifted_moments<Scaled::spread>, near);
+  const Array lift = rows.reduce(lifted_moments<Statistic::scale>, near);
+  const Array centre = where(lift > 1, rows.reduce(lifted_moments<Statistic::mean>, near), rest);
+  const Array spread = rows.reduce(lifted_moments<Statistic::spread>, near);
   const Array result = divide(fma(near, lift, -centre), spread, lift * scale);
   return weighted(result, options).astype(rows.dtype);
 }

@@ -24,15 +24,15 @@ jit::Accumulator norm(DType input);
 /// The normalisations multiply each row by a power of two that keeps their arithmetic in range. It
 /// is 1 for ordinary rows. These give that scale or a statistic of the scaled row, for f32 and f64,
 /// and the parts of one cost a single reduction.
-enum class Scaled : std::uint8_t { scale, mean, spread };
+enum class Statistic : std::uint8_t { scale, mean, spread };
 
 /// Shrinks a row whose deviations from its mean could overflow. Has no spread.
-jit::Accumulator scaled_mean(DType input, Scaled part);
+jit::Accumulator scaled_mean(DType input, Statistic part);
 /// Shrinks a row whose norm is huge and, if it `lifts`, lifts one whose root mean square is
 /// subnormal. The spread is the norm, and there is no mean.
-jit::Accumulator scaled_norm(DType input, bool lifts, Scaled part);
+jit::Accumulator scaled_norm(DType input, bool lifts, Statistic part);
 /// Lifts a row whose standard deviation, which is the spread, is subnormal.
-jit::Accumulator lifted_moments(DType input, Scaled part);
+jit::Accumulator lifted_moments(DType input, Statistic part);
 
 /// The exponent of a lifted row's scale. It makes the least spread of 2^63 elements normal.
 int lift_of(DType input);

@@ -100,7 +100,7 @@ Accumulator mean(DType input, Nans nans) {
   };
 }
 
-Accumulator scaled_mean(DType input, Scaled part) {
+Accumulator scaled_mean(DType input, Statistic part) {
   // A smaller mean is lost in the rounding of the greatest number. A larger one absorbs every
   // element whose quarter is inexact, so that scaling changes no deviation's digits.
   const double large = std::ldexp(1.0, format_of(input).max_exponent / 2);
@@ -108,7 +108,7 @@ Accumulator scaled_mean(DType input, Scaled part) {
   accumulator.finish = [=](const Values& summary, Value count) {
     const Value centre = divided(summary, count, input);
     const Value scale = select(abs(centre) < large, constant(centre, 1), 0.25);
-    return part == Scaled::scale ? scale : centre * scale;
+    return part == Statistic::scale ? scale : centre * scale;
   };
   return accumulator;
 }

@@ -285,7 +285,7 @@ Accumulator norm(DType input) { return accumulate_squares(input, false); }
 
 int lift_of(DType input) { return format_of(input).fraction_bits + 2 + half_count_bits; }
 
-Accumulator scaled_norm(DType input, bool lifts, Scaled part) {
+Accumulator scaled_norm(DType input, bool lifts, Statistic part) {
   // A norm is below 2^(exponent + headroom). What is left of a huge row is still so large that an
   // element which underflows in the scaling would have given zero anyway.
   const int headroom = half_count_bits + 2;
@@ -300,13 +300,13 @@ Accumulator scaled_norm(DType input, bool lifts, Scaled part) {
       const Value least = sqrt(convert(count, type)) * least_normal(type);
       shift = select(round_scaled(root, exponent, input) < least, lift_of(input), shift);
     }
-    return part == Scaled::scale ? power_of_two(shift)
-                                 : round_scaled(root, exponent + shift, input);
+    return part == Statistic::scale ? power_of_two(shift)
+                                    : round_scaled(root, exponent + shift, input);
   };
   return accumulator;
 }
 
-Accumulator lifted_moments(DType input, Scaled part) {
+Accumulator lifted_moments(DType input, Statistic part) {
   Accumulator accumulator = accumulate_moments("boosted moments", input, Nans::propagate, true);
   accumulator.finish = [=](const Values& summary, Value) {
     const Moments moments = Moments::from(summary);
@@ -314,8 +314,8 @@ Accumulator lifted_moments(DType input, Scaled part) {
     const Value is_tiny =
         round_scaled(root, moments.exponent, input) < least_normal(compute_type(input));
     const Value shift = select(is_tiny, lift_of(input), constant(moments.exponent, 0));
-    if (part == Scaled::scale) return power_of_two(shift);
-    return round_scaled(part == Scaled::mean ? moments.offset + moments.pivot : root,
+    if (part == Statistic::scale) return power_of_two(shift);
+    return round_scaled(part == Statistic::mean ? moments.offset + moments.pivot : root,
                         moments.exponent + shift, input);
   };
   return accumulator;
