@@ -102,7 +102,7 @@ BOOST_AUTO_TEST_CASE(linspace_of_integers_beyond_doubles_is_exact) {
       holds(linspace(two_53 + 1, two_53 + 3, 3, i64), i64, {two_53 + 1, two_53 + 2, two_53 + 3}));
   BOOST_TEST(holds(linspace(INT64_MAX, INT64_MIN, 3, i64), i64, {INT64_MAX, -1, INT64_MIN}));
   BOOST_TEST(holds(linspace(0.0, UINT64_MAX, 2, u64, false), u64, {0, two_63 - 1}));
-  BOOST_TEST(holds(linspace(1, two_63 + 1, 2, i64, false), i64, {1, two_63 / 2 + 1}));
+  BOOST_TEST(holds(linspace(1, two_63 + 1, 2, i64, false), i64, {1, (two_63 >> 1) + 1}));
   BOOST_TEST(holds(linspace(two_53 + 1, 0, 1, i64), i64, {two_53 + 1}));
   BOOST_TEST(holds(linspace(two_53 + 1, 0, 0, i64), i64, {0}, {}));
   BOOST_TEST(holds(linspace(0, INT64_MAX, 3, i8), i8, {0, 127, 127}));

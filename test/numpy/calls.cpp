@@ -11,13 +11,10 @@ namespace {
 template <class Target>
 void update(Target&& target, const std::string& sign, const Operand& x) {
 #define INGOT_TRY(op) \
-  if (sign == #op "=") std::forward<Target>(target) op## = x;
-  INGOT_TRY(+)
-  INGOT_TRY(-)
-  INGOT_TRY(*)
-  INGOT_TRY(/) INGOT_TRY(%) INGOT_TRY(&) INGOT_TRY(|) INGOT_TRY(^) INGOT_TRY(<<) INGOT_TRY(>>)
+  if (sign == #op "=") return void(std::forward<Target>(target) op## = x);
+  INGOT_COMPOUND_OPERATORS(INGOT_TRY)
 #undef INGOT_TRY
-      if constexpr (!std::is_reference_v<Target>) {
+  if constexpr (!std::is_reference_v<Target>) {
     if (sign == "=") std::forward<Target>(target) = x;
   }
 }
