@@ -1,5 +1,7 @@
 // Slice, compound and masked assignment. Each builds the variable's whole new value and only then
 // replaces the old one, so a failure changes nothing.
+#include <limits>
+
 #include "ingot/elementwise.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
@@ -9,6 +11,7 @@
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/positions.hpp"
 
 namespace ingot {
 namespace {
@@ -83,7 +86,11 @@ Array at_choices(const Array& x, const Array& mask, const Shape& chosen) {
   Array rows = with_rank_at_most(x, chosen.size());
   if (rows.ndim() < chosen.size()) return rows;
   if (rows.dim(0) == 1) return rows(0);
-  return take(rows, reshape(maximum(cumsum(mask) - 1, 0), mask.shape()), 0);
+  // The running count may be stored for every element of the mask, so it is kept narrow. It is
+  // known to be in range, and checking it would store it again.
+  const DType counter = chosen[0] <= std::numeric_limits<std::int32_t>::max() ? i32 : i64;
+  const Array places = maximum(cumsum(mask, {.dtype = counter}) - 1, 0).astype(i64);
+  return ops::take_unchecked("masked assignment", rows, reshape(places, mask.shape()), 0);
 }
 
 // If x would mean something else as a value per chosen element, the selection that it came from.

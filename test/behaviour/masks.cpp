@@ -129,5 +129,19 @@ BOOST_AUTO_TEST_CASE(place_never_broadcasts_to_the_array) {
   BOOST_TEST(holds(x, i32, {0, 7, 5, 6}));
 }
 
+BOOST_AUTO_TEST_CASE(a_list_needs_only_a_narrow_count_for_each_element) {
+  constexpr dim_t length = 1 << 20;
+  Array a = eval(zeros(length));
+  const Array m = eval(arange(length) % 1024 == 0);
+  const Array values = eval(arange(1024, f32));
+  const dim_t peak = peak_bytes_of([&] {
+    a(m) = values;
+    eval(a);
+  });
+  BOOST_TEST(peak < 5 * length);
+  BOOST_TEST(all(a({0, end, 1024}) == values).item<bool>());
+  BOOST_TEST(sum(a).item<dim_t>() == 1023 * 512);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test
