@@ -134,7 +134,8 @@ Array Masked::right_side(const Operand& x) const {
   const Shape chosen = chosen_shape(mask_, value_);
   if (broadcasts_to(rows, chosen)) return at_choices(rows, mask_, chosen);
   // All that another mask chose is a list of the wrong length, even if it happens to broadcast.
-  if (broadcasts && rival->count != rows.dim(0)) return given;
+  // With more axes than a list has, it was shaped to broadcast.
+  if (broadcasts && (rival->count != rows.dim(0) || given.ndim() > rows.ndim())) return given;
   reject("masked assignment",
          "expected a value for each of {} chosen elements, in shape {}{}, got shape {}", chosen[0],
          chosen,

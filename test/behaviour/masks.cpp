@@ -96,6 +96,14 @@ BOOST_AUTO_TEST_CASE(a_row_still_broadcasts_after_the_mask_was_used) {
   BOOST_TEST(holds(image, i64, {6, 7, 8, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
 }
 
+BOOST_AUTO_TEST_CASE(what_another_mask_chose_broadcasts_once_it_has_the_arrays_shape) {
+  Array a = array({{1, 2, 3}});
+  const Array whole = reshape(a(a > 0) * 10, {1, 3});
+  a(a > 1) = whole;
+  a(a > 20) += whole;
+  BOOST_TEST(holds(a, i32, {1, 3}, {1, 20, 60}));
+}
+
 BOOST_AUTO_TEST_CASE(what_cannot_broadcast_has_a_value_for_each_true_element) {
   Array a = array({1, 2, 3, 4});
   a(a > 2) = array({10, 20});
