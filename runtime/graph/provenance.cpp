@@ -64,9 +64,18 @@ std::uint32_t axes_through(const Node& node, std::size_t place, std::uint32_t ax
   return 0;
 }
 
+// A slice of one row moves along no axis, and is still a list.
+bool keeps_first_axis(const Node& node, const Shape& operand) {
+  if (node.shape.empty() || operand.empty()) return false;
+  return node.shape[0] == operand[0] || (node.recipe.kind == Kind::view && node.shape[0] == 1 &&
+                                         node.shape.size() == operand.size());
+}
+
 void add(Selections& list, Selection selection, const Shape& shape) {
   selection.axes &= all_axes(shape);
-  if (selection.axes == 0 && volume(shape) > 1) return;
+  // The value of one chosen element is a whole row where the mask spans only the leading axes.
+  const dim_t value_size = volume(selection.parent) / std::max<dim_t>(selection.mask_size, 1);
+  if (selection.axes == 0 && volume(shape) > std::max<dim_t>(value_size, 1)) return;
   const auto same = std::ranges::find(list, selection.mask_size, &Selection::mask_size);
   if (same != list.end()) {
     selection.axes |= same->axes;
@@ -97,11 +106,9 @@ Provenance derived_provenance(const Node& node) {
   Selections list;
   for (std::size_t place = 0; place < node.recipe.operand_count; ++place) {
     const Node& operand = *node.operands[place];
-    const bool same_length =
-        !node.shape.empty() && !operand.shape.empty() && node.shape[0] == operand.shape[0];
+    const std::uint32_t kept = keeps_first_axis(node, operand.shape) ? 1 : 0;
     for (Selection selection : selections_of(operand)) {
-      selection.axes =
-          axes_through(node, place, selection.axes) | (same_length ? selection.axes & 1 : 0);
+      selection.axes = axes_through(node, place, selection.axes) | (selection.axes & kept);
       add(list, selection, node.shape);
     }
   }

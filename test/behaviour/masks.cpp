@@ -79,6 +79,24 @@ BOOST_AUTO_TEST_CASE(no_operation_makes_chosen_values_broadcast) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(chosen_rows_that_are_taken_one_by_one_stay_a_list) {
+  const Array m = array({{true, false}, {true, false}});
+  const Array start = reshape(arange(12), {2, 2, 3});
+  const Array v = start(m);
+  const Array taken = take(reshape(start, {4, 3}), flatnonzero(m), 0);
+  Array filled = zeros({2, 3}, i64);
+  for (int i = 0; i < 2; ++i) filled(i) = v(1 - i);
+  for (const Array& swapped : {roll(v, 1, 0), roll(taken, 1, 0), stack({v(1), v(0)}),
+                               stack({max(v, 0), min(v, 0)}), filled}) {
+    Array image = start;
+    image(m) = swapped;
+    BOOST_TEST(holds(image, i64, {6, 7, 8, 3, 4, 5, 0, 1, 2, 9, 10, 11}));
+  }
+  Array image = start;
+  image(m) = array({{0}, {100}}) + v({1, 2});
+  BOOST_TEST(holds(image, i64, {6, 7, 8, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
+}
+
 BOOST_AUTO_TEST_CASE(a_row_still_broadcasts_after_the_mask_was_used) {
   const Array m = array({{true, false}, {true, false}});
   Array x = array({{1, 2}, {3, 4}});
