@@ -5,15 +5,35 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# The includes that files under each folder must not have.
-FORBIDDEN = {
-    "include": r"jit/|runtime/",
-    "jit": r"runtime/",
-    "jit/(ir|math|kernel|support)": r"jit/(?!ir/|math/|kernel/|support/)",
-    "jit/(interpreter|asmjit|llvm)": r"jit/(math|kernel|opencl)/",
-    "runtime/(?!ops/)[a-z]+": r"runtime/ops/",
-    "runtime/(graph|plan|stream|ranks)": r"jit/(interpreter|asmjit|llvm|opencl)/",
-}
+# Every folder of the library, lowest first. A file includes only from its own folder and from those
+# before it. The executors come before jit/math, since they must know nothing but the IR.
+LAYERS = [
+    "include/ingot",
+    "jit/support",
+    "jit/ir",
+    "jit/interpreter",
+    "jit/asmjit",
+    "jit/llvm",
+    "jit/cache",
+    "jit/threads",
+    "jit/math",
+    "jit/kernel",
+    "jit/cpu",
+    "jit/opencl",
+    "runtime/memory",
+    "runtime/device",
+    "runtime/storage",
+    "runtime/graph",
+    "runtime/regions",
+    "runtime/primitives",
+    "runtime/plan",
+    "runtime/exec",
+    "runtime/evaluator",
+    "runtime/ranks",
+    "runtime/io",
+    "runtime/ops",
+    "runtime/mpi",
+]
 
 # Directives, declarations that define nothing, and the parts of a header that are not public.
 NOT_PUBLIC = re.compile(
@@ -31,12 +51,26 @@ UNCOMMENTED = re.compile(
 HASHED = {"elementwise", "group", "math", "random", "reduce", "rows", "scan"}
 
 
+def layer_of(path: str) -> int | None:
+    folder = "/".join(re.sub("^ingot/", "include/ingot/", path).split("/")[:2])
+    return LAYERS.index(folder) if folder in LAYERS and ".." not in path else None
+
+
+def layer_faults(path: Path, text: str) -> Iterator[str]:
+    own = layer_of(str(path))
+    if own is None:
+        yield "is in a folder that is not among the layers"
+        return
+    for line in re.finditer(r'^#\s*include (?:"|<(?=ingot/|jit/|runtime/))([^">]*).*', text, re.M):
+        layer = layer_of(line[1])
+        if layer is None or layer > own:
+            yield f"breaks the layers: {line[0]}"
+
+
 def faults(path: Path) -> Iterator[str]:
     text = path.read_text()
-    for folder, forbidden in FORBIDDEN.items():
-        if re.match(f"{folder}/", str(path)):
-            for line in re.finditer(f'#include "({forbidden}).*', text):
-                yield f"breaks the layers: {line[0]}"
+    if path.parts[0] not in {"test", "examples", "docs"}:
+        yield from layer_faults(path, text)
     if path.parts[0] == "include":
         for line in UNCOMMENTED.findall(NOT_PUBLIC.sub("", text)):
             yield f"has no /// comment: {line}"

@@ -1,12 +1,18 @@
+# Objects, so that the planner's tests can link what the library does not export.
 ingot_sources(runtime_sources .)
-add_library(ingot SHARED ${runtime_sources})
+list(FILTER runtime_sources EXCLUDE REGEX "/mpi/[^/]*$")
+add_library(ingot_runtime OBJECT ${runtime_sources})
+ingot_configure(ingot_runtime)
+target_include_directories(ingot_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(ingot_runtime PUBLIC ingot_jit)
+target_precompile_headers(ingot_runtime REUSE_FROM ingot_ir)
+
+add_library(ingot SHARED)
 add_library(ingot::ingot ALIAS ingot)
 ingot_configure(ingot)
 target_include_directories(ingot INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_include_directories(ingot SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(ingot PRIVATE ingot_jit)
-target_precompile_headers(ingot REUSE_FROM ingot_ir)
+target_link_libraries(ingot PRIVATE ingot_runtime ingot_jit)
 # Worker threads and fork handlers point into the library, so it must outlast any dlclose.
 target_link_options(ingot PRIVATE LINKER:-z,nodelete)
 ingot_export_only(ingot library.map)

@@ -28,7 +28,7 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES " ")
     CACHE INTERNAL "")
 endif()
 
-foreach(folder support behaviour jit golden docs mistakes exchange host package accuracy
+foreach(folder support behaviour jit planner golden docs mistakes exchange host package accuracy
     fuzz/programs numpy stress)
   add_subdirectory(${folder})
 endforeach()

@@ -15,16 +15,20 @@ namespace detail {
 
 inline DLDataType dlpack_type(DType dtype) {
   constexpr int bool_code = 6;  // kDLBool, which headers before 0.8 lack
-  int code = is_unsigned_integer(dtype) ? kDLUInt : kDLInt;
-  if (is_floating(dtype)) code = dtype == bf16 ? kDLBfloat : kDLFloat;
-  if (dtype == boolean) code = bool_code;
+  int code = 0;
+  switch (kind_of(dtype)) {
+    case TypeKind::boolean: code = bool_code; break;
+    case TypeKind::unsigned_integer: code = kDLUInt; break;
+    case TypeKind::signed_integer: code = kDLInt; break;
+    case TypeKind::floating: code = dtype == bf16 ? kDLBfloat : kDLFloat; break;
+  }
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
 inline DType dtype_for(DLDataType type) {
-  for (const DType dtype : {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64}) {
-    const DLDataType own = dlpack_type(dtype);
-    if (own.code == type.code && own.bits == type.bits && own.lanes == type.lanes) return dtype;
+  for (const TypeInfo& row : type_table) {
+    const DLDataType own = dlpack_type(row.type);
+    if (own.code == type.code && own.bits == type.bits && own.lanes == type.lanes) return row.type;
   }
   throw UsageError("from_dlpack: Ingot has no type of code " + std::to_string(type.code) + ", " +
                    std::to_string(type.bits) + " bits and " + std::to_string(type.lanes) +

@@ -32,38 +32,76 @@ enum class DType : std::uint8_t {
 /// Lets `ingot::DType::f32` be written `ingot::f32`.
 using enum DType;
 
+namespace detail {
+
+// In the order of promotion: no type holds the values of a later kind.
+enum class TypeKind : std::uint8_t { boolean, unsigned_integer, signed_integer, floating };
+
+struct TypeInfo {
+  DType type;
+  std::string_view name;
+  TypeKind kind;
+  dim_t bytes;
+  // An element is `components` values of the type `component`, side by side.
+  DType component;
+  int components;
+  // As in std::numeric_limits: the binary digits of a component, and the power of two that bounds
+  // its magnitude.
+  int digits;
+  int max_exponent;
+};
+
+// One row for each DType, at the index of its value.
+inline constexpr TypeInfo type_table[] = {
+    {boolean, "boolean", TypeKind::boolean, 1, boolean, 1, 1, 1},
+    {i8, "i8", TypeKind::signed_integer, 1, i8, 1, 7, 7},
+    {i16, "i16", TypeKind::signed_integer, 2, i16, 1, 15, 15},
+    {i32, "i32", TypeKind::signed_integer, 4, i32, 1, 31, 31},
+    {i64, "i64", TypeKind::signed_integer, 8, i64, 1, 63, 63},
+    {u8, "u8", TypeKind::unsigned_integer, 1, u8, 1, 8, 8},
+    {u16, "u16", TypeKind::unsigned_integer, 2, u16, 1, 16, 16},
+    {u32, "u32", TypeKind::unsigned_integer, 4, u32, 1, 32, 32},
+    {u64, "u64", TypeKind::unsigned_integer, 8, u64, 1, 64, 64},
+    {f16, "f16", TypeKind::floating, 2, f16, 1, 11, 16},
+    {bf16, "bf16", TypeKind::floating, 2, bf16, 1, 8, 128},
+    {f32, "f32", TypeKind::floating, 4, f32, 1, 24, 128},
+    {f64, "f64", TypeKind::floating, 8, f64, 1, 53, 1024},
+};
+
+constexpr const TypeInfo& info_of(DType type) { return type_table[static_cast<int>(type)]; }
+constexpr TypeKind kind_of(DType type) { return info_of(type).kind; }
+
+// The first such type. Does not compile if there is none.
+consteval DType type_with(TypeKind kind, dim_t bytes) {
+  const TypeInfo* row = type_table;
+  while (row->kind != kind || row->bytes != bytes) ++row;
+  return row->type;
+}
+
+}  // namespace detail
+
 /// True for f16, bf16, f32 and f64.
-[[nodiscard]] constexpr bool is_floating(DType type) { return type >= f16; }
+[[nodiscard]] constexpr bool is_floating(DType type) {
+  return detail::kind_of(type) == detail::TypeKind::floating;
+}
 /// True for i8 to i64.
-[[nodiscard]] constexpr bool is_signed_integer(DType type) { return type >= i8 && type <= i64; }
+[[nodiscard]] constexpr bool is_signed_integer(DType type) {
+  return detail::kind_of(type) == detail::TypeKind::signed_integer;
+}
 /// True for u8 to u64.
-[[nodiscard]] constexpr bool is_unsigned_integer(DType type) { return type >= u8 && type <= u64; }
+[[nodiscard]] constexpr bool is_unsigned_integer(DType type) {
+  return detail::kind_of(type) == detail::TypeKind::unsigned_integer;
+}
 /// True for signed and unsigned integers, but not for `boolean`.
-[[nodiscard]] constexpr bool is_integer(DType type) { return type >= i8 && type <= u64; }
+[[nodiscard]] constexpr bool is_integer(DType type) {
+  return is_signed_integer(type) || is_unsigned_integer(type);
+}
 
 /// The bytes that one element takes.
-[[nodiscard]] constexpr dim_t size_of(DType type) {
-  switch (type) {
-    case boolean:
-    case i8:
-    case u8: return 1;
-    case i16:
-    case u16:
-    case f16:
-    case bf16: return 2;
-    case i32:
-    case u32:
-    case f32: return 4;
-    default: return 8;
-  }
-}
+[[nodiscard]] constexpr dim_t size_of(DType type) { return detail::info_of(type).bytes; }
 
 /// The type's name as it is spelled in code, such as "f32".
-[[nodiscard]] constexpr std::string_view name_of(DType type) {
-  constexpr std::string_view names[] = {"boolean", "i8",  "i16", "i32",  "i64", "u8", "u16",
-                                        "u32",     "u64", "f16", "bf16", "f32", "f64"};
-  return names[static_cast<int>(type)];
-}
+[[nodiscard]] constexpr std::string_view name_of(DType type) { return detail::info_of(type).name; }
 
 /// The type that arithmetic on arrays of types `a` and `b` gives.
 [[nodiscard]] INGOT_API DType result_type(DType a, DType b);
@@ -97,10 +135,11 @@ inline constexpr DType dtype_of = [] {
   } else if constexpr (std::is_same_v<T, bfloat16>) {
     return bf16;
   } else if constexpr (std::is_floating_point_v<T>) {
-    return sizeof(T) == 4 ? f32 : f64;
+    return detail::type_with(detail::TypeKind::floating, sizeof(T));
+  } else if constexpr (std::is_signed_v<T>) {
+    return detail::type_with(detail::TypeKind::signed_integer, sizeof(T));
   } else {
-    constexpr int log_size = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
-    return static_cast<DType>(static_cast<int>(std::is_signed_v<T> ? i8 : u8) + log_size);
+    return detail::type_with(detail::TypeKind::unsigned_integer, sizeof(T));
   }
 }();
 

@@ -42,7 +42,7 @@ struct Plan {
 
   /// In the order in which they would run.
   std::vector<Kernel> kernels;
-  /// The most memory that its results and temporaries add at once. Windows of files, which adapt
+  /// The most memory that its results and temporaries add at once. Tiles of files, which adapt
   /// to the memory limit, are not counted.
   dim_t peak_bytes = 0;
   /// The bytes that all kernels read and write outside the cache.

@@ -12,7 +12,7 @@ namespace ingot {
 /// cause, if it is damaged or holds a type that Ingot lacks.
 [[nodiscard]] INGOT_API Array load_npy(const std::filesystem::path& path);
 
-/// Reads only the header now. Each evaluation reads the elements that it needs, a window at a time,
+/// Reads only the header now. Each evaluation reads the elements that it needs, a tile at a time,
 /// so the file may be larger than memory. The array keeps the file open, and sees changes made to
 /// it in place, but not a file that replaces it.
 [[nodiscard]] INGOT_API Array open_npy(const std::filesystem::path& path);
@@ -21,7 +21,7 @@ namespace ingot {
 [[nodiscard]] INGOT_API Array open_raw(const std::filesystem::path& path, DType dtype,
                                        const Shape& shape, dim_t offset = 0);
 
-/// Computes and writes `a` a window at a time, so it may be larger than memory. A previous file is
+/// Computes and writes `a` a tile at a time, so it may be larger than memory. A previous file is
 /// replaced only once the new one is whole. The format has no bf16, which throws UsageError.
 INGOT_API void save_npy(const std::filesystem::path& path, const Array& a,
                         const RunOptions& run = {});

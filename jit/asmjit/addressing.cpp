@@ -22,8 +22,8 @@ Reg Translator::buffer(const Instr& access) {
                    Bank::scalar);
 }
 
-// The sum of those terms of an offset that loops move, or else of those that they do not. Small
-// constants are in neither, and are added to `displacement`.
+// Sums the terms of an offset that vary with a loop if `moving`, else the loop-invariant ones.
+// Small constants go to `displacement` instead.
 Reg Translator::sum_of_terms(Id offset, bool moving, dim_t& displacement, int depth) {
   const Instr& term = code_[offset];
   if (const auto value = static_cast<dim_t>(term.imm);
@@ -48,7 +48,7 @@ Memory Translator::row_address(const Instr& access) {
   return at(base) + displacement * size_of(access.storage);
 }
 
-// The same at the trip's first lane.
+// The address of an access at the trip's first lane.
 Memory Translator::trip_address(const Instr& access) {
   Memory address = row_address(access);
   if (access.uniform()) return address;

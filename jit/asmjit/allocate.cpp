@@ -15,55 +15,56 @@ constexpr Position never = ~Position{0};
 // A variable in memory puts a store and a load on the path from one iteration to the next.
 constexpr float variable_bonus = 4;
 
-// A value holds its place from `start` up to `end`, whose instruction may reuse it for its result.
-struct Life {
+// A value is live from `start` up to `end`, whose instruction may reuse it for its result.
+struct LiveRange {
   Position start = never;
   Position end = 0;
   float accesses = 0;  // weighted by how often they run
 };
 
-std::vector<Life> find_lives(const Listing& listing) {
+std::vector<LiveRange> find_live_ranges(const Listing& listing) {
   const auto& code = listing.code;
   std::vector<Position> block_end(code.size());
   std::vector<Position> open;
   for (Position at = 0; at < code.size(); ++at) {
-    if (code[at].form == Form::begin_loop || code[at].form == Form::begin_branch) {
+    if (code[at].kind == InstructionKind::begin_loop ||
+        code[at].kind == InstructionKind::begin_branch) {
       open.push_back(at);
-    } else if (code[at].form == Form::end_block) {
+    } else if (code[at].kind == InstructionKind::end_block) {
       block_end[open.back()] = at;
       open.pop_back();
     }
   }
 
-  std::vector<Life> lives(listing.registers.size());
+  std::vector<LiveRange> live_ranges(listing.registers.size());
   std::vector<float> frequency{1};
   std::vector<Position> loops;
   // What comes from outside a loop is needed again by its next iteration.
   const auto touch = [&](Reg reg, Position until) {
-    Life& life = lives[reg];
-    const auto loop = std::ranges::upper_bound(loops, life.start);
-    life.end = std::max(life.end, loop == loops.end() ? until : block_end[*loop]);
-    life.accesses += frequency.back();
+    LiveRange& range = live_ranges[reg];
+    const auto loop = std::ranges::upper_bound(loops, range.start);
+    range.end = std::max(range.end, loop == loops.end() ? until : block_end[*loop]);
+    range.accesses += frequency.back();
   };
   for (Position at = 0; at < code.size(); ++at) {
     const Instruction& instruction = code[at];
     if (block_end[at] != 0) frequency.push_back(frequency.back() * instruction.frequency);
-    if (instruction.form == Form::begin_loop) loops.push_back(at);
-    if (instruction.form == Form::end_block) frequency.pop_back();
+    if (instruction.kind == InstructionKind::begin_loop) loops.push_back(at);
+    if (instruction.kind == InstructionKind::end_block) frequency.pop_back();
     if (!loops.empty() && block_end[loops.back()] == at) loops.pop_back();
     instruction.for_each_input([&](Reg reg) {
-      if (listing.registers[reg].pooled) lives[reg].start = 0;
+      if (listing.registers[reg].pooled) live_ranges[reg].start = 0;
       touch(reg, at);
     });
     if (instruction.out == no_reg) continue;
-    lives[instruction.out].start = std::min(lives[instruction.out].start, at);
+    live_ranges[instruction.out].start = std::min(live_ranges[instruction.out].start, at);
     touch(instruction.out, at + 1);
   }
-  return lives;
+  return live_ranges;
 }
 
-// None of the counts is zero, so eight of them are lowered as one word.
-void take_one(std::span<std::uint8_t> counts) {
+// Decrements every count. None is zero, so eight at a time can be done without a borrow.
+void decrement_all(std::span<std::uint8_t> counts) {
   for (std::uint64_t word = 0; counts.size() >= sizeof word; counts = counts.subspan(sizeof word)) {
     std::memcpy(&word, counts.data(), sizeof word);
     word -= 0x0101'0101'0101'0101;
@@ -74,26 +75,27 @@ void take_one(std::span<std::uint8_t> counts) {
 
 class Allocator {
  public:
-  explicit Allocator(const Listing& listing) : listing_(listing), lives_(find_lives(listing)) {
-    result_.locations.resize(lives_.size());
+  explicit Allocator(const Listing& listing)
+      : listing_(listing), live_ranges_(find_live_ranges(listing)) {
+    result_.locations.resize(live_ranges_.size());
     auto loop = static_cast<Position>(listing.code.size());
     next_loop_.resize(loop);
     for (Position at = loop; at-- > 0;) {
       next_loop_[at] = loop;
-      if (listing.code[at].form == Form::begin_loop) loop = at;
+      if (listing.code[at].kind == InstructionKind::begin_loop) loop = at;
     }
-    result_.frame_bytes = static_cast<std::size_t>(Transit::count) * vector_bytes;
+    result_.frame_bytes = static_cast<std::size_t>(ScratchSlot::count) * vector_bytes;
   }
 
   Allocation run() && {
     select();
-    for (Reg reg = 0; reg < lives_.size(); ++reg) {
-      if (lives_[reg].start != never && listing_.registers[reg].pooled) place(reg, {});
+    for (Reg reg = 0; reg < live_ranges_.size(); ++reg) {
+      if (live_ranges_[reg].start != never && listing_.registers[reg].pooled) place(reg, {});
     }
     for (Position at = 0; at < listing_.code.size(); ++at) {
       release(at);
       const Instruction& instruction = listing_.code[at];
-      if (instruction.out != no_reg && lives_[instruction.out].start == at) {
+      if (instruction.out != no_reg && live_ranges_[instruction.out].start == at) {
         place(instruction.out, instruction.in);
       }
     }
@@ -101,22 +103,23 @@ class Allocator {
   }
 
  private:
-  // Values by the position at which they give something up, the earliest on top.
-  using Queue = std::priority_queue<std::pair<Position, Reg>, std::vector<std::pair<Position, Reg>>,
-                                    std::greater<>>;
+  // Values by the position at which they free a register or stack slot, the earliest on top.
+  using ExpiryQueue = std::priority_queue<std::pair<Position, Reg>,
+                                          std::vector<std::pair<Position, Reg>>, std::greater<>>;
 
   std::size_t bank(Reg reg) const { return static_cast<std::size_t>(listing_.registers[reg].bank); }
 
   // Admits values to registers, the most densely used first, for as long as there is room at every
-  // position. Those stays are intervals, so a scan in order then always finds a register free.
+  // position. Each gets one interval, so a linear scan then always finds a register free.
   void select() {
     std::vector<std::pair<float, Reg>> ranking;
-    ranking.reserve(lives_.size());
-    for (Reg reg = 0; reg < lives_.size(); ++reg) {
-      const Life& life = lives_[reg];
-      if (life.start == never) continue;
+    ranking.reserve(live_ranges_.size());
+    for (Reg reg = 0; reg < live_ranges_.size(); ++reg) {
+      const LiveRange& range = live_ranges_[reg];
+      if (range.start == never) continue;
       const float bonus = listing_.registers[reg].variable ? variable_bonus : 1;
-      ranking.emplace_back(bonus * life.accesses / static_cast<float>(life.end - life.start), reg);
+      ranking.emplace_back(bonus * range.accesses / static_cast<float>(range.end - range.start),
+                           reg);
     }
     std::ranges::sort(ranking, std::greater{});
     std::array<std::vector<std::uint8_t>, 2> rooms;
@@ -125,14 +128,15 @@ class Allocator {
       rooms[i].assign(listing_.code.size(), static_cast<std::uint8_t>(registers));
     }
     for (const auto& [density, reg] : ranking) {
-      const Life& life = lives_[reg];
+      const LiveRange& range = live_ranges_[reg];
       auto& room = rooms[bank(reg)];
-      const std::span stay(room.data() + life.start, life.end - life.start);
-      const auto* full = static_cast<std::uint8_t*>(std::memchr(stay.data(), 0, stay.size()));
+      const std::span interval(room.data() + range.start, range.end - range.start);
+      const auto* full =
+          static_cast<std::uint8_t*>(std::memchr(interval.data(), 0, interval.size()));
       const Position last = full == nullptr
-                                ? life.end
+                                ? range.end
                                 : last_early_use(reg, static_cast<Position>(full - room.data()));
-      take_one(stay.first(last - life.start));
+      decrement_all(interval.first(last - range.start));
       result_.locations[reg].last = last;
     }
   }
@@ -140,7 +144,7 @@ class Allocator {
   // A value that must go to memory still serves its first uses from a register, up to `limit`,
   // which keeps the store's latency off their path. A loop would need the register to its end.
   Position last_early_use(Reg reg, Position limit) const {
-    Position last = lives_[reg].start;
+    Position last = live_ranges_[reg].start;
     if (listing_.registers[reg].variable || listing_.registers[reg].pooled) return last;
     for (Position at = std::min(limit, next_loop_[last] - 1); at > last; --at) {
       listing_.code[at].for_each_input([&](Reg input) { last = input == reg ? at : last; });
@@ -150,24 +154,24 @@ class Allocator {
 
   void place(Reg reg, std::span<const Reg> operands) {
     Location& location = result_.locations[reg];
-    if (location.last > lives_[reg].start) {
+    if (location.last > live_ranges_[reg].start) {
       location.physical = take_register(reg, operands);
       in_registers_.emplace(location.last, reg);
     }
-    if (location.last < lives_[reg].end && !listing_.registers[reg].pooled) {
+    if (location.last < live_ranges_[reg].end && !listing_.registers[reg].pooled) {
       location.slot = take_slot(reg);
-      in_slots_.emplace(lives_[reg].end, reg);
+      in_slots_.emplace(live_ranges_[reg].end, reg);
     }
   }
 
-  // That of an operand which dies here if there is one, which saves a move where x86 overwrites it.
+  // Prefers the register of an operand that dies here, which saves a move in two-address code.
   std::uint32_t take_register(Reg reg, std::span<const Reg> operands) {
     std::uint32_t& free = free_registers_[bank(reg)];
     auto number = static_cast<std::uint32_t>(std::countr_zero(free));
     for (const Reg operand : operands) {
       if (operand == no_reg || bank(operand) != bank(reg)) continue;
       const Location& held = result_.locations[operand];
-      if (!held.physical || held.last != lives_[reg].start) continue;
+      if (!held.physical || held.last != live_ranges_[reg].start) continue;
       number = *held.physical;
       break;
     }
@@ -202,10 +206,10 @@ class Allocator {
   }
 
   const Listing& listing_;
-  std::vector<Life> lives_;
+  std::vector<LiveRange> live_ranges_;
   std::vector<Position> next_loop_;  // where the first loop after each position begins
-  Queue in_registers_;
-  Queue in_slots_;
+  ExpiryQueue in_registers_;
+  ExpiryQueue in_slots_;
   std::array<std::uint32_t, 2> free_registers_ = allocatable;
   std::array<std::vector<std::int32_t>, 2> free_slots_;
   Allocation result_;

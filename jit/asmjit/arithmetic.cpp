@@ -79,8 +79,8 @@ Reg divide_32(Machine& m, Op op, Reg a, Reg b) {
 }
 
 Reg divide_64(Machine& m, Op op, Reg a, Reg b) {
-  const Memory dividends = transit(Transit::first);
-  const Memory divisors = transit(Transit::second);
+  const Memory dividends = scratch_slot(ScratchSlot::first);
+  const Memory divisors = scratch_slot(ScratchSlot::second);
   m.store(kIdVmovaps, dividends, a);
   m.store(kIdVmovaps, divisors, b);
   Reg result = no_reg;
@@ -160,8 +160,9 @@ Reg fused(Machine& m, Type type, Signs signs, Reg a, Reg b, Reg c) {
       {kIdVfmadd213pd, kIdVfmsub213pd, kIdVfnmadd213pd, kIdVfnmsub213pd},
   }};
   const std::size_t variant = (signs.negate_product ? 2U : 0U) + (signs.negate_addend ? 1U : 0U);
-  return m.emit(
-      {.form = Form::fused, .opcode = opcodes[is_wide(type) ? 1 : 0][variant], .in = {a, b, c}});
+  return m.emit({.kind = InstructionKind::fused,
+                 .opcode = opcodes[is_wide(type) ? 1 : 0][variant],
+                 .in = {a, b, c}});
 }
 
 Reg select(Machine& m, Reg mask, Reg yes, Reg no) {

@@ -11,7 +11,7 @@ constexpr bool is_wide(ir::Type type) { return bit_width(type) == 64; }
 /// `bits` in every lane of the type.
 Reg splat(Machine& m, ir::Type type, std::uint64_t bits);
 
-/// A primitive on operands of `type`. `known` holds the bits of `b` if it is a constant.
+/// An instruction on operands of `type`. `known` holds the bits of `b` if it is a constant.
 Reg unary(Machine& m, ir::Op op, ir::Type type, Reg a);
 Reg binary(Machine& m, ir::Op op, ir::Type type, Reg a, Reg b,
            std::optional<std::uint64_t> known = {});

@@ -53,11 +53,11 @@ constexpr std::size_t longest_kept_listing = 8192;
 bool supported() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
 std::unique_ptr<cpu::Code> compile(const ir::Program& routine, std::string* assembly,
-                                   Finish finish) {
+                                   OptLevel level) {
   std::unique_ptr<Listing> listing(spare_listing.exchange(nullptr));
   if (listing == nullptr) listing = std::make_unique<Listing>();
-  *listing =
-      lower(routine, finish == Finish::sketch ? 0 : groups_per_trip(routine), std::move(*listing));
+  *listing = lower(routine, level == OptLevel::baseline ? 0 : groups_per_trip(routine),
+                   std::move(*listing));
   simplify(*listing);
   const Allocation allocation = allocate(*listing);
   const Image image = encode(*listing, allocation, assembly);

@@ -37,7 +37,7 @@ void Translator::open_block(Id opener) {
   if (code_[opener].op == Op::region) {
     test_any(condition);
     m_.jump(kIdJz, block.done);
-    m_.begin(Form::begin_branch, region_frequency);
+    m_.begin(InstructionKind::begin_branch, region_frequency);
     return;
   }
   const Reg count = held_[condition].scalar;
@@ -46,7 +46,7 @@ void Translator::open_block(Id opener) {
     m_.compare(kIdCmp, counter, count);
     m_.jump(kIdJge, block.done);
   }
-  m_.begin(Form::begin_loop, loop_frequency);
+  m_.begin(InstructionKind::begin_loop, loop_frequency);
   m_.bind(block.top);
   hold_scalar(opener, counter);
 }

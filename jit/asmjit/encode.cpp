@@ -16,7 +16,7 @@ using asmjit::Operand;
 constexpr as::Gp frame_register = as::rsi;
 constexpr std::array<as::Gp, 6> callee_saved{as::rbx, as::rbp, as::r12, as::r13, as::r14, as::r15};
 
-class Thrower final : public asmjit::ErrorHandler {
+class ThrowingHandler final : public asmjit::ErrorHandler {
  public:
   void handleError(asmjit::Error error, const char* message,
                    asmjit::BaseEmitter* /*origin*/) override {
@@ -137,19 +137,19 @@ class Encoder {
   }
 
   void encode(const Instruction& instruction) {
-    switch (instruction.form) {
-      case Form::parameter: move(place(instruction.out), as::rdi); break;
-      case Form::compute:
-      case Form::effect: encode_plain(instruction); break;
-      case Form::fused: encode_fused(instruction); break;
-      case Form::update: encode_update(instruction); break;
-      case Form::divide: encode_divide(instruction); break;
-      case Form::move: encode_move(instruction.out, instruction.in[0]); break;
-      case Form::jump: assembler_.emit(instruction.opcode, label(instruction)); break;
-      case Form::label: assembler_.bind(label(instruction)); break;
-      case Form::begin_loop: assembler_.align(asmjit::AlignMode::kCode, 16); break;
-      case Form::begin_branch:
-      case Form::end_block: break;
+    switch (instruction.kind) {
+      case InstructionKind::parameter: move(place(instruction.out), as::rdi); break;
+      case InstructionKind::compute:
+      case InstructionKind::effect: encode_plain(instruction); break;
+      case InstructionKind::fused: encode_fused(instruction); break;
+      case InstructionKind::update: encode_update(instruction); break;
+      case InstructionKind::divide: encode_divide(instruction); break;
+      case InstructionKind::move: encode_move(instruction.out, instruction.in[0]); break;
+      case InstructionKind::jump: assembler_.emit(instruction.opcode, label(instruction)); break;
+      case InstructionKind::label: assembler_.bind(label(instruction)); break;
+      case InstructionKind::begin_loop: assembler_.align(asmjit::AlignMode::kCode, 16); break;
+      case InstructionKind::begin_branch:
+      case InstructionKind::end_block: break;
     }
   }
 
@@ -246,11 +246,11 @@ class Encoder {
 }  // namespace
 
 Image encode(const Listing& listing, const Allocation& allocation, std::string* assembly) {
-  Thrower thrower;
+  ThrowingHandler handler;
   asmjit::StringLogger logger;
   asmjit::CodeHolder holder;
   if (holder.init(asmjit::Environment::host()) != asmjit::kErrorOk) throw std::bad_alloc();
-  holder.setErrorHandler(&thrower);
+  holder.setErrorHandler(&handler);
   if (assembly != nullptr) holder.setLogger(&logger);
   const std::size_t entry = Encoder(holder, listing, allocation).run();
   if (assembly != nullptr) assembly->assign(logger.data(), logger.dataSize());

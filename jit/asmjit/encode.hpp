@@ -4,7 +4,7 @@
 #include <string>
 
 #include "jit/asmjit/allocate.hpp"
-#include "jit/cpu/executor.hpp"
+#include "jit/ir/executor.hpp"
 
 namespace ingot::x86 {
 

@@ -1,4 +1,4 @@
-// x86-64 instructions on an unlimited supply of registers: the form between the IR and the bytes.
+// x86-64 instructions on an unlimited supply of registers: the machine IR.
 //
 // lower.hpp makes a listing, simplify.hpp prunes it, allocate.hpp places its registers and
 // encode.hpp assembles it.
@@ -58,13 +58,13 @@ inline Memory at(Reg base, Reg index = no_reg, int shift = 0) {
 }
 
 /// The frame starts with vectors through which lanes pass to and from scalar registers.
-enum class Transit : std::uint8_t { first, second, lane_numbers, count };
+enum class ScratchSlot : std::uint8_t { first, second, lane_numbers, count };
 
-inline Memory transit(Transit slot) {
+inline Memory scratch_slot(ScratchSlot slot) {
   return {.space = Memory::Space::frame, .offset = static_cast<int>(slot) * vector_bytes};
 }
 
-enum class Form : std::uint8_t {
+enum class InstructionKind : std::uint8_t {
   parameter,  // out = the routine's Call
   compute,    // opcode out, in..., memory, immediate
   fused,      // out = in[0] * in[1] + in[2], with the signs of the opcode, which is a 213 form
@@ -87,7 +87,7 @@ enum class Folds : std::uint8_t { none, first, second, either };
 enum Xmm : std::uint8_t { xmm_none = 0, xmm_out = 1, xmm_first = 2, xmm_second = 4, xmm_all = 7 };
 
 struct Instruction {
-  Form form = Form::compute;
+  InstructionKind kind = InstructionKind::compute;
   Folds folds = Folds::none;
   Xmm xmm = xmm_none;
   Opcode opcode = kIdNone;

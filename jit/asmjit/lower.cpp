@@ -1,7 +1,7 @@
 #include "jit/asmjit/lower.hpp"
 
 #include "jit/asmjit/translator.hpp"
-#include "jit/cpu/executor.hpp"
+#include "jit/ir/executor.hpp"
 
 namespace ingot::x86 {
 namespace {
@@ -34,7 +34,7 @@ class Lowering {
     translator_.call_section();
     const Reg row = m_.variable(m_.number(0));
     const Label next_row = m_.new_label();
-    m_.begin(Form::begin_loop, row_frequency);
+    m_.begin(InstructionKind::begin_loop, row_frequency);
     m_.bind(next_row);
     translator_.row_section(row);
     cover_lanes();
@@ -63,7 +63,7 @@ class Lowering {
     const Reg limit = streamed_ != nullptr ? m_.variable(peeled_lanes()) : lanes_;
     const Reg lane = m_.variable(m_.number(0));
     const Label again = m_.new_label();
-    m_.begin(Form::begin_loop, 1);
+    m_.begin(InstructionKind::begin_loop, 1);
     m_.bind(again);
     if (groups_ != 0) whole_trips(lane, limit);
     partial_trip(lane, limit, again);
@@ -79,7 +79,7 @@ class Lowering {
     const Label none_left = m_.new_label();
     m_.compare(kIdCmp, lane, limit);
     m_.jump(kIdJge, none_left);
-    m_.begin(Form::begin_branch, 1);
+    m_.begin(InstructionKind::begin_branch, 1);
     const Reg count = m_.scalar_min(m_.scalar(kIdSub, limit, lane), m_.number(group_lanes));
     translator_.lane_section(Trip::partial(m_, lane, count));
     m_.assign(lane, m_.scalar(kIdAdd, lane, count));
@@ -95,7 +95,7 @@ class Lowering {
     const Label done = m_.new_label();
     m_.compare(kIdCmp, lane, last);
     m_.jump(kIdJg, done);
-    m_.begin(Form::begin_loop, whole_trip_frequency);
+    m_.begin(InstructionKind::begin_loop, whole_trip_frequency);
     m_.bind(top);
     translator_.lane_section(Trip::whole(m_, lane, groups_));
     m_.advance(lane, width);
@@ -108,7 +108,7 @@ class Lowering {
   std::size_t groups_;
   const ir::Instr* streamed_;
   Machine m_;
-  Reg call_ = m_.emit({.form = Form::parameter}, Bank::scalar);
+  Reg call_ = m_.emit({.kind = InstructionKind::parameter}, Bank::scalar);
   Reg lanes_ = m_.load_scalar(kIdMov, at(call_) + offsetof(cpu::Call, lanes));
   Translator translator_;
 };

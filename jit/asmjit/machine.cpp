@@ -66,7 +66,7 @@ Reg Machine::shared(const Instruction& instruction, Bank bank) {
 }
 
 void Machine::effect(Instruction instruction) {
-  instruction.form = Form::effect;
+  instruction.kind = InstructionKind::effect;
   listing_.code.push_back(instruction);
 }
 
@@ -142,29 +142,30 @@ Reg Machine::number(std::int64_t value) {
   return result;
 }
 
-Instruction Machine::on_scalars(Form form, Opcode opcode, Reg a, Reg b) const {
+Instruction Machine::on_scalars(InstructionKind kind, Opcode opcode, Reg a, Reg b) const {
   const auto known = (*this)[b].known;
   if (known && std::in_range<std::int32_t>(*known)) {
-    return {.form = form, .opcode = opcode, .in = {a, no_reg, no_reg}, .immediate = known};
+    return {.kind = kind, .opcode = opcode, .in = {a, no_reg, no_reg}, .immediate = known};
   }
-  return {.form = form, .opcode = opcode, .in = {a, b, no_reg}};
+  return {.kind = kind, .opcode = opcode, .in = {a, b, no_reg}};
 }
 
 Reg Machine::scalar(Opcode opcode, Reg a, Reg b) {
   if (opcode == kIdDiv || opcode == kIdIdiv) {
-    return emit({.form = Form::divide, .opcode = opcode, .in = {a, b, no_reg}}, Bank::scalar);
+    return emit({.kind = InstructionKind::divide, .opcode = opcode, .in = {a, b, no_reg}},
+                Bank::scalar);
   }
   if ((opcode == kIdAdd || opcode == kIdImul) && (*this)[a].known) std::swap(a, b);
   const auto known = (*this)[b].known;
   if (opcode == kIdAdd && known == 0) return a;
   if (opcode == kIdImul && known == 0) return b;
   if (opcode == kIdImul && known == 1) return a;
-  return shared(on_scalars(Form::update, opcode, a, b), Bank::scalar);
+  return shared(on_scalars(InstructionKind::update, opcode, a, b), Bank::scalar);
 }
 
 Reg Machine::choose(Opcode conditional_move, Reg a, Reg b) {
   compare(kIdCmp, a, b);
-  return emit({.form = Form::update, .opcode = conditional_move, .in = {a, b, no_reg}},
+  return emit({.kind = InstructionKind::update, .opcode = conditional_move, .in = {a, b, no_reg}},
               Bank::scalar);
 }
 
@@ -181,11 +182,11 @@ Reg Machine::load_scalar(Opcode opcode, Memory from) {
 }
 
 void Machine::compare(Opcode opcode, Reg a, Reg b) {
-  effect(on_scalars(Form::effect, opcode, a, b));
+  effect(on_scalars(InstructionKind::effect, opcode, a, b));
 }
 
 Reg Machine::copy(Reg value) {
-  return emit({.form = Form::move, .in = {value, no_reg, no_reg}}, (*this)[value].bank);
+  return emit({.kind = InstructionKind::move, .in = {value, no_reg, no_reg}}, (*this)[value].bank);
 }
 
 Reg Machine::variable(Reg initial) {
@@ -195,29 +196,33 @@ Reg Machine::variable(Reg initial) {
 }
 
 void Machine::assign(Reg variable, Reg value) {
-  listing_.code.push_back({.form = Form::move, .out = variable, .in = {value, no_reg, no_reg}});
+  listing_.code.push_back(
+      {.kind = InstructionKind::move, .out = variable, .in = {value, no_reg, no_reg}});
 }
 
 void Machine::advance(Reg variable, std::int64_t amount) {
-  assign(variable, emit(on_scalars(Form::update, kIdAdd, variable, number(amount)), Bank::scalar));
+  assign(variable,
+         emit(on_scalars(InstructionKind::update, kIdAdd, variable, number(amount)), Bank::scalar));
 }
 
 void Machine::bind(Label label) {
-  listing_.code.push_back({.form = Form::label, .immediate = static_cast<std::int64_t>(label)});
+  listing_.code.push_back(
+      {.kind = InstructionKind::label, .immediate = static_cast<std::int64_t>(label)});
 }
 
 void Machine::jump(Opcode opcode, Label label) {
-  listing_.code.push_back(
-      {.form = Form::jump, .opcode = opcode, .immediate = static_cast<std::int64_t>(label)});
+  listing_.code.push_back({.kind = InstructionKind::jump,
+                           .opcode = opcode,
+                           .immediate = static_cast<std::int64_t>(label)});
 }
 
-void Machine::begin(Form block, float frequency) {
-  listing_.code.push_back({.form = block, .frequency = frequency});
+void Machine::begin(InstructionKind block, float frequency) {
+  listing_.code.push_back({.kind = block, .frequency = frequency});
   open_blocks_.push_back(shared_in_order_.size());
 }
 
 void Machine::end() {
-  listing_.code.push_back({.form = Form::end_block});
+  listing_.code.push_back({.kind = InstructionKind::end_block});
   for (; shared_in_order_.size() > open_blocks_.back(); shared_in_order_.pop_back()) {
     shared_.erase(shared_in_order_.back());
   }

@@ -62,7 +62,7 @@ class Machine {
   Label new_label() { return static_cast<Label>(listing_.labels++); }
   void bind(Label label);
   void jump(Opcode opcode, Label label);
-  void begin(Form block, float frequency);
+  void begin(InstructionKind block, float frequency);
   void end();
 
   const Register& operator[](Reg reg) const { return listing_.registers[reg]; }
@@ -73,7 +73,7 @@ class Machine {
 
   Reg new_register(const Register& description);
   Reg choose(Opcode conditional_move, Reg a, Reg b);
-  Instruction on_scalars(Form form, Opcode opcode, Reg a, Reg b) const;
+  Instruction on_scalars(InstructionKind kind, Opcode opcode, Reg a, Reg b) const;
 
   Listing listing_;
   std::map<Words, Reg> constants_;

@@ -36,11 +36,12 @@ std::vector<Reg> coalesce(const Listing& listing, const std::vector<std::size_t>
   std::vector<std::size_t> blocks{0};
   for (std::size_t at = 0; at < listing.code.size(); ++at) {
     const Instruction& instruction = listing.code[at];
-    const Form form = instruction.form;
-    if (form == Form::begin_loop || form == Form::begin_branch) blocks.push_back(at);
-    if (form == Form::end_block) blocks.pop_back();
+    const InstructionKind kind = instruction.kind;
+    if (kind == InstructionKind::begin_loop || kind == InstructionKind::begin_branch)
+      blocks.push_back(at);
+    if (kind == InstructionKind::end_block) blocks.pop_back();
     const Reg out = instruction.out;
-    if (form == Form::move && listing.registers[out].variable) {
+    if (kind == InstructionKind::move && listing.registers[out].variable) {
       const Reg value = instruction.in[0];
       if (!listing.registers[value].variable && last_use[value] == at &&
           written[value].block == blocks.back() && touched[out] <= written[value].position) {

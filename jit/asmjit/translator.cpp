@@ -4,8 +4,8 @@
 
 #include "jit/asmjit/arithmetic.hpp"
 #include "jit/asmjit/convert.hpp"
-#include "jit/cpu/executor.hpp"
 #include "jit/ir/demands.hpp"
+#include "jit/ir/executor.hpp"
 #include "jit/support/check.hpp"
 
 namespace ingot::x86 {
@@ -32,8 +32,8 @@ void Translator::call_section() {
   for (Id id = 0; id < routine_.row_start; ++id) translate(id);
 }
 
-// Parts of addresses are asked for ahead of the loops that do not change them, and found again
-// inside because the machine shares them.
+// Hoists the loop-invariant parts of addresses: they are emitted here, and `Machine::shared` finds
+// them again inside the loops.
 void Translator::row_section(Reg row) {
   row_ = row;
   for (Id id = routine_.row_start; id < routine_.lane_start; ++id) translate(id);

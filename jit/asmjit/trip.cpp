@@ -107,7 +107,7 @@ Parts load_indexed(Machine& m, Storage storage, Reg base, const Parts& indices, 
                    std::size_t groups) {
   const auto per_part = static_cast<std::size_t>(vector_bytes / index_bytes);
   const Addresses address = [&](std::size_t lane) {
-    const Memory slot = transit(Transit::first);
+    const Memory slot = scratch_slot(ScratchSlot::first);
     if (lane % per_part == 0) m.store(kIdVmovaps, slot, indices[lane / per_part]);
     const Reg index = m.load_scalar(index_bytes == 8 ? kIdMov : kIdMovsxd,
                                     slot + as_dim(lane % per_part) * index_bytes);
@@ -187,7 +187,7 @@ Trip Trip::partial(Machine& m, Reg first, Reg count) {
   const Reg counts = m.with_immediate(kIdVpshufd, m.broadcast(count), 0);
   trip.existing_ = m.op(kIdVpcmpgtd, counts, ascending);
   trip.lane_numbers_ = m.op(kIdVpand, trip.existing_, ascending);
-  m.store(kIdVmovaps, transit(Transit::lane_numbers), trip.lane_numbers_);
+  m.store(kIdVmovaps, scratch_slot(ScratchSlot::lane_numbers), trip.lane_numbers_);
   return trip;
 }
 
@@ -218,7 +218,7 @@ Addresses Trip::addresses(const Elements& elements) {
     return [this, elements, base = m_.address_of(elements.first)](std::size_t lane) {
       if (lane == 0) return at(base);
       const Reg number =
-          m_.load_scalar(kIdMovsxd, transit(Transit::lane_numbers) + as_dim(lane) * 4);
+          m_.load_scalar(kIdMovsxd, scratch_slot(ScratchSlot::lane_numbers) + as_dim(lane) * 4);
       return at(base, m_.scalar(kIdImul, number, elements.stride), shift_of(elements.storage));
     };
   }

@@ -1,4 +1,5 @@
-// One trip through a routine's body: which lanes it covers, and how they reach memory.
+// A trip is one iteration of the loop over a routine's lanes. This says which lanes it covers,
+// and emits their loads and stores.
 #pragma once
 
 #include <functional>
@@ -14,7 +15,7 @@ inline constexpr std::size_t max_groups = 4;
 
 inline constexpr dim_t cache_line = 64;
 
-/// The registers that hold one value over a trip. One register that stands alone serves for all.
+/// The registers that hold one value over a trip. A uniform value has just one.
 class Parts {
  public:
   Parts() = default;

@@ -30,12 +30,12 @@ int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis) {
 }
 
 std::size_t best_lane_axis(const jit::Kernel& kernel, const std::vector<jit::Axis>& axes) {
-  const auto merit = [&](const jit::Axis& axis) {
+  const auto score = [&](const jit::Axis& axis) {
     return std::pair(std::min(axis.extent, narrow_extent), -scattered_along(kernel, axis));
   };
   std::size_t best = 0;
   for (std::size_t i = 1; i < axes.size(); ++i) {
-    if (merit(axes[i]) >= merit(axes[best])) best = i;
+    if (score(axes[i]) >= score(axes[best])) best = i;
   }
   return best;
 }

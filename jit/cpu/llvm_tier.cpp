@@ -89,7 +89,8 @@ struct ExitGuard {
   ~ExitGuard() { gettid() == getpid() ? stop_compiler() : await_compiler(); }
 };
 
-// Handlers run newest first, and LLVM may make a static object during any compilation.
+// Exit handlers run newest first, and any compilation may construct a static object in LLVM. So the
+// handler is registered again after each, to run before that object's destructor.
 void stop_before_newest_statics() { static_cast<void>(std::atexit(stop_compiler)); }
 
 void guard_this_thread() { static const thread_local ExitGuard guard; }
@@ -146,7 +147,7 @@ std::string cache_key(const ir::Program& routine) {
   return origin + serialize(routine);
 }
 
-void load_cached(const std::string& name, const ir::Program& routine, Slot& slot) {
+void load_cached(const std::string& name, const ir::Program& routine, CodeSlot& slot) {
   const std::string folder = cache_dir();
   // An entry holds no assembly to dump.
   if (!dump_dir().empty() || folder == "off") return;
@@ -158,7 +159,7 @@ void load_cached(const std::string& name, const ir::Program& routine, Slot& slot
   record_cache_hit(name);
 }
 
-void compile(const std::string& name, const ir::Program& routine, Slot& slot) {
+void compile(const std::string& name, const ir::Program& routine, CodeSlot& slot) {
   const std::string folder = cache_dir();
   const bool dumps = !dump_dir().empty();
   std::string assembly;

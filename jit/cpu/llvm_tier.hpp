@@ -14,11 +14,11 @@ extern const bool built;
 std::string cache_key(const ir::Program& routine);
 
 /// Fills `slot` from the disk cache if it can. Does not load LLVM.
-void load_cached(const std::string& name, const ir::Program& routine, Slot& slot);
+void load_cached(const std::string& name, const ir::Program& routine, CodeSlot& slot);
 
 /// Fills `slot` with LLVM's code and caches it, unless the slot is full or the process is exiting.
 /// Throws `ResourceError`.
-void compile(const std::string& name, const ir::Program& routine, Slot& slot);
+void compile(const std::string& name, const ir::Program& routine, CodeSlot& slot);
 
 /// To be called by a thread that has `compile` run on another one, in case it then calls `exit`.
 void guard_exit();

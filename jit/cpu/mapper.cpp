@@ -18,7 +18,8 @@ constexpr dim_t scattered_tile_lanes = 32;
 constexpr dim_t transposed_tile_lanes = 256;
 constexpr dim_t transposed_rows_ahead = 8;
 
-// The axis along which an operand that lanes scatter is closest together.
+// Among operands that are strided along the lanes, the axis with the smallest stride. Tiling it too
+// reuses their cache lines.
 std::optional<std::size_t> revisiting_axis(const Kernel& kernel, const std::vector<Axis>& axes,
                                            std::size_t lane_axis) {
   std::optional<std::size_t> best;
@@ -92,8 +93,8 @@ dim_t Mapper::scratch_bytes() const {
   return bytes;
 }
 
-void Mapper::run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents, dim_t tile,
-                      std::byte* scratch) const {
+void Mapper::run_tile(const RunArguments& run, Cursor origin, std::span<const dim_t> extents,
+                      dim_t tile, std::byte* scratch) const {
   dim_t rows = 1;
   dim_t lanes = 1;
   tiling_.seek(axes_, extents, tile, origin, [&](std::size_t axis, dim_t extent) {

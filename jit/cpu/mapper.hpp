@@ -22,7 +22,7 @@ class Mapper {
   /// The most that a tile needs for its transposed inputs.
   dim_t scratch_bytes() const;
   /// A tile that needs scratch and is given none allocates it.
-  void run_tile(const Run& run, Cursor origin, std::span<const dim_t> extents, dim_t tile,
+  void run_tile(const RunArguments& run, Cursor origin, std::span<const dim_t> extents, dim_t tile,
                 std::byte* scratch = nullptr) const;
 
  private:

@@ -23,8 +23,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t routines_kept = 2048;
 
-// What a routine must have run for, or be about to, summed over threads. Each is of the order of
-// the cost of the step that it allows.
+// Tier-up thresholds: a routine's time, spent or expected and summed over threads, before the disk
+// cache is searched and before LLVM compiles it. Each is about what that action costs.
 constexpr dim_t cache_lookup_ns = 1'000'000;
 constexpr dim_t compilation_ns = 4'000'000;
 constexpr dim_t compilation_ns_per_instruction = 30'000;
@@ -36,20 +36,20 @@ constexpr dim_t launch_ns = 250;
 // An optimistic rate for one core, so that only certainly long launches are predicted to be so.
 constexpr dim_t lane_instructions_per_ns = 50;
 
-// Until a routine has taken this many steps, a sketch loses less time than completing it costs.
-constexpr dim_t most_sketched_steps = 16'384;
+// Until a routine has taken this many steps, baseline code loses less than recompiling costs.
+constexpr dim_t most_baseline_steps = 16'384;
 constexpr dim_t least_steps_per_launch = 64;
-// These run once a block or result, not once an element, so the interpreter is sketch enough.
-constexpr std::array minor_roles{"merge_", "conclude_", "finish_"};
+// These run once a block or result, not once an element, so their baseline is the interpreter.
+constexpr std::array cold_roles{"merge_", "conclude_", "finish_"};
 
 constinit std::atomic<dim_t> spent_by_all_ns{0};
 
 // The routines that have started on a first tier, for `wait_for_compiler`.
-class Started {
+class RoutineRegistry {
  public:
-  static Started& instance() {
-    static auto* const started = new Started;
-    return *started;
+  static RoutineRegistry& instance() {
+    static auto* const registry = new RoutineRegistry;
+    return *registry;
   }
 
   void add(std::weak_ptr<const Routine> routine) {
@@ -86,11 +86,11 @@ std::string_view name_of(Executor executor) {
 bool can_assemble() { return x86::supported(); }
 
 std::unique_ptr<Code> assemble(const std::string& name, const ir::Program& program,
-                               x86::Finish finish) {
+                               x86::OptLevel level) {
   if (!can_assemble()) reject_executor(Executor::asmjit, "needs a processor with AVX2 and FMA");
-  if (dump_dir().empty()) return x86::compile(program, nullptr, finish);
+  if (dump_dir().empty()) return x86::compile(program, nullptr, level);
   std::string assembly;
-  auto code = x86::compile(program, &assembly, finish);
+  auto code = x86::compile(program, &assembly, level);
   dump(name, "asmjit.s", assembly);
   return code;
 }
@@ -98,7 +98,7 @@ std::unique_ptr<Code> assemble(const std::string& name, const ir::Program& progr
 bool can_assemble() { return false; }
 
 std::unique_ptr<Code> assemble(const std::string& /*name*/, const ir::Program& /*program*/,
-                               x86::Finish /*finish*/) {
+                               x86::OptLevel /*level*/) {
   reject_executor(Executor::asmjit, "this build of Ingot leaves out");
 }
 #endif
@@ -107,7 +107,7 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-void log_setback(const std::string& name, const std::exception& error) {
+void log_fallback(const std::string& name, const std::exception& error) {
   if (log_level() < 2) return;  // memory may be short, and the routine half-way through a write
   log_line(2, fmt::format("{} stays on a slower executor: {}", name, error.what()));
 }
@@ -134,7 +134,7 @@ std::string_view Routine::executor_name(Executor choice) const {
 }
 
 void Routine::compile_with(Executor executor) const {
-  Slot& slot = preferred(executor);
+  CodeSlot& slot = preferred(executor);
   if (slot.get() != nullptr) return;
   if (executor == Executor::llvm) {
     if (!llvm_tier::built) reject_executor(executor, "this build of Ingot leaves out");
@@ -143,97 +143,95 @@ void Routine::compile_with(Executor executor) const {
     return;
   }
   const auto start = Clock::now();
-  slot.fill(executor == Executor::asmjit ? assemble(name_, program_, x86::Finish::complete)
+  slot.fill(executor == Executor::asmjit ? assemble(name_, program_, x86::OptLevel::full)
                                          : interpreter::compile(program_));
-  if (executor == Executor::asmjit && sketched_.get() != nullptr) {
+  if (executor == Executor::asmjit && baseline_.get() != nullptr) {
     log_line(2, fmt::format("completed {} in {:.3f} ms", name_, seconds_since(start) * 1e3));
   } else {
     record_compilation(name_of(executor), name_, seconds_since(start));
   }
 }
 
-void Routine::sketch() const {
+void Routine::compile_baseline() const {
   const auto start = Clock::now();
   const bool interprets =
-      std::ranges::any_of(minor_roles, [&](const char* role) { return name_.starts_with(role); });
-  sketched_.fill(interprets ? interpreter::compile(program_)
-                            : assemble(name_, program_, x86::Finish::sketch));
+      std::ranges::any_of(cold_roles, [&](const char* role) { return name_.starts_with(role); });
+  baseline_.fill(interprets ? interpreter::compile(program_)
+                            : assemble(name_, program_, x86::OptLevel::baseline));
   record_compilation(name_of(interprets ? Executor::interpreter : Executor::asmjit), name_,
                      seconds_since(start));
 }
 
-void Routine::prepare_slowly(Executor choice, dim_t lane_steps) const {
+void Routine::prepare_slow_path(Executor choice, dim_t lane_steps) const {
   const dim_t steps = std::clamp(lane_steps, least_steps_per_launch, dim_t{1} << 40);
   if (choice != Executor::automatic) {
     compile_with(choice);
-  } else if (is_on_probation()) {
-    charge(launch_ns, steps * lane_instructions_ / lane_instructions_per_ns);
+  } else if (is_profiling()) {
+    record_time(launch_ns, steps * lane_instructions_ / lane_instructions_per_ns);
   }
   // Even a forced LLVM gives no code once the process is exiting.
   if (preferred(choice).get() != nullptr) return;
   if (first_tier_ == Executor::automatic) start_first_tier(steps);
-  if (first_tier_ == Executor::asmjit && assembled_.get() == nullptr) count_sketched_steps(steps);
+  if (first_tier_ == Executor::asmjit && assembled_.get() == nullptr) count_baseline_steps(steps);
 }
 
 void Routine::start_first_tier(dim_t lane_steps) const {
   Executor tier = Executor::interpreter;
   try {
     if (can_assemble()) {
-      const bool is_brief = lane_steps <= most_sketched_steps && assembled_.get() == nullptr;
-      is_brief ? sketch() : compile_with(Executor::asmjit);
+      const bool is_brief = lane_steps <= most_baseline_steps && assembled_.get() == nullptr;
+      is_brief ? compile_baseline() : compile_with(Executor::asmjit);
       tier = Executor::asmjit;
     }
   } catch (const ResourceError& error) {
-    log_setback(name_, error);
+    log_fallback(name_, error);
   }
   if (tier == Executor::interpreter) compile_with(tier);
-  Started::instance().add(weak_from_this());
+  RoutineRegistry::instance().add(weak_from_this());
   first_tier_ = tier;
 }
 
-void Routine::count_sketched_steps(dim_t lane_steps) const {
-  if (sketched_steps_ > most_sketched_steps) return;
-  sketched_steps_ += lane_steps;
-  if (sketched_steps_ <= most_sketched_steps) return;
+void Routine::count_baseline_steps(dim_t lane_steps) const {
+  if (baseline_steps_ > most_baseline_steps) return;
+  baseline_steps_ += lane_steps;
+  if (baseline_steps_ <= most_baseline_steps) return;
   try {
     compile_with(Executor::asmjit);
   } catch (const ResourceError& error) {
-    log_setback(name_, error);
+    log_fallback(name_, error);
   }
 }
 
 void Routine::run_first_tier(const Call& call) const {
   const Code* const finished = preferred(first_tier_).get();
-  const Code& code = finished != nullptr ? *finished : *sketched_.get();
-  if (!is_on_probation()) {
+  const Code& code = finished != nullptr ? *finished : *baseline_.get();
+  if (!is_profiling()) {
     code.run(call);
     return;
   }
   const auto start = Clock::now();
   code.run(call);
-  charge(std::chrono::nanoseconds(Clock::now() - start).count(), 0);
+  record_time(std::chrono::nanoseconds(Clock::now() - start).count(), 0);
 }
 
-bool Routine::is_on_probation() const {
-  return llvm_tier::built && queued_in_ != fork_generation();
-}
+bool Routine::is_profiling() const { return llvm_tier::built && queued_in_ != fork_generation(); }
 
-void Routine::charge(dim_t spent_ns, dim_t expected_ns) const {
+void Routine::record_time(dim_t spent_ns, dim_t expected_ns) const {
   const dim_t own = (spent_ns_ += spent_ns) + expected_ns;
   const dim_t all = (spent_by_all_ns += spent_ns) + expected_ns;
   if (own < cache_lookup_ns) return;
   try {
     if (!cache_was_asked_.exchange(true)) llvm_tier::load_cached(name_, program_, optimised_);
-    const bool repays = all >= loading_ns &&
+    const bool is_hot = all >= loading_ns &&
                         own >= compilation_ns + compilation_ns_per_instruction * lane_instructions_;
-    if (!repays || optimised_.get() != nullptr) return;
+    if (!is_hot || optimised_.get() != nullptr) return;
     if (queued_in_.exchange(fork_generation()) == fork_generation()) return;
     llvm_tier::guard_exit();
     run_in_background([known = weak_from_this()] {
       if (const auto routine = known.lock()) routine->promote();
     });
   } catch (const std::exception& error) {
-    log_setback(name_, error);
+    log_fallback(name_, error);
   }
 }
 
@@ -241,7 +239,7 @@ void Routine::promote() const {
   try {
     compile_with(llvm_tier::built ? Executor::llvm : first_tier_.load());
   } catch (const ResourceError& error) {
-    log_setback(name_, error);
+    log_fallback(name_, error);
   }
 }
 
@@ -249,7 +247,7 @@ void Routine::promote() const {
 
 void ingot::wait_for_compiler() {
   const DefaultFloatMode mode;
-  for (const auto& known : cpu::Started::instance().all()) {
+  for (const auto& known : cpu::RoutineRegistry::instance().all()) {
     if (const auto routine = known.lock()) routine->promote();
   }
 }

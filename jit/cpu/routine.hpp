@@ -10,8 +10,8 @@
 
 namespace ingot::cpu {
 
-/// Under `Executor::automatic`, a routine starts on a tier that is ready at once, and times its
-/// runs until they have earned a look in the disk cache and then LLVM, in the background.
+/// Under `Executor::automatic`, a routine starts on a tier that is ready at once, and is profiled.
+/// Once it is hot it is looked up in the disk cache, and then compiled by LLVM in the background.
 class Routine : public std::enable_shared_from_this<Routine> {
  public:
   /// The one routine for this program, from the in-memory cache. `role` names it in logs and dumps.
@@ -22,7 +22,7 @@ class Routine : public std::enable_shared_from_this<Routine> {
   /// Compiles what `choice` needs, so that `run` cannot fail. The launch that follows will take
   /// about `lane_steps` trips through the innermost body, summed over lanes and calls.
   void prepare(Executor choice, dim_t lane_steps) const {
-    if (preferred(choice).get() == nullptr) prepare_slowly(choice, lane_steps);
+    if (preferred(choice).get() == nullptr) prepare_slow_path(choice, lane_steps);
   }
 
   void run(Executor choice, const Call& call) const {
@@ -37,29 +37,29 @@ class Routine : public std::enable_shared_from_this<Routine> {
   void promote() const;
 
  private:
-  Slot& preferred(Executor choice) const {
+  CodeSlot& preferred(Executor choice) const {
     if (choice == Executor::interpreter) return interpreted_;
     return choice == Executor::asmjit ? assembled_ : optimised_;
   }
 
-  void prepare_slowly(Executor choice, dim_t lane_steps) const;
+  void prepare_slow_path(Executor choice, dim_t lane_steps) const;
   void compile_with(Executor executor) const;
-  void sketch() const;
+  void compile_baseline() const;
   void start_first_tier(dim_t lane_steps) const;
-  void count_sketched_steps(dim_t lane_steps) const;
+  void count_baseline_steps(dim_t lane_steps) const;
   void run_first_tier(const Call& call) const;
-  bool is_on_probation() const;
-  void charge(dim_t spent_ns, dim_t expected_ns) const;
+  bool is_profiling() const;
+  void record_time(dim_t spent_ns, dim_t expected_ns) const;
 
   std::string name_;
   ir::Program program_;
   dim_t lane_instructions_;
-  mutable Slot interpreted_;
-  mutable Slot sketched_;
-  mutable Slot assembled_;
-  mutable Slot optimised_;
+  mutable CodeSlot interpreted_;
+  mutable CodeSlot baseline_;
+  mutable CodeSlot assembled_;
+  mutable CodeSlot optimised_;
   mutable std::atomic<Executor> first_tier_{Executor::automatic};  // until there is one
-  mutable std::atomic<dim_t> sketched_steps_{0};
+  mutable std::atomic<dim_t> baseline_steps_{0};
   mutable std::atomic<dim_t> spent_ns_{0};
   mutable std::atomic<bool> cache_was_asked_{false};
   mutable std::atomic<int> queued_in_{-1};  // a fork generation, since a child has no queue

@@ -3,17 +3,17 @@
 
 #include <atomic>
 
-#include "jit/cpu/executor.hpp"
+#include "jit/ir/executor.hpp"
 
 namespace ingot::cpu {
 
 /// Owns the code that is put in it, which stays until the slot is destroyed.
-class Slot {
+class CodeSlot {
  public:
-  Slot() = default;
-  Slot(const Slot&) = delete;
-  Slot& operator=(const Slot&) = delete;
-  ~Slot() { delete get(); }
+  CodeSlot() = default;
+  CodeSlot(const CodeSlot&) = delete;
+  CodeSlot& operator=(const CodeSlot&) = delete;
+  ~CodeSlot() { delete get(); }
 
   const Code* get() const { return code_.load(std::memory_order_acquire); }
 

@@ -35,8 +35,8 @@ Stager::Stager(const Kernel& kernel, const Axis& items, const std::vector<Axis>&
       mapper_(jit::staging(kernel), staging_axes(kernel, items, axes, item_stride, position_stride),
               false) {}
 
-void Stager::stage(const Run& run, const Cursor& origin, dim_t items, dim_t first, dim_t count,
-                   std::byte* scratch) const {
+void Stager::stage(const RunArguments& run, const Cursor& origin, dim_t items, dim_t first,
+                   dim_t count, std::byte* scratch) const {
   const std::vector<Axis>& axes = mapper_.axes();
   SmallBuffer<dim_t, 16> extents(axes.size());
   extents[0] = items;

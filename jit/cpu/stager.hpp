@@ -21,7 +21,7 @@ class Stager {
   }
 
   /// Stages row-major positions [first, first + count) of `items` lines, the first at `origin`.
-  void stage(const Run& run, const Cursor& origin, dim_t items, dim_t first, dim_t count,
+  void stage(const RunArguments& run, const Cursor& origin, dim_t items, dim_t first, dim_t count,
              std::byte* scratch) const;
 
  private:

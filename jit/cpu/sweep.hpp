@@ -39,7 +39,7 @@ struct Strides {
   dim_t step = 0;
 };
 
-/// A routine with its signature.
+/// A routine, which sweeps rows and lanes, with the numbers of its arguments.
 struct Sweep {
   std::shared_ptr<const Routine> routine;
   std::size_t scalars = 0;
@@ -79,7 +79,7 @@ class SweepBuilder : public ir::Builder {
 };
 
 /// What stays the same through one run of a launch.
-struct Run {
+struct RunArguments {
   const jit::Arguments& arguments;
   Executor executor;
 };
@@ -87,7 +87,7 @@ struct Run {
 /// One call of a sweep. Bind the ports in order, then run it.
 class Invocation {
  public:
-  Invocation(const Sweep& sweep, const Run& run)
+  Invocation(const Sweep& sweep, const RunArguments& run)
       : sweep_(sweep),
         executor_(run.executor),
         words_(sweep.scalars + words_per_port * sweep.ports),

@@ -21,7 +21,7 @@ namespace {
 
 // About 10 microseconds of vector code, a few times the cost of handing work to a waiting thread.
 constexpr double work_per_worker = 250'000;
-constexpr int most_stretches = 32;
+constexpr int most_ranges = 32;
 
 // Its address stands for the thread.
 constinit thread_local char this_thread = 0;
@@ -90,27 +90,27 @@ int workers_for(double work) {
 bool is_helping_another_thread() { return task_owner != nullptr && task_owner != &this_thread; }
 
 std::optional<dim_t> Tasks::next() {
-  for (; finished_ < stretches_.size(); ++finished_) {
-    Stretch& stretch = stretches_[(as_size(worker_) + finished_) % stretches_.size()];
-    if (const dim_t task = stretch.next++; task < stretch.end) return task;
+  for (; finished_ < ranges_.size(); ++finished_) {
+    Range& range = ranges_[(as_size(worker_) + finished_) % ranges_.size()];
+    if (const dim_t task = range.next++; task < range.end) return task;
   }
   return std::nullopt;
 }
 
 void share(dim_t count, int workers, const std::function<void(Tasks&)>& work) {
   workers = static_cast<int>(std::clamp<dim_t>(count, 1, workers));
-  std::array<Tasks::Stretch, most_stretches> storage;
-  const auto stretches = std::span(storage).first(as_size(std::min(workers, most_stretches)));
-  const dim_t length = ceil_div(count, std::ssize(stretches));
+  std::array<Tasks::Range, most_ranges> storage;
+  const auto ranges = std::span(storage).first(as_size(std::min(workers, most_ranges)));
+  const dim_t length = ceil_div(count, std::ssize(ranges));
   dim_t first = 0;
-  for (Tasks::Stretch& stretch : stretches) {
-    stretch.next.store(first, std::memory_order_relaxed);
-    first = stretch.end = std::min(first + length, count);
+  for (Tasks::Range& range : ranges) {
+    range.next.store(first, std::memory_order_relaxed);
+    first = range.end = std::min(first + length, count);
   }
   const void* const owner = task_owner != nullptr ? task_owner : &this_thread;
   const auto run_worker = [&](int worker) {
     const TaskScope scope(owner);
-    Tasks tasks(stretches, worker);
+    Tasks tasks(ranges, worker);
     work(tasks);
   };
   if (const threading::Module* module = workers > 1 ? threads_module() : nullptr) {

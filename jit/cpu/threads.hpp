@@ -10,32 +10,32 @@
 
 namespace ingot::cpu {
 
-/// Whether a second thread would repay its start, for `work` as below.
+/// Whether a second thread is worth starting, for `work` as below.
 bool is_worth_sharing(double work);
 
-/// How many threads repay their start for about this many primitives, summed over elements.
+/// How many threads are worth starting for about this many IR instructions, summed over elements.
 /// Always 1 inside a task.
 int workers_for(double work);
 
 /// Whether this thread is inside a task of another thread's `share`.
 bool is_helping_another_thread();
 
-/// Hands out each task once. A worker walks its own stretch first, which keeps neighbouring tasks
+/// Hands out each task once. A worker walks its own range first, which keeps neighbouring tasks
 /// on one core from launch to launch, and then helps with the others.
 class Tasks {
  public:
-  struct alignas(64) Stretch {
+  struct alignas(64) Range {
     std::atomic<dim_t> next;
     dim_t end;
   };
 
-  Tasks(std::span<Stretch> stretches, int worker) : stretches_(stretches), worker_(worker) {}
+  Tasks(std::span<Range> ranges, int worker) : ranges_(ranges), worker_(worker) {}
 
   std::optional<dim_t> next();
   int worker() const { return worker_; }
 
  private:
-  std::span<Stretch> stretches_;
+  std::span<Range> ranges_;
   int worker_;
   std::size_t finished_ = 0;
 };

@@ -41,7 +41,8 @@ inline std::vector<dim_t> extents_of(const std::vector<jit::Axis>& axes) {
   return extents;
 }
 
-/// The kept axes of a reduction or scan, as tiles of up to `width` *items* along one of them.
+/// The kept axes of a reduction or scan, as tiles of up to `width` items along one of them. An
+/// *item* is one kept position: a result of a reduction, or a line of a scan.
 class Items {
  public:
   Items(std::vector<jit::Axis> axes, std::size_t axis, dim_t width)

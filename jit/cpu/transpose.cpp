@@ -13,10 +13,10 @@ constexpr dim_t cache_line = 64;
 
 // Shuffles are cheapest within 16 bytes, so a wider vector holds such a piece of several rows.
 template <class Word, std::size_t pieces, class Lanes>
-struct Tile;
+struct RegisterBlock;
 
 template <class Word, std::size_t pieces, std::size_t... lane>
-struct Tile<Word, pieces, std::index_sequence<lane...>> {
+struct RegisterBlock<Word, pieces, std::index_sequence<lane...>> {
   static constexpr std::size_t columns = 16 / sizeof(Word);
   static constexpr std::size_t rows = pieces * columns;
   using Piece [[gnu::vector_size(16)]] = Word;
@@ -56,11 +56,11 @@ struct Tile<Word, pieces, std::index_sequence<lane...>> {
   }
 };
 
-// One row of tiles. It is a function of its own so that all its addresses stay in registers.
+// One row of blocks. It is a function of its own so that all its addresses stay in registers.
 template <class Word, std::size_t pieces>
-[[gnu::always_inline]] inline void transpose_tiles(Matrix to, Matrix from, dim_t tiles) {
-  using Shape = Tile<Word, pieces, std::make_index_sequence<pieces * 16 / sizeof(Word)>>;
-  for (const std::byte* const end = from.origin + 16 * tiles; from.origin != end;) {
+[[gnu::always_inline]] inline void transpose_blocks(Matrix to, Matrix from, dim_t blocks) {
+  using Shape = RegisterBlock<Word, pieces, std::make_index_sequence<pieces * 16 / sizeof(Word)>>;
+  for (const std::byte* const end = from.origin + 16 * blocks; from.origin != end;) {
     Shape::transpose(to, from);
     from.origin += 16;
     to.origin += dim_t{Shape::columns} * to.pitch;
@@ -68,14 +68,14 @@ template <class Word, std::size_t pieces>
 }
 
 template <class Word>
-[[gnu::noinline]] void transpose_low_strip(Matrix to, Matrix from, dim_t tiles) {
-  transpose_tiles<Word, 1>(to, from, tiles);
+[[gnu::noinline]] void transpose_low_strip(Matrix to, Matrix from, dim_t blocks) {
+  transpose_blocks<Word, 1>(to, from, blocks);
 }
 
 #ifdef __x86_64__
 template <class Word>
-[[gnu::target("avx2")]] void transpose_high_strip(Matrix to, Matrix from, dim_t tiles) {
-  transpose_tiles<Word, 2>(to, from, tiles);
+[[gnu::target("avx2")]] void transpose_high_strip(Matrix to, Matrix from, dim_t blocks) {
+  transpose_blocks<Word, 2>(to, from, blocks);
 }
 #endif
 
@@ -102,9 +102,9 @@ void transpose_words(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ah
   if (__builtin_cpu_supports("avx2")) take_strips(2 * side, transpose_high_strip<Word>);
 #endif
   take_strips(side, transpose_low_strip<Word>);
-  const dim_t tiled = columns - columns % side;
-  for (dim_t row = tiled == columns ? done : 0; row < rows; ++row) {
-    for (dim_t column = row < done ? tiled : 0; column < columns; ++column) {
+  const dim_t blocked = columns - columns % side;
+  for (dim_t row = blocked == columns ? done : 0; row < rows; ++row) {
+    for (dim_t column = row < done ? blocked : 0; column < columns; ++column) {
       std::memcpy(at(to, column, row).origin, at(from, row, column).origin, unit);
     }
   }

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "jit/cpu/executor.hpp"
+#include "jit/ir/executor.hpp"
 
 namespace ingot::interpreter {
 

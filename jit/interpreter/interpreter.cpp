@@ -20,10 +20,10 @@ constexpr dim_t lane_bytes = 8;
 
 enum class Action : std::uint8_t { lanes, once, enter_loop, repeat_loop, enter_region };
 
-struct Step {
+struct Command {
   Action action;
   Node node;
-  std::size_t target = 0;  // where a control step jumps to
+  std::size_t target = 0;  // where a control command jumps to
   bool has_mask = false;   // whether repeat_loop may leave early
 };
 
@@ -137,7 +137,7 @@ class Interpreter final : public cpu::Code {
       return id == no_id ? 0 : registers.of(id) * self.block_ * lane_bytes;
     }
 
-    std::vector<Step>& section(Id id) const {
+    std::vector<Command>& section(Id id) const {
       return self
           .sections_[std::min<std::size_t>(static_cast<std::size_t>(program.code[id].rate), 2)];
     }
@@ -200,18 +200,18 @@ class Interpreter final : public cpu::Code {
         const Id value = code[next].in[1];
         copy(code[next].in[0], is_carry(value) ? next : value, code[value].type);
       }
-      auto& steps = section(id);
+      auto& commands = section(id);
       if (code[opener].op == Op::loop) {
         const Node node{.out = offset(opener),
                         .in = {offset(code[opener].in[0]), offset(is_carry(mask) ? id : mask)}};
-        steps.push_back({Action::repeat_loop, node, open.back() + 1, mask != no_id});
+        commands.push_back({Action::repeat_loop, node, open.back() + 1, mask != no_id});
       }
-      steps[open.back()].target = steps.size();
+      commands[open.back()].target = commands.size();
       open.pop_back();
     }
   };
 
-  static void execute(const std::vector<Step>& steps, const Frame& frame, dim_t first,
+  static void execute(const std::vector<Command>& commands, const Frame& frame, dim_t first,
                       dim_t count) {
     const auto word = [&](dim_t offset) -> dim_t& {
       return *reinterpret_cast<dim_t*>(frame.registers + offset);
@@ -219,11 +219,11 @@ class Interpreter final : public cpu::Code {
     const auto any = [&](dim_t offset) {
       return std::memchr(frame.registers + offset, 1, as_size(count)) != nullptr;
     };
-    for (std::size_t at = 0; at < steps.size();) {
-      const Step& step = steps[at++];
-      const Node& node = step.node;
+    for (std::size_t at = 0; at < commands.size();) {
+      const Command& command = commands[at++];
+      const Node& node = command.node;
       bool jumps = false;
-      switch (step.action) {
+      switch (command.action) {
         case Action::lanes: node.calc(node, frame, first, count); break;
         case Action::once: node.calc(node, frame, first, 1); break;
         case Action::enter_loop:
@@ -231,16 +231,16 @@ class Interpreter final : public cpu::Code {
           jumps = word(node.in[0]) <= 0;
           break;
         case Action::repeat_loop:
-          jumps = ++word(node.out) < word(node.in[0]) && (!step.has_mask || any(node.in[1]));
+          jumps = ++word(node.out) < word(node.in[0]) && (!command.has_mask || any(node.in[1]));
           break;
         case Action::enter_region: jumps = !any(node.in[0]); break;
       }
-      if (jumps) at = step.target;
+      if (jumps) at = command.target;
     }
   }
 
   std::vector<std::vector<std::uint64_t>> tables_;
-  std::array<std::vector<Step>, 3> sections_;  // run once per call, per row and per block
+  std::array<std::vector<Command>, 3> sections_;  // run once per call, per row and per block
   dim_t block_ = 0;
   dim_t register_bytes_ = 0;
 };

@@ -1,7 +1,7 @@
 // The reference executor: portable, and ready at once.
 #pragma once
 
-#include "jit/cpu/executor.hpp"
+#include "jit/ir/executor.hpp"
 
 namespace ingot::interpreter {
 

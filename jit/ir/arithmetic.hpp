@@ -1,5 +1,5 @@
 // Operators on IR values, so that an expansion reads like the formula it computes.
-// Each is exactly one primitive unless it says otherwise.
+// Each is exactly one instruction unless it says otherwise.
 #pragma once
 
 #include <concepts>

@@ -49,7 +49,7 @@ class Builder {
   Value row();
   Value lane();
 
-  /// A pure primitive.
+  /// A pure instruction.
   Value emit(Op op, Type type, Value a, Value b = {}, Value c = {});
 
   /// `table[index]`, with the entries rounded to the real `type`.

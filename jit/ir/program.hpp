@@ -1,4 +1,4 @@
-// The kernel IR: a flat SSA array of exact primitives.
+// The kernel IR: a flat SSA array of exact instructions.
 //
 // A program is used in two ways. A *function* maps `param`s to `results` and is inlined into other
 // programs. A *routine* has no params or results; a CPU executor runs it once for every
@@ -21,8 +21,8 @@ enum class Type : std::uint8_t { none, mask, i32, i64, f32, f64 };
 /// What an element is in memory. Narrow integers are extended to i32 on load, truncated on store.
 enum class Storage : std::uint8_t { i8, u8, i16, u16, i32, i64, f32, f64 };
 
-// Every primitive: name, operand count, and the typing rule that the verifier applies.
-// Floating-point results are correctly rounded; which NaN an arithmetic primitive gives is
+// Every instruction: name, operand count, and the typing rule that the verifier applies.
+// Floating-point results are correctly rounded; which NaN an arithmetic instruction gives is
 // unspecified. Integers wrap. semantics.hpp defines the pure ones exactly.
 #define INGOT_IR_OPS(X)                                                                           \
   X(constant, 0, leaf) /* imm holds the bits */                                                   \

@@ -1,4 +1,4 @@
-// What each pure primitive computes, on one lane. Every executor must agree with this file.
+// What each pure instruction computes, on one lane. Every executor must agree with this file.
 //
 // Integers are held unsigned so that they wrap, and a mask is a std::uint8_t that is 0 or 1.
 #pragma once

@@ -14,9 +14,9 @@ using ir::Value;
 using ir::Values;
 
 // The types of a state, context or summary, part by part.
-using Layout = std::vector<std::vector<Type>>;
+using PartTypes = std::vector<std::vector<Type>>;
 
-std::vector<Values> declare(Builder& builder, const Layout& layout) {
+std::vector<Values> declare(Builder& builder, const PartTypes& layout) {
   std::vector<Values> parts;
   parts.reserve(layout.size());
   for (const auto& types : layout) parts.push_back(builder.params(types));
@@ -50,8 +50,8 @@ class Combiner {
  private:
   bool is_owner(std::size_t i) const { return owner_of(parts_, i) == i; }
 
-  // A part with fewer passes has no state in the later ones, and its summary rides in the context.
-  // Returns whether any part has that pass.
+  // A part with fewer passes has no state in the later ones, and its summary is kept in the
+  // context. Returns whether any part has that pass.
   bool choose_pass(std::size_t number) {
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       const auto& passes = parts_[i].accumulator.passes;
@@ -63,7 +63,7 @@ class Combiner {
   Pass pass() { return {start(), update(), merge_lanes(), conclude()}; }
 
   std::optional<Retry> retry() {
-    const Layout summary = std::exchange(context_, Layout(parts_.size()));
+    const PartTypes summary = std::exchange(context_, PartTypes(parts_.size()));
     std::vector<std::size_t> watched;
     for (std::size_t i = 0, first = 0; i < parts_.size(); first += summary[i++].size()) {
       const auto& own = parts_[i].accumulator.retry;
@@ -73,10 +73,10 @@ class Combiner {
       watched.push_back(first + own->watched);
     }
     if (watched.empty()) return std::nullopt;
-    return Retry{watched, pass(), mend(summary)};
+    return Retry{watched, pass(), repair(summary)};
   }
 
-  ir::Program mend(const Layout& layout) const {
+  ir::Program repair(const PartTypes& layout) const {
     Builder builder;
     const auto summary = declare(builder, layout);
     const auto retried = declare(builder, context_);
@@ -84,18 +84,18 @@ class Combiner {
       const auto& own = parts_[i].accumulator.retry;
       Values fields = summary[i];
       if (!fold || !own) return fields;
-      const Value stands = math::is_finite(fields[own->watched]);
+      const Value is_valid = math::is_finite(fields[own->watched]);
       std::ranges::transform(fields, retried[i], fields.begin(),
-                             [&](Value old, Value fresh) { return select(stands, old, fresh); });
+                             [&](Value old, Value fresh) { return select(is_valid, old, fresh); });
       return fields;
     });
   }
 
   // Joins what each part gives into one function, and notes the types in `layout` if there is one.
   template <class Emit>
-  ir::Program joined(Builder& builder, Layout* layout, Emit emit) const {
+  ir::Program joined(Builder& builder, PartTypes* layout, Emit emit) const {
     Values results;
-    Layout types(parts_.size());
+    PartTypes types(parts_.size());
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       for (const Value value : emit(i, folds_[i])) {
         results.push_back(value);
@@ -172,8 +172,8 @@ class Combiner {
   std::span<const Type> feeds_;
   // Of the pass that is being built.
   std::vector<const Accumulator::Fold*> folds_;
-  Layout state_;
-  Layout context_;
+  PartTypes state_;
+  PartTypes context_;
 };
 
 }  // namespace

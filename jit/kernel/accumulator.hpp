@@ -15,7 +15,7 @@ struct Accumulator {
   using Values = ir::Values;
   using Merge = std::function<Values(const Values&, const Values&)>;
 
-  struct Step {
+  struct UpdateInput {
     Values state;
     Values context;
     Values feeds;
@@ -31,7 +31,7 @@ struct Accumulator {
 
   struct Fold {
     std::function<Values(ir::Builder&)> start;
-    std::function<Values(const Step&)> update;
+    std::function<Values(const UpdateInput&)> update;
     Merge merge;
     std::function<Values(const Block&)> conclude = [](const Block& block) { return block.state; };
   };

@@ -1,4 +1,4 @@
-// Kernels that do one part of another kernel's work, so that it can run in windows or in stages.
+// Kernels that do one part of another kernel's work, so that it can run in tiles or in parts.
 //
 // A summary or state is stored as one array per field. Where a kernel below has one scalar more
 // than the original, that is the last.
@@ -31,7 +31,7 @@ Kernel starting(const Kernel& kernel);
 
 /// A scan of one subtree of a longer scan. After the kernel's inputs comes the carry into its root.
 /// After its outputs comes the root's total, which means nothing unless the subtree is whole. Both
-/// have one element for each line, and the window may be empty.
+/// have one element for each line, and [output_begin, output_end) may be empty.
 Kernel continuing(const Kernel& kernel);
 /// Whether `continuing` made it. Each device's schedule of scans must ask.
 bool continues(const Kernel& kernel);

@@ -28,7 +28,7 @@ enum class Pattern : std::uint8_t {
   compact,
 };
 
-/// A shorter account of a `bins` kernel whose bins are long accumulators (long_accumulator.hpp). A
+/// The terms of a `bins` kernel whose bins are long accumulators (long_accumulator.hpp). A
 /// device may sum these terms in any exact way instead, and leave other digits of the same totals.
 struct ExactTerms {
   DType dtype;
@@ -67,7 +67,7 @@ inline std::optional<ir::Storage> storage_of(const Kernel& kernel, std::size_t o
 /// The types of the body's results that follow its stores.
 std::vector<ir::Type> feed_types(const Kernel& kernel);
 
-/// Roughly the primitives that one element takes.
+/// Roughly the instructions that one element takes.
 double work_per_element(const Kernel& kernel);
 
 /// One axis of an index space, with each operand's stride along it, in elements.
@@ -82,11 +82,11 @@ struct Geometry {
   std::vector<Axis> kept;
   /// The reduced axes, or the scanned one: at least one for those patterns.
   std::vector<Axis> inner;
-  /// `scan` writes only positions in [window_begin, window_end) of its axis; the output's offset
+  /// `scan` writes only positions in [output_begin, output_end) of its axis; the output's offset
   /// is that of position 0 all the same. For `scatter`, `bins` and `compact`, the output is
-  /// contiguous, has `window_end` elements, and every index is in range.
-  dim_t window_begin = 0;
-  dim_t window_end = 0;
+  /// contiguous, has `output_end` elements, and every index is in range.
+  dim_t output_begin = 0;
+  dim_t output_end = 0;
   /// Advice: the stores are one of this many pieces of a result that nothing reads meanwhile.
   dim_t pieces = 1;
 };

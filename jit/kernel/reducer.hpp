@@ -42,7 +42,7 @@ struct Retry {
   /// Has an empty context.
   Pass pass;
   /// Changes nothing for a block that needs no retry, so that its neighbours may take one too.
-  ir::Program mend;  // (summary, the pass's conclusion) -> summary
+  ir::Program repair;  // (summary, the pass's conclusion) -> summary
 };
 
 struct Reducer {

@@ -1,4 +1,4 @@
-// Types, masks and the pure primitives. Nothing here sets a fast-math flag or leaves poison.
+// Types, masks and the pure instructions. Nothing here sets a fast-math flag or leaves poison.
 #include <llvm/IR/MDBuilder.h>
 
 #include "jit/llvm/emitter.hpp"

@@ -1,4 +1,4 @@
-// Writes LLVM IR for single primitives. Values are scalars if uniform, else vectors.
+// Writes LLVM IR for single instructions. Values are scalars if uniform, else vectors.
 //
 // Without predicate registers, a vector mask is all ones or zeros in 32 or 64 bits. LLVM would
 // otherwise pack it into narrow lanes wherever it crosses a branch.
@@ -15,7 +15,7 @@ using llvm::Value;
 using Vectors = llvm::SmallVector<Value*, 4>;
 
 struct Emitter : llvm::IRBuilder<> {
-  Emitter(llvm::LLVMContext& context, const Target& processor, const Layout& shape)
+  Emitter(llvm::LLVMContext& context, const Target& processor, const VectorLayout& shape)
       : IRBuilder(context), target(processor), layout(shape) {}
 
   unsigned lanes() const { return static_cast<unsigned>(layout.lanes); }
@@ -37,10 +37,10 @@ struct Emitter : llvm::IRBuilder<> {
   llvm::BasicBlock* new_block(const char* name);
 
   const Target& target;
-  const Layout& layout;
+  const VectorLayout& layout;
 };
 
-/// Any primitive of a rule from `number` to `cast`.
+/// Any instruction of a rule from `number` to `cast`.
 Value* emit_arithmetic(Emitter& e, const ir::Instr& instr, std::array<Value*, 3> in);
 
 /// i64 to f32 for a processor without `narrowing_conversions`.

@@ -34,7 +34,8 @@ bool follows_steps(const ir::Program& routine, const Instr& access, ir::Id loop)
 }
 
 // Chooses how the steps of a routine's only loop are taken, if it always takes them all.
-void shape_loop(Layout& layout, const ir::Program& routine, dim_t length, bool is_crowded) {
+void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
+                bool is_short_of_registers) {
   const auto& code = routine.code;
   if (std::ranges::count(code, Op::loop, &Instr::op) != 1) return;
   const auto loop =
@@ -42,7 +43,7 @@ void shape_loop(Layout& layout, const ir::Program& routine, dim_t length, bool i
   ir::Id end = loop;
   while (code[end].op != Op::end || code[end].in[0] != loop) ++end;
   if (code[end].in[1] != ir::no_id) return;
-  layout.in_turns = is_crowded;
+  layout.in_turns = is_short_of_registers;
   // Two steps a round halve the counting, and need not copy each state back to its register.
   if (length * layout.vectors <= longest_unrolled) layout.steps = 2;
 
@@ -54,7 +55,7 @@ void shape_loop(Layout& layout, const ir::Program& routine, dim_t length, bool i
   }
   for (ir::Id id = loop; id < end; ++id) {
     const Instr& access = code[id];
-    if (!follows_steps(routine, access, loop) || steps_in_tile(access.storage) > layout.lanes)
+    if (!follows_steps(routine, access, loop) || steps_per_transpose(access.storage) > layout.lanes)
       continue;
     const auto shares_buffer = [&](const Instr& other) {
       return info(other.op).rule == ir::Rule::memory && other.op != Op::prefetch &&
@@ -62,15 +63,15 @@ void shape_loop(Layout& layout, const ir::Program& routine, dim_t length, bool i
     };
     if (std::ranges::any_of(body, shares_buffer)) continue;
     layout.transposed[id] = true;
-    layout.steps = std::max(layout.steps, steps_in_tile(access.storage));
+    layout.steps = std::max(layout.steps, steps_per_transpose(access.storage));
     layout.in_turns = true;
   }
 }
 
 }  // namespace
 
-Layout choose_layout(const ir::Program& routine, const Target& target) {
-  Layout layout{.lane_bits = common_bits(routine)};
+VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
+  VectorLayout layout{.lane_bits = common_bits(routine)};
   layout.lanes = target.register_bits / layout.lane_bits;
 
   const auto length = std::ranges::count_if(routine.code, [](auto& i) { return !i.uniform(); });

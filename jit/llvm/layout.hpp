@@ -25,16 +25,16 @@ struct Target {
   bool separate_adders = false;
 };
 
-struct Layout {
+struct VectorLayout {
   /// The width that most values have: 32 or 64.
   int lane_bits = 32;
   /// The lanes in one vector.
   int lanes = 1;
   /// The vectors that one trip of the main loop computes side by side.
   int vectors = 1;
-  /// The steps that one round of the routine's only loop takes, for all but the last few.
+  /// The unroll factor of the routine's only loop. A *round* is one unrolled iteration.
   int steps = 1;
-  /// Whether each step of that loop takes the vectors in turns, to need fewer registers.
+  /// Whether each step of that loop takes the vectors one after another, to need fewer registers.
   bool in_turns = false;
   /// By instruction: the loads and stores whose lanes are far apart while that loop's steps are
   /// adjacent. They move 16 bytes of each lane at once, and are transposed in registers.
@@ -46,8 +46,10 @@ struct Layout {
 };
 
 /// How many steps one transposed access covers.
-constexpr int steps_in_tile(ir::Storage storage) { return static_cast<int>(16 / size_of(storage)); }
+constexpr int steps_per_transpose(ir::Storage storage) {
+  return static_cast<int>(16 / size_of(storage));
+}
 
-Layout choose_layout(const ir::Program& routine, const Target& target);
+VectorLayout choose_layout(const ir::Program& routine, const Target& target);
 
 }  // namespace ingot::orc

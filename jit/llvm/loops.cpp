@@ -11,7 +11,7 @@ Value* least(Emitter& e, Value* a, Value* b) {
 }
 
 void walk_lanes(Emitter& e, Value* from, Value* to, bool streaming, SpanBody body) {
-  const Layout& layout = e.layout;
+  const VectorLayout& layout = e.layout;
   const auto take_whole_spans = [&](int vectors, bool streams) {
     const dim_t step = dim_t{vectors} * layout.lanes;
     from = count(e, from, e.CreateNSWSub(to, e.index(step - 1)), step, [&](Value* first) {
@@ -74,9 +74,9 @@ void walk_row(Emitter& e, const Row& row, SpanBody body) {
     boundary = e.CreateSelect(is_long, boundary, e.index(0));
   }
   // The same loops serve the lanes before the boundary and those after it.
-  Value* first_stage = e.CreateZExt(e.CreateIsNull(boundary), e.getInt64Ty());
-  count(e, first_stage, e.index(2), 1, [&](Value* stage) {
-    Value* early = e.CreateIsNull(stage);
+  Value* first_part = e.CreateZExt(e.CreateIsNull(boundary), e.getInt64Ty());
+  count(e, first_part, e.index(2), 1, [&](Value* part) {
+    Value* early = e.CreateIsNull(part);
     Value* from = e.CreateSelect(early, e.index(0), boundary);
     walk_lanes(e, from, e.CreateSelect(early, boundary, row.lanes), row.streaming, body);
     return nullptr;

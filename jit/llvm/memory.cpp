@@ -271,7 +271,7 @@ void emit_store(Emitter& e, const Span& span, const Access& access, const Vector
 
 Vectors emit_transposed_load(Emitter& e, const Span& span, const Access& access) {
   const Walk walk(e, span, access);
-  const int side = steps_in_tile(access.storage);
+  const int side = steps_per_transpose(access.storage);
   auto* piece =
       llvm::FixedVectorType::get(element_type(e, access.storage), static_cast<unsigned>(side));
   Vectors rows;

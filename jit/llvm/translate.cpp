@@ -172,18 +172,18 @@ class Translator {
     }
   }
 
-  // A tile is loaded at its first step and stored at its last.
+  // A transposed access covers several steps: it loads at the first, and stores at the last.
   Vectors transposed_access(Id id, int step) {
     const Instr& instr = code_[id];
-    const int side = steps_in_tile(instr.storage);
-    Tile& tile = tiles_[id];
-    if (step % side == 0) tile = {access(instr), {}};
+    const int side = steps_per_transpose(instr.storage);
+    TransposedGroup& group = transposed_groups_[id];
+    if (step % side == 0) group = {access(instr), {}};
     if (instr.op == Op::load) {
-      if (step % side == 0) tile.steps = emit_transposed_load(e_, span_, tile.access);
-      return {tile.steps[as_size(step % side)]};
+      if (step % side == 0) group.steps = emit_transposed_load(e_, span_, group.access);
+      return {group.steps[as_size(step % side)]};
     }
-    tile.steps.push_back(vector(instr.in[2], 0));
-    if (step % side == side - 1) emit_transposed_store(e_, span_, tile.access, tile.steps);
+    group.steps.push_back(vector(instr.in[2], 0));
+    if (step % side == side - 1) emit_transposed_store(e_, span_, group.access, group.steps);
     return {};
   }
 
@@ -309,7 +309,7 @@ class Translator {
   const ir::Program& routine_;
   const std::vector<Instr>& code_;
   llvm::Function& function_;
-  const Layout layout_;
+  const VectorLayout layout_;
   Emitter e_;
   Span span_;
   // While the span is one vector of a wider one: where its values start, and which vector it is.
@@ -318,11 +318,11 @@ class Translator {
     std::size_t vector = 0;
   } turn_;
   std::optional<int> round_step_;  // within a round of several steps
-  struct Tile {
+  struct TransposedGroup {
     Access access;
     Vectors steps;
   };
-  llvm::DenseMap<Id, Tile> tiles_;
+  llvm::DenseMap<Id, TransposedGroup> transposed_groups_;
   Value* row_ = nullptr;
   std::vector<Value*> scalars_;
   std::vector<Vectors> vectors_;

@@ -32,9 +32,9 @@ struct Limbs {
 
 /// The limb of 2 / pi that starts at the i32 `position` in `two_over_pi_bits`.
 Value limb_of_two_over_pi(Value position, Limbs limbs) {
-  const Value window =
+  const Value word =
       position.builder->lookup_bits(Type::i64, coefficients::two_over_pi_bits, position >> 5);
-  return shr_u(window << convert(position & 31, Type::i64), 64 - limbs.bits);
+  return shr_u(word << convert(position & 31, Type::i64), 64 - limbs.bits);
 }
 
 /// The fractional part of angle / (2 pi) in i64 limbs, least significant first.

@@ -116,8 +116,18 @@ Value decode(DType dtype, Value loaded) {
     case boolean: return loaded != 0;
     case f16: return decode_f16(loaded);
     case bf16: return bitcast(loaded << 16, Type::f32);
-    default: return loaded;
+    case i8:
+    case i16:
+    case i32:
+    case i64:
+    case u8:
+    case u16:
+    case u32:
+    case u64:
+    case f32:
+    case f64: break;
   }
+  return loaded;
 }
 
 Value encode(DType dtype, Value held) {
@@ -125,8 +135,18 @@ Value encode(DType dtype, Value held) {
     case boolean: return from_mask(held, Type::i32);
     case f16: return encode_f16(held);
     case bf16: return shr_u(to_bits(held), 16);
-    default: return held;
+    case i8:
+    case i16:
+    case i32:
+    case i64:
+    case u8:
+    case u16:
+    case u32:
+    case u64:
+    case f32:
+    case f64: break;
   }
+  return held;
 }
 
 Value narrow(DType dtype, Value computed) {
@@ -138,8 +158,15 @@ Value narrow(DType dtype, Value computed) {
     case u16: return computed & (0xFFFFFFFF >> spare);
     case f16: return round_to_f16(computed);
     case bf16: return round_to_bf16(computed);
-    default: return computed;
+    case boolean:
+    case i32:
+    case i64:
+    case u32:
+    case u64:
+    case f32:
+    case f64: break;
   }
+  return computed;
 }
 
 Value cast(Value held, DType from, DType to) {

@@ -11,9 +11,10 @@ namespace ingot::math {
 
 constexpr bool is_half(DType dtype) { return dtype == f16 || dtype == bf16; }
 
+/// Of a floating type.
 constexpr Format format_of(DType dtype) {
-  if (is_half(dtype)) return dtype == f16 ? Format{10, 15} : Format{7, 127};
-  return format_of(dtype == f32 ? Type::f32 : Type::f64);
+  const detail::TypeInfo& row = detail::info_of(dtype);
+  return {row.digits - 1, row.max_exponent - 1};
 }
 
 constexpr ir::Storage storage_of(DType dtype) {
@@ -29,8 +30,10 @@ constexpr ir::Storage storage_of(DType dtype) {
     case u32: return ir::Storage::i32;
     case f32: return ir::Storage::f32;
     case f64: return ir::Storage::f64;
-    default: return ir::Storage::i64;
+    case i64:
+    case u64: break;
   }
+  return ir::Storage::i64;
 }
 
 constexpr Type compute_type(DType dtype) {

@@ -18,7 +18,7 @@ dim_t place_of(DType dtype, int exponent) {
   return std::max(exponent - format_of(compute_type(dtype)).min_exponent(), 0) / digit_bits;
 }
 
-Window window_between(DType dtype, int least, int greatest) {
+DigitRange range_between(DType dtype, int least, int greatest) {
   const dim_t lowest = place_of(dtype, least);
   return {lowest, counters + place_of(dtype, greatest) - lowest + digit_count(dtype)};
 }
@@ -120,23 +120,23 @@ Value round_magnitude(DType dtype, const Leading& digits, Value lowest) {
 
 }  // namespace
 
-Window window_for(DType dtype, double smallest, double largest) {
-  return window_between(dtype, std::ilogb(smallest), std::ilogb(largest));
+DigitRange digit_range(DType dtype, double smallest, double largest) {
+  return range_between(dtype, std::ilogb(smallest), std::ilogb(largest));
 }
 
-Window window_for(DType dtype) {
+DigitRange digit_range(DType dtype) {
   const Format format = format_of(dtype);
-  return window_between(dtype, least_exponent(format), format.max_exponent);
+  return range_between(dtype, least_exponent(format), format.max_exponent);
 }
 
 int unit_exponent(DType dtype) {
   return least_exponent(format_of(compute_type(dtype))) +
-         static_cast<int>(window_for(dtype).lowest) * digit_bits;
+         static_cast<int>(digit_range(dtype).lowest) * digit_bits;
 }
 
 Value first_limb(Value x, Value lowest) {
   const Value place = align(x).place;
-  // Only zeros lie below the window.
+  // Only zeros lie below the range.
   const Value number = max(place - convert(lowest, Type::i32), 0) + counters;
   return convert(select(is_finite(x), number, 0), Type::i64);
 }
@@ -154,15 +154,15 @@ Value digit(Value x, int index) {
 }
 
 Values limb_amounts(DType dtype, Value slot, Value x) {
-  const Window window = window_for(dtype);
-  const Value first = slot * window.limbs + first_limb(x, constant(slot, window.lowest));
+  const DigitRange range = digit_range(dtype);
+  const Value first = slot * range.limbs + first_limb(x, constant(slot, range.lowest));
   Values pairs;
   for (int i = 0; i < digit_count(dtype); ++i) pairs.insert(pairs.end(), {first + i, digit(x, i)});
   return pairs;
 }
 
 Value round_accumulator(DType dtype, const Limb& limb, Value lowest, Value limbs) {
-  const dim_t most_limbs = window_for(dtype).limbs;
+  const dim_t most_limbs = digit_range(dtype).limbs;
   const Value negative = is_negative(limb, limbs, most_limbs);
   const Value magnitude =
       round_magnitude(dtype, leading_digits(limb, limbs, most_limbs, negative), lowest);

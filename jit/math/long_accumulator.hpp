@@ -2,7 +2,7 @@
 //
 // A value is cut into signed 24-bit digits, each of which is added to an i64 limb without carrying.
 // Integer addition commutes, so any order of the terms leaves the same limbs. An accumulator is two
-// limbs that count +inf and -inf (a NaN counts as both), then a window of the format's digits.
+// limbs that count +inf and -inf (a NaN counts as both), then a range of the format's digits.
 #pragma once
 
 #include <functional>
@@ -22,29 +22,29 @@ inline constexpr dim_t max_exact_terms = dim_t{1} << 38;
 constexpr int digit_count(DType dtype) { return dtype == f64 ? 4 : 2; }
 
 /// The part of the fixed-point range that an accumulator holds.
-struct Window {
+struct DigitRange {
   /// The place of its lowest digit, counted from that of the least f32 or f64 subnormal.
   dim_t lowest = 0;
   /// Its size, the two counters included.
   dim_t limbs = 0;
 };
 
-/// The window for values whose finite magnitudes, other than 0, lie in [smallest, largest].
-Window window_for(DType dtype, double smallest, double largest);
-/// The window for every value of the type.
-Window window_for(DType dtype);
-/// That window's lowest digit counts units of two to this power.
+/// The range for values whose finite magnitudes, other than 0, lie in [smallest, largest].
+DigitRange digit_range(DType dtype, double smallest, double largest);
+/// The range for every value of the type.
+DigitRange digit_range(DType dtype);
+/// That range's lowest digit counts units of two to this power.
 int unit_exponent(DType dtype);
 
-/// The i64 number of the first limb that x adds to, given the window's `lowest` as an i64.
+/// The i64 number of the first limb that x adds to, given the range's `lowest` as an i64.
 Value first_limb(Value x, Value lowest);
 /// The i64 amount that x adds to the limb `index` places after its first.
 Value digit(Value x, int index);
-/// The pairs (limb, amount) that add x to number `slot` of a row of whole-window accumulators.
+/// The pairs (limb, amount) that add x to number `slot` of a row of full-range accumulators.
 Values limb_amounts(DType dtype, Value slot, Value x);
 
 /// The accumulated sum of `dtype` values, rounded to nearest even. `limb` reads a limb by its
-/// number; `lowest` and `limbs` are the window's. A sum of zero is +0.
+/// number; `lowest` and `limbs` are the range's. A sum of zero is +0.
 Value round_accumulator(DType dtype, const std::function<Value(Value)>& limb, Value lowest,
                         Value limbs);
 

@@ -57,7 +57,7 @@ Binder::Binder(const jit::Kernel& kernel, const jit::Arguments& arguments, Pool&
     return;
   }
   for (const DeviceMemory* array : operands) {
-    layout_.slot_of.push_back(array != nullptr ? add_slot(array) : Layout::no_slot);
+    layout_.slot_of.push_back(array != nullptr ? add_slot(array) : ArgumentLayout::no_slot);
   }
 }
 
@@ -102,7 +102,7 @@ void Binder::share_slots(const jit::Kernel& kernel, const Arrays& operands, dim_
     }
     // What is not apart is in the bundle, whose slot is the next.
     const auto slot = as_size(std::ranges::find(apart, operands[i]) - apart.begin());
-    layout_.slot_of.push_back(operands[i] != nullptr ? slot : Layout::no_slot);
+    layout_.slot_of.push_back(operands[i] != nullptr ? slot : ArgumentLayout::no_slot);
   }
 }
 

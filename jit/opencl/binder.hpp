@@ -14,7 +14,7 @@ class Binder {
   Binder(const jit::Kernel& kernel, const jit::Arguments& arguments, Pool& pool,
          const DeviceLimits& limits);
 
-  const Layout& layout() const { return layout_; }
+  const ArgumentLayout& layout() const { return layout_; }
   /// In the order of the layout's slots.
   const std::vector<const DeviceMemory*>& arrays() const { return arrays_; }
   /// Of each operand and table within its slot, in elements.
@@ -35,7 +35,7 @@ class Binder {
                    dim_t room, const DeviceLimits& limits);
 
   Pool& pool_;
-  Layout layout_;
+  ArgumentLayout layout_;
   std::vector<const DeviceMemory*> arrays_;
   std::vector<dim_t> offsets_;
   std::unique_ptr<DeviceMemory> bundle_;

@@ -90,7 +90,7 @@ std::shared_ptr<jit::Memory> OpenDevice::wrap(cl_mem buffer, dim_t bytes) {
         fmt::format("borrow_buffer: expected a buffer of {} bytes, got {}", bytes, size));
   }
   clRetainMemObject(buffer);
-  return std::make_shared<DeviceMemory>(pool_, Buffer{Owned<cl_mem>(buffer), bytes});
+  return std::make_shared<DeviceMemory>(pool_, DeviceBuffer{Owned<cl_mem>(buffer), bytes});
 }
 
 cl_mem OpenDevice::buffer_of(const jit::Memory& memory) const {

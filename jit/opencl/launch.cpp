@@ -10,18 +10,22 @@ namespace {
 
 struct PatternRow {
   std::string_view name;
-  std::unique_ptr<Schedule> (*schedule)(const Job&);
+  std::unique_ptr<Schedule> (*schedule)(const Problem&);
 };
 
-// In the order of jit::Pattern.
-constexpr std::array<PatternRow, 6> patterns{{{"map", map_schedule},
-                                              {"reduce", reduce_schedule},
-                                              {"scan", scan_schedule},
-                                              {"scatter", scatter_schedule},
-                                              {"bins", bins_schedule},
-                                              {"compact", compact_schedule}}};
+PatternRow row_for(jit::Pattern pattern) {
+  switch (pattern) {
+    case jit::Pattern::map: return {"map", map_schedule};
+    case jit::Pattern::reduce: return {"reduce", reduce_schedule};
+    case jit::Pattern::scan: return {"scan", scan_schedule};
+    case jit::Pattern::scatter: return {"scatter", scatter_schedule};
+    case jit::Pattern::bins: return {"bins", bins_schedule};
+    case jit::Pattern::compact: return {"compact", compact_schedule};
+  }
+  throw Error("internal error: OpenCL has no schedule for a kernel's pattern");
+}
 
-// Gives the geometry a kept axis, and makes it say nothing that the pattern does not mean.
+// Gives the geometry a kept axis, and zeroes a reduction's output strides along its inner axes.
 jit::Geometry normalised(const jit::Kernel& kernel, jit::Geometry geometry) {
   if (geometry.kept.empty()) {
     // Any stride will do, and 1 shares the source of longer arrays.
@@ -70,14 +74,14 @@ class DeviceLaunch final : public jit::Launch {
     }
     const Binder binder(*kernel_, arguments, pool, limits);
     const auto variant = variant_for(limits, binder.layout());
-    Run run(pool, limits, *variant->binary, variant->signature, binder,
-            arguments.scalars.first(as_size(kernel_->scalars)));
+    Enqueuer enqueuer(pool, limits, *variant->binary, variant->signature, binder,
+                      arguments.scalars.first(as_size(kernel_->scalars)));
     try {
-      variant->schedule->enqueue(run);
+      variant->schedule->enqueue(enqueuer);
       binder.write_back();
     } catch (...) {
-      // A map may overwrite what its step reads, so it can be neither repeated nor taken for done.
-      if (kernel_->pattern == jit::Pattern::map && run.has_launched())
+      // A map may overwrite what it reads, so it can be neither repeated nor taken for done.
+      if (kernel_->pattern == jit::Pattern::map && enqueuer.has_launched())
         pool.queue().events().lose("the driver refused the rest of a half-queued kernel");
       throw;
     }
@@ -91,26 +95,29 @@ class DeviceLaunch final : public jit::Launch {
   }
 
  private:
-  const PatternRow& pattern() const { return patterns[static_cast<std::size_t>(kernel_->pattern)]; }
+  PatternRow pattern() const { return row_for(kernel_->pattern); }
 
   std::unique_ptr<Schedule> schedule_under(const DeviceLimits& limits) const {
     return pattern().schedule({*kernel_, geometry_, device_.pool().queue().hardware(), limits});
   }
 
   std::shared_ptr<const Variant> variant_for(const DeviceLimits& limits,
-                                             const Layout& layout) const {
-    const std::lock_guard lock(mutex_);
-    if (latest_ && latest_->limits == limits && latest_->signature.layout() == layout)
-      return latest_;
+                                             const ArgumentLayout& layout) const {
+    std::unique_lock lock(mutex_);
+    std::shared_ptr<const Variant> previous = latest_;
+    lock.unlock();
+    if (previous && previous->limits == limits && previous->signature.layout() == layout)
+      return previous;
     Queue& queue = device_.pool().queue();
     auto variant = std::make_shared<Variant>(
         limits, Signature(*kernel_, geometry_, layout, limits.argument_bytes));
     variant->schedule = schedule_under(variant->limits);
-    Source source(*kernel_, geometry_, variant->signature);
+    SourceWriter source(*kernel_, geometry_, variant->signature);
     variant->schedule->write(source);
     variant->binary = queue.build(pattern().name, source.finish());
-    latest_ = std::move(variant);
-    return latest_;
+    const std::lock_guard again(mutex_);
+    latest_ = variant;
+    return variant;
   }
 
   OpenDevice& device_;

@@ -22,7 +22,7 @@ struct Host {
   void (*record_memory)(dim_t bytes);
   int (*fork_generation)();
   /// Gives a call in which a driver starts up or compiles a large stack and the default modes.
-  void (*run_driver)(const std::function<void()>& chore);
+  void (*run_driver)(const std::function<void()>& work);
 };
 
 class Backend : public jit::Backend {

@@ -35,11 +35,11 @@ std::array<T, faults.size()> formulas(T a, T b, T c, T least_normal) {
 // One real type's part of the probe. Its samples have moderate exponents, so that only the last
 // formula meets subnormals and each fault is told apart.
 template <class T>
-class Trial {
+class TypeProbe {
  public:
   static constexpr ir::Type type = sizeof(T) == 4 ? ir::Type::f32 : ir::Type::f64;
 
-  explicit Trial(jit::Backend& backend) : backend_(backend) {
+  explicit TypeProbe(jit::Backend& backend) : backend_(backend) {
     std::mt19937_64 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same verdict every time
     for (std::size_t i = 0; i < input_count * samples; ++i) {
       const auto digits = static_cast<std::int64_t>(random());
@@ -98,8 +98,8 @@ std::string probe(jit::Backend& backend, bool with_f64) {
   ir::Values results;
   std::vector<jit::Binding> operands;
   std::vector<jit::Binding> writes;
-  Trial<float> single(backend);
-  Trial<double> twice(backend);
+  TypeProbe<float> single(backend);
+  TypeProbe<double> twice(backend);
   single.add_to(*kernel, builder, results, operands, writes);
   if (with_f64) twice.add_to(*kernel, builder, results, operands, writes);
   kernel->body = builder.finish(results);

@@ -19,7 +19,7 @@ struct alignas(64) KeptFrame {
 };
 
 /// A run that writes in place must not fail half-way, so if the heap refuses the bytes they come
-/// from the stack after all.
+/// from the stack.
 template <class Use>
 [[gnu::noinline]] void with_new_frame(std::size_t bytes, const Use& use) {
   struct alignas(64) Line {

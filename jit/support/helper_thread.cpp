@@ -32,24 +32,24 @@ pthread_t start_thread(void* (*body)(void*), void* argument) {
   return thread;
 }
 
-std::exception_ptr attempt(const std::function<void()>& chore) {
+std::exception_ptr attempt(const std::function<void()>& work) {
   const DefaultFloatMode mode;
   try {
-    chore();
+    work();
   } catch (...) {
     return std::current_exception();
   }
   return nullptr;
 }
 
-struct Queue {
+struct WorkQueue {
   ForkSafeMutex mutex;
-  std::list<std::function<void()>> chores;
+  std::list<std::function<void()>> pending;
   int served_in = -1;  // the fork generation of the thread that works on it, if there is one
 };
 
-Queue& queue() {
-  static auto* const instance = new Queue;
+WorkQueue& queue() {
+  static auto* const instance = new WorkQueue;
   return *instance;
 }
 
@@ -62,11 +62,11 @@ void* serve_queue(void* /*unused*/) {
     std::list<std::function<void()>> taken;
     {
       const std::lock_guard lock(queue().mutex);
-      if (queue().chores.empty()) {
+      if (queue().pending.empty()) {
         queue().served_in = -1;
         return nullptr;
       }
-      taken.splice(taken.end(), queue().chores, queue().chores.begin());
+      taken.splice(taken.end(), queue().pending, queue().pending.begin());
     }
     attempt(taken.front());
   }
@@ -74,28 +74,28 @@ void* serve_queue(void* /*unused*/) {
 
 }  // namespace
 
-void run_on_large_stack(const std::function<void()>& chore) {
-  struct Errand {
-    const std::function<void()>& chore;
+void run_on_large_stack(const std::function<void()>& work) {
+  struct Request {
+    const std::function<void()>& work;
     std::exception_ptr failure;
-  } errand{chore};
+  } request{work};
   const auto body = [](void* argument) -> void* {
-    auto* const mine = static_cast<Errand*>(argument);
-    mine->failure = attempt(mine->chore);
+    auto* const mine = static_cast<Request*>(argument);
+    mine->failure = attempt(mine->work);
     return nullptr;
   };
-  pthread_join(start_thread(body, &errand), nullptr);
-  if (errand.failure) std::rethrow_exception(errand.failure);
+  pthread_join(start_thread(body, &request), nullptr);
+  if (request.failure) std::rethrow_exception(request.failure);
 }
 
-void run_in_background(std::function<void()> chore) {
+void run_in_background(std::function<void()> work) {
   const std::lock_guard lock(queue().mutex);
   if (queue().served_in != fork_generation()) {
-    queue().chores.clear();
+    queue().pending.clear();
     pthread_detach(start_thread(serve_queue, nullptr));
     queue().served_in = fork_generation();
   }
-  queue().chores.push_back(std::move(chore));
+  queue().pending.push_back(std::move(work));
 }
 
 bool is_background_thread() { return serves_queue; }

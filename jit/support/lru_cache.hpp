@@ -17,13 +17,16 @@ class LruCache {
  public:
   explicit LruCache(std::size_t capacity) : capacity_(capacity) {}
 
+  /// Null on a miss.
+  std::shared_ptr<T> get(std::string_view key) {
+    const std::lock_guard lock(mutex_);
+    return find(key);
+  }
+
   /// The value for `key`, from `make()` on a miss. `make` runs unlocked, so it may use any cache.
   template <class Make>
   std::shared_ptr<T> get(std::string_view key, Make make) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (auto found = find(key)) return found;
-    }
+    if (auto found = get(key)) return found;
     std::list<Entry> outside;  // built and destroyed unlocked
     outside.push_back({std::string(key), make()});
     const std::lock_guard lock(mutex_);
@@ -35,6 +38,13 @@ class LruCache {
       outside.splice(outside.begin(), entries_, std::prev(entries_.end()));
     }
     return entries_.front().value;
+  }
+
+  void put(std::string_view key, std::shared_ptr<T> value) {
+    get(key, [&] { return value; });
+    const std::lock_guard lock(mutex_);
+    // The old value is destroyed after unlocking.
+    if (find(key)) entries_.front().value.swap(value);
   }
 
  private:

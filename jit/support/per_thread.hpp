@@ -6,24 +6,28 @@
 #include <memory>
 #include <new>
 #include <optional>
+#include <utility>
 
 namespace ingot {
 
 /// This thread's T, or null if the system cannot make one.
 ///
-/// Not a thread_local: registering its destructor takes the dynamic loader's lock, which the thread
-/// that waits for this one holds if it is running a plug-in's static initialisers.
+/// Not a thread_local T: registering its destructor takes the dynamic loader's lock, which the
+/// thread that waits for this one holds if it is running a plug-in's static initialisers.
 template <class T>
 T* per_thread() {
+  // A pointer has no destructor, and is much faster to find than a key's value.
+  static constinit thread_local T* kept = nullptr;
+  if (kept != nullptr) return kept;
   static const auto key = []() -> std::optional<pthread_key_t> {
     pthread_key_t made{};
-    const auto destroy = [](void* kept) { delete static_cast<T*>(kept); };
+    const auto destroy = [](void* /*value*/) { delete std::exchange(kept, nullptr); };
     return pthread_key_create(&made, destroy) == 0 ? std::optional(made) : std::nullopt;
   }();
   if (!key) return nullptr;
-  if (void* const kept = pthread_getspecific(*key)) return static_cast<T*>(kept);
   std::unique_ptr<T> fresh(new (std::nothrow) T);
-  return pthread_setspecific(*key, fresh.get()) == 0 ? fresh.release() : nullptr;
+  if (pthread_setspecific(*key, fresh.get()) == 0) kept = fresh.release();
+  return kept;
 }
 
 }  // namespace ingot

@@ -31,8 +31,8 @@ struct Bounds {
   std::size_t size = 0;
 };
 
-struct Visit {
-  const std::function<void()>& chore;
+struct StackSwitch {
+  const std::function<void()>& work;
   std::exception_ptr failure;
   ucontext_t outside{};
   ucontext_t inside{};
@@ -40,18 +40,18 @@ struct Visit {
 
 constinit thread_local Bounds current_stack;
 // `makecontext` can pass no pointer.
-constinit thread_local Visit* next_visit = nullptr;
+constinit thread_local StackSwitch* next_call = nullptr;
 
 void enter_stack() {
-  Visit& visit = *std::exchange(next_visit, nullptr);
+  StackSwitch& call = *std::exchange(next_call, nullptr);
   const bool is_sanitized = __sanitizer_start_switch_fiber != nullptr;
   const void* outer_lowest = nullptr;
   std::size_t outer_size = 0;
   if (is_sanitized) __sanitizer_finish_switch_fiber(nullptr, &outer_lowest, &outer_size);
   try {
-    visit.chore();
+    call.work();
   } catch (...) {
-    visit.failure = std::current_exception();
+    call.failure = std::current_exception();
   }
   if (is_sanitized) __sanitizer_start_switch_fiber(nullptr, outer_lowest, outer_size);
 }
@@ -70,7 +70,7 @@ std::size_t stack_room() {
   return left <= size ? left : 0;
 }
 
-void run_on_new_stack(const std::function<void()>& chore) {
+void run_on_new_stack(const std::function<void()>& work) {
   void* const pages = mmap(nullptr, new_stack_bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED)
@@ -78,22 +78,22 @@ void run_on_new_stack(const std::function<void()>& chore) {
   mprotect(pages, guard_bytes, PROT_NONE);
   const Bounds fresh{static_cast<std::byte*>(pages) + guard_bytes, new_stack_bytes - guard_bytes};
 
-  Visit visit{chore};
-  getcontext(&visit.inside);
-  visit.inside.uc_stack = {.ss_sp = fresh.lowest, .ss_size = fresh.size};
-  visit.inside.uc_link = &visit.outside;
-  makecontext(&visit.inside, enter_stack, 0);
-  next_visit = &visit;
+  StackSwitch call{work};
+  getcontext(&call.inside);
+  call.inside.uc_stack = {.ss_sp = fresh.lowest, .ss_size = fresh.size};
+  call.inside.uc_link = &call.outside;
+  makecontext(&call.inside, enter_stack, 0);
+  next_call = &call;
   const Bounds outer = std::exchange(current_stack, fresh);
   const bool is_sanitized = __sanitizer_start_switch_fiber != nullptr;
   void* saved = nullptr;
   if (is_sanitized) __sanitizer_start_switch_fiber(&saved, fresh.lowest, fresh.size);
-  swapcontext(&visit.outside, &visit.inside);
+  swapcontext(&call.outside, &call.inside);
   if (is_sanitized) __sanitizer_finish_switch_fiber(saved, nullptr, nullptr);
   current_stack = outer;
 
   munmap(pages, new_stack_bytes);
-  if (visit.failure) std::rethrow_exception(visit.failure);
+  if (call.failure) std::rethrow_exception(call.failure);
 }
 
 }  // namespace ingot

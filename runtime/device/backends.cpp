@@ -20,9 +20,9 @@ void dump_if_asked(std::string_view kernel, std::string_view extension, std::str
 }
 
 // Drivers and their compilers are made for a main thread's 8 MiB of stack, and its usual modes.
-void run_driver(const std::function<void()>& chore) {
+void run_driver(const std::function<void()>& work) {
   const DefaultFloatMode mode;
-  with_stack_room(std::size_t{4} << 20, chore);
+  with_stack_room(std::size_t{4} << 20, work);
 }
 
 // Throws if the module, or the OpenCL loader that it links, is missing.

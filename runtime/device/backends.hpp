@@ -6,6 +6,8 @@
 
 namespace ingot {
 
+std::string to_text(Device device);
+
 /// Opens the device on first use.
 jit::Backend& backend_of(Device device);
 

@@ -5,7 +5,7 @@
 
 #include "ingot/device.hpp"
 #include "jit/support/setting.hpp"
-#include "runtime/graph/reject.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ingot {
 namespace {
@@ -33,6 +33,10 @@ constinit Setting<bool> consent_setting{"INGOT_ALLOW_INEXACT", parse_consent, []
 constinit thread_local std::optional<Device> scoped_device;
 
 }  // namespace
+
+std::string to_text(Device device) {
+  return device.is_cpu() ? "cpu" : "opencl:" + std::to_string(device.number());
+}
 
 std::ostream& operator<<(std::ostream& out, Device device) { return out << to_text(device); }
 

@@ -1,7 +1,6 @@
 #include "runtime/graph/node.hpp"
 
 #include "jit/support/per_thread.hpp"
-#include "runtime/plan/records.hpp"
 
 namespace ingot::graph {
 namespace {
@@ -27,11 +26,11 @@ struct DeadNodes {
 }  // namespace
 
 Node::Node(const Shape& extents, DType type, Device place)
-    : shape(extents),
+    : dtype(type),
+      sequence(next_sequence.fetch_add(1, std::memory_order_relaxed)),
       size(volume(extents)),
-      dtype(type),
       device(place),
-      sequence(next_sequence.fetch_add(1, std::memory_order_relaxed)) {}
+      shape(extents) {}
 
 void* Node::operator new(std::size_t bytes) {
   DeadNodes* const kept = per_thread<DeadNodes>();
@@ -44,14 +43,27 @@ void Node::operator delete(void* memory) noexcept {
   kept->blocks[kept->count++] = memory;
 }
 
-void Node::destroy(Node* dead) noexcept {
+[[gnu::flatten]] void Node::destroy(Node* dead) noexcept {
   while (dead != nullptr) {
-    const std::unique_ptr<Node> last(std::exchange(dead, dead->next_dead_));
-    if (last->noted.load(std::memory_order_relaxed)) plan::pass_record_on(*last, nullptr);
-    for (Node* operand : std::span(last->operands).first(last->recipe.operand_count)) {
-      if (operand->drop_reference()) operand->next_dead_ = std::exchange(dead, operand);
+    Node* const last = std::exchange(dead, dead->next_dead_);
+    for (Node* operand : last->operands()) {
+      if (operand->drop_reference(Holder::graph))
+        operand->next_dead_ = std::exchange(dead, operand);
+    }
+    if (last->weak_references_.load(std::memory_order_acquire) == 1) {
+      delete last;
+    } else {
+      last->buffer = {};
+      WeakRef::Drop()(last);
     }
   }
+}
+
+NodeRef WeakRef::lock() const {
+  for (std::uint64_t count = node_->references_; count > 0;) {
+    if (node_->references_.compare_exchange_weak(count, count + 1)) return NodeRef(node_.get());
+  }
+  return nullptr;
 }
 
 }  // namespace ingot::graph

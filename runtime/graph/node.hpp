@@ -1,4 +1,5 @@
-// A node of the lazy graph. Its value never changes; evaluation only swaps its recipe for a buffer.
+// A node of the lazy graph. Its value never changes; evaluation only swaps its operands for a
+// buffer.
 #pragma once
 
 #include <array>
@@ -7,50 +8,26 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/graph/build.hpp"
+#include "ingot/array.hpp"
 #include "runtime/graph/pins.hpp"
-#include "runtime/graph/provenance.hpp"
+#include "runtime/graph/recipe.hpp"
+#include "runtime/storage/buffer.hpp"
 
 namespace ingot::graph {
 
-/// build.hpp says what each means. Those up to `gather` can be fused into their consumers.
-enum class Kind : std::uint8_t {
-  stored,
-  undefined,
-  constant,
-  positions,
-  elementwise,
-  view,
-  gather,
-  reduce,
-  scan,
-  update,
-  scatter,
-  bins,
-  compact,
-};
-
-/// Whether a node of this kind is the result of a kernel of its own.
-constexpr bool is_barrier(Kind kind) { return kind > Kind::gather; }
-
-/// How a node is computed, as far as planning cares.
-struct Recipe {
-  const void* operation = nullptr;  // an Operation or a Reduction
-  std::uint32_t axes = 0;           // one bit per reduced or scanned axis
-  Kind kind = Kind::undefined;
-  DType word_dtype{};  // of a constant's word
-  std::uint16_t operand_count = 0;
-};
-
-/// A thread that claims nodes to compute them. In a progress callback it may wait for another.
-struct Claimant {
-  const Claimant* waits_for = nullptr;
-  /// How often waiters had been woken by then. After one more time, the wait is over.
-  int waiting_since = 0;
-};
+/// Which masks a value came through. The graph only carries it.
+struct Provenance;
 
 class Node final {
  public:
+  /// What holds a reference: another node or an evaluation, or the program through an Array.
+  enum class Holder : std::uint64_t { graph = 1, handle = (std::uint64_t{1} << 32) + 1 };
+
+  /// The values of `claim` that are not some thread's token.
+  static constexpr std::uint64_t unclaimed = 0;
+  static constexpr std::uint64_t stored = 1;
+
+  /// It starts with one handle.
   Node(const Shape& extents, DType type, Device place);
 
   /// Each thread keeps the memory of some dead nodes for its next ones.
@@ -58,83 +35,131 @@ class Node final {
   static void operator delete(void* memory) noexcept;
 
   dim_t bytes() const { return size * size_of(dtype); }
+  bool is_stored() const { return claim.load(std::memory_order_acquire) == stored; }
+  Kind kind() const { return is_stored() ? Kind::stored : recipe.kind; }
+  std::span<Node* const> operands() const { return {operand_slots.data(), operand_count}; }
 
-  void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
-  /// For a pointer that owns no reference.
-  bool retain_if_alive() noexcept {
-    for (dim_t count = references(); count > 0;) {
-      if (references_.compare_exchange_weak(count, count + 1)) return true;
-    }
-    return false;
+  void retain(Holder holder) noexcept {
+    references_.fetch_add(static_cast<std::uint64_t>(holder), std::memory_order_relaxed);
   }
   /// Frees whatever becomes unreachable, without recursion.
-  static void release(Node* node) noexcept {
-    if (node != nullptr && node->drop_reference()) destroy(node);
+  static void release(Node* node, Holder holder) noexcept {
+    if (node != nullptr && node->drop_reference(holder)) destroy(node);
   }
-  dim_t references() const { return references_.load(std::memory_order_acquire); }
+  dim_t references() const {
+    return static_cast<std::uint32_t>(references_.load(std::memory_order_acquire));
+  }
+  bool has_handle() const { return references_.load(std::memory_order_relaxed) >> 32 != 0; }
+  bool has_weak_references() const { return weak_references_.load(std::memory_order_relaxed) > 1; }
 
-  const Shape shape;
-  const dim_t size;
-  const DType dtype;
-  const Device device;
-  /// Increases with each node, so operands come before their consumers, in program order.
-  const std::uint64_t sequence;
-
-  // Estimates that decide where a growing graph is cut.
-  std::atomic<dim_t> depth{0};
-  Pins pins;
-  /// One more than the sequence of the newest variable or buffer that it is or reads, or 0.
-  std::atomic<std::uint64_t> state{0};
-  /// Whether it may be among the records of plan/records.hpp.
-  std::atomic<bool> noted{false};
-  /// Whether it has been assigned to a variable.
-  std::atomic<bool> assigned{false};
-  /// Whether plan/cuts.cpp has walked its graph to count the bytes that it pins.
-  std::atomic<bool> weighed{false};
-  /// Whether its cut is put off, since other pending work reads its earlier values.
-  std::atomic<bool> spared{false};
-  /// Whether it was built on a source. That may since have been stored.
-  std::atomic<bool> reads_source{false};
-  /// Set before the node is shared.
-  Provenance provenance;
-
-  // Once the node is shared, the rest is guarded by graph_mutex().
-  Recipe recipe;
-  std::array<Node*, max_operands> operands;
-  std::uint64_t word = 0;
-  std::shared_ptr<jit::Memory> memory;
-  bool borrowed = false;
-  /// Whether an evaluation has computed it without keeping it.
-  bool reached = false;
-  /// The fork generation in which a thread is computing it, or -1.
-  int claim = -1;
-  const Claimant* claimant = nullptr;
-  // Scratch for a walk, which has seen the node if `visit` is its number.
-  std::uint64_t visit = 0;
-  dim_t inner_references = 0;
-  int number = 0;
+  /// Derives `depth`, `pins` and `reads_external` from the operands'. The caller has the claim.
+  void measure() {
+    constexpr auto relaxed = std::memory_order_relaxed;
+    dim_t deepest = 0;
+    bool external = false;
+    pins.clear();
+    for (const Node* operand : operands()) {
+      external |= operand->reads_external.load(relaxed);
+      pins.add(operand->pins);
+      deepest = std::max(deepest, operand->depth.load(relaxed) + 1);
+    }
+    depth.store(deepest, relaxed);
+    reads_external.store(external, relaxed);
+  }
 
  private:
+  friend class WeakRef;
+
   /// Whether that was the last.
-  bool drop_reference() noexcept {
-    return references_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  bool drop_reference(Holder holder) noexcept {
+    const auto weight = static_cast<std::uint64_t>(holder);
+    // A sole owner has nobody to race with, once the weak references are known to be gone.
+    if (weak_references_.load(std::memory_order_acquire) == 1 &&
+        references_.load(std::memory_order_acquire) == weight)
+      return true;
+    return references_.fetch_sub(weight, std::memory_order_acq_rel) == weight;
   }
   static void destroy(Node* dead) noexcept;
 
-  std::atomic<dim_t> references_{1};
+  // What a walk of the graph reads comes first, in few cache lines.
+
+  // All references in the low half, and the handles among them in the high half.
+  std::atomic<std::uint64_t> references_{static_cast<std::uint64_t>(Holder::handle)};
   Node* next_dead_ = nullptr;
+  // One more while it has any references.
+  std::atomic<int> weak_references_{1};
 
  public:
-  /// Of a view or an update. Last, so that other nodes touch few cache lines.
+  const DType dtype;
+  /// Set before the node is shared.
+  bool borrowed = false;
+  /// Whether it reads a file or other ranks' rows. Like `depth` and `pins`, this may be out of date
+  /// once nodes below have been stored.
+  std::atomic<bool> reads_external{false};
+  /// Whether an evaluation has computed it without keeping it. It goes with the claim.
+  bool computed_before = false;
+  /// Increases with each node, so operands come before their consumers, in program order.
+  const std::uint64_t sequence;
+  /// The longest path down to a leaf.
+  std::atomic<dim_t> depth{0};
+
+  /// `stored` is final, and lets any thread read `buffer`. Until then, that and the next three
+  /// fields belong to the thread whose token is here: see subgraph.hpp.
+  std::atomic<std::uint64_t> claim{unclaimed};
+  /// Its place in the subgraph that claims it.
+  std::size_t number = 0;
+  std::size_t operand_count = 0;
+  std::array<Node*, max_operands> operand_slots;
+
+  Pins pins;
+  const dim_t size;
+  const Device device;
+  storage::Buffer buffer;
+
+  // These are set before the node is shared.
+  Recipe recipe;
+  /// A constant's bits, or a number that a primitive takes.
+  std::uint64_t word = 0;
+  std::shared_ptr<const Function> body;
+  std::shared_ptr<const Provenance> provenance;
+  const Shape shape;
+  /// Of a view, or the region of an assignment.
   std::optional<Strided> view;
 };
 
 struct Release {
-  void operator()(Node* node) const noexcept { Node::release(node); }
+  void operator()(Node* node) const noexcept { Node::release(node, Node::Holder::graph); }
 };
 
-/// Owns one reference.
+/// Owns one reference that is not a handle.
 using NodeRef = std::unique_ptr<Node, Release>;
+
+inline NodeRef share(Node& node) {
+  node.retain(Node::Holder::graph);
+  return NodeRef(&node);
+}
+
+/// Keeps neither the node's buffer nor its operands alive.
+class WeakRef {
+ public:
+  /// Only for a node that no other thread has yet.
+  explicit WeakRef(Node& node) : node_(&node) { ++node.weak_references_; }
+
+  bool refers_to(const Node& node) const { return node_.get() == &node; }
+  /// Null if the node has died.
+  NodeRef lock() const;
+
+ private:
+  friend class Node;
+
+  struct Drop {
+    void operator()(Node* node) const noexcept {
+      if (--node->weak_references_ == 0) delete node;
+    }
+  };
+
+  std::unique_ptr<Node, Drop> node_;
+};
 
 }  // namespace ingot::graph
 
@@ -145,9 +170,10 @@ struct Internals {
   static graph::Node& node(const Array& array) {
     return array.node_ != nullptr ? *array.node_ : empty_node();
   }
-  static Array adopt(graph::NodeRef node) {
+  /// Takes over the handle that a new node starts with.
+  static Array adopt(graph::Node* node) {
     Array array;
-    array.node_ = node.release();
+    array.node_ = node;
     return array;
   }
   static std::atomic<Anchor*>& anchor(Array& array) { return array.anchor_; }

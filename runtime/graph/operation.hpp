@@ -40,7 +40,7 @@ struct Emission {
 struct Operation {
   std::string_view name;
   ir::Value (*emit)(const Emission&);
-  /// Roughly its number of primitives, which tells the planner whether to compute it twice.
+  /// Roughly its number of instructions, which tells the planner whether to compute it twice.
   int cost = 1;
   NanBits nan_bits = NanBits::computes;
   /// Whether the last operand is stored whole and read by `gather`, instead of being in `in`.

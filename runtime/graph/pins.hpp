@@ -14,7 +14,9 @@ namespace ingot::graph {
 class Pins {
  public:
   dim_t bytes() const { return bytes_.load(relaxed); }
-  void correct(dim_t bytes) { bytes_.store(bytes, relaxed); }
+  /// The number of the newest buffer that it counts.
+  std::uint64_t newest() const { return newest_.load(relaxed); }
+  void clear() { set(0, 0, 0); }
 
   /// Counts a new buffer and nothing else.
   void restart(dim_t bytes) {
@@ -23,9 +25,20 @@ class Pins {
   }
 
   void add(const Pins& other) {
-    if (mask_.load(relaxed) == 0) {
-      return set(other.newest_.load(relaxed), other.mask_.load(relaxed), other.bytes());
+    if (other.mask_.load(relaxed) == 0) return;
+    if (mask_.load(relaxed) != 0) {
+      const bool is_same =
+          newest() == other.newest() && mask_.load(relaxed) == other.mask_.load(relaxed);
+      if (!is_same || other.bytes() > bytes()) merge(other);
+      return;
     }
+    set(other.newest(), other.mask_.load(relaxed), other.bytes());
+  }
+
+ private:
+  static constexpr auto relaxed = std::memory_order_relaxed;
+
+  void merge(const Pins& other) {
     const std::uint64_t newest = std::max(newest_.load(relaxed), other.newest_.load(relaxed));
     const std::uint64_t ours = seen_from(newest), theirs = other.seen_from(newest);
     const bool nested = (ours & theirs) == ours || (ours & theirs) == theirs;
@@ -33,9 +46,6 @@ class Pins {
         nested ? std::max(bytes(), other.bytes())
                : std::min(bytes() + other.bytes(), max_elements));
   }
-
- private:
-  static constexpr auto relaxed = std::memory_order_relaxed;
 
   // Bit k is the buffer k before `newest`, and the last bit stands for all older ones.
   std::uint64_t seen_from(std::uint64_t newest) const {

@@ -12,8 +12,4 @@ std::string to_text(Scalar value) {
                               : fmt::to_string(static_cast<dim_t>(value.bits()));
 }
 
-std::string to_text(Device device) {
-  return device.is_cpu() ? "cpu" : fmt::format("opencl:{}", device.number());
-}
-
 }  // namespace ingot

@@ -10,6 +10,7 @@
 #include "ingot/error.hpp"
 #include "ingot/scalar.hpp"
 #include "ingot/shape.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ingot {
 
@@ -23,7 +24,6 @@ template <class... Args>
 
 std::string to_text(const Shape& shape);
 std::string to_text(Scalar value);
-std::string to_text(Device device);
 
 /// Runs `body`, and has a ResourceError from it name the operation and the array.
 template <class Body>

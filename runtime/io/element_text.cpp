@@ -110,8 +110,12 @@ Texts floating_texts(std::span<const Array> parts) {
 
 Texts ragged_texts(std::span<const Array> parts) {
   const DType dtype = parts.front().dtype();
-  if (dtype == boolean) return boolean_texts(parts);
-  if (is_floating(dtype)) return floating_texts(parts);
+  switch (detail::kind_of(dtype)) {
+    case detail::TypeKind::boolean: return boolean_texts(parts);
+    case detail::TypeKind::floating: return floating_texts(parts);
+    case detail::TypeKind::unsigned_integer:
+    case detail::TypeKind::signed_integer: break;
+  }
   return dtype == u64 ? integer_texts<std::uint64_t>(parts) : integer_texts<std::int64_t>(parts);
 }
 

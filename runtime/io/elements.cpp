@@ -23,7 +23,7 @@ void change_each(std::span<std::byte> bytes, Change change) {
 
 // It copies rather than maps, so a file that shrinks or fails gives an error and not a signal, and
 // none of the file's pages stay with the process.
-class FileSource final : public stream::Source {
+class FileSource final : public storage::Source {
  public:
   FileSource(std::unique_ptr<InputFile> file, dim_t start, const NpyHeader& header,
              std::string label)
@@ -49,7 +49,6 @@ class FileSource final : public stream::Source {
   void expect(dim_t offset, dim_t count) const override {
     file_->read_ahead(start_ + offset, count);
   }
-  bool prefers_long_reads() const override { return true; }
   bool exceeds_cache() const override { return exceeds_cache_; }
 
   // The cache keeps groups of pages that are dropped only whole, so both ends move down to a
@@ -83,8 +82,8 @@ void normalise(std::span<std::byte> bytes, const NpyHeader& header) {
   }
 }
 
-std::shared_ptr<stream::Source> file_source(std::unique_ptr<InputFile> file, dim_t start,
-                                            const NpyHeader& header, std::string label) {
+std::shared_ptr<storage::Source> file_source(std::unique_ptr<InputFile> file, dim_t start,
+                                             const NpyHeader& header, std::string label) {
   return std::make_shared<FileSource>(std::move(file), start, header, std::move(label));
 }
 

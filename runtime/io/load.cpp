@@ -66,7 +66,7 @@ Array opened(std::unique_ptr<io::InputFile> file, dim_t start, const NpyHeader& 
              const std::string& label) {
   const auto source = io::file_source(std::move(file), start, header, label);
   return in_order(header, [&](const Shape& shape) {
-    return graph::streamed(source, shape, header.dtype, default_device());
+    return graph::external(source, shape, header.dtype, default_device());
   });
 }
 

@@ -23,8 +23,13 @@ constexpr std::array file_types{boolean, i8, i16, i32, i64, u8, u16, u32, u64, f
 
 // The type as NumPy's array interface spells it, without the byte order: "f4".
 std::string type_code(DType dtype) {
-  char kind = is_signed_integer(dtype) ? 'i' : 'u';
-  if (!is_integer(dtype)) kind = dtype == boolean ? 'b' : 'f';
+  char kind = 0;
+  switch (detail::kind_of(dtype)) {
+    case detail::TypeKind::boolean: kind = 'b'; break;
+    case detail::TypeKind::unsigned_integer: kind = 'u'; break;
+    case detail::TypeKind::signed_integer: kind = 'i'; break;
+    case detail::TypeKind::floating: kind = 'f'; break;
+  }
   return fmt::format("{}{}", kind, size_of(dtype));
 }
 

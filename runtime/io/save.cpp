@@ -2,22 +2,22 @@
 #include <algorithm>
 
 #include "ingot/npy.hpp"
+#include "runtime/evaluator/evaluate.hpp"
+#include "runtime/exec/monitor.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/io/destination.hpp"
 #include "runtime/io/draft.hpp"
 #include "runtime/io/npy_header.hpp"
 #include "runtime/io/output_stream.hpp"
-#include "runtime/plan/evaluate.hpp"
 #include "runtime/ranks/team.hpp"
-#include "runtime/stream/watch.hpp"
 
 namespace ingot {
 namespace {
 
-class FileSink final : public stream::Sink {
+class FileSink final : public storage::Sink {
  public:
-  FileSink(const io::Output& file, dim_t start, dim_t bytes, std::string label)
-      : Sink(bytes), file_(file), start_(start), label_(std::move(label)) {}
+  FileSink(const io::Output& file, dim_t start, std::string label)
+      : file_(file), start_(start), label_(std::move(label)) {}
 
   void write(dim_t offset, std::span<const std::byte> bytes) const override {
     try {
@@ -37,9 +37,8 @@ class FileSink final : public stream::Sink {
 
 void write_elements(const io::Output& file, dim_t start, const Array& a, const RunOptions& run,
                     const std::string& label) {
-  const dim_t bytes = a.size() * size_of(a.dtype());
-  if (bytes > 0) plan::save(a, std::make_shared<FileSink>(file, start, bytes, label), run);
-  stream::check_stop(run);
+  if (a.size() > 0) evaluator::save(a, std::make_shared<FileSink>(file, start, label), run);
+  exec::check_stop(run);
 }
 
 dim_t file_bytes(const std::string& header, const Array& a) {
@@ -55,10 +54,8 @@ void write_whole(const io::Output& file, const std::string& header, const Array&
 // Rank 0 makes the new file, and puts it in place once the others have written and flushed.
 void save_together(ranks::Team& team, const std::filesystem::path& path, const std::string& header,
                    const Array& a, const RunOptions& run, const std::string& label) {
-  team.agree(ranks::Occasion::save, "file, type and shape", path.string() + header);
-  const auto meet = [&](std::string_view note = {}) {
-    return team.meet(ranks::Occasion::save, note);
-  };
+  team.agree(ranks::Topic::save, "file, type and shape", path.string() + header);
+  const auto meet = [&](std::string_view note = {}) { return team.meet(ranks::Topic::save, note); };
   const bool leads = team.rank() == 0;
   io::Draft draft;
   if (leads) {
@@ -104,7 +101,7 @@ void save_alone(const std::filesystem::path& path, const std::string& header, co
 
 void save(std::string_view operation, const std::filesystem::path& path, const std::string& header,
           const Array& a, const RunOptions& run) {
-  stream::check_options(operation, run);
+  exec::check_options(operation, run);
   if (ranks::Team* const team = ranks::Team::current()) {
     team->together([&] {
       io::naming_file(operation, path, [&](const std::string& label) {

@@ -64,6 +64,8 @@ void unmap_block(Block block) {
   }
 }
 
+// The mutex guards only the counts and the list of spares. Every call to the system is made without
+// it, since unmapping a large block takes milliseconds.
 class Pool {
  public:
   Pool() { spares_.reserve(most_spare_blocks + 1); }
@@ -72,34 +74,44 @@ class Pool {
 
   Block take(dim_t bytes) {
     const dim_t limit = memory_limit();
-    const std::lock_guard lock(mutex_);
-    if (bytes > limit - used()) {
+    std::unique_lock lock(mutex_);
+    const dim_t before = used();
+    if (bytes > limit - before) {
+      lock.unlock();
       refuse(bytes, fmt::format("the limit (INGOT_MEMORY_LIMIT, or the machine's memory) is {}, "
                                 "and arrays already take {}; free some, or raise the limit",
-                                bytes_text(limit), bytes_text(used())));
+                                bytes_text(limit), bytes_text(before)));
     }
+    // Counted before the block exists, so that threads cannot pass the limit together.
+    used_.store(before + bytes, std::memory_order_relaxed);
     spare_allowance_ = std::min(limit / 4, most_spare_bytes);
     const dim_t wanted = size_class(bytes);
-    Block block = reuse(wanted);
-    if (block.start == nullptr) {
-      trim(limit - used() - wanted);
-      block = fresh(wanted, bytes);
+    if (const Block block = reuse(wanted); block.start != nullptr) return block;
+    trim(limit - before - wanted, std::move(lock));
+    try {
+      return fresh(wanted, bytes);
+    } catch (...) {
+      const std::lock_guard again(mutex_);
+      used_.store(used() - bytes, std::memory_order_relaxed);
+      throw;
     }
-    used_.store(used() + bytes, std::memory_order_relaxed);
-    return block;
   }
 
   void give_back(Block block, dim_t bytes) noexcept {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     used_.store(used() - bytes, std::memory_order_relaxed);
-    if (block.bytes > spare_allowance_) return unmap_block(block);
+    if (block.bytes > spare_allowance_) {
+      lock.unlock();
+      return unmap_block(block);
+    }
+    // Never allocates: `trim` removes the one spare too many before it first unlocks.
     spares_.push_back(block);
     spare_bytes_ += block.bytes;
-    trim(spare_allowance_);
+    trim(spare_allowance_, std::move(lock));
   }
 
  private:
-  // The newest first, as it is the likeliest to be in cache.
+  // The newest first, as it is the likeliest to be in cache. Needs the mutex.
   Block reuse(dim_t bytes) {
     const auto found = std::ranges::find(spares_.rbegin(), spares_.rend(), bytes, &Block::bytes);
     if (found == spares_.rend()) return {};
@@ -111,23 +123,27 @@ class Pool {
 
   Block fresh(dim_t bytes, dim_t touched) {
     if (touched >= least_checked_bytes && touched > available_memory()) {
-      trim(0);
+      trim(0, std::unique_lock(mutex_));
       require_available(touched);
     }
     Block block = map_block(bytes);
     if (block.start != nullptr) return block;
-    trim(0);
+    trim(0, std::unique_lock(mutex_));
     block = map_block(bytes);
     if (block.start == nullptr)
       refuse(touched, "the system refused; free other arrays, or set a lower INGOT_MEMORY_LIMIT");
     return block;
   }
 
-  void trim(dim_t allowance) noexcept {
+  // Frees the oldest spares until the rest fit `allowance`, and releases the lock.
+  void trim(dim_t allowance, std::unique_lock<ForkSafeMutex> lock) noexcept {
     while (!spares_.empty() && (spare_bytes_ > allowance || spares_.size() > most_spare_blocks)) {
-      spare_bytes_ -= spares_.front().bytes;
-      unmap_block(spares_.front());
+      const Block oldest = spares_.front();
       spares_.erase(spares_.begin());
+      spare_bytes_ -= oldest.bytes;
+      lock.unlock();
+      unmap_block(oldest);
+      lock.lock();
     }
   }
 

@@ -1,4 +1,5 @@
 #include "runtime/ops/apply.hpp"
+#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 
@@ -40,8 +41,7 @@ Array apply_to(const graph::Operation& operation, DType result, const Operands& 
     Array& array = arrays[i++];
     const Operand& x = operand_of(each);
     if (scalar_of(x)) continue;
-    // Constructed in place: assigning would mark the value as a loop's variable.
-    std::construct_at(&array, array_of(x));
+    array = array_of(x);
     const graph::Node& node = graph::node_of(array);
     if (!shape) shape = node.shape;
     if (*shape != node.shape) shape = broadcast_shapes(operation.name, *shape, node.shape);
@@ -57,11 +57,10 @@ Array apply_to(const graph::Operation& operation, DType result, const Operands& 
     const Operand& x = operand_of(each);
     const graph::Node& node = graph::node_of(array);
     if (!scalar_of(x) && node.dtype == type_of(each) && node.shape == *shape) continue;
-    const Array given = std::move(array);
-    std::construct_at(&array, conform(operation.name, scalar_of(x) ? x : Operand(given),
-                                      type_of(each), *shape, *device));
+    array =
+        conform(operation.name, scalar_of(x) ? x : Operand(array), type_of(each), *shape, *device);
   }
-  return graph::elementwise(operation, result, arrays.span());
+  return nodes::elementwise(operation, result, arrays.span());
 }
 
 // In the usual case, floating arrays of one type and shape meet numbers, and nothing needs to be
@@ -102,7 +101,7 @@ DType promote(std::string_view operation, Domain domain, std::initializer_list<O
   for (const Operand& x : operands) {
     const DType dtype = dtype_of_operand(x);
     if (scalar_of(x)) {
-      weak = std::max(weak, dtype);
+      weak = common_scalar_type(weak, dtype);
     } else {
       strong.add(dtype);
     }
@@ -130,16 +129,20 @@ Array apply(const graph::Operation& operation, Domain domain,
             std::initializer_list<Operand> operands, std::optional<DType> result) {
   if (const graph::Node* const model = model_for(operands);
       model != nullptr && within(operation.name, domain, model->dtype) == model->dtype) {
-    SmallBuffer<Array, graph::max_operands> arrays(operands.size());
-    Array* next = arrays.data();
+    std::array<graph::Node*, graph::max_operands> inputs;
+    SmallBuffer<Array, graph::max_operands> constants(operands.size());
+    std::size_t count = 0;
     for (const Operand& x : operands) {
-      const Array* const array = Internals::array(x);
-      std::construct_at(next++, array != nullptr
-                                    ? *array
-                                    : graph::constant(Internals::scalar(x), model->shape,
-                                                      model->dtype, model->device));
+      const Array* array = Internals::array(x);
+      if (array == nullptr)
+        array = std::construct_at(
+            &constants[count],
+            graph::constant(Internals::scalar(x), model->shape, model->dtype, model->device));
+      inputs[count++] = &graph::node_of(*array);
     }
-    return graph::elementwise(operation, result.value_or(model->dtype), arrays.span());
+    Array made = graph::elementwise(operation, result.value_or(model->dtype),
+                                    std::span(inputs.data(), count));
+    return nodes::added(std::move(made));
   }
   const DType dtype = promote(operation.name, domain, operands);
   return apply_to(operation, result.value_or(dtype), operands, std::identity{},

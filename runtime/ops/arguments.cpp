@@ -1,4 +1,5 @@
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 
@@ -52,7 +53,7 @@ Array broadcast(std::string_view operation, const Array& a, const Shape& shape) 
     }
     view.add_axis(shape[axis], extent == 1 ? 0 : strides[axis - added]);
   }
-  return graph::view(a, view);
+  return nodes::view(a, view);
 }
 
 bool fits(Scalar value, DType dtype) {

@@ -48,8 +48,10 @@ Array& Target::variable() const {
 
 using graph::node_of;
 
+constexpr auto handle = graph::Node::Holder::handle;
+
 Array::Array(const Array& other) noexcept : node_(other.node_) {
-  if (node_ != nullptr) node_->retain();
+  if (node_ != nullptr) node_->retain(handle);
 }
 
 Array::Array(Array&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
@@ -60,9 +62,7 @@ Array& Array::operator=(const Array& other) & noexcept {
 }
 
 Array& Array::operator=(Array&& other) & noexcept {
-  graph::Node* const incoming = std::exchange(other.node_, nullptr);
-  if (incoming != nullptr) incoming->assigned.store(true, std::memory_order_relaxed);
-  graph::Node::release(std::exchange(node_, incoming));
+  graph::Node::release(std::exchange(node_, std::exchange(other.node_, nullptr)), handle);
   return *this;
 }
 
@@ -71,7 +71,7 @@ Array::~Array() {
     anchor->variable = nullptr;
     detail::Anchor::release(anchor);
   }
-  graph::Node::release(node_);
+  graph::Node::release(node_, handle);
 }
 
 Shape Array::shape() const { return node_of(*this).shape; }

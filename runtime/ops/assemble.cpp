@@ -7,12 +7,13 @@
 #include "ingot/operators.hpp"
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
-#include "runtime/graph/provenance.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/promotion.hpp"
-#include "runtime/ops/storing.hpp"
+#include "runtime/ops/provenance.hpp"
 
 namespace ingot {
 namespace {
@@ -90,13 +91,14 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
   if (parts.size() == 1) return parts[0].values;
   if (axis + 1 == shape.size() && shape[axis] == std::ssize(parts) &&
       shape[axis] <= most_interleaved) {
-    return graph::assembled_from(interleave(parts, shape, axis), arrays);
+    return ops::assembled_from(interleave(parts, shape, axis), arrays);
   }
-  if (ops::too_large_to_assemble(shape, dtype, arrays)) return join_lazily(parts, shape, axis);
+  if (evaluator::too_large_to_assemble(shape, dtype, arrays))
+    return join_lazily(parts, shape, axis);
   Array joined = graph::undefined(shape, dtype, device);
   for (const Part& part : parts) {
     const Strided region = ops::span_of(shape, axis, part.start, part.values.dim(axis));
-    joined = graph::fill_in(joined, region, part.values);
+    joined = nodes::fill_in(joined, region, part.values);
   }
   return joined;
 }
@@ -171,8 +173,8 @@ Array diff(const Array& a, const DiffOptions& options) {
   if (graph::volume(shape) == 0) return graph::constant(0, shape, result.dtype(), a.device());
   for (dim_t order = 0; order < options.n; ++order) {
     const dim_t count = result.dim(axis) - 1;
-    const Array earlier = graph::view(result, ops::span_of(result.shape(), axis, 0, count));
-    const Array later = graph::view(result, ops::span_of(result.shape(), axis, 1, count));
+    const Array earlier = nodes::view(result, ops::span_of(result.shape(), axis, 0, count));
+    const Array later = nodes::view(result, ops::span_of(result.shape(), axis, 1, count));
     result = result.dtype() == boolean ? later != earlier : later - earlier;
   }
   return result;

@@ -11,6 +11,7 @@
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
 
 namespace ingot {
@@ -94,14 +95,14 @@ Array at_choices(const Array& x, const Array& mask, const Shape& chosen) {
 }
 
 // If x would mean something else as a value per chosen element, the selection that it came from.
-const graph::Selection* rival_reading(const Array& rows, const Array& mask, const Array& a) {
+const ops::Selection* rival_reading(const Array& rows, const Array& mask, const Array& a) {
   if (mask.ndim() < 2 || rows.ndim() != a.ndim() - mask.ndim() + 1 || rows.dim(0) == 1)
     return nullptr;
-  return graph::first_axis_selection(rows, mask.size());
+  return ops::first_axis_selection(rows, mask.size());
 }
 
 void write_where(Array& a, const Array& mask, const Array& values) {
-  a = graph::written_back(where(spread(mask, a), values, a));
+  a = ops::written_back(where(spread(mask, a), values, a));
 }
 
 }  // namespace
@@ -109,8 +110,8 @@ void write_where(Array& a, const Array& mask, const Array& values) {
 void Slice::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
   const graph::Strided region{extents_, strides_, offset_};
-  parent = graph::written_back(
-      graph::update(parent, region, conformed("assignment", x, parent, region.shape)));
+  parent = ops::written_back(
+      nodes::update(parent, region, conformed("assignment", x, parent, region.shape)));
 }
 
 void Slice::operator=(const Slice& x) && { std::move(*this) = Operand(x); }
@@ -128,7 +129,7 @@ Array Masked::right_side(const Operand& x) const {
   Array given = ops::array_of(x);
   const Array rows = with_rank_at_most(given, value_.ndim() - mask_.ndim() + 1);
   const bool broadcasts = broadcasts_to(given, value_.shape());
-  const graph::Selection* const rival = rival_reading(rows, mask_, value_);
+  const ops::Selection* const rival = rival_reading(rows, mask_, value_);
   if (broadcasts && rival == nullptr)
     return mask_.ndim() == 0 ? with_rank_at_most(given, value_.ndim()) : given;
   const Shape chosen = chosen_shape(mask_, value_);
@@ -167,8 +168,8 @@ void functions::place(Array& a, const Array& mask, const Operand& values) {
 Array Array::masked(const Array& mask) const {
   const Array keep = spread(mask, *this);
   const Shape chosen = chosen_shape(mask, *this);
-  Array values = reshape(graph::compact(keep, *this, graph::volume(chosen)), chosen);
-  return graph::selected(std::move(values), shape(), mask.size());
+  Array values = reshape(nodes::compact(keep, *this, graph::volume(chosen)), chosen);
+  return ops::selected(std::move(values), shape(), mask.size());
 }
 
 #define INGOT_DEFINE(op)                                                            \

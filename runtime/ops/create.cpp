@@ -3,9 +3,10 @@
 #include "ingot/operators.hpp"
 #include "ingot/views.hpp"
 #include "runtime/graph/build.hpp"
-#include "runtime/graph/provenance.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
+#include "runtime/ops/provenance.hpp"
 
 namespace ingot {
 namespace {
@@ -31,7 +32,7 @@ Array full(const Shape& shape, Scalar value, DType dtype) {
 Array zeros_like(const Array& a, std::optional<DType> dtype) { return full_like(a, 0, dtype); }
 Array ones_like(const Array& a, std::optional<DType> dtype) { return full_like(a, 1, dtype); }
 Array full_like(const Array& a, Scalar value, std::optional<DType> dtype) {
-  return graph::standing_for(
+  return ops::in_place_of(
       filled("full_like", a.shape(), value, dtype.value_or(a.dtype()), a.device()), a);
 }
 
@@ -60,7 +61,7 @@ std::vector<Array> meshgrid(const std::vector<Array>& vectors, std::string_view 
     for (dim_t axis = 0; axis < grid.size(); ++axis) {
       view.add_axis(grid[axis], axis == (swaps && place < 2 ? 1 - place : place) ? 1 : 0);
     }
-    grids.push_back(graph::view(vector, view));
+    grids.push_back(nodes::view(vector, view));
   }
   return grids;
 }

@@ -3,13 +3,14 @@
 
 #include "ingot/eval.hpp"
 #include "runtime/device/backends.hpp"
-#include "runtime/graph/rebuild.hpp"
+#include "runtime/evaluator/evaluate.hpp"
+#include "runtime/exec/transfer.hpp"
+#include "runtime/graph/capture.hpp"
+#include "runtime/graph/inline.hpp"
 #include "runtime/graph/reject.hpp"
-#include "runtime/graph/snapshot.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/memory/pool.hpp"
-#include "runtime/plan/evaluate.hpp"
-#include "runtime/stream/transfer.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot {
 namespace {
@@ -38,10 +39,29 @@ Array uploaded(std::string_view operation, const void* data, const Shape& shape,
 }
 
 // The array's elements on the host, in its own type.
-stream::MemoryPtr on_host(std::string_view operation, const Array& a) {
-  const stream::MemoryPtr memory = plan::stored_memory(a);
+storage::MemoryPtr on_host(std::string_view operation, const Array& a) {
+  const storage::MemoryPtr memory = evaluator::stored_memory(a);
   return naming_array(operation, a.shape(), a.dtype(),
-                      [&] { return stream::to_host(backend_of(a.device()), memory); });
+                      [&] { return exec::to_host(backend_of(a.device()), memory); });
+}
+
+// The same expression on `target`. External operands are shared, and stored ones are copied there.
+Array rebuilt_on(const Array& a, Device target) {
+  graph::Node* const root = &graph::node_of(a);
+  graph::Capture capture(std::span(&root, 1));
+  const graph::Function function(capture.encoding());
+  const auto [buffers, words] = capture.arguments();
+  std::vector<Array> parameters;
+  for (std::size_t id = 0; id < function.size() && function[id].kind() == graph::Kind::stored;
+       ++id) {
+    const graph::Value& value = function[id];
+    parameters.push_back(
+        value.usage.external
+            ? graph::external(buffers[id], value.shape, value.dtype, target)
+            : graph::stored(buffers[id].shared(), value.shape, value.dtype, a.device(), true)
+                  .to(target));
+  }
+  return std::move(graph::inline_call(function, parameters, words, target)[0]);
 }
 
 void require_count(std::string_view operation, const Shape& shape, dim_t count) {
@@ -91,7 +111,7 @@ Array detail::borrow(const void* data, dim_t count, DType dtype, const Shape& sh
   const Array whole = graph::stored(
       std::make_shared<BorrowedMemory>(data, count * size_of(dtype), std::move(owner)),
       strides != nullptr ? Shape{count} : shape, dtype, Device::cpu(), true);
-  return graph::view(whole, view).to(default_device());
+  return nodes::view(whole, view).to(default_device());
 }
 
 void detail::note_extent(Shape& shape, dim_t axis, dim_t extent) {
@@ -104,11 +124,10 @@ void detail::note_extent(Shape& shape, dim_t axis, dim_t extent) {
 
 Array Array::to(Device target) const {
   if (target == device()) return *this;
-  if (graph::reads_source(*this))
-    return graph::standing_for(graph::rebuilt_on(*this, target), *this);
-  return graph::standing_for(uploaded("to", size() == 0 ? nullptr : on_host("to", *this)->host(),
-                                      shape(), dtype(), target),
-                             *this);
+  if (graph::reads_external(*this)) return ops::in_place_of(rebuilt_on(*this, target), *this);
+  return ops::in_place_of(uploaded("to", size() == 0 ? nullptr : on_host("to", *this)->host(),
+                                   shape(), dtype(), target),
+                          *this);
 }
 
 void Array::require_host_memory(DType type) const {
@@ -121,16 +140,16 @@ void Array::read(const char* operation, DType type, void* out, dim_t count) cons
     reject(operation, "expected an array of size {}, got shape {} of size {}", count, shape(),
            size());
   if (count == 0) return;
-  const graph::Kind kind = graph::kind_of(graph::node_of(*this));
-  const bool has_buffer = kind == graph::Kind::stored || is_barrier(kind);
+  const graph::Kind kind = graph::node_of(*this).kind();
+  const bool has_buffer = kind == graph::Kind::stored || kind == graph::Kind::primitive;
   const auto bytes = bytes_at(out, count * size_of(type));
   if (device().is_cpu() && count > 1 && (!has_buffer || type != dtype())) {
-    plan::deliver(astype(type), bytes);
+    evaluator::deliver(astype(type), bytes);
     return;
   }
   const Array source = graph::storable(*this);
   if (type == dtype()) {
-    backend_of(device()).download(*plan::stored_memory(source), bytes);
+    backend_of(device()).download(*evaluator::stored_memory(source), bytes);
   } else {
     convert_elements(on_host(operation, source)->host(), dtype(), out, type, count);
   }

@@ -7,10 +7,11 @@
 #include "ingot/eval.hpp"
 #include "jit/opencl/module.hpp"
 #include "runtime/device/backends.hpp"
-#include "runtime/graph/rebuild.hpp"
+#include "runtime/evaluator/evaluate.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/graph/capture.hpp"
 #include "runtime/graph/reject.hpp"
-#include "runtime/graph/snapshot.hpp"
-#include "runtime/plan/evaluate.hpp"
+#include "runtime/regions/affine.hpp"
 
 namespace ingot {
 namespace {
@@ -19,21 +20,21 @@ using graph::Strided;
 
 struct Located {
   std::shared_ptr<jit::Memory> memory;
-  plan::Affine walk;
+  regions::Affine walk;
 };
 
 // An evaluated array is a chain of views of one buffer. Most such chains are one set of strides.
 std::optional<Located> locate(const Array& a) {
   graph::Node* const root = &graph::node_of(a);
-  graph::Snapshot snapshot(std::span(&root, 1), {});
-  const plan::Extents extents(root->shape.begin(), root->shape.end());
-  std::optional walk = plan::affine_of(Strided::whole(root->shape));
-  const std::vector<graph::Entry> chain = snapshot.entries();
-  for (const graph::Entry& view : chain | std::views::drop(1) | std::views::reverse) {
-    walk = plan::compose(*walk, extents, plan::simplified(view.view));
+  graph::Capture capture(std::span(&root, 1));
+  const regions::Extents extents = regions::extents_of(root->shape);
+  std::optional walk = regions::affine_of(Strided::whole(root->shape));
+  const graph::Function chain(capture.encoding());
+  for (const graph::Value& view : chain | std::views::drop(1) | std::views::reverse) {
+    walk = regions::compose(*walk, extents, regions::simplified(view.view));
     if (!walk) return std::nullopt;
   }
-  return Located{snapshot.memory(0), *walk};
+  return Located{capture.arguments().buffers[0].shared(), *walk};
 }
 
 opencl::Backend& opencl_backend(std::string_view operation, Device device) {
@@ -48,7 +49,7 @@ HostView lend(const Array& a) {
   const Strided whole = Strided::whole(a.shape());
   if (a.size() == 0) return {nullptr, a.dtype(), whole.shape, whole.strides};
   std::optional<Located> found = locate(eval(a));
-  if (!found) found = {plan::stored_memory(graph::copy_of(a)), plan::affine_of(whole)};
+  if (!found) found = {evaluator::stored_memory(graph::copy_of(a)), regions::affine_of(whole)};
   HostView view{found->memory->host() + found->walk.offset * size_of(a.dtype()), a.dtype(),
                 whole.shape, Shape(found->walk.strides), found->memory};
   // Any stride serves an axis of extent 1, and consumers test for this one.
@@ -81,7 +82,7 @@ Array borrow(const HostView& view) {
 DeviceView lend_buffer(const Array& a) {
   opencl::Backend& backend = opencl_backend("lend_buffer", a.device());
   if (a.size() == 0) return {};
-  const auto memory = plan::stored_memory(graph::storable(a));
+  const auto memory = evaluator::stored_memory(graph::storable(a));
   backend.wait();
   return {backend.buffer_of(*memory), memory};
 }

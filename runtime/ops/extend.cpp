@@ -1,4 +1,4 @@
-// `roll` and `pad`: windows onto an array that is continued past its ends.
+// `roll` and `pad`: parts of an array that is continued past its ends.
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -7,11 +7,12 @@
 #include "ingot/operators.hpp"
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
-#include "runtime/ops/storing.hpp"
 
 namespace ingot {
 namespace {
@@ -116,18 +117,18 @@ Array gather_extension(const Array& a, const Extension& extension) {
     }
     at = at + ops::spread(along * strides[axis], extension.shape, axis);
   }
-  return graph::gather(a, at);
+  return nodes::gather(a, at);
 }
 
 Array extend(const Array& a, const Extension& extension) {
   const std::vector<Block> blocks = blocks_of(a.shape(), extension);
-  if (blocks.size() == 1) return graph::view(a, blocks[0].from);
-  if (blocks.empty() || ops::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
+  if (blocks.size() == 1) return nodes::view(a, blocks[0].from);
+  if (blocks.empty() || evaluator::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
     return gather_extension(a, extension);
   }
   Array result = graph::undefined(extension.shape, a.dtype(), a.device());
   for (const Block& block : blocks) {
-    result = graph::update(result, block.to, graph::view(a, block.from));
+    result = nodes::update(result, block.to, nodes::view(a, block.from));
   }
   return result;
 }
@@ -147,7 +148,7 @@ Array surround(const Array& a, const Extension& extension, Scalar value) {
     return ops::conform("pad", value, a.dtype(), shape, a.device());
   };
   if (a.size() == 0) return filler(extension.shape);
-  if (ops::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
+  if (evaluator::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
     return surround_lazily(a, extension, filler(extension.shape));
   }
   Array result = graph::undefined(extension.shape, a.dtype(), a.device());
@@ -162,11 +163,11 @@ Array surround(const Array& a, const Extension& extension, Scalar value) {
     const dim_t start = extension.before[axis];
     const dim_t stop = start + a.dim(axis);
     for (const Strided& slab : {part(0, start), part(stop, extension.shape[axis])}) {
-      if (slab.shape[axis] != 0) result = graph::update(result, slab, filler(slab.shape));
+      if (slab.shape[axis] != 0) result = nodes::update(result, slab, filler(slab.shape));
     }
     rest = part(start, stop);
   }
-  return graph::update(result, rest, a);
+  return nodes::update(result, rest, a);
 }
 
 Mode checked_mode(std::string_view name) {

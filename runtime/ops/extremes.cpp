@@ -1,8 +1,8 @@
 #include "runtime/ops/extremes.hpp"
 
 #include "ingot/reduce.hpp"
+#include "runtime/evaluator/storing.hpp"
 #include "runtime/ops/arguments.hpp"
-#include "runtime/ops/storing.hpp"
 
 namespace ingot::ops {
 
@@ -18,7 +18,7 @@ Extremes checked_extremes(std::string_view operation, std::string_view noun, con
   };
   const Array least = min(a).astype(i64);
   const Array greatest = max(a).astype(i64);
-  eval_summaries(a, {least, greatest});
+  evaluator::eval_summaries(a, {least, greatest});
   const Extremes found{least.item<dim_t>(), greatest.item<dim_t>()};
   if (a.dtype() == u64 && found.greatest < 0) refuse(static_cast<std::uint64_t>(found.greatest));
   if (found.greatest > last) refuse(found.greatest);

@@ -16,6 +16,7 @@
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/totals.hpp"
 
 namespace ingot {
@@ -212,11 +213,11 @@ Binned bin_equally(const Array& a, const HistogramOptions& options) {
                               everywhere(estimate.last_bin)};
   const bool is_monotonic = std::isnormal(estimate.scale);
   if (is_monotonic && always_holds(estimate, edges, whole_numbers, 0)) {
-    return {graph::elementwise(computed_bin, i64, operands), inside};
+    return {nodes::elementwise(computed_bin, i64, operands), inside};
   }
   operands.push_back(array(edges).to(a.device()));
   if (is_monotonic && always_holds(estimate, edges, whole_numbers, 1)) {
-    return {graph::elementwise(corrected_bin, i64, operands), inside};
+    return {nodes::elementwise(corrected_bin, i64, operands), inside};
   }
   return {searched_bins(x, operands.back()), inside};
 }

@@ -34,8 +34,8 @@ void refuse_negative_exponent(const Operand& exponent) {
 
 }  // namespace
 
-#define INGOT_MATH(name, primitives) \
-  INGOT_UNARY(name, floating, {}, math::name(x[0]), .cost = (primitives))
+#define INGOT_MATH(name, instructions) \
+  INGOT_UNARY(name, floating, {}, math::name(x[0]), .cost = (instructions))
 
 INGOT_MATH(exp, 15)
 INGOT_MATH(exp2, 13)

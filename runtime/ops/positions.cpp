@@ -1,4 +1,5 @@
 #include "runtime/ops/positions.hpp"
+#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 
@@ -15,7 +16,7 @@ Array mapped_positions(const Strided& map, Device device) {
   for (dim_t axis = 0; axis < map.shape.size(); ++axis) {
     last += std::max<dim_t>(map.shape[axis] - 1, 0) * std::max<dim_t>(map.strides[axis], 0);
   }
-  return graph::view(graph::positions({last + 1}, device), map);
+  return nodes::view(graph::positions({last + 1}, device), map);
 }
 
 Array coordinates(const Shape& shape, dim_t axis, Device device) {
@@ -30,7 +31,7 @@ Array spread(const Array& a, const Shape& shape, dim_t first_axis) {
     const bool varies = source >= 0 && source < a.ndim() && own.shape[source] != 1;
     view.add_axis(shape[axis], varies ? own.strides[source] : 0);
   }
-  return graph::view(a, view);
+  return nodes::view(a, view);
 }
 
 Strided span_of(const Shape& shape, dim_t axis, dim_t start, dim_t count) {
@@ -57,9 +58,9 @@ Array take_unchecked(std::string_view operation, const Array& a, const Array& in
   if (graph::checked_volume(operation, others.shape) == 0) {
     return graph::constant(0, others.shape, a.dtype(), a.device());
   }
-  if (a.ndim() == 1) return graph::gather(a, indices);
+  if (a.ndim() == 1) return nodes::gather(a, indices);
   const Array along = spread(indices, others.shape, axis) * source.strides[axis];
-  return graph::gather(a, along + mapped_positions(others, a.device()));
+  return nodes::gather(a, along + mapped_positions(others, a.device()));
 }
 
 }  // namespace ingot::ops

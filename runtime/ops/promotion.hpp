@@ -11,13 +11,19 @@ namespace ingot::ops {
 /// would not do: f32 holds both i8 and u16, but not the i32 that those two give.
 class Promotion {
  public:
-  void add(DType dtype) { types_ |= 1U << static_cast<unsigned>(dtype); }
-  bool empty() const { return types_ == 0; }
-  /// As NumPy's `result_type`.
+  void add(DType dtype);
+  bool empty() const { return empty_; }
+  /// The first type, by kind and size, that holds all those added, or else f64. This is NumPy's
+  /// `result_type`.
   DType result() const;
 
  private:
-  std::uint32_t types_ = 0;
+  std::uint32_t holders_ = ~std::uint32_t{0};  // the set of types that hold all so far
+  bool empty_ = true;
 };
+
+/// The type of two C++ numbers together. Unlike arrays they never give a third type: floating wins
+/// over integer, then the larger size, then u64 over i64, which a Scalar has only if it needs it.
+DType common_scalar_type(DType a, DType b);
 
 }  // namespace ingot::ops

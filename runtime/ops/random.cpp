@@ -11,6 +11,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot {
 namespace {
@@ -51,7 +52,7 @@ Array draw(const Operation& operation, Generator& generator, const Shape& shape,
   pass(generator.seed());
   pass(generator.offset());
   for (const std::uint64_t word : parameters) pass(word);
-  Array result = graph::elementwise(operation, dtype, operands);
+  Array result = nodes::elementwise(operation, dtype, operands);
   generator.skip(static_cast<std::uint64_t>(size));
   return result;
 }

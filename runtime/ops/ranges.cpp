@@ -210,7 +210,7 @@ Array arange(Scalar start, Scalar stop, std::optional<DType> dtype) {
 Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype) {
   const DefaultFloatMode mode;
   if (as_double(step) == 0) reject("arange", "expected a step other than 0");
-  if (!is_floating(std::max({start.dtype(), stop.dtype(), step.dtype()}))) {
+  if (!is_floating(start.dtype()) && !is_floating(stop.dtype()) && !is_floating(step.dtype())) {
     return integer_range(wide(start), wide(stop), wide(step), dtype);
   }
   if (dtype && is_integer(*dtype) &&

@@ -5,10 +5,11 @@
 
 #include "ingot/scan.hpp"
 #include "ingot/views.hpp"
-#include "jit/math/accumulators/accumulators.hpp"
+#include "jit/kernel/accumulators/accumulators.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot {
 namespace {
@@ -54,8 +55,9 @@ Types types_for(const Row& row, DType given, std::optional<DType> asked) {
     case Typing::truth: return {boolean, asked.value_or(boolean)};
     case Typing::position: return {given, i64};
     case Typing::count: return {boolean, asked.value_or(i64)};
-    default: return {input, input};
+    case Typing::same: break;
   }
+  return {input, input};
 }
 
 Array reduce_operands(const Row& row, std::span<const Array> operands, DType result,
@@ -79,7 +81,7 @@ Array reduce_operands(const Row& row, std::span<const Array> operands, DType res
   }
   const std::uint64_t correction =
       options.correction == 0 ? 0 : convert_word(options.correction, result == f64 ? f64 : f32);
-  return graph::reduce(row.reduction, result, shape, axes, operands, correction);
+  return nodes::reduce(row.reduction, result, shape, axes, operands, correction);
 }
 
 Array reduce(const Row& row, const Array& a, const ReduceOptions& options) {
@@ -91,8 +93,8 @@ Array reduce(const Row& row, const Array& a, const ReduceOptions& options) {
 
 Array scan(const Row& row, const Array& a, const ScanOptions& options) {
   const auto [input, result] = types_for(row, a.dtype(), options.dtype);
-  if (!options.axis) return graph::scan(row.reduction, result, 0, flatten(a.astype(input)));
-  return graph::scan(row.reduction, result,
+  if (!options.axis) return nodes::scan(row.reduction, result, 0, flatten(a.astype(input)));
+  return nodes::scan(row.reduction, result,
                      ops::checked_axis(row.reduction.name, *options.axis, a.ndim()),
                      a.astype(input));
 }

@@ -10,6 +10,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
 
 namespace ingot {
@@ -49,7 +50,7 @@ Array tile_axes(const Array& a, const Shape& counts, dim_t first, dim_t last) {
     shape[axis] *= counts[axis];
   }
   copies.add_axis(source.strides[last - 1], 1);
-  return reshape(graph::view(a, copies), shape);
+  return reshape(nodes::view(a, copies), shape);
 }
 
 }  // namespace
@@ -75,7 +76,7 @@ Array repeat(const Array& a, dim_t count, std::optional<dim_t> axis) {
   const Shape shape = stretched("repeat", a.shape(), along, count);
   if (graph::volume(shape) == 0) return graph::constant(0, shape, a.dtype(), a.device());
   const dim_t inner = Strided::whole(a.shape()).strides[along];
-  return reshape(graph::view(a, {{a.size() / inner, count, inner}, {inner, 0, 1}}), shape);
+  return reshape(nodes::view(a, {{a.size() / inner, count, inner}, {inner, 0, 1}}), shape);
 }
 
 Array repeat(const Array& a, const Integers& counts, std::optional<dim_t> axis) {

@@ -6,12 +6,13 @@
 #include "ingot/math.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/views.hpp"
-#include "jit/math/accumulators/accumulators.hpp"
+#include "jit/kernel/accumulators/accumulators.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/float_mode.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/promotion.hpp"
 
 namespace ingot {
@@ -35,7 +36,7 @@ struct Rows {
     for (dim_t i = 0; i < shape.size(); ++i) {
       if (graph::has_axis(axes, i)) shape[i] = 1;
     }
-    return graph::reduce(reduction, a.dtype(), shape, axes, {&a, 1});
+    return nodes::reduce(reduction, a.dtype(), shape, axes, {&a, 1});
   }
 
   DType dtype;  // of the result

@@ -5,10 +5,11 @@
 #include "ingot/select.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
-#include "runtime/ops/storing.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot {
 namespace {
@@ -69,8 +70,8 @@ constexpr graph::Operation comparison{
 // The same steps as gathers, which compute only the entries that they visit.
 Array search_lazily(const graph::Operation& compare, const Array& sorted, const Array& values) {
   const auto passes_entry = [&](const Array& at) {
-    const Array entry = graph::gather(sorted, at).astype(values.dtype());
-    return graph::elementwise(compare, boolean, {values, entry});
+    const Array entry = nodes::gather(sorted, at).astype(values.dtype());
+    return nodes::elementwise(compare, boolean, {values, entry});
   };
   Array base = graph::constant(0, values.shape(), i64, values.device());
   for (dim_t length = sorted.size(); length > 1; length -= length / 2) {
@@ -86,12 +87,12 @@ Array search_side(const Array& sorted, const Array& values) {
     return graph::constant(n, values.shape(), i64, sorted.device());
   };
   if (sorted.size() == 0) return number(0);
-  if (ops::too_large_to_store(sorted.shape(), sorted.dtype(), sorted.device())) {
+  if (evaluator::too_large_to_store(sorted.shape(), sorted.dtype(), sorted.device())) {
     return search_lazily(comparison<side>, sorted, values);
   }
   const dim_t last = sorted.size() - 1;
   const auto halvings = static_cast<dim_t>(std::bit_width(as_size(last)));
-  return graph::elementwise(search<side>, i64, {values, number(last), number(halvings), sorted});
+  return nodes::elementwise(search<side>, i64, {values, number(last), number(halvings), sorted});
 }
 
 // The values in the type that they are compared in. A number need not fit the table's type, and

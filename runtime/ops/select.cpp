@@ -8,13 +8,14 @@
 #include "ingot/reduce.hpp"
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
-#include "runtime/graph/provenance.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
-#include "runtime/ops/storing.hpp"
+#include "runtime/ops/provenance.hpp"
 
 namespace ingot {
 namespace {
@@ -57,16 +58,16 @@ Array cycled(const Array& values, const Shape& shape) {
   const dim_t count = graph::volume(shape);
   if (values.size() == 0) reject("put", "expected values for {} indices, got none", count);
   const Array enough = tile(flatten(values), ceil_div(count, values.size()));
-  return graph::view(enough, Strided::whole(shape));
+  return nodes::view(enough, Strided::whole(shape));
 }
 
 Array compact(const Array& mask, const Array& values) {
   const Array keep = mask.astype(boolean);
   const Array count = count_nonzero(keep);
-  ops::eval_summaries(keep, {count});
+  evaluator::eval_summaries(keep, {count});
   const auto length = count.item<dim_t>();
   if (length == 0) return graph::constant(0, {0}, values.dtype(), values.device());
-  return graph::selected(graph::compact(keep, values, length), keep.shape(), keep.size());
+  return ops::selected(nodes::compact(keep, values, length), keep.shape(), keep.size());
 }
 
 }  // namespace
@@ -80,7 +81,7 @@ Array take(const Array& a, const Integers& indices, std::optional<dim_t> axis) {
 
 Array take_along_axis(const Array& a, const Integers& indices, dim_t axis) {
   const Array at = positions_along("take_along_axis", a, indices.beside(a), axis);
-  return at.size() == 0 ? at.astype(a.dtype()) : graph::gather(a, at);
+  return at.size() == 0 ? at.astype(a.dtype()) : nodes::gather(a, at);
 }
 
 void put(Array& a, const Integers& indices, const Operand& values) {
@@ -89,13 +90,13 @@ void put(Array& a, const Integers& indices, const Operand& values) {
   const Array written = ops::scalar_of(values)
                             ? ops::conform("put", values, a.dtype(), at.shape(), a.device())
                             : cycled(ops::array_of(values).astype(a.dtype()), at.shape());
-  a = graph::written_back(graph::scatter(a, at, written));
+  a = ops::written_back(nodes::scatter(a, at, written));
 }
 
 void put_along_axis(Array& a, const Integers& indices, const Operand& values, dim_t axis) {
   const Array at = positions_along("put_along_axis", a, indices.beside(a), axis);
   const Array written = ops::conform("put_along_axis", values, a.dtype(), at.shape(), a.device());
-  if (at.size() != 0) a = graph::written_back(graph::scatter(a, at, written));
+  if (at.size() != 0) a = ops::written_back(nodes::scatter(a, at, written));
 }
 
 Array flatnonzero(const Array& a) { return compact(a, graph::positions(a.shape(), a.device())); }

@@ -5,6 +5,7 @@
 #include "jit/support/integers.hpp"
 #include "runtime/graph/node.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot {
 namespace {
@@ -112,11 +113,11 @@ Slice Array::slice(std::span<const Index> indices) & {
 }
 
 Array Array::slice(std::span<const Index> indices) const& {
-  return graph::view(*this, resolve(indices, graph::node_of(*this).shape));
+  return nodes::view(*this, resolve(indices, graph::node_of(*this).shape));
 }
 
 Slice::Slice(Array& parent, const graph::Strided& region)
-    : Array(graph::view(parent, region)),
+    : Array(nodes::view(parent, region)),
       parent_(parent),
       extents_(region.shape),
       strides_(region.strides),

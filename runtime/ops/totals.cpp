@@ -1,5 +1,6 @@
 #include "runtime/ops/totals.hpp"
-#include "runtime/ops/storing.hpp"
+#include "runtime/evaluator/storing.hpp"
+#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -25,7 +26,7 @@ using ir::Value;
 // With more limbs than this in all, a pass to find the values' range pays for itself.
 constexpr dim_t max_unmeasured_limbs = dim_t{1} << 21;
 
-// Takes a value and the window's lowest place.
+// Takes a value and the range's lowest place.
 constexpr Operation first_limb{
     .name = "limb",
     .emit = [](const Emission& e) { return math::first_limb(e[0], e[1]); },
@@ -36,7 +37,7 @@ constexpr Operation digit{
     .name = "digit", .emit = [](const Emission& e) { return math::digit(e[0], index); }, .cost = 8};
 constexpr std::array digits{&digit<0>, &digit<1>, &digit<2>, &digit<3>};
 
-// Takes a slot, the window's lowest place and its size.
+// Takes a slot, the range's lowest place and its size.
 Value emit_rounding(const Emission& e) {
   const Value start = e[0] * e[2];
   const auto limb = [&](Value number) {
@@ -48,39 +49,39 @@ Value emit_rounding(const Emission& e) {
 constexpr Operation rounding{
     .name = "round_exact_sum", .emit = emit_rounding, .cost = 500, .has_table = true};
 
-// The pairs (limb, amount) that add the values to accumulators with a narrower window.
-std::vector<Array> limb_amounts(const Array& slots, const Array& values, math::Window window) {
-  const Array lowest = graph::constant(window.lowest, values.shape(), i64, values.device());
-  const Array first = slots * window.limbs + graph::elementwise(first_limb, i64, {values, lowest});
+// The pairs (limb, amount) that add the values to accumulators with a narrower range.
+std::vector<Array> limb_amounts(const Array& slots, const Array& values, math::DigitRange range) {
+  const Array lowest = graph::constant(range.lowest, values.shape(), i64, values.device());
+  const Array first = slots * range.limbs + nodes::elementwise(first_limb, i64, {values, lowest});
   std::vector<Array> pairs;
   for (int i = 0; i < math::digit_count(values.dtype()); ++i) {
     pairs.push_back(i == 0 ? first : first + i);
-    pairs.push_back(graph::elementwise(*digits[as_size(i)], i64, {values}));
+    pairs.push_back(nodes::elementwise(*digits[as_size(i)], i64, {values}));
   }
   return pairs;
 }
 
 Array exact_totals(std::string_view operation, const Shape& shape, DType dtype,
-                   std::span<const Array> pairs, math::Window window) {
+                   std::span<const Array> pairs, math::DigitRange range) {
   const Device device = pairs[0].device();
-  const dim_t length = graph::checked_volume(operation, {graph::volume(shape), window.limbs});
-  return graph::elementwise(
+  const dim_t length = graph::checked_volume(operation, {graph::volume(shape), range.limbs});
+  return nodes::elementwise(
       rounding, dtype,
-      {graph::positions(shape, device), graph::constant(window.lowest, shape, i64, device),
-       graph::constant(window.limbs, shape, i64, device), graph::bins(length, pairs)});
+      {graph::positions(shape, device), graph::constant(range.lowest, shape, i64, device),
+       graph::constant(range.limbs, shape, i64, device), nodes::bins(length, pairs)});
 }
 
-math::Window measured_window(const Array& values) {
+math::DigitRange measured_range(const Array& values) {
   const bool is_double = values.dtype() == f64;
   const Array magnitude = abs(values).astype(is_double ? f64 : f32);
   const Array counts = isfinite(magnitude) & (magnitude > 0);
   const Array smallest = min(where(counts, magnitude, math::infinity));
   const Array largest = max(where(counts, magnitude, 0));
-  eval_summaries(values, {smallest, largest});
+  evaluator::eval_summaries(values, {smallest, largest});
   const DefaultFloatMode mode;
   const auto read = [&](const Array& x) { return is_double ? x.item<double>() : x.item<float>(); };
-  if (read(largest) == 0) return math::window_for(values.dtype(), 1, 1);
-  return math::window_for(values.dtype(), read(smallest), read(largest));
+  if (read(largest) == 0) return math::digit_range(values.dtype(), 1, 1);
+  return math::digit_range(values.dtype(), read(smallest), read(largest));
 }
 
 }  // namespace
@@ -99,16 +100,16 @@ Array totals(std::string_view operation, const Shape& shape, const Array& slots,
   if (values.size() == 0 || length == 0) return graph::constant(0, shape, dtype, values.device());
   if (!is_floating(dtype)) {
     const std::array pair{slots, values.astype(i64)};
-    return reshape(graph::bins(length, pair), shape).astype(dtype);
+    return reshape(nodes::bins(length, pair), shape).astype(dtype);
   }
   check_terms(operation, values);
-  const math::Window full = math::window_for(dtype);
+  const math::DigitRange full = math::digit_range(dtype);
   if (length <= max_unmeasured_limbs / full.limbs) {
     return exact_totals(operation, shape, dtype, std::array{slots, values}, full);
   }
   // Evaluated at once, since borrowed values could leave the measured range later.
-  const math::Window window = measured_window(values);
-  return eval(exact_totals(operation, shape, dtype, limb_amounts(slots, values, window), window));
+  const math::DigitRange range = measured_range(values);
+  return eval(exact_totals(operation, shape, dtype, limb_amounts(slots, values, range), range));
 }
 
 }  // namespace ingot::ops

@@ -4,6 +4,7 @@
 
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot {
 namespace {
@@ -42,7 +43,7 @@ Array reshape(const Array& a, const Shape& shape) {
     reject("reshape", "cannot arrange the {} elements of shape {} as {}", a.size(), a.shape(),
            shape);
   }
-  return graph::view(a, Strided::whole(resolved));
+  return nodes::view(a, Strided::whole(resolved));
 }
 
 Array flatten(const Array& a) { return reshape(a, {a.size()}); }
@@ -63,7 +64,7 @@ Array permute_dims(const Array& a, const Shape& axes) {
     const dim_t axis = ops::checked_axis("permute_dims", given, a.ndim());
     view.add_axis(whole.shape[axis], whole.strides[axis]);
   }
-  return graph::view(a, view);
+  return nodes::view(a, view);
 }
 
 Array moveaxis(const Array& a, const Axes& source, const Axes& destination) {
@@ -108,7 +109,7 @@ Array squeeze(const Array& a, const Axes& axis) {
       reject("squeeze", "expected extent 1 on axis {}, got shape {}", place, a.shape());
     removed &= ~(1U << place);
   }
-  return graph::view(a, without(Strided::whole(a.shape()), removed));
+  return nodes::view(a, without(Strided::whole(a.shape()), removed));
 }
 
 Array flip(const Array& a, const Axes& axis) {
@@ -119,7 +120,7 @@ Array flip(const Array& a, const Axes& axis) {
     view.offset += (view.shape[place] - 1) * view.strides[place];
     view.strides[place] = -view.strides[place];
   }
-  return graph::view(a, view);
+  return nodes::view(a, view);
 }
 
 Array diagonal(const Array& a, dim_t offset, dim_t axis1, dim_t axis2) {
@@ -133,7 +134,7 @@ Array diagonal(const Array& a, dim_t offset, dim_t axis1, dim_t axis2) {
   view.offset = row * whole.strides[down] + column * whole.strides[across];
   view.add_axis(std::min(whole.shape[down] - row, whole.shape[across] - column),
                 whole.strides[down] + whole.strides[across]);
-  return graph::view(a, view);
+  return nodes::view(a, view);
 }
 
 }  // namespace ingot

@@ -5,79 +5,98 @@
 #include <ranges>
 
 #include "ingot/settings.hpp"
-#include "jit/support/float_mode.hpp"
-#include "runtime/device/backends.hpp"
-#include "runtime/plan/evaluate.hpp"
-#include "runtime/plan/fit.hpp"
-#include "runtime/plan/windows.hpp"
+#include "runtime/plan/on_demand.hpp"
 
-namespace ingot {
-namespace plan {
+namespace ingot::plan {
 namespace {
+
+std::string_view text_of(Residence residence) {
+  switch (residence) {
+    case Residence::row_tile: return "; only a few rows at a time, in cache";
+    case Residence::on_demand: return "; a tile at a time, on demand";
+    case Residence::distributed: return "; divided among the ranks";
+    case Residence::committed:
+    case Residence::temporary: break;
+  }
+  return {};
+}
+
+std::string_view text_of(Allocation allocation) {
+  switch (allocation) {
+    case Allocation::base_overlaps:
+      return "; a new buffer, as the old one is read at other positions";
+    case Allocation::base_needed: return "; a new buffer, as the old one is still needed";
+    case Allocation::in_place: return "; written in place";
+    case Allocation::alternating:
+      return "; alternates between two buffers, which differ only there";
+    case Allocation::fresh: break;
+  }
+  return {};
+}
 
 class Describer {
  public:
-  Describer(const Schedule& schedule, const std::vector<Entry>& entries)
-      : schedule_(schedule), entries_(entries), producer_(entries.size() + 1) {}
+  Describer(const Executable& executable, const Function& function)
+      : executable_(executable), function_(function), producer_(function.size() + 1) {}
 
   Plan run() {
-    for (const Stage& stage : schedule_.stages) {
+    for (const Stage& stage : executable_.stages) {
       cached_.clear();
       if (stage.steps[0].streams) add_demanded(stage.steps[0]);
       for (const Step& step : stage.steps) add_kernel(step, &step != stage.steps.data());
     }
-    plan_.peak_bytes = peak_bytes(schedule_);
+    plan_.peak_bytes = peak_bytes(executable_);
     return std::move(plan_);
   }
 
  private:
   // The steps that `reader` has run on demand, each after those that it needs.
   void add_demanded(const Step& reader) {
-    const Needs needs = needs_of(reader, schedule_);
+    const Needs needs = needs_of(reader, executable_);
     for (const Step* step : needs.steps | std::views::reverse) add_kernel(*step, false);
   }
 
   // The bytes of one operand's distinct elements.
-  static dim_t footprint(const Pass& pass, std::size_t operand, DType dtype) {
-    const Affine walk = walk_of(pass, operand);
-    const Extents extents = extents_of(pass);
+  static dim_t distinct_bytes(const Dispatch& dispatch, std::size_t operand, DType dtype) {
     dim_t elements = 1;
-    for (std::size_t i = 0; i < extents.size(); ++i)
-      elements *= walk.strides[i] != 0 ? extents[i] : 1;
+    for (const auto* axes : {&dispatch.geometry.kept, &dispatch.geometry.inner}) {
+      for (const jit::Axis& axis : *axes) elements *= axis.strides[operand] != 0 ? axis.extent : 1;
+    }
     return elements * size_of(dtype);
   }
 
   // Shifted reads of one buffer, as in a stencil, meet in the cache and count once.
   void count_traffic(const Step& step, Plan::Kernel& kernel) {
     std::map<std::size_t, dim_t> read;
-    for (const Pass& pass : step.passes) {
-      const dim_t elements = elements_of(pass);
-      for (const std::size_t table : pass.tables)
-        read[table] += elements * size_of(entries_[table].dtype);
-      for (std::size_t i = 0; i < pass.kernel->first_store(); ++i) {
-        const auto buffer = pass.operands[i].buffer;
-        if (buffer && buffer != schedule_.spare)
-          read[*buffer] += footprint(pass, i, entries_[*buffer].dtype);
+    for (const Dispatch& dispatch : step.dispatches) {
+      const dim_t elements = elements_of(dispatch);
+      for (const std::size_t table : dispatch.tables)
+        read[table] += elements * size_of(function_[table].dtype);
+      for (std::size_t i = 0; i < dispatch.kernel->first_store(); ++i) {
+        const auto buffer = dispatch.operands[i].buffer;
+        if (buffer && buffer != executable_.temporary)
+          read[*buffer] += distinct_bytes(dispatch, i, function_[*buffer].dtype);
       }
     }
     for (const auto& [buffer, bytes] : read) {
       if (producer_[buffer]) kernel.after.push_back(*producer_[buffer]);
       if (std::ranges::count(cached_, buffer) == 0)
-        kernel.bytes_read += std::min(bytes, entries_[buffer].bytes());
+        kernel.bytes_read += std::min(bytes, function_[buffer].bytes());
       cached_.push_back(buffer);
     }
   }
 
   void add_output(const Step& step, const Output& output, Plan::Kernel& kernel) {
-    const bool spare = output.buffer == schedule_.spare;
-    const Entry& entry = entries_[spare ? step.outputs[0].buffer : output.buffer];
-    const dim_t fresh = output.reuses ? 0 : output.bytes * (output.tiled ? threads() : 1);
+    const bool is_tile = output.residence == Residence::row_tile;
+    const bool is_temporary = output.buffer == executable_.temporary;
+    const Value& value = function_[is_temporary ? step.outputs[0].buffer : output.buffer];
+    const dim_t fresh = output.reuses ? 0 : output.bytes * (is_tile ? threads() : 1);
     kernel.outputs.push_back(
-        {spare ? entry.view.shape : entry.shape, entry.dtype, fresh, output.reason});
-    if (spare) kernel.bytes_read += output.bytes;
-    const bool in_part = output.reuses && step.kind != Kind::elementwise;
-    if (!output.tiled)
-      kernel.bytes_written += in_part ? step.elements * size_of(entry.dtype) : output.bytes;
+        {is_temporary ? value.view.shape : value.shape, value.dtype, fresh, reason_for(output)});
+    if (is_temporary) kernel.bytes_read += output.bytes;
+    const bool in_part = output.reuses && step.primitive->has_base();
+    if (!is_tile)
+      kernel.bytes_written += in_part ? step.elements * size_of(value.dtype) : output.bytes;
     if (output.reuses && producer_[*output.reuses])
       kernel.after.push_back(*producer_[*output.reuses]);
     producer_[output.buffer] = std::ssize(plan_.kernels);
@@ -94,8 +113,8 @@ class Describer {
     plan_.kernels.push_back(std::move(kernel));
   }
 
-  const Schedule& schedule_;
-  const std::vector<Entry>& entries_;
+  const Executable& executable_;
+  const Function& function_;
   Plan plan_;
   std::vector<std::optional<dim_t>> producer_;
   std::vector<std::size_t> cached_;  // what the present stage has touched
@@ -103,30 +122,17 @@ class Describer {
 
 }  // namespace
 
-Plan describe(const Schedule& schedule, const std::vector<Entry>& entries) {
-  return Describer(schedule, entries).run();
+Plan describe(const Executable& executable, const Function& function) {
+  return Describer(executable, function).run();
 }
 
-}  // namespace plan
-
-Plan explain(std::span<const Array> arrays) {
-  const DefaultFloatMode mode;
-  Plan all;
-  for (const auto& roots : plan::roots_by_device(arrays)) {
-    const Device device = roots[0]->device;
-    const auto conditions = plan::conditions_for(device, plan::Purpose::exist);
-    const graph::Snapshot snapshot(roots, plan::salt_of(conditions, backend_of(device)));
-    Plan part = describe(*plan::fit_to_memory(snapshot, conditions, backend_of(device), 0).schedule,
-                         snapshot.entries());
-    const dim_t earlier = std::ssize(all.kernels);
-    for (Plan::Kernel& kernel : part.kernels) {
-      for (dim_t& other : kernel.after) other += earlier;
-      all.kernels.push_back(std::move(kernel));
-    }
-    all.peak_bytes += part.peak_bytes;
-    all.bytes_moved += part.bytes_moved;
-  }
-  return all;
+std::string reason_for(const Output& output) {
+  const std::string_view residence = text_of(output.residence),
+                         allocation = text_of(output.allocation);
+  std::string text;
+  text.reserve(output.reason.size() + residence.size() + allocation.size());
+  text.append(output.reason).append(residence).append(allocation);
+  return text;
 }
 
-}  // namespace ingot
+}  // namespace ingot::plan

@@ -1,11 +1,14 @@
-// A schedule in the user's terms.
+// An executable in the user's terms.
 #pragma once
 
 #include "ingot/inspect.hpp"
-#include "runtime/plan/schedule.hpp"
+#include "runtime/plan/executable.hpp"
 
 namespace ingot::plan {
 
-Plan describe(const Schedule& schedule, const std::vector<Entry>& entries);
+Plan describe(const Executable& executable, const Function& function);
+
+/// Why an output has a buffer, and what kind.
+std::string reason_for(const Output& output);
 
 }  // namespace ingot::plan

@@ -5,11 +5,13 @@
 #include <map>
 
 #include "jit/support/integers.hpp"
+#include "runtime/plan/outline.hpp"
+#include "runtime/primitives/map.hpp"
 
 namespace ingot::plan {
 namespace {
 
-// Costs are in primitives per element. Up to these, computing again beats a trip through memory.
+// Costs are in instructions per element. Up to these, computing again beats a trip through memory.
 constexpr dim_t cheap_to_repeat = 3;
 constexpr dim_t cheap_to_reevaluate = 8;
 // Copying less than this costs no more than a launch.
@@ -18,313 +20,375 @@ constexpr dim_t negligible_copy_bytes = dim_t{1} << 15;
 constexpr dim_t most_inputs = 40;
 constexpr dim_t most_cost = 1500;
 constexpr std::size_t most_siblings = 32;
+constexpr std::size_t most_candidates = 8;
+// Sharing a pass saves reading memory, which gains nothing once siblings have added this much work.
+constexpr dim_t most_added_cost = 200;
+// Many lines of up to a block's lanes are reduced in registers, if all inputs' elements fit there.
+constexpr dim_t most_register_elements = 48;
+constexpr dim_t least_register_lines = 1024;
 // A value read in more ways than this would make stencil loops grow exponentially.
 constexpr std::size_t most_uses = 8;
 
-// Larger intermediates of files, or on the way to one, do not take memory just because there is
-// some.
-constexpr dim_t most_streamed_elements = dim_t{1} << 22;
-// Smaller ones are stored however short memory is.
-constexpr dim_t least_unwieldy_elements = 256;
-
-// One way in which a kernel reads an entry: through some chain of views, numbered from 1, or at the
+// One way in which a kernel reads a value: through some chain of views, numbered from 1, or at the
 // kernel's own position.
 struct Use {
   std::size_t group;
-  std::size_t path;
+  std::size_t route;
 
   bool operator==(const Use&) const = default;
 };
 
-constexpr std::size_t in_step = 0;
+constexpr std::size_t own_position = 0;
 
 struct Facts {
   int level = 0;
-  // Of one element, down to stored entries, counting shared operands each time.
+  // Of one element, down to stored values, counting shared operands each time.
   dim_t cost = 0;
-  // The part of that which an earlier evaluation has paid, and no named entry below could save.
+  // The part of that which an earlier evaluation has paid, and no named value below could save.
   dim_t repeated_cost = 0;
-  // The size of the largest stored entry that it reads.
-  dim_t largest_source = 0;
+  // The largest stored value that it reads.
+  std::optional<std::size_t> largest_input;
   // Its share of the kernel it would be fused into, counting shared operands once.
   dim_t own_cost = 0;
   dim_t own_inputs = 0;
   bool counted = false;
   // Whether it is too much for one kernel together with what reads it.
   bool stands_alone = false;
-  bool reads_source = false;
+  bool reads_external = false;
   std::vector<Use> uses;
   bool has_more_uses = false;
   std::vector<std::size_t> consumers;
-  // The last entry that assigns to it.
+  // The last value that assigns to it.
   std::optional<std::size_t> overwriter;
 };
 
+bool has_base(const Value& value) {
+  return value.kind() == Kind::primitive && value.recipe.primitive->has_base();
+}
+
+// Whether the operand is needed as a buffer, and not element by element.
+bool is_whole_operand(const Value& value, std::size_t i) {
+  if (has_base(value)) return i == 0;
+  return value.kind() == Kind::elementwise && value.operation().has_table &&
+         i + 1 == value.operands.size();
+}
+
+// The positions along a prefix result's axis that its views read, if that is at most half of them.
+std::optional<Range> part_read(const Function& function, std::size_t id,
+                               std::span<const std::size_t> views) {
+  const Shape& shape = function[id].shape;
+  const int axis = std::countr_zero(function[id].recipe.axes);
+  Range part{shape[axis], 0};
+  for (const std::size_t view : views) {
+    const Extents extents = regions::extents_of(function[view].shape);
+    const auto along = coordinates(regions::affine_of(function[view].view), extents, shape);
+    if (!along) return std::nullopt;
+    const Range read = range_of((*along)[as_size(axis)], extents);
+    part = {std::min(part.low, read.low), std::max(part.high, read.high)};
+  }
+  return part.count() <= shape[axis] / 2 ? std::optional(part) : std::nullopt;
+}
+
+// How often kernels over these domains would compute a value, against what storing it takes.
+struct Repetition {
+  bool is_read_whole;
+  // What is generated, or blown up by broadcasting, was written not to take memory.
+  bool is_modest;
+  bool is_excessive;
+
+  bool operator==(const Repetition&) const = default;
+};
+
+Repetition repetition_of(const Function& function, std::size_t id,
+                         std::span<const std::size_t> domains,
+                         std::optional<std::size_t> largest_input) {
+  const Value& value = function[id];
+  double times = 0;
+  for (const std::size_t domain : domains)
+    times += static_cast<double>(function[domain].size) / static_cast<double>(value.size);
+  const bool is_modest = value.bytes() <= small_bytes ||
+                         (largest_input && value.size <= 2 * function[*largest_input].size);
+  // A kernel computes a lone element once, outside its loops.
+  return {times >= 1, is_modest, value.size > 1 && times >= (is_modest ? 1.5 : double{most_uses})};
+}
+
+// It reads extents and offsets only through `ask`, so that its guards are complete.
 class Fuser {
  public:
-  Fuser(const std::vector<Entry>& entries, const Conditions& conditions)
-      : entries_(entries), conditions_(conditions), facts_(entries.size()) {
-    fusion_.placements.resize(entries.size());
+  Fuser(const Function& function, const Options& options)
+      : function_(function),
+        options_(options),
+        outlines_(ask([options](const Function& f) { return outlines_of(f, options); })),
+        facts_(function.size()) {
+    fusion_.placements.resize(function.size());
   }
 
   Fusion run() {
-    for (std::size_t id = 0; id < entries_.size(); ++id) survey(id);
-    for (std::size_t id = 0; id < entries_.size(); ++id) {
-      if (entries_[id].kind() == Kind::scan) placement(id).window = scan_window(id);
+    for (std::size_t id = 0; id < function_.size(); ++id) survey(id);
+    for (std::size_t id = 0; id < function_.size(); ++id) placement(id).part = part_to_store(id);
+    for (std::size_t id = 0; id < function_.size(); ++id) {
+      if (function_[id].usage.is_result) want(id);
     }
-    for (std::size_t id = 0; id < entries_.size(); ++id) {
-      if (entries_[id].standing.root) want(id);
-    }
-    for (std::size_t id = entries_.size(); id-- > 0;) place(id);
+    for (std::size_t id = function_.size(); id-- > 0;) place(id);
     return std::move(fusion_);
   }
 
  private:
+  template <class Question>
+  std::invoke_result_t<Question, const Function&> ask(Question question) {
+    return fusion_.guards.ask(function_, std::move(question));
+  }
+
   Placement& placement(std::size_t id) { return fusion_.placements[id]; }
-  bool fits(std::size_t id) const { return !is_burden(entries_[id].bytes(), conditions_.capacity); }
 
-  // By elements, so that all that one kernel stores is treated alike.
-  bool is_unwieldy(std::size_t id, dim_t elements) const {
-    if (conditions_.frugal && elements > least_unwieldy_elements &&
-        is_burden(elements * size_of(f64), conditions_.capacity)) {
-      return true;
-    }
-    const Purpose purpose = conditions_.purpose;
-    const bool flows = purpose == Purpose::save && entries_[id].kind() != Kind::update;
-    return elements > most_streamed_elements &&
-           (flows || (facts_[id].reads_source && purpose != Purpose::cut));
+  bool is_oversized(std::size_t id, SizeClass size) const {
+    const Primitive* const primitive = function_[id].recipe.primitive;
+    const bool is_assignment = primitive != nullptr && primitive->aliasing == Aliasing::region;
+    const bool streams = (options_.goal == Goal::save && !is_assignment) ||
+                         (facts_[id].reads_external && options_.goal != Goal::cut);
+    return size.strains_memory || (size.is_long && streams);
   }
 
-  static bool is_whole_operand(const Entry& entry, std::size_t i) {
-    if (entry.kind() == Kind::update || entry.kind() == Kind::scatter) return i == 0;
-    return entry.kind() == Kind::elementwise && entry.operation().has_table &&
-           i + 1 == entry.operands.size();
+  std::optional<std::size_t> larger(std::optional<std::size_t> a, std::optional<std::size_t> b) {
+    if (!a || !b) return a ? a : b;
+    if (outlines_[*a].shape == outlines_[*b].shape) return a;
+    return ask([i = *a, j = *b](const Function& f) { return f[i].size < f[j].size; }) ? b : a;
   }
 
-  // From the leaves up: what each entry costs, and what must be stored whoever reads it.
+  // From the leaves up: what each value costs, and what must be stored whoever reads it.
   void survey(std::size_t id) {
-    const Entry& entry = entries_[id];
+    const Value& value = function_[id];
     Facts& facts = facts_[id];
-    if (entry.kind() == Kind::elementwise) facts.cost = facts.own_cost = entry.operation().cost;
-    if (entry.kind() == Kind::gather) facts.cost = facts.own_cost = cheap_to_repeat;
-    for (std::size_t i = 0; i < entry.operands.size(); ++i) {
-      const std::size_t operand = entry.operands[i];
-      if (is_whole_operand(entry, i) && entries_[operand].kind() != Kind::undefined) {
-        require(operand, entry.kind() == Kind::elementwise ? "searched as a table" : "assigned to");
-      }
-      Facts& below = facts_[operand];
-      below.consumers.push_back(id);
-      if (is_whole_operand(entry, i) && is_barrier(entry.kind())) below.overwriter = id;
-      if (!entries_[operand].standing.held)
-        facts.repeated_cost = std::max(facts.repeated_cost, below.repeated_cost);
-      facts.level = std::max(facts.level, below.level);
-      facts.reads_source |= below.reads_source;
-      facts.cost = std::min(facts.cost + below.cost, most_cost);
-      facts.largest_source = std::max(facts.largest_source, below.largest_source);
-      if (!std::exchange(below.counted, true)) {
-        facts.own_cost += below.own_cost;
-        facts.own_inputs += below.own_inputs;
-      }
-    }
-    if (entry.standing.reached) facts.repeated_cost = facts.cost;
-    facts.reads_source |= entry.standing.source;
-    placement(id).unwieldy = is_unwieldy(id, entry.size);
-    if (is_barrier(entry.kind())) {
-      add_barrier(id);
+    if (value.kind() == Kind::elementwise) facts.cost = facts.own_cost = value.operation().cost;
+    if (value.kind() == Kind::gather) facts.cost = facts.own_cost = cheap_to_repeat;
+    for (std::size_t i = 0; i < value.operands.size(); ++i) add_operand(id, i);
+    if (value.usage.computed_before) facts.repeated_cost = facts.cost;
+    facts.reads_external |= value.usage.external;
+    placement(id).oversized = is_oversized(id, outlines_[id].size);
+    if (value.kind() == Kind::primitive) {
+      add_primitive(id);
       ++facts.level;
     } else if ((facts.own_inputs > most_inputs || facts.own_cost > most_cost) &&
-               (fits(id) || placement(id).unwieldy)) {
+               (outlines_[id].fits || placement(id).oversized)) {
       require(id, "keeps the kernel small");
       facts.stands_alone = true;
-    } else if (entry.kind() != Kind::stored) {
+    } else if (value.kind() != Kind::stored) {
       return;
     }
     facts = {.level = facts.level,
-             .largest_source = entry.size,
+             .largest_input = id,
              .own_inputs = 1,
              .stands_alone = facts.stands_alone,
-             .reads_source = facts.reads_source};
+             .reads_external = facts.reads_external};
+  }
+
+  void add_operand(std::size_t id, std::size_t i) {
+    const Value& value = function_[id];
+    const std::size_t operand = value.operands[i];
+    Facts &facts = facts_[id], &below = facts_[operand];
+    if (is_whole_operand(value, i)) {
+      if (function_[operand].kind() != Kind::undefined)
+        require(operand, has_base(value) ? "assigned to" : "searched as a table");
+      if (has_base(value)) below.overwriter = id;
+    }
+    below.consumers.push_back(id);
+    if (!function_[operand].usage.escapes)
+      facts.repeated_cost = std::max(facts.repeated_cost, below.repeated_cost);
+    facts.level = std::max(facts.level, below.level);
+    facts.reads_external |= below.reads_external;
+    facts.cost = std::min(facts.cost + below.cost, most_cost);
+    if (value.kind() != Kind::primitive)
+      facts.largest_input = larger(facts.largest_input, below.largest_input);
+    if (!std::exchange(below.counted, true)) {
+      facts.own_cost += below.own_cost;
+      facts.own_inputs += below.own_inputs;
+    }
   }
 
   void require(std::size_t id, std::string_view reason) {
     if (placement(id).reason.empty()) placement(id).reason = reason;
   }
 
-  void add_barrier(std::size_t id) {
-    const Entry& entry = entries_[id];
-    const Group group{entry.kind(), entries_[entry.operands.back()].shape, entry.recipe.axes,
-                      facts_[id].level};
-    const auto sibling = entry.kind() != Kind::reduce
-                             ? std::nullopt
-                             : find_open(
-                                   [&](const Group& other) {
-                                     return other.kind == Kind::reduce && other.axes == group.axes;
-                                   },
-                                   group);
-    const std::size_t number = sibling ? *sibling : add_group(group, entry.kind() == Kind::reduce);
-    fusion_.groups[number].barriers.push_back(id);
+  bool gains_by_joining(std::size_t id, const Group& group) {
+    const Facts& facts = facts_[id];
+    if (facts.reads_external) return true;
+    if (group.added_cost + facts.own_cost > most_added_cost) return false;
+    // One more for what they share, which an earlier kernel may have counted.
+    const dim_t inputs = group.inputs + facts.own_inputs + 1;
+    return facts.own_inputs == 0 || ask([id, inputs](const Function& f) {
+             const dim_t line = f[f[id].operands.back()].size / f[id].size;
+             return line > jit::block_lanes || f[id].size < least_register_lines ||
+                    line * inputs <= most_register_elements;
+           });
+  }
+
+  void add_primitive(std::size_t id) {
+    const Value& value = function_[id];
+    const Primitive& primitive = *value.recipe.primitive;
+    const Group own{&primitive, value.operands.back(), value.recipe.axes, facts_[id].level};
+    const auto is_sibling = [&](const Group& other) {
+      return other.primitive == &primitive && other.axes == own.axes && gains_by_joining(id, other);
+    };
+    const auto sibling = primitive.shares_pass ? find_open(is_sibling, own) : std::nullopt;
+    const std::size_t number = sibling ? *sibling : add_group(own, primitive.shares_pass);
+    Group& group = fusion_.groups[number];
+    group.results.push_back(id);
+    group.inputs += facts_[id].own_inputs;
+    group.added_cost += sibling ? facts_[id].own_cost : 0;
     placement(id).group = number;
-    switch (entry.kind()) {
-      case Kind::reduce: return require(id, "the result of a reduction");
-      case Kind::scan: return require(id, "the result of a scan");
-      case Kind::bins:
-      case Kind::compact: return require(id, "its layout depends on the data");
-      default: return require(id, "the result of an assignment");
-    }
+    require(id, primitive.reason);
   }
 
   // An open group is one that nothing of its own level reads, so joining it cannot form a cycle.
   std::size_t add_group(const Group& group, bool open) {
     fusion_.groups.push_back(group);
-    if (open) open_[shape_and_level(group)].push_back(fusion_.groups.size() - 1);
+    if (open) open_like(group).push_back(fusion_.groups.size() - 1);
     return fusion_.groups.size() - 1;
   }
 
-  static std::vector<dim_t> shape_and_level(const Group& group) {
-    std::vector<dim_t> key(group.shape.begin(), group.shape.end());
-    key.push_back(group.level);
-    return key;
+  std::vector<std::size_t>& open_like(const Group& group) {
+    return open_[{outlines_[group.domain].shape, group.level}];
   }
 
   template <class Accept>
   std::optional<std::size_t> find_open(Accept accept, const Group& like) {
-    std::vector<std::size_t>& alike = open_[shape_and_level(like)];
-    std::erase_if(alike, [&](std::size_t number) {
+    const std::vector<std::size_t>& alike = open_like(like);
+    // Only the latest few, so that many groups that accept no more cost little.
+    for (const std::size_t number :
+         std::span(alike).last(std::min(alike.size(), most_candidates))) {
       const Group& group = fusion_.groups[number];
-      return group.barriers.size() + group.stores.size() >= most_siblings;
-    });
-    for (const std::size_t number : alike) {
-      if (accept(fusion_.groups[number])) return number;
+      if (group.results.size() + group.stores.size() < most_siblings && accept(group))
+        return number;
     }
     return std::nullopt;
   }
 
-  std::optional<Range> scan_window(std::size_t id) const {
-    const Entry& scan = entries_[id];
-    const bool worth_keeping = scan.standing.held && fits(id) && !fusion_.placements[id].unwieldy;
-    if (scan.standing.root || worth_keeping) return std::nullopt;
-    const int axis = std::countr_zero(scan.recipe.axes);
-    Range window{scan.shape[axis], 0};
-    for (const std::size_t consumer : facts_[id].consumers) {
-      if (entries_[consumer].kind() != Kind::view) return std::nullopt;
-      const graph::Strided& view = entries_[consumer].view;
-      const Extents extents(view.shape.begin(), view.shape.end());
-      const auto along = coordinates(affine_of(view), extents, scan.shape);
-      if (!along) return std::nullopt;
-      const Range read = range_of((*along)[as_size(axis)], extents);
-      window = {std::min(window.low, read.low), std::max(window.high, read.high)};
-    }
-    if (is_unwieldy(id, scan.size / scan.shape[axis] * window.count())) return std::nullopt;
-    return window.count() <= scan.shape[axis] / 2 ? std::optional(window) : std::nullopt;
+  std::optional<Range> part_to_store(std::size_t id) {
+    const Value& value = function_[id];
+    if (value.kind() != Kind::primitive || value.recipe.primitive->dependence != Dependence::prefix)
+      return std::nullopt;
+    const bool worth_keeping =
+        value.usage.escapes && outlines_[id].fits && !placement(id).oversized;
+    const std::vector<std::size_t>& views = facts_[id].consumers;
+    const auto is_view = [&](std::size_t reader) { return function_[reader].kind() == Kind::view; };
+    if (value.usage.is_result || worth_keeping || !std::ranges::all_of(views, is_view))
+      return std::nullopt;
+    const auto part = ask([id, views](const Function& f) { return part_read(f, id, views); });
+    if (!part) return std::nullopt;
+    const SizeClass size = ask([id, count = part->count(), options = options_](const Function& f) {
+      return size_class(f[id].size / f[id].shape[std::countr_zero(f[id].recipe.axes)] * count,
+                        options);
+    });
+    return is_oversized(id, size) ? std::nullopt : part;
   }
 
   // A view exists once something below it has a buffer.
-  void want(std::size_t root) {
-    std::size_t base = root;
-    while (conditions_.purpose == Purpose::exist && entries_[base].kind() == Kind::view) {
-      base = entries_[base].operands[0];
-      const Kind kind = entries_[base].kind();
+  void want(std::size_t result) {
+    std::size_t base = result;
+    while (options_.goal == Goal::exist && function_[base].kind() == Kind::view) {
+      base = function_[base].operands[0];
+      const Kind kind = function_[base].kind();
       const bool has_buffer = kind == Kind::stored || placement(base).wanted ||
-                              (is_barrier(kind) && !placement(base).unwieldy);
-      if (has_buffer && !placement(base).window) {
-        root = base;
+                              (kind == Kind::primitive && !placement(base).oversized);
+      if (has_buffer && !placement(base).part) {
+        result = base;
         break;
       }
     }
-    placement(root).wanted = true;
-    placement(root).reason = "requested";
+    placement(result).wanted = true;
+    placement(result).reason = "requested";
   }
 
-  // Why a fusable entry is better stored than computed wherever it is read, if it is.
-  std::string_view reason_to_store(std::size_t id) const {
-    const Entry& entry = entries_[id];
+  // Why a fusable value is better stored than computed wherever it is read, if it is.
+  std::string_view reason_to_store(std::size_t id) {
     const Facts& facts = facts_[id];
-    if (facts.cost == 0 || !fits(id)) return {};
-    double times = 0;
-    for (const Use& use : facts.uses) {
-      times += static_cast<double>(graph::volume(fusion_.groups[use.group].shape)) /
-               static_cast<double>(entry.size);
-    }
-    // What is generated, or blown up by broadcasting, was written not to take memory.
-    const bool modest = entry.bytes() <= small_bytes || entry.size <= 2 * facts.largest_source;
-    if (times >= 1 && entry.standing.variable && conditions_.purpose == Purpose::cut) {
-      return "a variable of the loop being cut";
-    }
-    if (times >= 1 && entry.standing.held && modest && !fusion_.placements[id].unwieldy &&
-        facts.repeated_cost > cheap_to_reevaluate) {
+    if (facts.cost == 0 || !outlines_[id].fits) return {};
+    const bool is_reevaluated = function_[id].usage.escapes && !placement(id).oversized &&
+                                facts.repeated_cost > cheap_to_reevaluate;
+    const bool is_read_once =
+        facts.uses.size() == 1 && facts.uses[0].route == own_position && !facts.has_more_uses;
+    if (!is_reevaluated && (facts.cost <= cheap_to_repeat || is_read_once)) return {};
+    std::vector<std::size_t> domains;
+    domains.reserve(facts.uses.size());
+    for (const Use& use : facts.uses) domains.push_back(fusion_.groups[use.group].domain);
+    const Repetition repetition =
+        ask([id, domains, input = facts.largest_input](const Function& f) {
+          return repetition_of(f, id, domains, input);
+        });
+    if (is_reevaluated && repetition.is_read_whole && repetition.is_modest)
       return "named, and needed by a second evaluation";
-    }
     if (facts.cost <= cheap_to_repeat) return {};
     if (facts.has_more_uses) return "read in many ways";
-    // A kernel computes a lone element once, outside its loops.
-    if (entry.size == 1 || times < (modest ? 1.5 : double{most_uses})) return {};
+    if (!repetition.is_excessive) return {};
     return facts.uses.size() > 1 ? "costly, and read in several ways" : "costly, and broadcast";
   }
 
   // Whether it is a small view that is still needed after an assignment to its base, as the saved
   // row of a swap is. Storing it beforehand lets the assignment write in place.
-  bool outlives_base(std::size_t id) const {
-    const Entry& entry = entries_[id];
-    if (entry.kind() != Kind::view) return false;
-    const Entry& base = entries_[entry.operands[0]];
-    const auto overwriter = facts_[entry.operands[0]].overwriter;
-    if (!overwriter || *overwriter < id || base.standing.held) return false;
-    if (base.bytes() <= negligible_copy_bytes || entry.size > base.size / 4) return false;
-    return entry.standing.held || std::ranges::any_of(facts_[id].uses, [&](const Use& use) {
-             const Group& reader = fusion_.groups[use.group];
-             return (reader.barriers.empty() ? reader.stores : reader.barriers).front() >
-                    *overwriter;
+  bool outlives_base(std::size_t id) {
+    const Value& value = function_[id];
+    if (value.kind() != Kind::view) return false;
+    const std::size_t base = value.operands[0];
+    const auto overwriter = facts_[base].overwriter;
+    if (!overwriter || *overwriter < id || function_[base].usage.escapes) return false;
+    const auto comes_later = [&](const Use& use) {
+      const Group& reader = fusion_.groups[use.group];
+      return (reader.results.empty() ? reader.stores : reader.results).front() > *overwriter;
+    };
+    return (value.usage.escapes || std::ranges::any_of(facts_[id].uses, comes_later)) &&
+           ask([id, base](const Function& f) {
+             return f[base].bytes() > negligible_copy_bytes && f[id].size <= f[base].size / 4;
            });
   }
 
-  // A kernel that computes the entry anyway can store it, if all other readers come later.
+  // A kernel that computes the value anyway can store it, if all other readers come later.
   std::optional<std::size_t> host_for(std::size_t id) const {
     const Facts& facts = facts_[id];
     if (facts.uses.empty() || facts.has_more_uses) return std::nullopt;
     const auto level = [&](const Use& use) { return fusion_.groups[use.group].level; };
     const Use first = *std::ranges::min_element(facts.uses, {}, level);
-    const Kind kind = fusion_.groups[first.group].kind;
     const bool can_store =
-        first.path == in_step && (kind == Kind::elementwise || kind == Kind::reduce);
+        first.route == own_position && fusion_.groups[first.group].primitive->hosts_stores;
     const bool leads = std::ranges::count(facts.uses, level(first), level) == 1;
     return can_store && leads ? std::optional(first.group) : std::nullopt;
   }
 
+  Group map_of(std::size_t id) const { return {&primitives::map(), id, 0, facts_[id].level}; }
+
   std::size_t group_for(std::size_t id) {
-    const Group own{.shape = entries_[id].shape, .level = facts_[id].level};
-    if (conditions_.parts > 0 || (placement(id).unwieldy && !placement(id).wanted))
-      return add_group(own, false);
+    if (options_.parts > 0 || (placement(id).oversized && !placement(id).wanted))
+      return add_group(map_of(id), false);
     if (const auto host = host_for(id)) return *host;
     const bool unread = facts_[id].uses.empty();
-    const auto sibling = unread ? find_open([](const Group&) { return true; }, own) : std::nullopt;
-    return sibling ? *sibling : add_group(own, unread);
+    const auto can_host = [](const Group& group) { return group.primitive->hosts_stores; };
+    const auto sibling = unread ? find_open(can_host, map_of(id)) : std::nullopt;
+    return sibling ? *sibling : add_group(map_of(id), unread);
   }
 
-  // From the roots down: every reader of the entry has been placed.
+  // From the results down: every reader of the value has been placed.
   void place(std::size_t id) {
-    const Entry& entry = entries_[id];
+    const Value& value = function_[id];
     Placement& place = placement(id);
-    if (entry.kind() == Kind::stored) return;
+    if (value.kind() == Kind::stored) return;
     if (!place.group) {
       const bool early = outlives_base(id);
       if (early) require(id, "read after its array is assigned to");
       if (place.reason.empty()) place.reason = reason_to_store(id);
       if (!place.reason.empty()) {
-        place.group = early || facts_[id].stands_alone
-                          ? add_group({.shape = entry.shape, .level = facts_[id].level}, false)
-                          : group_for(id);
+        place.group =
+            early || facts_[id].stands_alone ? add_group(map_of(id), false) : group_for(id);
         fusion_.groups[*place.group].stores.push_back(id);
       }
     }
     if (place.group) {
-      facts_[id].uses = {{*place.group, in_step}};
+      facts_[id].uses = {{*place.group, own_position}};
       facts_[id].has_more_uses = false;
     }
-    for (std::size_t i = 0; i < entry.operands.size(); ++i) {
-      Facts& below = facts_[entry.operands[i]];
+    for (std::size_t i = 0; i < value.operands.size(); ++i) {
+      Facts& below = facts_[value.operands[i]];
       below.has_more_uses |= facts_[id].has_more_uses;
       for (const Use& use : facts_[id].uses)
-        add_use(below, {use.group, path_below(id, i, use.path)});
+        add_use(below, {use.group, route_below(id, i, use.route)});
     }
   }
 
@@ -337,36 +401,29 @@ class Fuser {
     }
   }
 
-  std::size_t path_below(std::size_t id, std::size_t operand, std::size_t path) {
-    const Entry& entry = entries_[id];
-    std::vector<dim_t> turn{static_cast<dim_t>(path)};
-    if (entry.kind() == Kind::view) {
-      if (entry.view.is_sequential() && entry.size == entries_[entry.operands[0]].size) return path;
-      const graph::Strided view = simplified(entry.view);
-      turn.push_back(view.offset);
-      turn.insert(turn.end(), view.shape.begin(), view.shape.end());
-      turn.insert(turn.end(), view.strides.begin(), view.strides.end());
-    } else if (is_whole_operand(entry, operand) || (entry.kind() == Kind::gather && operand == 0)) {
-      turn.push_back(-1 - static_cast<dim_t>(id));
-    } else {
-      return path;
-    }
-    return paths_.try_emplace(turn, paths_.size() + 1).first->second;
+  // Equal views make the same hop. A table, a base or a gather makes one of its own.
+  std::size_t route_below(std::size_t id, std::size_t operand, std::size_t route) {
+    const Value& value = function_[id];
+    const bool is_unique =
+        is_whole_operand(value, operand) || (value.kind() == Kind::gather && operand == 0);
+    const std::size_t hop = is_unique ? function_.size() + 1 + id : outlines_[id].view;
+    return hop == 0 ? route : routes_.try_emplace({route, hop}, routes_.size() + 1).first->second;
   }
 
-  const std::vector<Entry>& entries_;
-  Conditions conditions_;
-  std::vector<Facts> facts_;
+  const Function& function_;
+  Options options_;
   Fusion fusion_;
+  std::vector<Outline> outlines_;
+  std::vector<Facts> facts_;
   // The open groups, by their shape and level.
-  std::map<std::vector<dim_t>, std::vector<std::size_t>> open_;
-  std::map<std::vector<dim_t>, std::size_t> paths_;
+  std::map<std::pair<std::size_t, int>, std::vector<std::size_t>> open_;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> routes_;
 };
 
 }  // namespace
 
-Fusion fuse(const std::vector<Entry>& entries, const Conditions& conditions) {
-  return Fuser(entries, conditions).run();
+Fusion fuse(const Function& function, const Options& options) {
+  return Fuser(function, options).run();
 }
 
 }  // namespace ingot::plan

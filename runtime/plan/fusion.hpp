@@ -1,4 +1,4 @@
-// Decides which entries are stored, and which of those share a kernel. The rest are fused into
+// Decides which values are stored, and which of those share a kernel. The rest are fused into
 // every kernel that needs them.
 #pragma once
 
@@ -6,55 +6,38 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/graph/snapshot.hpp"
-#include "runtime/plan/affine.hpp"
+#include "runtime/plan/guards.hpp"
+#include "runtime/plan/options.hpp"
+#include "runtime/primitives/primitive.hpp"
 
 namespace ingot::plan {
 
-using graph::Entry;
+using graph::Function;
 using graph::Kind;
+using graph::Value;
+using primitives::Aliasing;
+using primitives::Dependence;
+using primitives::Primitive;
+using regions::Affine;
+using regions::Box;
+using regions::Extents;
+using regions::Range;
 
-/// Why the roots are evaluated.
-enum class Purpose : std::uint8_t {
-  /// They must exist afterwards; a view of what is stored already does.
-  exist,
-  /// Each needs a buffer of its own.
-  store,
-  /// The same, for the state of a loop; other variables on the way are stored too.
-  cut,
-  /// The one root is written to the caller's memory.
-  deliver,
-  /// The one root is written to a `stream::Sink`.
-  save,
-  /// The one root is divided among ranks.
-  spread,
-};
-
-struct Conditions {
-  Purpose purpose;
-  /// The bytes that the device can hold.
-  dim_t capacity;
-  bool on_host;
-  /// Whether long steps must be able to stop half-way, and so cannot overwrite what they read.
-  bool interruptible = false;
-  /// Whether memory is so short that every intermediate that is a burden is computed on demand.
-  bool frugal = false;
-  /// If ranks share the evaluation: none has more than one part in this many of a divided array.
-  dim_t parts = 0;
-};
-
-/// The entries that one kernel stores.
+/// The values that one kernel stores.
 struct Group {
-  /// Of the barriers, or `elementwise` if there are none.
-  Kind kind = Kind::elementwise;
-  /// The index space, and its reduced or scanned axes.
-  Shape shape;
+  const Primitive* primitive;
+  /// The value whose shape the kernel runs over, and that shape's inner axes.
+  std::size_t domain;
   std::uint32_t axes = 0;
-  /// The most barriers on a path from any of its inputs down to the leaves.
+  /// The most primitives on a path from any of its inputs down to the leaves.
   int level = 0;
-  std::vector<std::size_t> barriers;
-  /// Fusable entries that are written at each position.
+  /// The primitive's own values.
+  std::vector<std::size_t> results;
+  /// Fusable values that are written at each position.
   std::vector<std::size_t> stores;
+  /// Roughly what its results read, and the instructions that all but the first have added.
+  dim_t inputs = 0;
+  dim_t added_cost = 0;
 };
 
 struct Placement {
@@ -63,23 +46,19 @@ struct Placement {
   std::string_view reason;
   /// Whether it must have a buffer after the evaluation.
   bool wanted = false;
-  /// Whether it is better computed a window at a time, on demand, than stored whole.
-  bool unwieldy = false;
-  /// For a scan that is read only in part: the positions along its axis that are stored.
-  std::optional<Range> window;
+  /// Whether it is better computed a tile at a time, on demand, than stored whole.
+  bool oversized = false;
+  /// For a prefix result that is read only in part: the positions along its axis that are stored.
+  std::optional<Range> part;
 };
 
 struct Fusion {
   std::vector<Group> groups;
   std::vector<Placement> placements;
+  /// Any function of the same structure for which these hold is fused alike.
+  Guards guards;
 };
 
-Fusion fuse(const std::vector<Entry>& entries, const Conditions& conditions);
-
-/// Storing this little never matters, and it stays in cache.
-inline constexpr dim_t small_bytes = dim_t{1} << 20;
-
-/// Whether an array is too large to be stored unless the program asks for it.
-constexpr bool is_burden(dim_t bytes, dim_t capacity) { return bytes > capacity / 4; }
+Fusion fuse(const Function& function, const Options& options);
 
 }  // namespace ingot::plan

@@ -1,22 +1,23 @@
-// Turns a group into a step, by pushing views down to the leaves of its fused expression.
+// Turns a group's trace and its numbers into a step.
 #pragma once
 
-#include "runtime/plan/schedule.hpp"
+#include "runtime/plan/trace.hpp"
 
 namespace ingot::plan {
 
 /// The step writes new buffers, and for an assignment only the assigned elements.
-Step lower(const std::vector<Entry>& entries, const Fusion& fusion, std::size_t group);
+Step lower(const Function& function, const Fusion& fusion, std::size_t group, const Trace& trace,
+           const Addressing& addressing);
 
-/// The same with just the group's own kept axes, so that any box of its outputs is one of its pass.
-Step lower_by_axis(const std::vector<Entry>& entries, const Fusion& fusion, std::size_t group);
+/// The same with just the domain's own kept axes, so that any box of its outputs is one of its
+/// dispatch.
+Step lower_by_axis(const Function& function, const Fusion& fusion, std::size_t group);
 
-/// Copies elements between two buffers; both walks are over `extents`.
-Pass copy_pass(DType dtype, const Extents& extents, std::size_t from, const Affine& reading,
-               std::size_t to, const Affine& writing);
+/// Copies elements between two buffers, with an axis for each of the extents that both walks have.
+Dispatch copy_by_axis(DType dtype, const Extents& extents, std::size_t from, const Affine& reading,
+                      std::size_t to, const Affine& writing);
 
-/// The same, with an axis for each extent.
-Pass copy_pass_by_axis(DType dtype, const Extents& extents, std::size_t from, const Affine& reading,
-                       std::size_t to, const Affine& writing);
+/// With as few kept axes as possible.
+Dispatch collapsed(Dispatch dispatch);
 
 }  // namespace ingot::plan

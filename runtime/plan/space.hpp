@@ -2,9 +2,12 @@
 #pragma once
 
 #include "jit/kernel/kernel.hpp"
-#include "runtime/plan/affine.hpp"
+#include "runtime/regions/affine.hpp"
 
 namespace ingot::plan {
+
+using regions::Affine;
+using regions::Extents;
 
 class Space {
  public:

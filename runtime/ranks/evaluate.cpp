@@ -4,196 +4,174 @@
 
 #include "ingot/error.hpp"
 #include "jit/support/float_mode.hpp"
+#include "jit/support/key.hpp"
 #include "runtime/device/backends.hpp"
-#include "runtime/plan/evaluate.hpp"
-#include "runtime/plan/execute.hpp"
-#include "runtime/plan/fit.hpp"
-#include "runtime/plan/key.hpp"
+#include "runtime/exec/run.hpp"
+#include "runtime/graph/capture.hpp"
 #include "runtime/ranks/inputs.hpp"
-#include "runtime/ranks/notes.hpp"
-#include "runtime/ranks/part.hpp"
-#include "runtime/ranks/steps.hpp"
+#include "runtime/ranks/messages.hpp"
+#include "runtime/ranks/shard.hpp"
+#include "runtime/ranks/stages.hpp"
 
 namespace ingot::ranks {
 namespace {
 
-using graph::Entry;
-using graph::Snapshot;
-using graph::Standing;
-using plan::Purpose;
-
-const Part* part_at(Snapshot& snapshot, std::size_t entry) {
-  return dynamic_cast<const Part*>(snapshot.memory(entry).get());
-}
+using graph::Function;
+using graph::Usage;
 
 std::size_t digest(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
 
-// The snapshot's own key has addresses, which differ between processes, and no values.
-std::size_t digest_of(const std::vector<Entry>& entries, Snapshot& snapshot) {
-  plan::Key key;
-  const auto add_shape = [&](const Shape& shape) {
-    key.add(plan::Extents(shape.begin(), shape.end()));
-  };
-  for (std::size_t id = 0; id < entries.size(); ++id) {
-    const Entry& entry = entries[id];
-    key.add(entry.kind(), entry.dtype, entry.standing.root, entry.standing.source, entry.operands);
-    add_shape(entry.shape);
-    if (entry.kind() == graph::Kind::stored) continue;
-    key.add(entry.recipe.axes, entry.recipe.word_dtype, snapshot.word(id), entry.view.offset);
-    add_shape(entry.view.shape);
-    add_shape(entry.view.strides);
-    if (entry.recipe.operation == nullptr) continue;
-    const bool is_elementwise = entry.kind() == graph::Kind::elementwise;
-    key.add(digest(is_elementwise ? entry.operation().name : entry.reduction().name));
+// A function's encoding has addresses, which differ between processes.
+std::size_t digest_of(const Function& function) {
+  Key key;
+  for (const graph::Value& value : function) {
+    const graph::Recipe& recipe = value.recipe;
+    key.add(recipe.kind, value.dtype, value.usage.is_result, value.usage.external, value.operands,
+            regions::extents_of(value.shape), recipe.axes, recipe.word_dtype, recipe.result,
+            value.view.offset, regions::extents_of(value.view.shape),
+            regions::extents_of(value.view.strides));
+    if (recipe.kind == graph::Kind::elementwise) key.add(digest(value.operation().name));
+    if (const auto* const primitive = recipe.primitive)
+      key.add(digest(primitive->name), digest(primitive->name_of(recipe.operation)));
+    if (value.body != nullptr) key.add(digest_of(*value.body));
   }
   return digest(key.bytes());
 }
 
-std::size_t digest_of(const plan::Schedule& schedule) {
-  plan::Key key;
-  for (const plan::Stage& stage : schedule.stages) {
+std::size_t digest_of(const plan::Executable& executable) {
+  Key key;
+  for (const plan::Stage& stage : executable.stages) {
     for (const plan::Output& output : stage.steps[0].outputs) key.add(output.buffer, output.bytes);
   }
   return digest(key.bytes());
 }
 
-// What a rank brings to the planning, besides its entries' standings.
-struct Means {
+// All of a rank's memory, and what is free.
+struct RankMemory {
   dim_t capacity;
   dim_t room;
 };
 
 // One rank may hold a handle that the others do not, and then none may write over that array.
-Standing safer(Standing a, Standing b) {
-  a.held = a.held || b.held;
-  a.reached = a.reached && b.reached;
-  a.variable = a.variable && b.variable;
-  a.writable = a.writable && b.writable;
+Usage safer(Usage a, Usage b) {
+  a.escapes = a.escapes || b.escapes;
+  a.computed_before = a.computed_before && b.computed_before;
+  a.donated = a.donated && b.donated;
   return a;
 }
 
 class Evaluation {
  public:
-  Evaluation(Team& team, std::span<graph::Node* const> roots, Purpose purpose,
-             const RunOptions& run)
+  Evaluation(Team& team, evaluator::Roots roots, plan::Goal goal, const RunOptions& run)
       : team_(team),
-        roots_(roots),
         run_(run),
         device_(roots[0]->device),
         backend_(backend_of(device_)),
-        conditions_(plan::conditions_for(device_, purpose)),
-        snapshot_(roots, plan::salt_of(conditions_, backend_)) {}
+        options_(evaluator::options_for(device_, goal)),
+        capture_(roots),
+        arguments_(capture_.arguments()),
+        function_(capture_.encoding()) {}
 
-  std::shared_ptr<jit::Memory> run(const std::shared_ptr<jit::Memory>& sink) {
-    const std::vector<Entry> entries = snapshot_.entries();
-    conditions_.interruptible = true;
-    conditions_.parts = fewest_parts();
-    plan::Key expression;
-    expression.add(conditions_.purpose, conditions_.on_host, digest_of(entries, snapshot_),
-                   digest_of_inputs(team_, roots_, entries, run_));
-    team_.agree(Occasion::evaluate, "expression, built alike and over the same data,",
-                expression.bytes());
-    const std::size_t root = snapshot_.size() - 1;
-    if (sink != nullptr) snapshot_.memory(root) = sink;
-    const plan::Fit fit = common_fit(entries);
-    Steps steps(team_, *fit.schedule, snapshot_, least_share(fit), run_.stop);
+  storage::Buffer run(const storage::Buffer& sink) {
+    options_.interruptible = true;
+    options_.parts = fewest_parts();
+    agree_on_call();
+    if (!sink.empty()) arguments_.buffers.back() = sink;
+    const exec::Fit fit = common_fit();
+    Stages stages(team_, least_budget(fit), run_.stop);
     const RunOptions watched{.stop = run_.stop, .progress = [&](Progress own) {
                                team_.poll();
-                               if (run_.progress) run_.progress({steps.done(own.done), own.total});
+                               if (run_.progress) run_.progress({stages.done(own.done), own.total});
                              }};
-    const plan::StepSharer sharer = std::ref(steps);
-    plan::execute(*fit.schedule, snapshot_, backend_, watched, fit.share, &sharer);
-    return snapshot_.memory(root);
+    const exec::StageSharer sharer = std::ref(stages);
+    exec::run(fit, arguments_, backend_, watched, &capture_, &sharer);
+    return arguments_.buffers.back();
   }
 
  private:
-  // Steps are divided evenly, or in the proportions of a part that they read.
+  // Steps are divided evenly, or in the proportions of a distributed array that they read.
   dim_t fewest_parts() {
     dim_t parts = team_.size();
-    for (std::size_t id = 0; id < snapshot_.size(); ++id) {
-      const Part* const part = part_at(snapshot_, id);
-      if (part == nullptr) continue;
-      if (!part->belongs_to(team_))
+    for (const storage::Buffer& buffer : arguments_.buffers) {
+      const Shard* const shard = Shard::in(buffer);
+      if (shard == nullptr) continue;
+      if (!shard->belongs_to(team_))
         throw UsageError("mpi: expected arrays that this team divided, got one of another team");
-      parts = std::min(parts, part->elements().total() / part->elements().largest());
+      parts = std::min(parts, shard->elements().total() / shard->elements().largest());
     }
     return parts;
   }
 
+  void agree_on_call() {
+    Key words;
+    for (std::size_t id = 0; id < function_.size(); ++id) {
+      if (function_[id].kind() != graph::Kind::stored) words.add(arguments_.words[id]);
+    }
+    Key call;
+    call.add(options_.goal, options_.on_host, digest_of(function_), digest(words.bytes()),
+             digest_of_inputs(team_, capture_, function_, run_));
+    team_.agree(Topic::evaluate, "expression, built alike and over the same data,", call.bytes());
+  }
+
   // The plan is the one for the rank with the least memory.
-  plan::Fit common_fit(const std::vector<Entry>& entries) {
-    Means own{conditions_.capacity, std::max<dim_t>(backend_.capacity() - backend_.used(), 1)};
+  exec::Fit common_fit() {
+    RankMemory own{options_.capacity, std::max<dim_t>(backend_.capacity() - backend_.used(), 1)};
     if (run_.memory_limit > 0)
       own = {std::min(own.capacity, run_.memory_limit), std::min(own.room, run_.memory_limit)};
-    std::string own_note = note_of(own);
-    std::vector<Standing> standings;
-    for (const Entry& entry : entries) {
-      standings.push_back(entry.standing);
-      own_note += note_of(entry.standing);
+    std::string own_message = message_of(own);
+    std::vector<Usage> usages;
+    for (const graph::Value& value : function_) {
+      usages.push_back(value.usage);
+      own_message += message_of(value.usage);
     }
-    Means least = own;
-    for (const std::string& note : team_.meet(Occasion::evaluate, own_note)) {
-      const auto means = value_in<Means>(note);
-      least = {std::min(least.capacity, means.capacity), std::min(least.room, means.room)};
-      for (std::size_t id = 0; id < standings.size(); ++id) {
-        standings[id] =
-            safer(standings[id], value_in<Standing>(note, sizeof(Means) + id * sizeof(Standing)));
-      }
+    RankMemory least = own;
+    for (const std::string& message : team_.meet(Topic::evaluate, own_message)) {
+      const auto other = value_in<RankMemory>(message);
+      least = {std::min(least.capacity, other.capacity), std::min(least.room, other.room)};
+      for (std::size_t id = 0; id < usages.size(); ++id)
+        usages[id] =
+            safer(usages[id], value_in<Usage>(message, sizeof(RankMemory) + id * sizeof(Usage)));
     }
-    conditions_.capacity = least.capacity;
-    snapshot_.restate(plan::salt_of(conditions_, backend_), standings);
-    plan::Fit fit = plan::fit_to_memory(snapshot_, conditions_, backend_, least.room);
+    options_.capacity = least.capacity;
+    exec::Fit fit = exec::look_up(function_.encoded_with(usages), options_, backend_, least.room);
     // The others hear of it at their next meeting.
-    if (fit.need > fit.room && (own.room == least.room || fit.room < least.room))
-      plan::refuse(fit, snapshot_, device_, run_.memory_limit);
+    if (!fit.fits() && (own.room == least.room || fit.room < least.room))
+      exec::refuse(fit, function_, device_, run_.memory_limit);
     return fit;
   }
 
-  dim_t least_share(const plan::Fit& fit) {
-    const std::string plan = note_of(digest_of(*fit.schedule));
-    dim_t share = fit.share;
-    for (const std::string& note : team_.meet(Occasion::evaluate, plan + note_of(fit.share))) {
-      if (!note.starts_with(plan))
+  dim_t least_budget(const exec::Fit& fit) {
+    const std::string plan = message_of(digest_of(*fit.executable));
+    dim_t budget = fit.budget;
+    for (const std::string& message : team_.meet(Topic::evaluate, plan + message_of(fit.budget))) {
+      if (!message.starts_with(plan))
         throw ResourceError("mpi: another thread took memory while the ranks made their plan");
-      share = std::min(share, value_in<dim_t>(note, plan.size()));
+      budget = std::min(budget, value_in<dim_t>(message, plan.size()));
     }
-    return share;
+    return budget;
   }
 
   Team& team_;
-  std::span<graph::Node* const> roots_;
   const RunOptions& run_;
   Device device_;
   jit::Backend& backend_;
-  plan::Conditions conditions_;
-  Snapshot snapshot_;
+  plan::Options options_;
+  graph::Capture capture_;
+  graph::Arguments arguments_;
+  Function function_;
 };
 
 }  // namespace
 
-std::shared_ptr<jit::Memory> evaluate(Team& team, std::span<graph::Node* const> roots,
-                                      Purpose purpose, const RunOptions& run,
-                                      const std::shared_ptr<jit::Memory>& sink) {
-  std::shared_ptr<jit::Memory> result;
+storage::Buffer evaluate(Team& team, evaluator::Roots roots, plan::Goal goal, const RunOptions& run,
+                         const storage::Buffer& sink) {
+  storage::Buffer result;
   team.together([&] {
     const DefaultFloatMode mode;
     const Team::Scope alone(nullptr);  // for what a progress callback evaluates
-    result = Evaluation(team, roots, purpose, run).run(sink);
+    result = Evaluation(team, roots, goal, run).run(sink);
   });
   return result;
-}
-
-bool holds_parts(Snapshot& snapshot) {
-  for (std::size_t id = 0; id < snapshot.size(); ++id) {
-    if (part_at(snapshot, id) != nullptr) return true;
-  }
-  return false;
-}
-
-void refuse_alone() {
-  throw UsageError(
-      "eval: the expression reads an array that is divided among ranks, so no rank can evaluate it "
-      "alone; use the team's eval, or make this call on every rank inside the team's together");
 }
 
 }  // namespace ingot::ranks

@@ -8,7 +8,9 @@
 
 #include "ingot/error.hpp"
 #include "jit/support/integers.hpp"
-#include "runtime/ranks/part.hpp"
+#include "runtime/evaluator/cuts.hpp"
+#include "runtime/ranks/evaluate.hpp"
+#include "runtime/ranks/shard.hpp"
 
 namespace ingot::ranks {
 
@@ -20,14 +22,14 @@ struct Team::Report {
   struct Head {
     dim_t length;
     int depth;
-    Occasion occasion;
+    Topic topic;
     Fault fault;
     std::uint16_t raised_alarm;
   };
 
   Head head;
-  /// The message of the fault, if there is one.
-  std::string note;
+  /// If there is a fault, its text.
+  std::string message;
 };
 
 namespace {
@@ -41,11 +43,11 @@ constexpr auto nap = 50us;
 // Unwinds the work of a rank that has heard of another's failure. No user's code is in its way.
 struct Alarmed {};
 
-std::string_view activity(Occasion occasion) {
-  switch (occasion) {
-    case Occasion::join: return "joins parts";
-    case Occasion::save: return "saves a file";
-    case Occasion::finish: return "has finished its call";
+std::string_view activity(Topic topic) {
+  switch (topic) {
+    case Topic::join: return "joins parts";
+    case Topic::save: return "saves a file";
+    case Topic::finish: return "has finished its call";
     default: return "evaluates";
   }
 }
@@ -60,13 +62,18 @@ std::uint64_t next_serial() {
 constinit thread_local Team* Team::current_ = nullptr;
 
 Team::Team(std::unique_ptr<Transport> transport)
-    : transport_(std::move(transport)), serial_(next_serial()) {}
+    : transport_(std::move(transport)),
+      delegate_([this](evaluator::Roots roots, plan::Goal goal, const RunOptions& run,
+                       const storage::Buffer& sink) { evaluate(*this, roots, goal, run, sink); }),
+      serial_(next_serial()) {
+  evaluator::cut_alike_on_all_ranks();
+}
 
 Team::~Team() {
   if (is_closed_) return;
   try {
     transport_->require_usable();
-    exchange({{.occasion = Occasion::leave, .fault = Fault::none}}, {});
+    exchange({{.topic = Topic::leave, .fault = Fault::none}}, {});
   } catch (const std::exception&) {
     is_closed_ = true;  // there is nobody to tell
   }
@@ -83,17 +90,17 @@ void Team::together(const std::function<void()>& body) {
     }
     if (!is_closed_) failure_ = nullptr;
   }
-  struct Entry {
+  struct Exit {
     Team& team;
-    ~Entry() { team.in_use_ = --team.depth_ > 0; }
+    ~Exit() { team.in_use_ = --team.depth_ > 0; }
   };
   ++depth_;
-  const Entry entry{*this};
+  const Exit on_exit{*this};
   const Scope scope(this);
   if (failure_) std::rethrow_exception(failure_);
   try {
     body();
-    meet(Occasion::finish);
+    meet(Topic::finish);
   } catch (const Alarmed&) {
     fail(nullptr);
   } catch (...) {
@@ -128,27 +135,27 @@ void Team::fail(const std::exception_ptr& cause) {
   std::rethrow_exception(failure_);
 }
 
-std::vector<std::string> Team::meet(Occasion occasion, std::string_view note,
+std::vector<std::string> Team::meet(Topic topic, std::string_view message,
                                     const std::stop_token& stop) {
   if (failure_) std::rethrow_exception(failure_);
   std::vector<Report> reports = exchange(
-      {{.depth = depth_, .occasion = occasion, .fault = Fault::none}, std::string(note)}, stop);
+      {{.depth = depth_, .topic = topic, .fault = Fault::none}, std::string(message)}, stop);
   failure_ = verdict(reports, nullptr);
   if (failure_) std::rethrow_exception(failure_);
-  std::vector<std::string> notes;
-  notes.reserve(reports.size());
-  for (Report& report : reports) notes.push_back(std::move(report.note));
-  return notes;
+  std::vector<std::string> messages;
+  messages.reserve(reports.size());
+  for (Report& report : reports) messages.push_back(std::move(report.message));
+  return messages;
 }
 
-void Team::agree(Occasion occasion, std::string_view what, std::string_view note) {
-  const std::vector<std::string> notes = meet(occasion, note);
-  const auto other = std::ranges::adjacent_find(notes, std::not_equal_to{});
-  if (other == notes.end()) return;
+void Team::agree(Topic topic, std::string_view what, std::string_view message) {
+  const std::vector<std::string> messages = meet(topic, message);
+  const auto other = std::ranges::adjacent_find(messages, std::not_equal_to{});
+  if (other == messages.end()) return;
   failure_ = std::make_exception_ptr(
       UsageError(fmt::format("mpi: expected the same {} on every rank, got another on rank {} than "
                              "on rank 0",
-                             what, other - notes.begin() + 1)));
+                             what, other - messages.begin() + 1)));
   std::rethrow_exception(failure_);
 }
 
@@ -170,21 +177,22 @@ std::vector<Team::Report> Team::exchange(Report own, const std::stop_token& stop
   ++meetings_;
   const std::size_t ranks = as_size(size());
   std::vector<Report::Head> heads(ranks);
-  own.head.length = std::ssize(own.note);
+  own.head.length = std::ssize(own.message);
   heads[as_size(rank())] = own.head;
   std::vector<dim_t> bounds(ranks + 1);
   for (std::size_t r = 0; r < ranks; ++r) bounds[r + 1] = bounds[r] + dim_t{sizeof(Report::Head)};
   transport_->gather(std::as_writable_bytes(std::span(heads)).data(), bounds);
 
   for (std::size_t r = 0; r < ranks; ++r) bounds[r + 1] = bounds[r] + heads[r].length;
-  std::string notes(as_size(bounds.back()), '\0');
-  std::ranges::copy(own.note, notes.begin() + bounds[as_size(rank())]);
-  if (!notes.empty()) transport_->gather(std::as_writable_bytes(std::span(notes)).data(), bounds);
+  std::string messages(as_size(bounds.back()), '\0');
+  std::ranges::copy(own.message, messages.begin() + bounds[as_size(rank())]);
+  if (!messages.empty())
+    transport_->gather(std::as_writable_bytes(std::span(messages)).data(), bounds);
 
   std::vector<Report> reports;
   std::vector<int> raisers;
   for (std::size_t r = 0; r < ranks; ++r) {
-    reports.push_back({heads[r], notes.substr(as_size(bounds[r]), as_size(heads[r].length))});
+    reports.push_back({heads[r], messages.substr(as_size(bounds[r]), as_size(heads[r].length))});
     if (heads[r].raised_alarm != 0) raisers.push_back(static_cast<int>(r));
   }
   transport_->clear_alarms(raisers);
@@ -198,21 +206,21 @@ std::vector<Team::Report> Team::exchange(Report own, const std::stop_token& stop
 std::exception_ptr Team::verdict(const std::vector<Report>& reports,
                                  const std::exception_ptr& cause) {
   const auto rank_of = [&](auto report) { return report - reports.begin(); };
-  const auto leaver = std::ranges::find(reports, Occasion::leave,
-                                        [](const Report& report) { return report.head.occasion; });
+  const auto leaver = std::ranges::find(reports, Topic::leave,
+                                        [](const Report& report) { return report.head.topic; });
   is_closed_ = leaver != reports.end();
   const auto worst =
       std::ranges::min_element(reports, {}, [](const Report& report) { return report.head.fault; });
   if (worst->head.fault != Fault::none) {
-    const std::string message = fmt::format("rank {}: {}", rank_of(worst), worst->note);
+    const std::string text = fmt::format("rank {}: {}", rank_of(worst), worst->message);
     switch (worst->head.fault) {
-      case Fault::usage: return std::make_exception_ptr(UsageError(message));
-      case Fault::resource: return std::make_exception_ptr(ResourceError(message));
-      case Fault::io: return std::make_exception_ptr(IoError(message));
-      case Fault::cancelled: return std::make_exception_ptr(Cancelled(message));
+      case Fault::usage: return std::make_exception_ptr(UsageError(text));
+      case Fault::resource: return std::make_exception_ptr(ResourceError(text));
+      case Fault::io: return std::make_exception_ptr(IoError(text));
+      case Fault::cancelled: return std::make_exception_ptr(Cancelled(text));
       default:
         if (worst->head.fault == Fault::foreign && rank_of(worst) == rank()) return cause;
-        return std::make_exception_ptr(Error(message));
+        return std::make_exception_ptr(Error(text));
     }
   }
   if (is_closed_) {
@@ -221,13 +229,13 @@ std::exception_ptr Team::verdict(const std::vector<Report>& reports,
   }
   const Report::Head& first = reports[0].head;
   const auto stray = std::ranges::find_if(reports, [&](const Report& report) {
-    return report.head.occasion != first.occasion || report.head.depth != first.depth;
+    return report.head.topic != first.topic || report.head.depth != first.depth;
   });
   if (stray == reports.end()) return nullptr;
   return std::make_exception_ptr(UsageError(
       fmt::format("mpi: expected the same calls on every rank, but rank 0 {} and rank {} {} in "
                   "another",
-                  activity(first.occasion), rank_of(stray), activity(stray->head.occasion))));
+                  activity(first.topic), rank_of(stray), activity(stray->head.topic))));
 }
 
 void Team::poll() {
@@ -251,18 +259,18 @@ void Team::wait_until(const std::function<bool()>& is_done) {
 bool Team::answer_questions() {
   bool any = false;
   for (; const auto question = transport_->next_question(); any = true) {
-    // A part is gone only if this rank has failed, and the asker's work is then thrown away.
-    const auto found = parts_.find(Part::number_in(question->bytes));
-    const auto part = found != parts_.end() ? found->second.lock() : nullptr;
+    // A shard is gone only if this rank has failed, and the asker's work is then thrown away.
+    const auto found = shards_.find(Shard::number_in(question->bytes));
+    const auto shard = found != shards_.end() ? found->second.lock() : nullptr;
     transport_->answer(question->from,
-                       part ? part->answer(question->bytes) : std::vector<std::byte>{});
+                       shard ? shard->answer(question->bytes) : std::vector<std::byte>{});
   }
   return any;
 }
 
-dim_t Team::publish(const std::shared_ptr<const Part>& part) {
-  std::erase_if(parts_, [](const auto& each) { return each.second.expired(); });
-  parts_[meetings_] = part;
+dim_t Team::publish(const std::shared_ptr<const Shard>& shard) {
+  std::erase_if(shards_, [](const auto& each) { return each.second.expired(); });
+  shards_[meetings_] = shard;
   return meetings_;
 }
 

@@ -1,9 +1,9 @@
 // Keeps ranks in step, so that a failure on one ends the work of all and none is left waiting.
 //
-// Ranks wait for each other only at *meetings*. All are the same exchange whatever the occasion, so
-// a rank that has failed, or is doing something else, can always go to the others' next one and say
-// so. Between meetings a rank only asks for elements of parts, and is answered even by one that has
-// failed, since that is waiting at the meeting.
+// Ranks wait for each other only at *meetings*, which are barriers with an all-gather. All are the
+// same exchange whatever the topic, so a rank that has failed, or is doing something else, can
+// always go to the others' next one and say so. Between meetings a rank only asks for elements of
+// shards, and is answered even by one that has failed, since that is waiting at the meeting.
 #pragma once
 
 #include <atomic>
@@ -16,14 +16,15 @@
 #include <utility>
 
 #include "ingot/export.hpp"
+#include "runtime/evaluator/evaluate.hpp"
 #include "runtime/ranks/known_digests.hpp"
 #include "runtime/ranks/transport.hpp"
 
 namespace ingot::ranks {
 
-class Part;
+class Shard;
 
-enum class Occasion : std::uint8_t { evaluate, step, exchange, join, save, finish, leave };
+enum class Topic : std::uint8_t { evaluate, step, exchange, join, save, finish, leave };
 
 class Team {
  public:
@@ -39,13 +40,16 @@ class Team {
   /// Makes a team, or none, the current one until the end of the scope.
   class Scope {
    public:
-    explicit Scope(Team* team) : outer_(std::exchange(current_, team)) {}
+    explicit Scope(Team* team)
+        : outer_(std::exchange(current_, team)),
+          delegated_(team != nullptr ? &team->delegate_ : nullptr) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() { current_ = outer_; }
 
    private:
     Team* outer_;
+    evaluator::DelegateScope delegated_;
   };
 
   int rank() const { return transport_->rank(); }
@@ -60,17 +64,17 @@ class Team {
 
   // The rest is for use within `together`.
 
-  /// Gives each rank's note. A stop that is requested during the wait is a failure.
-  std::vector<std::string> meet(Occasion occasion, std::string_view note = {},
+  /// Gives each rank's message. A stop that is requested during the wait is a failure.
+  std::vector<std::string> meet(Topic topic, std::string_view message = {},
                                 const std::stop_token& stop = {});
-  /// Meets, and throws UsageError unless all have the same note.
-  void agree(Occasion occasion, std::string_view what, std::string_view note);
+  /// Meets, and throws UsageError unless all have the same message.
+  void agree(Topic topic, std::string_view what, std::string_view message);
   /// Answers the waiting questions, and ends the work if another rank has failed.
   void poll();
   /// Answers questions until its own have been answered.
   void await_answers();
-  /// Lets the others ask for the part after the next meeting, by the number that is returned.
-  dim_t publish(const std::shared_ptr<const Part>& part);
+  /// Lets the others ask for the shard after the next meeting, by the number that is returned.
+  dim_t publish(const std::shared_ptr<const Shard>& shard);
   KnownDigests& known_digests() { return known_digests_; }
 
  private:
@@ -87,6 +91,7 @@ class Team {
   static constinit thread_local Team* current_;
 
   std::unique_ptr<Transport> transport_;
+  evaluator::Delegate delegate_;
   std::uint64_t serial_;
   std::atomic<bool> in_use_ = false;
   int depth_ = 0;
@@ -94,7 +99,7 @@ class Team {
   std::exception_ptr failure_;
   /// Set for good once a rank has left or the network has failed.
   bool is_closed_ = false;
-  std::map<dim_t, std::weak_ptr<const Part>> parts_;
+  std::map<dim_t, std::weak_ptr<const Shard>> shards_;
   KnownDigests known_digests_;
 };
 

@@ -56,6 +56,11 @@ foreach(executor ${executors})
     elseif(suite MATCHES "^large_(stored|opencl)")
       set_property(TEST ${executor}.${suite} APPEND PROPERTY LABELS unsanitized)
     endif()
+    # This suite has one case, so the test is skipped when that is.
+    if(suite STREQUAL large_opencl)
+      set_tests_properties(${executor}.${suite} PROPERTIES
+        SKIP_REGULAR_EXPRESSION "skipped large_opencl/")
+    endif()
     # The slowest start first, so that no core idles at the end.
     if(executor STREQUAL opencl OR suite MATCHES "^large")
       set_tests_properties(${executor}.${suite} PROPERTIES COST 30)

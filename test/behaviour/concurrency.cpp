@@ -74,5 +74,28 @@ BOOST_AUTO_TEST_CASE(expressions_that_share_operands_in_opposite_orders) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(loops_that_share_pending_arrays_are_cut_and_read_on_many_threads) {
+  constexpr int rounds = 300;
+  for (int trial = 0; trial < 10; ++trial) {
+    Array shared = arange(64);
+    for (int i = 0; i < 20; ++i) shared = shared + 1;
+    std::array<dim_t, 4> results{};
+    {
+      std::vector<std::jthread> threads;
+      threads.reserve(results.size());
+      for (dim_t& result : results) {
+        threads.emplace_back([&result, own = shared * 1, device = default_device()]() mutable {
+          const DeviceScope scope(device);
+          const Array step = own;
+          for (int round = 1; round < rounds; ++round) own = own + step;
+          result = own(3).item<dim_t>();
+        });
+      }
+      shared = Array();
+    }
+    for (const dim_t result : results) BOOST_TEST(result == 23 * rounds);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test

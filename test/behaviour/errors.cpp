@@ -46,8 +46,8 @@ BOOST_AUTO_TEST_CASE(an_array_that_no_machine_holds_is_a_resource_error) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_write_that_runs_out_of_memory_is_applied_exactly_once) {
-  if (on_opencl()) return;  // The limit is on the CPU's memory.
+BOOST_AUTO_TEST_CASE(a_write_that_runs_out_of_memory_is_applied_exactly_once,
+                     *skip_if(on_opencl, "the limit is on the CPU's memory")) {
   constexpr dim_t count = 1 << 22;
   Array a = eval(arange(count));
   a({0, 2}) += 10;

@@ -104,8 +104,8 @@ BOOST_AUTO_TEST_CASE(partial_sums_may_outgrow_the_type) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(millions_of_terms_of_one_exponent_are_counted) {
-  if (executor_under_test() != "llvm") return;  // the others share the loop that counts
+BOOST_AUTO_TEST_CASE(millions_of_terms_of_one_exponent_are_counted,
+                     *skip_unless(on_llvm, "the other executors share the loop that counts")) {
   const ScopedThreads scoped(1);
   // Each run of 64 holds four terms too far apart for two parts, which cancel, and 60 just below 2.
   constexpr long double below_two = 2 - 0x1p-23L;
@@ -118,8 +118,8 @@ BOOST_AUTO_TEST_CASE(millions_of_terms_of_one_exponent_are_counted) {
   BOOST_TEST(holds(exact_sum(terms), f32, {below_two * (60 << 16)}));
 }
 
-BOOST_AUTO_TEST_CASE(rows_and_columns_are_exact) {
-  if (on_opencl()) return;  // which treats these as it does any slots
+BOOST_AUTO_TEST_CASE(rows_and_columns_are_exact,
+                     *skip_if(on_opencl, "OpenCL treats these as it does any slots")) {
   for (const DType dtype : {f32, f64}) {
     for (const auto& [rows, columns] : {std::pair{2500, 37}, {20, 1101}, {3001, 3}}) {
       BOOST_TEST_INFO_SCOPE(name_of(dtype) << ' ' << rows << " x " << columns);
@@ -138,8 +138,8 @@ BOOST_AUTO_TEST_CASE(rows_and_columns_are_exact) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(views_and_expressions_are_fused) {
-  if (on_opencl()) return;  // which has one walk for every layout
+BOOST_AUTO_TEST_CASE(views_and_expressions_are_fused,
+                     *skip_if(on_opencl, "OpenCL has one schedule for every layout")) {
   const Host terms = ill_conditioned(f32, 120'000, -12, 12, 6);
   const Array x = reshape(to_array(terms), {300, 400});
   const Host expected = sum_by_mpfr(terms);

@@ -205,16 +205,16 @@ BOOST_AUTO_TEST_CASE(nothing_is_stored_in_proportion_to_the_input) {
   BOOST_TEST(weighted.peak_bytes < 16384);
 }
 
-BOOST_AUTO_TEST_CASE(a_bin_counts_past_two_to_the_32) {
-  // The slower executors share the loop that adds to the bins.
-  if (executor_under_test() != "llvm") return;
+BOOST_AUTO_TEST_CASE(a_bin_counts_past_two_to_the_32,
+                     *skip_unless(on_llvm,
+                                  "the slower executors share the loop that adds to the bins")) {
   constexpr dim_t count = (dim_t{1} << 32) + 2048;
   const Array x = (arange(count) == count - 1).astype(f32);
   BOOST_TEST(holds(histogram(x, {.bins = 2, .lo = 0, .hi = 1}), i64, {count - 1, 1}));
 }
 
-BOOST_AUTO_TEST_CASE(short_types_need_no_f64) {
-  if (!on_opencl()) return;
+BOOST_AUTO_TEST_CASE(short_types_need_no_f64,
+                     *skip_unless(on_opencl, "only a device can lack f64")) {
   set_device_limits(default_device(), {.f64 = false});
   const Array x = array_of(f32, {0.05, 0.15, 0.15, 0.3});
   const HistogramOptions options{.bins = 3, .lo = 0, .hi = 0.3, .weights = ones({4}, bf16)};

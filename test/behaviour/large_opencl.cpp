@@ -8,7 +8,7 @@ BOOST_AUTO_TEST_SUITE(large_opencl)
 namespace {
 
 // A CPU driver's buffers are the machine's memory.
-boost::test_tools::assertion_result has_room(boost::unit_test::test_unit_id /*test*/) {
+bool has_room() {
   const DeviceLimits limits = device_under_test().limits;
   const dim_t room = limits.cpu_tuning ? available_memory() : limits.memory_bytes;
   return room > limits.buffer_bytes + (dim_t{1} << 30);
@@ -17,7 +17,7 @@ boost::test_tools::assertion_result has_room(boost::unit_test::test_unit_id /*te
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(an_array_just_over_the_largest_buffer,
-                     *boost::unit_test::precondition(has_room)) {
+                     *skip_unless(has_room, "needs more memory than the largest buffer")) {
   const dim_t count = device_under_test().limits.buffer_bytes / size_of(i64) + 1;
   Array a = eval(arange(count) * 3);
   a({-2, end}) += 1;

@@ -9,8 +9,8 @@ namespace {
 constexpr dim_t gibi = dim_t{1} << 30;
 
 auto needs_gibibytes(dim_t count) {
-  return boost::unit_test::precondition(
-      [count](boost::unit_test::test_unit_id) { return available_memory() > (count + 1) * gibi; });
+  return skip_unless([count] { return available_memory() > (count + 1) * gibi; },
+                     "too little memory is free");
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Long loops with no eval(): bounded stack, memory and compilation.
 #include <functional>
+#include <numeric>
+
 #include "test/support/files.hpp"
 #include "test/support/test.hpp"
 
@@ -131,6 +133,101 @@ BOOST_AUTO_TEST_CASE(ten_thousand_fresh_arrays) {
              }) <= 20);
   BOOST_TEST(bytes <= 100 << 20);
   BOOST_TEST(total(-1).item<int>() == 49'995'000);
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_that_never_assigns_is_cut_all_the_same) {
+  // As a binding for another language would: each result is a new handle, and the old one goes.
+  const auto loop = [](int steps, const std::function<Array(const Array&, int)>& step) {
+    auto state = std::make_unique<Array>(zeros({1 << 16}, i32));
+    for (int i = 0; i < steps; ++i) state = std::make_unique<Array>(step(*state, i));
+    return (*state)(-1).item<int>();
+  };
+  const auto add_fresh = [](const Array& total, int i) {
+    return total + array(std::vector<int>(1 << 16, i));
+  };
+  BOOST_TEST(peak_bytes_of([&] { BOOST_TEST(loop(500, add_fresh) == 124'750); }) <= 4 << 20);
+  const auto shift = [](const Array& x, int) { return (x * 3 + 2 - x - x) ^ 0; };
+  BOOST_TEST(compilations_of([&] { BOOST_TEST(loop(3000, shift) == 6000); }) <= 20);
+}
+
+BOOST_AUTO_TEST_CASE(two_running_totals_each_free_their_batches) {
+  const auto batch = [](int value) { return array(std::vector<int>(1 << 19, value)); };
+  Array first = zeros({}, i64);
+  Array second = zeros({}, i64);
+  BOOST_TEST(peak_bytes_of([&] {
+               for (int round = 0; round < 30; ++round) {
+                 const Array x = batch(1), y = batch(2);
+                 first += sum(x);
+                 second += sum(y);
+               }
+             }) <= 9 << 20);
+  BOOST_TEST(holds(stack({first, second}), i64, {30 << 19, 60 << 19}));
+}
+
+BOOST_AUTO_TEST_CASE(two_running_totals_of_the_same_batches_free_them) {
+  Array total = zeros({}, i64);
+  Array peak = zeros({}, i32);
+  BOOST_TEST(peak_bytes_of([&] {
+               for (int round = 0; round < 30; ++round) {
+                 const Array batch = array(std::vector<int>(1 << 19, round));
+                 total += sum(batch);
+                 peak = maximum(peak, max(batch));
+               }
+             }) <= 7 << 20);
+  BOOST_TEST(total.item<dim_t>() == 435 << 19);
+  BOOST_TEST(peak.item<int>() == 29);
+}
+
+BOOST_AUTO_TEST_CASE(a_long_expression_is_no_loop) {
+  const auto twenty_deep = [](const Array& start) {
+    Array x = start;
+    for (int i = 0; i < 10; ++i) x = x * 1 + 1;
+    return x;
+  };
+  const Array x = eval(zeros({100}, i32));
+  const dim_t launches = stats().launches;
+  const Array result = twenty_deep(twenty_deep(twenty_deep(x)));
+  BOOST_TEST(stats().launches == launches);
+  BOOST_TEST(result(0).item<int>() == 30);
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_that_keeps_every_state_is_cut_too) {
+  std::vector<Array> states{zeros({3}, i64)};
+  const dim_t launches = stats().launches;
+  for (int round = 0; round < 2000; ++round) states.push_back(states.back() + 1);
+  BOOST_TEST(stats().launches > launches);
+  BOOST_TEST(explain(states.back()).kernels.size() == 1U);
+  for (const std::size_t round : {2000U, 1U, 777U})
+    BOOST_TEST(states[round](0).item<std::size_t>() == round);
+}
+
+BOOST_AUTO_TEST_CASE(newer_data_does_not_have_borrowed_memory_read_early) {
+  const DeviceScope on_cpu(Device::cpu());
+  std::vector<float> numbers(1 << 20);
+  const Array total = sum(square(borrow(std::span<const float>(numbers))));
+  const Array scaled = total * array({2.0F});
+  numbers[7] = 3;
+  BOOST_TEST(holds(scaled, f32, {18}));
+}
+
+BOOST_AUTO_TEST_CASE(slices_that_move_grow_and_overlap_give_what_a_plain_loop_does) {
+  // One structure, whose offsets and extents decide what merges and what is written in place.
+  constexpr dim_t length = 12;
+  std::vector<dim_t> expected(length);
+  std::iota(expected.begin(), expected.end(), 1);
+  Array x = array(expected);
+  const auto at = [](dim_t i) { return static_cast<std::size_t>(i); };
+  for (const dim_t count : {3, 1, 7, 2}) {
+    const dim_t places = length - count + 1;
+    for (dim_t trial = 0; trial < places * places; ++trial) {
+      const dim_t to = trial / places, a = trial % places, b = trial * 7 / 3 % places;
+      x({to, to + count}) = (x({a, a + count}) + 3 * x({b, b + count})) & 0xffff;
+      const std::vector<dim_t> old = expected;
+      for (dim_t i = 0; i < count; ++i)
+        expected[at(to + i)] = (old[at(a + i)] + 3 * old[at(b + i)]) & 0xffff;
+      BOOST_TEST_REQUIRE(x.to_vector<dim_t>() == expected);
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(totals_that_are_put_aside_keep_no_old_states) {

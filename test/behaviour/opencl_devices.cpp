@@ -40,9 +40,7 @@ std::string report_with_pocl_options(const std::string& options, bool consent = 
       {"POCL_EXTRA_BUILD_FLAGS=" + options, fmt::format("INGOT_ALLOW_INEXACT={:d}", consent)});
 }
 
-boost::test_tools::assertion_result on_pocl(boost::unit_test::test_unit_id /*test*/) {
-  return device_under_test().driver.starts_with("Portable Computing Language");
-}
+bool on_pocl() { return device_under_test().driver.starts_with("Portable Computing Language"); }
 
 }  // namespace
 
@@ -125,7 +123,7 @@ BOOST_AUTO_TEST_CASE(without_a_driver_the_cpu_works) {
   BOOST_TEST(output.ends_with("cpu usable=1 exact=1 "), output);
 }
 
-BOOST_AUTO_TEST_CASE(an_inexact_device_needs_consent, *boost::unit_test::precondition(on_pocl)) {
+BOOST_AUTO_TEST_CASE(an_inexact_device_needs_consent, *skip_unless(on_pocl, "needs PoCL")) {
   BOOST_TEST(says(report_with_pocl_options("-cl-denorms-are-zero"),
                   {"device: ResourceError", "INGOT_ALLOW_INEXACT", "cpu: 999000",
                    "usable=1 exact=0 in f32, subnormals are flushed"}));
@@ -134,7 +132,7 @@ BOOST_AUTO_TEST_CASE(an_inexact_device_needs_consent, *boost::unit_test::precond
   BOOST_TEST(says(report_with_pocl_options("-cl-fast-relaxed-math"), {"exact=0", "reassociated"}));
 }
 
-BOOST_AUTO_TEST_CASE(a_failed_build_quotes_the_driver, *boost::unit_test::precondition(on_pocl)) {
+BOOST_AUTO_TEST_CASE(a_failed_build_quotes_the_driver, *skip_unless(on_pocl, "needs PoCL")) {
   BOOST_TEST(says(report_with_pocl_options("-Dquotient=1"),
                   {"device: ResourceError: opencl:", "cannot build", "expected identifier",
                    "cpu: 999000", "usable=0"}));

@@ -74,8 +74,8 @@ BOOST_AUTO_TEST_CASE(sibling_reductions_are_one_pass_over_their_producer) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(reduce_then_broadcast_reads_each_row_from_memory_once) {
-  if (on_opencl()) return;  // Rows are shared for the sake of the CPU's cache.
+BOOST_AUTO_TEST_CASE(reduce_then_broadcast_reads_each_row_from_memory_once,
+                     *skip_if(on_opencl, "rows are shared for the sake of the CPU's cache")) {
   const Array a = stored_grid();
   const Array shifted = a - max(a, {.axis = 1, .keepdims = true});
   const Plan plan = explain(shifted / sum(shifted, {.axis = 1, .keepdims = true}));

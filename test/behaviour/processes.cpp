@@ -50,8 +50,8 @@ BOOST_AUTO_TEST_CASE(a_fork_may_come_while_another_thread_computes) {
 
 // It watches the memory to fork at the right time, which the thread sanitizer takes for a race.
 #ifndef __SANITIZE_THREAD__
-BOOST_AUTO_TEST_CASE(a_child_never_reads_a_write_in_place_that_the_fork_interrupted) {
-  if (on_opencl()) return;  // no child can use the device
+BOOST_AUTO_TEST_CASE(a_child_never_reads_a_write_in_place_that_the_fork_interrupted,
+                     *skip_if(on_opencl, "no child can use the device")) {
   const ScopedThreads scoped(1);
   for (int round = 0; round < 3; ++round) {
     Array x = eval(ones({30'000'000}));

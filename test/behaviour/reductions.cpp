@@ -82,8 +82,8 @@ BOOST_AUTO_TEST_CASE(the_sum_s_order_does_not_depend_on_the_layout) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(few_columns_give_what_rows_do) {
-  if (on_opencl()) return;  // only the CPU takes 16 short rows as one long one
+BOOST_AUTO_TEST_CASE(few_columns_give_what_rows_do,
+                     *skip_if(on_opencl, "only the CPU takes 16 short rows as one long one")) {
   for (const DType type : {f32, f64}) {
     const Host columns = cancelling_data(type, {2101, 7}, 1);
     const Array a = to_array(columns);

@@ -15,7 +15,6 @@ namespace ingot::test {
 namespace {
 
 namespace fs = std::filesystem;
-namespace unit = boost::unit_test;
 
 constexpr const char* access_list = "system.posix_acl_access";
 constexpr const char* default_list = "system.posix_acl_default";
@@ -46,17 +45,17 @@ std::string attribute(const fs::path& path, const char* name) {
   return size < 0 ? "absent" : value.substr(0, static_cast<std::size_t>(size));
 }
 
-Verdict has_attributes(unit::test_unit_id /*unused*/) {
+bool has_attributes() {
   const TempFolder folder;
   return set_attribute(folder.path(), "user.a", "") &&
          set_attribute(folder.path(), default_list, list_for_nobody(0));
 }
 
-Verdict has_unnamed_files(unit::test_unit_id /*unused*/) {
+bool has_unnamed_files() {
   return close(open(fs::temp_directory_path().c_str(), O_WRONLY | O_TMPFILE, 0600)) == 0;
 }
 
-Verdict is_root(unit::test_unit_id /*unused*/) { return geteuid() == 0; }
+bool is_root() { return geteuid() == 0; }
 
 struct OldFile : TempFolder {
   OldFile() { write_file(old, "old"); }
@@ -75,7 +74,8 @@ struct OldFile : TempFolder {
 
 BOOST_FIXTURE_TEST_SUITE(replacing, OldFile)
 
-BOOST_AUTO_TEST_CASE(keeps_the_access_control_list, *unit::precondition(has_attributes)) {
+BOOST_AUTO_TEST_CASE(keeps_the_access_control_list,
+                     *skip_unless(has_attributes, "needs extended attributes")) {
   BOOST_TEST(set_attribute(old, access_list, list_for_nobody(0)));
   BOOST_TEST(set_attribute(path(), default_list, list_for_nobody(ACL_READ)));
   replace();
@@ -83,7 +83,8 @@ BOOST_AUTO_TEST_CASE(keeps_the_access_control_list, *unit::precondition(has_attr
   BOOST_TEST(mode() == 0660U);
 }
 
-BOOST_AUTO_TEST_CASE(only_a_new_file_gets_the_folders_list, *unit::precondition(has_attributes)) {
+BOOST_AUTO_TEST_CASE(only_a_new_file_gets_the_folders_list,
+                     *skip_unless(has_attributes, "needs extended attributes")) {
   chmod(old.c_str(), 0640);
   BOOST_TEST(set_attribute(path(), default_list, list_for_nobody(0)));
   replace();
@@ -93,7 +94,8 @@ BOOST_AUTO_TEST_CASE(only_a_new_file_gets_the_folders_list, *unit::precondition(
   BOOST_TEST((attribute(file("new.npy"), access_list) == list_for_nobody(0)));
 }
 
-BOOST_AUTO_TEST_CASE(keeps_extended_attributes, *unit::precondition(has_attributes)) {
+BOOST_AUTO_TEST_CASE(keeps_extended_attributes,
+                     *skip_unless(has_attributes, "needs extended attributes")) {
   const std::vector<std::pair<const char*, std::string>> attributes{
       {"user.unit", "kelvin"}, {"user.empty", ""}, {"user.binary", std::string(1000, '\0')}};
   for (const auto& [name, value] : attributes) BOOST_TEST(set_attribute(old, name, value));
@@ -103,7 +105,8 @@ BOOST_AUTO_TEST_CASE(keeps_extended_attributes, *unit::precondition(has_attribut
 }
 
 BOOST_AUTO_TEST_CASE(another_group_does_not_inherit_access,
-                     *unit::precondition(has_attributes) * unit::precondition(is_root)) {
+                     *skip_unless(has_attributes, "needs extended attributes") *
+                         skip_unless(is_root, "needs root")) {
   BOOST_TEST(set_attribute(old, access_list, list_for_nobody(ACL_READ)));
   BOOST_TEST(set_attribute(old, "user.unit", "kelvin"));
   fs::permissions(path(), fs::perms::all);
@@ -117,7 +120,8 @@ BOOST_AUTO_TEST_CASE(another_group_does_not_inherit_access,
   BOOST_TEST(attribute(old, "user.unit") == "kelvin");
 }
 
-BOOST_AUTO_TEST_CASE(a_killed_save_leaves_nothing, *unit::precondition(has_unnamed_files)) {
+BOOST_AUTO_TEST_CASE(a_killed_save_leaves_nothing,
+                     *skip_unless(has_unnamed_files, "needs O_TMPFILE")) {
   for (const std::string& target : {old, file("new.npy")}) {
     const pid_t child = fork();
     if (child == 0) {

@@ -160,8 +160,8 @@ BOOST_AUTO_TEST_CASE(types_weights_and_empty_rows) {
   BOOST_TEST(holds(rms_norm(x - 3, weight.astype(f32), 0.0), f32, {-1, 2, -3, 4}));
 }
 
-BOOST_AUTO_TEST_CASE(rows_are_finished_in_cache) {
-  if (!default_device().is_cpu()) return;
+BOOST_AUTO_TEST_CASE(rows_are_finished_in_cache,
+                     *skip_if(on_opencl, "rows are shared for the sake of the CPU's cache")) {
   const Array x = eval(zeros({2048, 1024}) + 1);
   const dim_t bytes = x.size() * size_of(f32);
   for (const Array& y : {softmax(x), log_softmax(x), rms_norm(x), layer_norm(x)}) {

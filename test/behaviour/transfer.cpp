@@ -52,8 +52,8 @@ BOOST_AUTO_TEST_CASE(copy_to_writes_its_span_and_nothing_else) {
   CHECK_REJECTS(ones({2}).copy_to(std::span(three)), "copy_to", "2", "3");
 }
 
-BOOST_AUTO_TEST_CASE(copy_to_needs_no_array_of_its_own) {
-  if (on_opencl()) return;  // A device needs somewhere to put the result.
+BOOST_AUTO_TEST_CASE(copy_to_needs_no_array_of_its_own,
+                     *skip_if(on_opencl, "a device needs somewhere to put the result")) {
   std::vector<float> out(1 << 22);
   BOOST_TEST(peak_bytes_of([&] { (arange(1 << 22) * 2).copy_to(std::span(out)); }) < 1 << 20);
   BOOST_TEST(out.back() == (1 << 23) - 2);

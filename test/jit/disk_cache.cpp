@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(code_for_another_processor_is_not_loaded) {
   const std::string key = cpu::llvm_tier::cache_key(routine);
   std::string foreign_key = key;
   foreign_key.at(key.find(processor_fingerprint())) ^= 1;
-  cpu::Slot slot;
+  cpu::CodeSlot slot;
   const std::string image = file_fingerprint("/proc/self/exe") + "never run";
   cache.store(foreign_key, image);
   cpu::llvm_tier::load_cached("foreign", routine, slot);

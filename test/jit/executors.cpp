@@ -25,8 +25,8 @@ std::vector<NamedExecutor> find_executors() {
 #if INGOT_WITH_ASMJIT
   if (wanted(Executor::asmjit) && x86::supported()) {
     found.push_back({"asmjit", [](const ir::Program& routine) { return x86::compile(routine); }});
-    found.push_back({"asmjit's sketch", [](const ir::Program& routine) {
-                       return x86::compile(routine, nullptr, x86::Finish::sketch);
+    found.push_back({"asmjit's baseline", [](const ir::Program& routine) {
+                       return x86::compile(routine, nullptr, x86::OptLevel::baseline);
                      }});
   }
 #endif

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/cpu/executor.hpp"
+#include "jit/ir/executor.hpp"
 #include "jit/llvm/module.hpp"
 
 namespace ingot::test {

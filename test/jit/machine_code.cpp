@@ -10,6 +10,7 @@
 #include "jit/asmjit/compile.hpp"
 #include "jit/ir/arithmetic.hpp"
 #include "test/jit/subject.hpp"
+#include "test/support/skip.hpp"
 
 namespace ingot::test {
 namespace {
@@ -36,13 +37,9 @@ dim_t written_by(const cpu::Code& code) {
   return result;
 }
 
-boost::test_tools::assertion_result runs_here(boost::unit_test::test_unit_id /*suite*/) {
-  return x86::supported();
-}
-
 }  // namespace
 
-BOOST_AUTO_TEST_SUITE(machine_code, *boost::unit_test::precondition(runs_here))
+BOOST_AUTO_TEST_SUITE(machine_code, *skip_unless(x86::supported, "needs AVX2 and FMA"))
 
 BOOST_AUTO_TEST_CASE(no_page_is_writable_or_shared_while_executable) {
   const auto code = writer_of(1);

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "jit/cpu/executor.hpp"
+#include "jit/ir/executor.hpp"
 #include "test/jit/scenario.hpp"
 
 namespace ingot::test {

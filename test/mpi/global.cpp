@@ -144,6 +144,18 @@ BOOST_AUTO_TEST_CASE(ranks_may_differ_in_their_means) {
       a, data, run);
 }
 
+BOOST_AUTO_TEST_CASE(a_loop_is_cut_alike_when_one_rank_keeps_its_states) {
+  Array u = zeros({1000});
+  std::vector<Array> frames;
+  for (int round = 0; round < 100; ++round) {
+    u = u * 0.5 + 1;
+    if (team().rank() == 0 && round % 5 == 0) frames.push_back(u);
+  }
+  const Array total = sum(u);
+  team().eval({total});
+  BOOST_TEST(total.item<float>() == 2000);
+}
+
 BOOST_AUTO_TEST_CASE(ranks_may_hold_different_handles) {
   Array a = eval(arange(9000));
   const Array before = is_last() ? a : Array();

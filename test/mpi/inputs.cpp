@@ -38,8 +38,8 @@ BOOST_AUTO_TEST_CASE(one_element_differs_anywhere) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(one_element_is_written_in_place_or_the_buffer_reused) {
-  if (is_alone()) return;
+BOOST_AUTO_TEST_CASE(one_element_is_written_in_place_or_the_buffer_reused,
+                     *skip_if(is_alone, "needs a second rank")) {
   Array a = array(ones_but(-1));
   BOOST_TEST(total(a) == length);
   a(length / 2) = is_last() ? 2 : 1;
@@ -64,8 +64,8 @@ BOOST_AUTO_TEST_CASE(a_stored_buffer_is_read_only_once) {
   mprotect(middle, page, PROT_READ | PROT_WRITE);
 }
 
-BOOST_AUTO_TEST_CASE(borrowed_memory_may_change_between_evaluations) {
-  if (is_alone()) return;
+BOOST_AUTO_TEST_CASE(borrowed_memory_may_change_between_evaluations,
+                     *skip_if(is_alone, "needs a second rank")) {
   std::vector<dim_t> values = ones_but(-1);
   const Array a = borrow(std::span(values));
   for (const Array& read : {a, flip(a), a({1, -1})}) {
@@ -76,8 +76,8 @@ BOOST_AUTO_TEST_CASE(borrowed_memory_may_change_between_evaluations) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(just_the_elements_of_strided_memory_count) {
-  if (is_alone()) return;
+BOOST_AUTO_TEST_CASE(just_the_elements_of_strided_memory_count,
+                     *skip_if(is_alone, "needs a second rank")) {
   constexpr dim_t rows = 3, columns = 4, room = 32;
   for (const Shape& strides :
        {Shape{6, 1}, Shape{-9, 2}, Shape{1, 5}, Shape{0, -3}, Shape{2, 1}, Shape{3, 2}}) {
@@ -96,8 +96,8 @@ BOOST_AUTO_TEST_CASE(just_the_elements_of_strided_memory_count) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(only_elements_that_are_overwritten_unread_may_differ) {
-  if (is_alone()) return;
+BOOST_AUTO_TEST_CASE(only_elements_that_are_overwritten_unread_may_differ,
+                     *skip_if(is_alone, "needs a second rank")) {
   constexpr dim_t columns = 1000;
   for (const dim_t place : {130'999, 131'000, 131'071, 131'072, 131'099, 131'100, 299'999}) {
     Array a = array(ones_but(place))({0, length - 1});

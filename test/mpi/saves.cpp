@@ -64,7 +64,7 @@ struct Folder {
   fs::path path = common_path("saves");
 };
 
-Verdict has_unnamed_files(boost::unit_test::test_unit_id /*unused*/) {
+bool has_unnamed_files() {
   return close(open(fs::temp_directory_path().c_str(), O_WRONLY | O_TMPFILE, 0600)) == 0;
 }
 
@@ -80,12 +80,12 @@ BOOST_AUTO_TEST_CASE(the_file_has_its_full_length_from_the_start) {
 }
 
 BOOST_AUTO_TEST_CASE(on_one_machine_there_is_no_name_to_leave_behind,
-                     *boost::unit_test::precondition(has_unnamed_files)) {
+                     *skip_unless(has_unnamed_files, "needs O_TMPFILE")) {
   BOOST_TEST(save_twice().hidden_files == 0);
 }
 
-BOOST_AUTO_TEST_CASE(a_rank_on_another_machine_is_given_a_name) {
-  if (is_alone()) return;
+BOOST_AUTO_TEST_CASE(a_rank_on_another_machine_is_given_a_name,
+                     *skip_if(is_alone, "needs a second rank")) {
   const TempFolder own;
   const std::string stranger = own.file("stranger");
   write_file(stranger, "kept");

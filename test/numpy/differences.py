@@ -181,6 +181,13 @@ def under_mask(x: Any, a: Array, mask: Array) -> Any:
     return whole[mask]
 
 
+def listed(x: Any, a: Array, mask: Array) -> Any:
+    """The values of `place` may have leading axes of 1, as in any other assignment."""
+    while isinstance(x, np.ndarray) and x.ndim > a.ndim - mask.ndim + 1 and x.shape[0] == 1:
+        x = x[0]
+    return x
+
+
 def binned(a: Array, bins: Any, bounds: Any) -> tuple[Array, Any, Any]:
     """Equal bins take f16 as f32, and their range leaves NaN out. Any finite range will do."""
     if isinstance(bins, np.ndarray):

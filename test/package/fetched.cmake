@@ -4,7 +4,7 @@
 include(${CMAKE_CURRENT_LIST_DIR}/run.cmake)
 
 set(origin ${SCRATCH}/origin)
-foreach(part CMakeLists.txt LICENSE cmake include jit mpi runtime)
+foreach(part CMakeLists.txt LICENSE cmake include jit runtime)
   file(COPY ${INGOT_SOURCE}/${part} DESTINATION ${origin})
 endforeach()
 file(COPY ${INGOT_SOURCE}/test/golden DESTINATION ${origin}/test)

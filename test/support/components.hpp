@@ -2,7 +2,7 @@
 // shares their objects.
 #pragma once
 
-#include <boost/test/tree/decorator.hpp>
+#include "test/support/skip.hpp"
 
 namespace ingot::test {
 
@@ -12,8 +12,8 @@ bool built_with(Component component);
 
 /// Decorates a test or suite that is skipped without the component.
 inline auto needs(Component component) {
-  return boost::unit_test::precondition(
-      [component](boost::unit_test::test_unit_id) { return built_with(component); });
+  return skip_unless([component] { return built_with(component); },
+                     "this build leaves out a component that it needs");
 }
 
 }  // namespace ingot::test

@@ -13,6 +13,7 @@ namespace ingot::test {
 /// "interpreter", "asmjit", "llvm", "auto" or "opencl", as the environment asks.
 std::string executor_under_test();
 bool on_opencl();
+inline bool on_llvm() { return executor_under_test() == "llvm"; }
 
 /// A whole number from the environment, or `fallback`.
 dim_t environment_number(const char* variable, dim_t fallback);

@@ -15,6 +15,7 @@
 #include "test/support/data.hpp"
 #include "test/support/host.hpp"
 #include "test/support/process.hpp"
+#include "test/support/skip.hpp"
 
 namespace ig = ingot;
 

@@ -10,7 +10,8 @@ using jit::block_lanes;
 using jit::block_length;
 using jit::Kernel;
 
-// A long body is staged: 16 lanes of it would spill, and a second pass would compute it again.
+// A long body is computed into scratch first: 16 lanes of it would spill, and a second pass would
+// compute it again.
 constexpr std::size_t longest_fused_body = 48;
 constexpr std::size_t longest_repeated_body = 8;
 constexpr dim_t read_ahead_elements = 1024;
@@ -20,8 +21,8 @@ constexpr dim_t column_read_ahead_bits = 2048;
 // Up to this many columns, all lanes are taken together, as their states stay close at hand. The
 // fewer they are, the more steps fit the first-level cache.
 constexpr dim_t few_columns = 512;
-constexpr dim_t stint_elements = 4096;
-constexpr dim_t longest_stint = 32;
+constexpr dim_t elements_per_call = 4096;
+constexpr dim_t most_steps_per_call = 32;
 // From this many elements on, the data is taken to be in no cache.
 constexpr dim_t large_elements = dim_t{1} << 22;
 
@@ -30,12 +31,12 @@ constexpr dim_t streamed_read_ahead = 128;
 constexpr dim_t fewest_streamed_elements = dim_t{1} << 23;
 constexpr double most_streamed_work = 28;
 
-bool needs_staging(const Kernel& kernel, const std::vector<Axis>& inner, BlockForm form) {
+bool needs_staging(const Kernel& kernel, const std::vector<Axis>& inner, BlockGrouping grouping) {
   if (inner.size() > 1) return true;
   const std::size_t body = kernel.body.code.size() - kernel.body.lane_start;
   const bool repeats = kernel.reducer.passes.size() > 1;
   const std::size_t longest = repeats ? longest_repeated_body : longest_fused_body;
-  return form != BlockForm::columns && body > longest + kernel.inputs.size();
+  return grouping != BlockGrouping::columns && body > longest + kernel.inputs.size();
 }
 
 // Whether the 16 lanes of a step of `width` columns are one evenly spaced row of elements, which
@@ -84,27 +85,28 @@ bool wants_streams(const Kernel& kernel, const std::vector<Axis>& inner) {
 }
 
 dim_t most_useful_blocks(const Kernel& kernel, const std::vector<Axis>& inner) {
-  if (needs_staging(kernel, inner, BlockForm::run)) return batch_blocks;
+  if (needs_staging(kernel, inner, BlockGrouping::consecutive)) return batch_blocks;
   if (kernel.reducer.passes.size() == 1) return 4 * batch_blocks;
   return bit_width(feed_types(kernel)[0]) == 64 ? batch_blocks : 2 * batch_blocks;
 }
 
 BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& inner,
-                                 const Axis& items, BlockForm form, dim_t most)
-    : form_(form),
+                                 const Axis& items, BlockGrouping grouping, dim_t most)
+    : grouping_(grouping),
       most_(most),
-      is_large_(volume(inner) >=
-                ceil_div(large_elements, form == BlockForm::run ? 1 : items.extent)),
+      is_large_(
+          volume(inner) >=
+          ceil_div(large_elements, grouping == BlockGrouping::consecutive ? 1 : items.extent)),
       along_(inner.back()),
       across_(items),
-      stint_(column_steps) {
-  if (!needs_staging(kernel, inner, form)) {
-    if (form == BlockForm::run) {
+      steps_per_call_(column_steps) {
+  if (!needs_staging(kernel, inner, grouping)) {
+    if (grouping == BlockGrouping::consecutive) {
       across_ = along_;
       for (dim_t& stride : across_.strides) stride *= block_length;
     }
     add_passes(kernel);
-    if (form == BlockForm::run && wants_streams(kernel, inner)) {
+    if (grouping == BlockGrouping::consecutive && wants_streams(kernel, inner)) {
       const bool wide_states = bit_width(passes_[0].state[0]) == 64;
       const dim_t count =
           std::min(streams / std::ssize(kernel.inputs), wide_states ? streams / 2 : streams);
@@ -119,25 +121,25 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
     return;
   }
   const dim_t length = std::min(volume(inner), block_length);
-  const dim_t item_stride = form == BlockForm::columns ? 1 : length;
-  const dim_t position_stride = form == BlockForm::columns ? most : 1;
-  const Axis lines{form == BlockForm::run ? 1 : most, items.strides};
+  const dim_t item_stride = grouping == BlockGrouping::columns ? 1 : length;
+  const dim_t position_stride = grouping == BlockGrouping::columns ? most : 1;
+  const Axis lines{grouping == BlockGrouping::consecutive ? 1 : most, items.strides};
   stager_.emplace(kernel, lines, inner, item_stride, position_stride, most * length);
   along_.strides.assign(stager_->feeds().size(), position_stride);
   across_.strides.assign(stager_->feeds().size(), item_stride);
   add_passes(jit::staged(kernel));
 }
 
-// For the next pass to be added.
+// What the pass that `add_passes` is about to add should prefetch.
 ReadAhead BlockSummariser::read_ahead(const Kernel& source) const {
   if (stager_) return {};
-  if (form_ == BlockForm::columns) {
+  if (grouping_ == BlockGrouping::columns) {
     if (!is_large_) return {};
-    if (together_ > 1) return {.steps = stint_};
+    if (lanes_per_call_ > 1) return {.steps = steps_per_call_};
     return {.distance = column_read_ahead_bits / bit_width(feed_types(source)[0])};
   }
   const dim_t batch = most_ * std::min(along_.extent, block_length);
-  if (form_ == BlockForm::run && is_large_ && source.reducer.passes.size() == 2) {
+  if (grouping_ == BlockGrouping::consecutive && is_large_ && source.reducer.passes.size() == 2) {
     // Memory is kept busy throughout: the quick first pass fetches a quarter of the next batch, and
     // the second the rest, each from two places.
     constexpr dim_t places = 2;
@@ -153,11 +155,11 @@ ReadAhead BlockSummariser::read_ahead(const Kernel& source) const {
 }
 
 void BlockSummariser::add_passes(const Kernel& source) {
-  const bool columns = form_ == BlockForm::columns;
+  const bool columns = grouping_ == BlockGrouping::columns;
   if (columns && most_ <= few_columns) {
-    together_ = block_lanes;
-    stint_ = std::clamp(stint_elements / (block_lanes * most_), column_steps / (is_large_ ? 2 : 1),
-                        longest_stint);
+    lanes_per_call_ = block_lanes;
+    steps_per_call_ = std::clamp(elements_per_call / (block_lanes * most_),
+                                 column_steps / (is_large_ ? 2 : 1), most_steps_per_call);
     adjoins_ = rows_adjoin(source, along_, across_, most_);
   }
   for (const jit::Pass& pass : source.reducer.passes) {
@@ -177,9 +179,9 @@ BlockSummariser::Workspace::Workspace(const BlockSummariser& owner)
     : staged(owner.stager_ ? owner.stager_->scratch_bytes() : 0) {
   const dim_t states = owner.most_ * block_lanes;
   passes.reserve(owner.passes_.size());
-  for (const Pass& pass : owner.passes_) {
+  for (const PassRoutines& pass : owner.passes_) {
     passes.push_back({States(pass.state, states),
-                      States(pass.state, owner.form_ == BlockForm::columns ? 0 : states),
+                      States(pass.state, owner.grouping_ == BlockGrouping::columns ? 0 : states),
                       States(pass.conclusion, owner.adjoins_ ? states : owner.most_)});
   }
 }
@@ -187,14 +189,14 @@ BlockSummariser::Workspace::Workspace(const BlockSummariser& owner)
 void BlockSummariser::prepare(Executor executor, dim_t elements, dim_t blocks) const {
   if (stager_) stager_->routine().prepare(executor, elements);
   if (streamed_) streamed_->routine().prepare(executor, elements / streamed_->streams());
-  for (const Pass& pass : passes_) {
+  for (const PassRoutines& pass : passes_) {
     pass.fold.routine().prepare(executor, streamed_ ? most_ * block_length : elements);
     pass.merge.routine->prepare(executor, std::min(elements, blocks * block_lanes));
     pass.conclude.routine->prepare(executor, blocks);
   }
 }
 
-void BlockSummariser::fold_rows(const Run& run, const Fold& fold, const Batch& batch,
+void BlockSummariser::fold_rows(const RunArguments& run, const Fold& fold, const Batch& batch,
                                 const States& states) const {
   const dim_t steps = batch.length / block_lanes;
   const dim_t whole = steps * block_lanes;
@@ -235,7 +237,7 @@ void BlockSummariser::fold_rows(const Run& run, const Fold& fold, const Batch& b
   }
 }
 
-void BlockSummariser::fold_columns(const Run& run, const Fold& fold, const Batch& batch,
+void BlockSummariser::fold_columns(const RunArguments& run, const Fold& fold, const Batch& batch,
                                    const States& states) const {
   const dim_t steps = batch.length / block_lanes;
   const auto take = [&](dim_t lane, dim_t lanes, dim_t step, dim_t count) {
@@ -253,15 +255,15 @@ void BlockSummariser::fold_columns(const Run& run, const Fold& fold, const Batch
                    batch.context,
                    position});
   };
-  for (dim_t lane = 0; lane < block_lanes; lane += together_) {
-    for (dim_t step = 0; step < steps; step += stint_) {
-      take(lane, together_, step, std::min(stint_, steps - step));
+  for (dim_t lane = 0; lane < block_lanes; lane += lanes_per_call_) {
+    for (dim_t step = 0; step < steps; step += steps_per_call_) {
+      take(lane, lanes_per_call_, step, std::min(steps_per_call_, steps - step));
     }
   }
   if (const dim_t rest = batch.length % block_lanes; rest > 0) take(0, rest, steps, 1);
 }
 
-void BlockSummariser::merge_lanes(const Run& run, const Sweep& merge, const Batch& batch,
+void BlockSummariser::merge_lanes(const RunArguments& run, const Sweep& merge, const Batch& batch,
                                   const States& states) {
   for (dim_t half = block_lanes / 2; half > 0; half /= 2) {
     const dim_t pairs = std::min(batch.length - half, half);
@@ -273,10 +275,10 @@ void BlockSummariser::merge_lanes(const Run& run, const Sweep& merge, const Batc
   }
 }
 
-void BlockSummariser::summarise(const Run& run, Workspace& workspace, const Cursor& origin,
+void BlockSummariser::summarise(const RunArguments& run, Workspace& workspace, const Cursor& origin,
                                 dim_t first, dim_t length, dim_t count, const States& out,
                                 dim_t index) const {
-  const bool consecutive = form_ == BlockForm::run;
+  const bool consecutive = grouping_ == BlockGrouping::consecutive;
   Cursor source =
       stager_ ? Cursor(origin, 0, stager_->feeds().size()) : origin.moved(along_, first);
   if (stager_) {
@@ -290,7 +292,7 @@ void BlockSummariser::summarise(const Run& run, Workspace& workspace, const Curs
   Batch batch{source, length, count, nullptr};
   for (std::size_t i = 0; i < passes_.size(); ++i) {
     auto& [lanes, folded, context] = workspace.passes[i];
-    if (form_ == BlockForm::columns) {
+    if (grouping_ == BlockGrouping::columns) {
       fold_columns(run, passes_[i].fold, batch, lanes);
     } else {
       fold_rows(run, passes_[i].fold, batch, folded);

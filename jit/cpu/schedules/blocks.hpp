@@ -7,29 +7,29 @@
 namespace ingot::cpu {
 
 /// Which blocks are summarised together, and how vectors lie across them.
-enum class BlockForm : std::uint8_t {
+enum class BlockGrouping : std::uint8_t {
   /// Consecutive blocks of one result; a vector is the lanes of one block.
-  run,
+  consecutive,
   /// The same block of neighbouring results; a vector is the lanes of one block.
   rows,
   /// The same block of neighbouring results; a vector is one lane of many blocks.
   columns,
 };
 
-/// Whether a long run of this kernel would wait for memory with too few streams open. A core reads
+/// Whether a long reduction should read several streams of its input at once. A core reads
 /// several places at once faster than one, and no prefetch instruction makes up for that.
 bool wants_streams(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner);
 
 /// Blocks that are summarised together: enough to hide the merges, few enough for the L2 cache.
 inline constexpr dim_t batch_blocks = 32;
-/// A run may take more, up to this many, as far as they need not stay in that cache.
+/// The largest batch of consecutive blocks. It is larger where they need not stay in that cache.
 dim_t most_useful_blocks(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner);
 
 class BlockSummariser {
  public:
   /// Up to `most` blocks at a time. `items` leads from one result to the next.
   BlockSummariser(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner,
-                  const jit::Axis& items, BlockForm form, dim_t most);
+                  const jit::Axis& items, BlockGrouping grouping, dim_t most);
 
   /// One thread's memory.
   struct Workspace {
@@ -54,11 +54,11 @@ class BlockSummariser {
 
   /// Summarises `count` blocks of `length` elements into `out` from `index` on. The first belongs
   /// to the result at `origin`, and starts at its position `first`.
-  void summarise(const Run& run, Workspace& workspace, const Cursor& origin, dim_t first,
+  void summarise(const RunArguments& run, Workspace& workspace, const Cursor& origin, dim_t first,
                  dim_t length, dim_t count, const States& out, dim_t index) const;
 
  private:
-  struct Pass {
+  struct PassRoutines {
     Fields state;
     Fields conclusion;
     Fold fold;
@@ -76,13 +76,14 @@ class BlockSummariser {
   ReadAhead read_ahead(const jit::Kernel& source) const;
   bool adjoins(const Batch& batch) const { return adjoins_ && batch.count == most_; }
   void add_passes(const jit::Kernel& source);
-  void fold_rows(const Run& run, const Fold& fold, const Batch& batch, const States& states) const;
-  void fold_columns(const Run& run, const Fold& fold, const Batch& batch,
+  void fold_rows(const RunArguments& run, const Fold& fold, const Batch& batch,
+                 const States& states) const;
+  void fold_columns(const RunArguments& run, const Fold& fold, const Batch& batch,
                     const States& states) const;
-  static void merge_lanes(const Run& run, const Sweep& merge, const Batch& batch,
+  static void merge_lanes(const RunArguments& run, const Sweep& merge, const Batch& batch,
                           const States& states);
 
-  BlockForm form_;
+  BlockGrouping grouping_;
   dim_t most_;
   bool is_large_;
   std::optional<Stager> stager_;
@@ -90,10 +91,10 @@ class BlockSummariser {
   jit::Axis along_;
   jit::Axis across_;
   // A fold of columns takes this many lanes and steps at a time, and perhaps the lanes as one row.
-  dim_t together_ = 1;
-  dim_t stint_;
+  dim_t lanes_per_call_ = 1;
+  dim_t steps_per_call_;
   bool adjoins_ = false;
-  std::vector<Pass> passes_;
+  std::vector<PassRoutines> passes_;
   std::optional<Fold> streamed_;  // for full batches, if the kernel wants streams
 };
 

@@ -1,6 +1,6 @@
-// Exact sums of terms that share a slot along some axis. Each lane sums a stretch of them into a
+// Exact sums of terms that share a slot along some axis. Each lane sums a chunk of them into a
 // few f64 parts and watches for a bit that these lose. Nearly always none is, and only the parts go
-// to the long accumulator. Otherwise the stretch is taken again with more parts, or term by term.
+// to the long accumulator. Otherwise the chunk is taken again with more parts, or term by term.
 #include <algorithm>
 
 #include "jit/cpu/schedules/limbs.hpp"
@@ -28,17 +28,18 @@ constexpr dim_t shortest_run = 256;
 constexpr dim_t most_columns = 1024;
 // Wide columns follow this many rows at once.
 constexpr dim_t column_steps = 4;
-// A lane's terms in one stretch. Each doubling narrows the range that fits the parts by a bit.
-constexpr dim_t stretch_steps = 2048;
+// A lane's terms in one chunk. Each doubling narrows the range that fits the parts by a bit.
+constexpr dim_t chunk_steps = 2048;
 constexpr dim_t staged_terms = 2048;
 constexpr dim_t tallied_together = 128;
 constexpr dim_t read_ahead_elements = 1024;
 constexpr dim_t task_terms = dim_t{1} << 20;
 constexpr dim_t tasks_per_worker = 4;
-// The folds have one and two parts more than a term needs. After the last comes term by term.
+// Levels of precision: the folds have one and two parts more than a term needs. If both lose bits,
+// terms are added one by one.
 constexpr std::size_t folds = 2;
-// After a failure, a thread takes this many stretches before it tries the cheaper way again.
-constexpr int patience = 16;
+// After a failure, a thread takes this many chunks before it tries the cheapest level again.
+constexpr int backoff_chunks = 16;
 
 // One result of the kernel's terms, as the feed of a kernel with the same operands.
 Kernel feeding(const Kernel& kernel, std::size_t result) {
@@ -111,19 +112,21 @@ class ExactLaunch final : public jit::Launch {
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
-    const Run run{arguments, executor()};
+    const RunArguments run{arguments, executor()};
     const dim_t terms = items_.total() * along_.extent;
     folds_[0].routine->prepare(run.executor, terms);
-    // The others earn a better executor only if the data makes them run.
-    for (const Routine* seldom : {folds_[1].routine.get(), &terms_.routine(), &slots_.routine()}) {
-      seldom->prepare(run.executor, staged_terms);
+    // The fallbacks are prepared as short launches, so they tier up only if the data makes them
+    // run.
+    for (const Routine* fallback :
+         {folds_[1].routine.get(), &terms_.routine(), &slots_.routine()}) {
+      fallback->prepare(run.executor, staged_terms);
     }
     const Cursor origin(*kernel_, arguments);
     auto* const bins = std::bit_cast<dim_t*>(origin[kernel_->first_output()]);
     std::fill_n(bins, bins_, 0);
     const int workers = workers_for(static_cast<double>(terms) * (work_per_element(values_) + 16));
     const dim_t share_of_terms = std::min(task_terms, ceil_div(terms, workers * tasks_per_worker));
-    const dim_t length = round_up(ceil_div(share_of_terms, items_.width()), stretch_length());
+    const dim_t length = round_up(ceil_div(share_of_terms, items_.width()), chunk_length());
     const dim_t runs = ceil_div(along_.extent, length);
     const auto work = [&](Tasks& tasks) {
       Worker worker(*this, run);
@@ -140,20 +143,20 @@ class ExactLaunch final : public jit::Launch {
 
  private:
   /// The terms [first, first + count) of the `items` sums at `origin`.
-  struct Stretch {
+  struct TermRange {
     const Cursor& origin;
     dim_t items;
     dim_t first;
     dim_t count;
 
-    Stretch part(dim_t from, dim_t most) const {
+    TermRange part(dim_t from, dim_t most) const {
       return {origin, items, first + from, std::min(most, count - from)};
     }
   };
 
   class Worker {
    public:
-    Worker(const ExactLaunch& launch, const Run& run)
+    Worker(const ExactLaunch& launch, const RunArguments& run)
         : launch_(launch),
           run_(run),
           limbs_(launch.kernel_->exact_terms->dtype, launch.items_.width()),
@@ -162,11 +165,11 @@ class ExactLaunch final : public jit::Launch {
           staged_(launch.terms_.scratch_bytes()),
           pending_(as_size(launch.items_.width())) {}
 
-    void sum(const Stretch& task, dim_t* bins) {
+    void sum(const TermRange& task, dim_t* bins) {
       tallies_ = !launch_.columns_ && task.count >= limbs_.fewest_to_tally();
       const dim_t whole = task.count - task.count % launch_.terms_per_step();
-      for (dim_t done = 0; done < whole; done += launch_.stretch_length()) {
-        take(task.part(0, whole).part(done, launch_.stretch_length()));
+      for (dim_t done = 0; done < whole; done += launch_.chunk_length()) {
+        take(task.part(0, whole).part(done, launch_.chunk_length()));
       }
       pending_[0] = 1;
       add_terms(task.part(whole, task.count));
@@ -180,42 +183,42 @@ class ExactLaunch final : public jit::Launch {
       return reinterpret_cast<double*>(states_.data()) + static_cast<dim_t>(i) * pitch_;
     }
 
-    void take(const Stretch& stretch) {
+    void take(const TermRange& chunk) {
       std::ranges::fill(pending_, 1);
-      if (waiting_ > 0 && --waiting_ == 0) way_ = 0;
-      for (std::size_t way = way_; way < folds; ++way) {
-        fold(stretch, way);
-        const dim_t failed = add_parts(stretch.items, launch_.fewest_parts_ + way);
+      if (backoff_ > 0 && --backoff_ == 0) level_ = 0;
+      for (std::size_t level = level_; level < folds; ++level) {
+        fold(chunk, level);
+        const dim_t failed = add_parts(chunk.items, launch_.fewest_parts_ + level);
         if (failed == 0) return;
-        if (2 * failed > stretch.items) {
-          way_ = way + 1;
-          waiting_ = patience;
+        if (2 * failed > chunk.items) {
+          level_ = level + 1;
+          backoff_ = backoff_chunks;
         }
       }
-      add_terms(stretch);
+      add_terms(chunk);
     }
 
-    void fold(const Stretch& stretch, std::size_t way) const {
-      const std::size_t fields = launch_.fewest_parts_ + way + 1;
+    void fold(const TermRange& chunk, std::size_t level) const {
+      const std::size_t fields = launch_.fewest_parts_ + level + 1;
       std::fill(field(0), field(fields), 0.0);
       const dim_t apart = launch_.terms_per_step();
-      const dim_t steps = stretch.count / apart;
-      const dim_t stint = launch_.lanes_ <= run_lanes
-                              ? steps
-                              : std::max(column_steps, staged_terms / launch_.lanes_);
-      for (dim_t step = 0; step < steps; step += stint) {
-        const Cursor cursor = stretch.origin.moved(launch_.along_, stretch.first + step * apart);
-        Invocation call(launch_.folds_[way], run_);
+      const dim_t steps = chunk.count / apart;
+      const dim_t steps_per_call = launch_.lanes_ <= run_lanes
+                                       ? steps
+                                       : std::max(column_steps, staged_terms / launch_.lanes_);
+      for (dim_t step = 0; step < steps; step += steps_per_call) {
+        const Cursor cursor = chunk.origin.moved(launch_.along_, chunk.first + step * apart);
+        Invocation call(launch_.folds_[level], run_);
         for (std::size_t i = 0; i < launch_.values_.inputs.size(); ++i) {
           call.bind(cursor[i],
                     {0, launch_.lane_axis().strides[i], launch_.along_.strides[i] * apart});
         }
         for (std::size_t i = 0; i < fields; ++i) call.bind(place_of(field(i)));
-        call.bind(std::min(stint, steps - step)).run(1, stretch.items * apart);
+        call.bind(std::min(steps_per_call, steps - step)).run(1, chunk.items * apart);
       }
     }
 
-    // Settles the pending sums that lost nothing, and counts the others.
+    // Adds the pending sums that lost no bits to the accumulators. Returns how many others remain.
     dim_t add_parts(dim_t items, std::size_t parts) {
       const dim_t lanes = launch_.terms_per_step();
       dim_t failed = 0;
@@ -236,9 +239,9 @@ class ExactLaunch final : public jit::Launch {
       return failed;
     }
 
-    void add_terms(const Stretch& stretch) {
-      for (dim_t done = 0; done < stretch.count; done += launch_.staged_steps_) {
-        const Stretch part = stretch.part(done, launch_.staged_steps_);
+    void add_terms(const TermRange& chunk) {
+      for (dim_t done = 0; done < chunk.count; done += launch_.staged_steps_) {
+        const TermRange part = chunk.part(done, launch_.staged_steps_);
         launch_.terms_.stage(run_, part.origin, part.items, part.first, part.count, staged_.data());
         launch_.terms_.feeds()[0] == Type::f64 ? add_staged<double>(part) : add_staged<float>(part);
       }
@@ -256,10 +259,10 @@ class ExactLaunch final : public jit::Launch {
     }
 
     template <class Real>
-    void add_staged(const Stretch& part) {
+    void add_staged(const TermRange& part) {
       const auto* terms = reinterpret_cast<const Real*>(staged_.data());
       if (tallies_) {
-        // Memory serves the next part meanwhile.
+        // Prefetches the next part while this one is counted.
         for (dim_t done = 0; done < part.count; done += tallied_together) {
           prefetch(part.origin, part.first + part.count + done);
           limbs_.tally({terms + done, as_size(std::min(tallied_together, part.count - done))});
@@ -275,20 +278,20 @@ class ExactLaunch final : public jit::Launch {
     }
 
     const ExactLaunch& launch_;
-    const Run& run_;
+    const RunArguments& run_;
     Limbs limbs_;
     dim_t pitch_;
     Scratch states_;
     Scratch staged_;
-    std::vector<std::uint8_t> pending_;  // by item: whether the stretch is still to be added
+    std::vector<std::uint8_t> pending_;  // by item: whether the chunk is still to be added
     bool tallies_ = false;
-    std::size_t way_ = 0;
-    int waiting_ = 0;
+    std::size_t level_ = 0;
+    int backoff_ = 0;
   };
 
   const Axis& lane_axis() const { return columns_ ? items_.axis() : along_; }
   dim_t terms_per_step() const { return columns_ ? 1 : run_lanes; }
-  dim_t stretch_length() const { return stretch_steps * terms_per_step(); }
+  dim_t chunk_length() const { return chunk_steps * terms_per_step(); }
 
   KernelPtr kernel_;
   Kernel values_;
@@ -310,13 +313,13 @@ std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel,
                                             const jit::Geometry& geometry) {
   if (!kernel->exact_terms || volume(geometry.kept) < fewest_terms) return nullptr;
   const ir::Program slot = feeding(*kernel, 0).body;
-  const auto merit = [&](const Axis& axis) {
+  const auto score = [&](const Axis& axis) {
     const dim_t terms = changes_along(slot, axis) ? 0 : axis.extent;
     return std::tuple(std::min(terms, shortest_run), -scattered_along(*kernel, axis), terms);
   };
   std::vector<Axis> others = geometry.kept;
-  const auto summed = std::ranges::max_element(others, {}, merit);
-  if (std::get<0>(merit(*summed)) < fewest_per_slot) return nullptr;
+  const auto summed = std::ranges::max_element(others, {}, score);
+  if (std::get<0>(score(*summed)) < fewest_per_slot) return nullptr;
   const Axis along = std::move(*summed);
   others.erase(summed);
   if (others.empty()) others.push_back(unit_axis(*kernel));
@@ -328,7 +331,7 @@ std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel,
                              scattered_along(*kernel, across) < scattered_along(*kernel, along));
   const dim_t width = scattered_along(*kernel, across) > 0 ? 2 * narrow_extent : most_columns;
   return std::make_unique<ExactLaunch>(kernel, along, Items(others, widest, columns ? width : 1),
-                                       columns, geometry.window_end);
+                                       columns, geometry.output_end);
 }
 
 }  // namespace ingot::cpu

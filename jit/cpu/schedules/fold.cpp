@@ -115,7 +115,7 @@ Fold::Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape)
   }
 }
 
-void Fold::run(const Run& run, const FoldCall& call) const {
+void Fold::run(const RunArguments& run, const FoldCall& call) const {
   Invocation invocation(sweep_, run);
   for (std::size_t i = 0; i < strides_.size(); ++i) {
     invocation.bind(call.origin[i], {call.row.stride(i), strides_[i].lane, strides_[i].step});

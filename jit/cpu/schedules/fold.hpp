@@ -74,7 +74,7 @@ class Fold {
 
   const Routine& routine() const { return *sweep_.routine; }
   dim_t streams() const { return streams_; }
-  void run(const Run& run, const FoldCall& call) const;
+  void run(const RunArguments& run, const FoldCall& call) const;
 
  private:
   std::vector<Strides> strides_;  // of the operands, but for their rows

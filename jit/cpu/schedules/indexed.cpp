@@ -1,5 +1,5 @@
-// Kernels that write where their data says. The body is staged a chunk at a time with vector code,
-// and plain loops, which no executor could improve on, do the writing.
+// Scatter, bins and compact, whose write positions depend on data. The body is staged a chunk at a
+// time with vector code, and plain loops, which no executor could improve on, do the writing.
 #include <numeric>
 
 #include "jit/cpu/schedules/schedules.hpp"
@@ -26,27 +26,29 @@ void by_size(ir::Storage storage, Use use) {
   }
 }
 
+template <jit::Pattern pattern>
 class IndexedLaunch final : public jit::Launch {
  public:
   IndexedLaunch(KernelPtr kernel, const jit::Geometry& geometry)
       : kernel_(std::move(kernel)),
         elements_(volume(geometry.kept)),
-        length_(geometry.window_end),
+        length_(geometry.output_end),
         task_length_(std::max(least_task, round_up(ceil_div(elements_, most_tasks), chunk))),
         stager_(*kernel_, unit_axis(*kernel_), geometry.kept, 0, 1, chunk) {}
 
   std::string_view run(const jit::Arguments& arguments) const override {
-    const Run run{arguments, executor()};
+    const RunArguments run{arguments, executor()};
     stager_.routine().prepare(run.executor, elements_);
     const Cursor origin(*kernel_, arguments);
     void* const out = std::bit_cast<void*>(origin[kernel_->first_output()]);
-    if (kernel_->pattern == jit::Pattern::bins) {
+    if constexpr (pattern == jit::Pattern::bins) {
       add_to_bins(run, origin, static_cast<std::uint64_t*>(out));
     } else {
       by_size(kernel_->outputs[0], [&]<class Stored, class Fed>(Stored, Fed) {
-        if (kernel_->pattern == jit::Pattern::scatter) {
+        if constexpr (pattern == jit::Pattern::scatter) {
           scatter<Fed>(run, origin, static_cast<Stored*>(out));
         } else {
+          static_assert(pattern == jit::Pattern::compact);
           compact<Fed>(run, origin, static_cast<Stored*>(out));
         }
       });
@@ -67,7 +69,7 @@ class IndexedLaunch final : public jit::Launch {
 
   // Calls `use(worker, task, scratch, count)` for each staged chunk; a task's chunks come in order.
   template <class Use>
-  void for_each_chunk(const Run& run, const Cursor& origin, int workers, Use use) const {
+  void for_each_chunk(const RunArguments& run, const Cursor& origin, int workers, Use use) const {
     const auto work = [&](Tasks& tasks) {
       const Scratch scratch(stager_.scratch_bytes());
       while (const auto task = tasks.next()) {
@@ -84,7 +86,7 @@ class IndexedLaunch final : public jit::Launch {
 
   // One thread, so that the last duplicate wins.
   template <class Fed, class Stored>
-  void scatter(const Run& run, const Cursor& origin, Stored* out) const {
+  void scatter(const RunArguments& run, const Cursor& origin, Stored* out) const {
     for_each_chunk(run, origin, 1, [&](int, std::size_t, const Scratch& scratch, dim_t count) {
       const auto* at = feed<dim_t>(scratch, 0);
       const auto* values = feed<Fed>(scratch, 1);
@@ -93,7 +95,7 @@ class IndexedLaunch final : public jit::Launch {
   }
 
   // Each further worker fills bins of its own, as far as clearing and adding those is cheap.
-  void add_to_bins(const Run& run, const Cursor& origin, std::uint64_t* out) const {
+  void add_to_bins(const RunArguments& run, const Cursor& origin, std::uint64_t* out) const {
     const dim_t affordable = std::min(most_private_bins, elements_ / 4) / length_;
     const auto helpers = static_cast<int>(std::min<dim_t>(workers() - 1, affordable));
     const dim_t pitch = length_ + 8;  // keeps workers off each other's cache lines
@@ -114,7 +116,7 @@ class IndexedLaunch final : public jit::Launch {
   }
 
   template <class Fed, class Stored>
-  void compact(const Run& run, const Cursor& origin, Stored* out) const {
+  void compact(const RunArguments& run, const Cursor& origin, Stored* out) const {
     std::vector<dim_t> next(as_size(tasks()));
     for_each_chunk(run, origin, workers(),
                    [&](int, std::size_t task, const Scratch& scratch, dim_t count) {
@@ -151,9 +153,18 @@ class IndexedLaunch final : public jit::Launch {
 
 }  // namespace
 
-std::unique_ptr<jit::Launch> schedule_indexed(const KernelPtr& kernel,
+std::unique_ptr<jit::Launch> schedule_scatter(const KernelPtr& kernel,
                                               const jit::Geometry& geometry) {
-  return std::make_unique<IndexedLaunch>(kernel, geometry);
+  return std::make_unique<IndexedLaunch<jit::Pattern::scatter>>(kernel, geometry);
+}
+
+std::unique_ptr<jit::Launch> schedule_bins(const KernelPtr& kernel, const jit::Geometry& geometry) {
+  return std::make_unique<IndexedLaunch<jit::Pattern::bins>>(kernel, geometry);
+}
+
+std::unique_ptr<jit::Launch> schedule_compact(const KernelPtr& kernel,
+                                              const jit::Geometry& geometry) {
+  return std::make_unique<IndexedLaunch<jit::Pattern::compact>>(kernel, geometry);
 }
 
 }  // namespace ingot::cpu

@@ -66,7 +66,7 @@ void for_each_bits(std::span<const Real> terms, Count count) {
 
 Limbs::Limbs(DType dtype, dim_t sums)
     : is_double_(dtype == f64),
-      length_(math::window_for(dtype).limbs),
+      length_(math::digit_range(dtype).limbs),
       unit_exponent_(math::unit_exponent(dtype)),
       limbs_(as_size(sums * length_)) {}
 
@@ -81,7 +81,7 @@ void Limbs::add_scaled(dim_t sum, bool negative, std::uint64_t magnitude, int ex
   const dim_t* const top = &limbs_[as_size((sum + 1) * length_ - 1)];
   *limb++ += sign * static_cast<dim_t>((magnitude << shift) & digit_mask);
   magnitude >>= digit_bits - shift;
-  // A sum of terms may reach past the window, and then its top limb takes all the rest.
+  // A sum of terms may reach past the range, and then its top limb takes all the rest.
   for (int digit = 0; digit < 2 && limb != top; ++digit, magnitude >>= digit_bits) {
     *limb++ += sign * static_cast<dim_t>(magnitude & digit_mask);
   }

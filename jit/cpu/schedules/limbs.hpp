@@ -20,7 +20,7 @@ class Limbs {
   static constexpr dim_t most_tallied = dim_t{1} << 18;
   void tally(std::span<const float> terms);
   void tally(std::span<const double> terms);
-  /// How many terms between two calls of `move_to` repay the clearing of those totals.
+  /// How many terms between two calls of `move_to` make it worth clearing those totals.
   dim_t fewest_to_tally() const;
 
   /// Adds a sum to the accumulator `slot` of `bins`, which other threads share, and clears it.

@@ -35,7 +35,7 @@ class MapLaunch final : public jit::Launch {
         work_(static_cast<double>(elements_) * work_per_element(*kernel_)) {}
 
   std::string_view run(const jit::Arguments& arguments) const override {
-    const Run run{arguments, executor()};
+    const RunArguments run{arguments, executor()};
     mapper_.routine().prepare(run.executor, elements_);
     if (tiles_ == 1) {
       mapper_.run_tile(run, Cursor(*kernel_, arguments), extents_, 0);
@@ -54,7 +54,7 @@ class MapLaunch final : public jit::Launch {
  private:
   // A write in place must not stop half-way. So a worker that gets no scratch takes no tile, and
   // any one that does get it finishes them all.
-  void share_with_scratch(const Run& run) const {
+  void share_with_scratch(const RunArguments& run) const {
     const Cursor origin(*kernel_, run.arguments);
     std::atomic<bool> is_done = false;
     const auto work = [&](Tasks& tasks) {

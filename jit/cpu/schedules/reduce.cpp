@@ -23,15 +23,15 @@ constexpr dim_t fewest_columns = 5;
 constexpr dim_t fewest_shared_columns = 256;
 constexpr dim_t tasks_per_worker = 32;
 
-struct Layout {
-  BlockForm form;
+struct ReduceLayout {
+  BlockGrouping grouping;
   std::size_t item_axis;
   dim_t width;
-  /// Blocks at a time, in BlockForm::run.
+  /// Blocks at a time, in BlockGrouping::consecutive.
   dim_t batch = batch_blocks;
 };
 
-Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
+ReduceLayout choose_layout(const Kernel& kernel, const Geometry& geometry) {
   const dim_t length = volume(geometry.inner);
   const std::size_t widest = best_lane_axis(kernel, geometry.kept);
   const Axis& across = geometry.kept[widest];
@@ -39,30 +39,30 @@ Layout choose_layout(const Kernel& kernel, const Geometry& geometry) {
   const dim_t blocks = ceil_div(length, block_length);
   const dim_t workers =
       workers_for(static_cast<double>(volume(geometry.kept) * length) * work_per_element(kernel));
-  if (length < short_length && across.extent >= 4) return {BlockForm::columns, widest, 256};
+  if (length < short_length && across.extent >= 4) return {BlockGrouping::columns, widest, 256};
   if (across.extent >= fewest_columns && scattered_along(kernel, across) < scattered) {
     // Blocks that are staged or read twice must stay in cache; otherwise long rows stream best.
     const dim_t most = kernel.reducer.passes.size() > 1 ? 512 : 4096;
     const dim_t width =
         std::clamp(ceil_div(across.extent, ceil_div(workers, blocks)), fewest_shared_columns, most);
-    return {BlockForm::columns, widest, geometry.inner.size() > 1 ? 64 : width};
+    return {BlockGrouping::columns, widest, geometry.inner.size() > 1 ? 64 : width};
   }
   const std::size_t last = geometry.kept.size() - 1;
   if (blocks >= batch_blocks || blocks > across.extent) {
     if ((scattered > 0 && geometry.inner.size() > 1) || wants_streams(kernel, geometry.inner)) {
-      return {BlockForm::run, last, 1, longest_batch};
+      return {BlockGrouping::consecutive, last, 1, longest_batch};
     }
     // Interleaved results are taken together, while their cache lines are at hand.
-    if (scattered > 0) return {BlockForm::run, last, narrow_extent};
+    if (scattered > 0) return {BlockGrouping::consecutive, last, narrow_extent};
     const dim_t shared = floor_power_of_two(blocks / (2 * workers));
-    return {BlockForm::run, last, 1,
+    return {BlockGrouping::consecutive, last, 1,
             std::clamp(shared, batch_blocks, most_useful_blocks(kernel, geometry.inner))};
   }
-  return {BlockForm::rows, geometry.kept[last].extent >= 8 ? last : widest, batch_blocks};
+  return {BlockGrouping::rows, geometry.kept[last].extent >= 8 ? last : widest, batch_blocks};
 }
 
 // Merges `count` summaries of each item, in the fixed tree, into the first.
-void merge_tree(const Run& run, const GridSweep& merge, const Grid& grid, dim_t count,
+void merge_tree(const RunArguments& run, const GridSweep& merge, const Grid& grid, dim_t count,
                 dim_t items) {
   for (dim_t apart = 1; apart < count; apart *= 2) {
     const Grid left{grid.states, grid.origin, 2 * apart * grid.stride, grid.item_stride};
@@ -84,19 +84,19 @@ class RunningTree {
         states_(fields, level_size_ * levels_) {}
 
   /// Where the next summaries go.
-  Grid vacancy() const { return at(0, filled_[0]); }
+  Grid next_free() const { return at(0, filled_[0]); }
 
-  void added(const Run& run, const GridSweep& merge, dim_t count, dim_t items) {
+  void added(const RunArguments& run, const GridSweep& merge, dim_t count, dim_t items) {
     filled_[0] += count;
     for (dim_t level = 0; level + 1 < levels_ && filled(level) == radix_; ++level) {
-      pass_on(run, merge, level, items);
+      merge_into_parent(run, merge, level, items);
     }
   }
 
   /// Everything since the last call, as one summary of each item.
-  Grid drain(const Run& run, const GridSweep& merge, dim_t items) {
+  Grid drain(const RunArguments& run, const GridSweep& merge, dim_t items) {
     for (dim_t level = 0; level + 1 < levels_; ++level) {
-      if (filled(level) > 0) pass_on(run, merge, level, items);
+      if (filled(level) > 0) merge_into_parent(run, merge, level, items);
     }
     merge_tree(run, merge, at(levels_ - 1, 0), std::exchange(filled(levels_ - 1), 0), items);
     return at(levels_ - 1, 0);
@@ -114,7 +114,8 @@ class RunningTree {
     return {states_, level * level_size_ + slot * stride_, stride_, item_stride_};
   }
 
-  void pass_on(const Run& run, const GridSweep& merge, dim_t level, dim_t items) {
+  void merge_into_parent(const RunArguments& run, const GridSweep& merge, dim_t level,
+                         dim_t items) {
     merge_tree(run, merge, at(level, 0), std::exchange(filled(level), 0), items);
     states_.copy(at(level + 1, filled(level + 1)++).origin, item_stride_, states_,
                  at(level, 0).origin, item_stride_, items);
@@ -147,21 +148,21 @@ Sweep build_finish(const Kernel& kernel, const Fields& summary, const Axis& item
 
 class ReduceLaunch final : public jit::Launch {
  public:
-  ReduceLaunch(KernelPtr kernel, const Geometry& geometry, const Layout& layout)
+  ReduceLaunch(KernelPtr kernel, const Geometry& geometry, const ReduceLayout& layout)
       : kernel_(std::move(kernel)),
-        consecutive_(layout.form == BlockForm::run),
+        consecutive_(layout.grouping == BlockGrouping::consecutive),
         batch_(consecutive_ ? layout.batch : 1),
         length_(volume(geometry.inner)),
         blocks_(ceil_div(length_, block_length)),
         items_(geometry.kept, layout.item_axis, layout.width),
-        summariser_(*kernel_, geometry.inner, items_.axis(), layout.form, most_blocks()),
-        retrier_(*kernel_, geometry.inner, items_.axis(), layout.form, most_blocks()),
+        summariser_(*kernel_, geometry.inner, items_.axis(), layout.grouping, most_blocks()),
+        retrier_(*kernel_, geometry.inner, items_.axis(), layout.grouping, most_blocks()),
         finish_(build_finish(*kernel_, fields(), items_.axis(), !consecutive_)) {
     if (blocks_ > 1) merge_ = GridSweep("tree", kernel_->reducer.merge, fields(), 1);
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
-    const Run run{arguments, executor()};
+    const RunArguments run{arguments, executor()};
     const dim_t results = items_.total();
     summariser_.prepare(run.executor, results * length_, results * blocks_);
     if (blocks_ > 1) merge_.routine().prepare(run.executor, results * blocks_);
@@ -186,7 +187,7 @@ class ReduceLaunch final : public jit::Launch {
     return std::max(batch_, floor_power_of_two(blocks_ / wanted));
   }
 
-  void reduce(const Run& run, int workers) const {
+  void reduce(const RunArguments& run, int workers) const {
     const Cursor origin(*kernel_, run.arguments);
     const dim_t per_run = run_length(workers);
     const dim_t runs = ceil_div(blocks_, per_run);
@@ -219,18 +220,18 @@ class ReduceLaunch final : public jit::Launch {
     }
   }
 
-  Grid summarise(const Run& run, Worker& worker, const Cursor& cursor, dim_t items, dim_t block,
-                 dim_t end) const {
+  Grid summarise(const RunArguments& run, Worker& worker, const Cursor& cursor, dim_t items,
+                 dim_t block, dim_t end) const {
     const dim_t whole_blocks = std::min(end, length_ / block_length);
     while (block < end) {
       const dim_t first = block * block_length;
       const dim_t length = std::min(block_length, length_ - first);
       const dim_t count = std::clamp<dim_t>(whole_blocks - block, 1, batch_);
-      const Grid out = worker.tree.vacancy();
+      const Grid out = worker.tree.next_free();
       const auto take = [&](const Cursor& origin, dim_t blocks, dim_t index) {
         summariser_.summarise(run, worker.workspace, origin, first, length, blocks, out.states,
                               index);
-        retrier_.mend(run, origin, first, length, blocks, out.states, index);
+        retrier_.repair(run, origin, first, length, blocks, out.states, index);
       };
       if (consecutive_) {
         for (dim_t item = 0; item < items; ++item) {
@@ -245,7 +246,7 @@ class ReduceLaunch final : public jit::Launch {
     return worker.tree.drain(run, merge_, items);
   }
 
-  void finish(const Run& run, const Grid& total, const Cursor& cursor, dim_t items) const {
+  void finish(const RunArguments& run, const Grid& total, const Cursor& cursor, dim_t items) const {
     Invocation call(finish_, run);
     total.states.bind(call, total.origin, {.lane = total.item_stride});
     call.bind(length_);

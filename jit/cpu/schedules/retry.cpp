@@ -7,26 +7,26 @@ namespace ingot::cpu {
 namespace {
 
 // Ports: the summaries, which take the result, and the retry's conclusions.
-Sweep build_mend(const ir::Program& mend) {
+Sweep build_repair(const ir::Program& repair) {
   SweepBuilder b;
-  const int summaries = b.add(mend.params, 1);
-  b.write_all(summaries, b.call(mend, b.read_all(summaries, mend.params.size())));
-  return b.build("mend");
+  const int summaries = b.add(repair.params, 1);
+  b.write_all(summaries, b.call(repair, b.read_all(summaries, repair.params.size())));
+  return b.build("repair");
 }
 
 }  // namespace
 
 struct Retrier::Routines {
   BlockSummariser summariser;
-  Sweep mend;
+  Sweep repair;
 };
 
 Retrier::Retrier(const jit::Kernel& kernel, std::vector<jit::Axis> inner, jit::Axis items,
-                 BlockForm form, dim_t most)
+                 BlockGrouping grouping, dim_t most)
     : kernel_(kernel),
       inner_(std::move(inner)),
       items_(std::move(items)),
-      form_(form),
+      grouping_(grouping),
       most_(most) {}
 
 Retrier::~Retrier() { delete routines_.load(); }
@@ -39,15 +39,15 @@ const Retrier::Routines& Retrier::routines(const jit::Retry& retry) const {
   jit::Kernel again = kernel_;
   again.reducer = {.passes = {retry.pass}};
   auto built = std::make_unique<const Routines>(
-      BlockSummariser(again, inner_, items_, form_, most_), build_mend(retry.mend));
+      BlockSummariser(again, inner_, items_, grouping_, most_), build_repair(retry.repair));
   return routines_.compare_exchange_strong(known, built.get()) ? *built.release() : *known;
 }
 
-void Retrier::mend(const Run& run, const Cursor& origin, dim_t first, dim_t length, dim_t count,
-                   const States& out, dim_t index) const {
+void Retrier::repair(const RunArguments& run, const Cursor& origin, dim_t first, dim_t length,
+                     dim_t count, const States& out, dim_t index) const {
   const std::optional<jit::Retry>& retry = kernel_.reducer.retry;
-  const auto stands = [&](std::size_t field) { return out.all_finite(field, index, count); };
-  if (!retry || std::ranges::all_of(retry->watched, stands)) return;
+  const auto is_valid = [&](std::size_t field) { return out.all_finite(field, index, count); };
+  if (!retry || std::ranges::all_of(retry->watched, is_valid)) return;
 
   const auto& [summariser, sweep] = routines(*retry);
   summariser.prepare(run.executor, count * length, count);

@@ -1,4 +1,4 @@
-// Takes blocks again whose summaries overflowed. Nothing is built or compiled until one does.
+// Recomputes the blocks whose summaries overflowed. Nothing is built or compiled until one does.
 #pragma once
 
 #include <atomic>
@@ -9,15 +9,15 @@ namespace ingot::cpu {
 
 class Retrier {
  public:
-  /// As for the BlockSummariser whose work it mends. `kernel` must outlive it.
-  Retrier(const jit::Kernel& kernel, std::vector<jit::Axis> inner, jit::Axis items, BlockForm form,
-          dim_t most);
+  /// As for the BlockSummariser whose work it repairs. `kernel` must outlive it.
+  Retrier(const jit::Kernel& kernel, std::vector<jit::Axis> inner, jit::Axis items,
+          BlockGrouping grouping, dim_t most);
   ~Retrier();
 
   /// Follows BlockSummariser::summarise with the same arguments, and does nothing if the kernel
   /// has no retry or none of the blocks needs it.
-  void mend(const Run& run, const Cursor& origin, dim_t first, dim_t length, dim_t count,
-            const States& out, dim_t index) const;
+  void repair(const RunArguments& run, const Cursor& origin, dim_t first, dim_t length, dim_t count,
+              const States& out, dim_t index) const;
 
  private:
   struct Routines;
@@ -27,7 +27,7 @@ class Retrier {
   const jit::Kernel& kernel_;
   std::vector<jit::Axis> inner_;
   jit::Axis items_;
-  BlockForm form_;
+  BlockGrouping grouping_;
   dim_t most_;
   mutable std::atomic<const Routines*> routines_{nullptr};  // owned
 };

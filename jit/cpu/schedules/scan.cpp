@@ -57,8 +57,8 @@ class ScanLaunch final : public jit::Launch {
   ScanLaunch(KernelPtr kernel, const Geometry& geometry)
       : kernel_(std::move(kernel)),
         along_(geometry.inner[0]),
-        begin_(geometry.window_begin),
-        end_(geometry.window_end),
+        begin_(geometry.output_begin),
+        end_(geometry.output_end),
         continues_(jit::continues(*kernel_)),
         gives_total_(continues_ && end_ >= segment_length && std::has_single_bit(as_size(end_))),
         columns_(lanes_are_lines(*kernel_, geometry.kept[best_lane_axis(*kernel_, geometry.kept)],
@@ -77,7 +77,7 @@ class ScanLaunch final : public jit::Launch {
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
-    const Run run{arguments, executor()};
+    const RunArguments run{arguments, executor()};
     const dim_t lines = items_.total();
     total_.routine().prepare(run.executor, segments_ > 1 || gives_total_ ? lines * end_ : lines);
     write_.routine().prepare(run.executor, lines * (end_ - begin_));
@@ -112,7 +112,7 @@ class ScanLaunch final : public jit::Launch {
   };
 
   struct Slab {
-    const Run& run;
+    const RunArguments& run;
     const Cursor& lines;
     dim_t items;
     dim_t number;
@@ -265,7 +265,7 @@ class ScanLaunch final : public jit::Launch {
     }
   }
 
-  void scan_tile(const Run& run, Workspace& workspace, Cursor lines, dim_t tile,
+  void scan_tile(const RunArguments& run, Workspace& workspace, Cursor lines, dim_t tile,
                  int workers) const {
     const dim_t items = items_.seek(tile, lines);
     const dim_t slabs = ceil_div(segments_, slab_segments_);

@@ -14,12 +14,14 @@ std::unique_ptr<jit::Launch> schedule_map(const KernelPtr& kernel, const jit::Ge
 std::unique_ptr<jit::Launch> schedule_reduce(const KernelPtr& kernel,
                                              const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_scan(const KernelPtr& kernel, const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_scatter(const KernelPtr& kernel,
+                                              const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_bins(const KernelPtr& kernel, const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_compact(const KernelPtr& kernel,
+                                              const jit::Geometry& geometry);
 /// Null unless the reduction is short and has many results.
 std::unique_ptr<jit::Launch> schedule_unrolled(const KernelPtr& kernel,
                                                const jit::Geometry& geometry);
-/// Scatter, bins and compact.
-std::unique_ptr<jit::Launch> schedule_indexed(const KernelPtr& kernel,
-                                              const jit::Geometry& geometry);
 /// Null unless the kernel has exact terms, and runs of them share an accumulator.
 std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel, const jit::Geometry& geometry);
 

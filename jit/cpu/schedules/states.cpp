@@ -98,7 +98,7 @@ GridSweep::GridSweep(std::string_view role, const ir::Program& function, const F
   sweep_ = builder.build(role);
 }
 
-void GridSweep::run(const Run& run, std::initializer_list<Grid> grids, dim_t count,
+void GridSweep::run(const RunArguments& run, std::initializer_list<Grid> grids, dim_t count,
                     dim_t items) const {
   const bool lanes_are_items = items >= count;
   Invocation call(sweep_, run);

@@ -63,7 +63,8 @@ class GridSweep {
 
   const Routine& routine() const { return *sweep_.routine; }
   /// `grids` are the inputs, then the outputs.
-  void run(const Run& run, std::initializer_list<Grid> grids, dim_t count, dim_t items) const;
+  void run(const RunArguments& run, std::initializer_list<Grid> grids, dim_t count,
+           dim_t items) const;
 
  private:
   Sweep sweep_;

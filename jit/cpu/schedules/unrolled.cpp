@@ -11,7 +11,7 @@ using ir::Values;
 using jit::Axis;
 using jit::Kernel;
 
-// Each length is a routine of its own, which only this many results repay.
+// Each length is a routine of its own, which is worth compiling only for this many results.
 constexpr dim_t fewest_results = 1024;
 constexpr dim_t most_operands = 48;
 constexpr double most_work = 600;
@@ -45,7 +45,7 @@ Values retried(ir::Builder& b, const jit::Retry& retry, const Values& summary,
   ir::Value needed = b.mask(false);
   for (const std::size_t field : retry.watched) needed = needed | !math::is_finite(summary[field]);
   return b.when(needed, summary, [&] {
-    return b.call(retry.mend, joined({summary, take_pass(b, retry.pass, {}, feeds)}));
+    return b.call(retry.repair, joined({summary, take_pass(b, retry.pass, {}, feeds)}));
   });
 }
 

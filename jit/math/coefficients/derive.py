@@ -220,9 +220,9 @@ def positive_parts_of_ln2(precision: int) -> list[Real]:
 
 def declare_two_over_pi() -> None:
     """Prints enough bits to reduce the largest f64."""
-    windows = 37
-    bits = int(mp.mpz(mp.floor(mp.mul_2exp(2 / mp.const_pi(1400), 32 * windows))))
-    words = (f"0x{(bits >> 32 * (windows - 1 - i)) % 2**64:016X}" for i in range(windows))
+    word_count = 37
+    bits = int(mp.mpz(mp.floor(mp.mul_2exp(2 / mp.const_pi(1400), 32 * word_count))))
+    words = (f"0x{(bits >> 32 * (word_count - 1 - i)) % 2**64:016X}" for i in range(word_count))
     print("\n/// Entry i holds 64 bits of 2 / pi, from 32 (i - 1) places after the binary point.")
     print(f"inline constexpr std::uint64_t two_over_pi_bits[]{{{', '.join(words)}}};")
 

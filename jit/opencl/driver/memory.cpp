@@ -57,7 +57,7 @@ DeviceMemory::DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits)
   pool.queue().host().record_memory(bytes);
 }
 
-DeviceMemory::DeviceMemory(Pool& pool, Buffer borrowed)
+DeviceMemory::DeviceMemory(Pool& pool, DeviceBuffer borrowed)
     : Memory(nullptr, borrowed.bytes), pool_(pool), shift_(unsplit), borrowed_(true) {
   pieces_.push_back(std::move(borrowed));
 }
@@ -70,24 +70,29 @@ DeviceMemory::~DeviceMemory() {
 }
 
 void DeviceMemory::release() noexcept {
-  for (Buffer& piece : pieces_) pool_.give(std::move(piece));
+  for (DeviceBuffer& piece : pieces_) pool_.give(std::move(piece));
 }
 
-Buffer Pool::take(dim_t bytes, const DeviceLimits& limits) {
-  const std::lock_guard lock(mutex_);
+DeviceBuffer Pool::take(dim_t bytes, const DeviceLimits& limits) {
+  std::unique_lock lock(mutex_);
   const dim_t room = limits.memory_bytes - live_bytes_;
   if (bytes > room) {
     out_of_memory(queue_, bytes,
                   fmt::format("since {} of its {} are in use", bytes_text(live_bytes()),
                               bytes_text(limits.memory_bytes)));
   }
-  Buffer buffer{.bytes = std::min({size_class(bytes), limits.buffer_bytes, room})};
-  if (const auto idle = std::ranges::find(idle_, buffer.bytes, &Buffer::bytes);
+  DeviceBuffer buffer{.bytes = std::min({size_class(bytes), limits.buffer_bytes, room})};
+  // Counted before the buffer exists, so that threads cannot pass the limit together.
+  live_bytes_ += buffer.bytes;
+  if (const auto idle = std::ranges::find(idle_, buffer.bytes, &DeviceBuffer::bytes);
       idle != idle_.end()) {
     buffer = std::move(*idle);
     idle_.erase(idle);
     idle_bytes_ -= buffer.bytes;
-  } else {
+    return buffer;
+  }
+  lock.unlock();
+  try {
     make_room(room - buffer.bytes);
     buffer.handle = queue_.try_buffer(buffer.bytes);
     if (!buffer.handle) {
@@ -95,12 +100,14 @@ Buffer Pool::take(dim_t bytes, const DeviceLimits& limits) {
       buffer.handle = queue_.try_buffer(buffer.bytes);
     }
     if (!buffer.handle) out_of_memory(queue_, bytes, "since the driver has no more");
+  } catch (...) {
+    live_bytes_ -= buffer.bytes;
+    throw;
   }
-  live_bytes_ += buffer.bytes;
   return buffer;
 }
 
-void Pool::give(Buffer buffer) noexcept {
+void Pool::give(DeviceBuffer buffer) noexcept {
   if (queue_.forked()) {
     static_cast<void>(buffer.handle.release());  // NOLINT(bugprone-unused-return-value)
     return;
@@ -116,10 +123,7 @@ void Pool::give(Buffer buffer) noexcept {
   evict_to(queue_.hardware().info.limits.memory_bytes / idle_share);
 }
 
-void Pool::drain() {
-  const std::lock_guard lock(mutex_);
-  make_room(0);
-}
+void Pool::drain() { make_room(0); }
 
 void Pool::refuse(std::string_view what) const {
   throw ResourceError(fmt::format("{}: out of memory: the driver has no room for {}; {}",
@@ -127,7 +131,7 @@ void Pool::refuse(std::string_view what) const {
 }
 
 void Pool::evict_to(dim_t idle_bytes) noexcept {
-  must_wait_ = must_wait_ || idle_bytes_ > idle_bytes;
+  if (idle_bytes_ > idle_bytes) ++evictions_;
   while (idle_bytes_ > idle_bytes || idle_.size() > most_idle_buffers) {
     idle_bytes_ -= idle_.back().bytes;
     idle_.pop_back();
@@ -136,8 +140,14 @@ void Pool::evict_to(dim_t idle_bytes) noexcept {
 
 // A released buffer's memory comes back only when the kernels that use it have run.
 void Pool::make_room(dim_t idle_bytes) {
+  std::unique_lock lock(mutex_);
   evict_to(idle_bytes);
-  if (std::exchange(must_wait_, false)) queue_.finish();
+  const dim_t evictions = evictions_;
+  if (evictions == awaited_evictions_) return;
+  lock.unlock();
+  queue_.finish();
+  lock.lock();
+  awaited_evictions_ = std::max(awaited_evictions_, evictions);
 }
 
 void copy(Pool& pool, const DeviceMemory& from, dim_t from_offset, const DeviceMemory& to,

@@ -12,7 +12,7 @@ namespace ingot::opencl {
 
 class Pool;
 
-struct Buffer {
+struct DeviceBuffer {
   Owned<cl_mem> handle;
   dim_t bytes = 0;
 };
@@ -22,7 +22,7 @@ class DeviceMemory final : public jit::Memory {
  public:
   DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits);
   /// A caller's buffer, which the pool neither counts nor takes.
-  DeviceMemory(Pool& pool, Buffer borrowed);
+  DeviceMemory(Pool& pool, DeviceBuffer borrowed);
   ~DeviceMemory() override;
 
   int shift() const { return shift_; }
@@ -46,7 +46,7 @@ class DeviceMemory final : public jit::Memory {
   Pool& pool_;
   int shift_;
   bool borrowed_ = false;
-  std::vector<Buffer> pieces_;
+  std::vector<DeviceBuffer> pieces_;
 };
 
 /// The planner never hands a backend another's memory.
@@ -63,8 +63,8 @@ class Pool {
   Queue& queue() const { return queue_; }
 
   /// A buffer of at least `bytes`, or `ResourceError`.
-  Buffer take(dim_t bytes, const DeviceLimits& limits);
-  void give(Buffer buffer) noexcept;
+  DeviceBuffer take(dim_t bytes, const DeviceLimits& limits);
+  void give(DeviceBuffer buffer) noexcept;
   /// Returns every idle buffer to the driver.
   void drain();
   dim_t live_bytes() const { return live_bytes_; }
@@ -85,10 +85,12 @@ class Pool {
 
   Queue& queue_;
   std::mutex mutex_;
-  std::list<Buffer> idle_;  // most recently used first
+  std::list<DeviceBuffer> idle_;  // most recently used first
   dim_t idle_bytes_ = 0;
   std::atomic<dim_t> live_bytes_ = 0;
-  bool must_wait_ = false;  // whether released buffers may still be held by queued kernels
+  // While these differ, queued kernels may still hold buffers that the pool has released.
+  dim_t evictions_ = 0;
+  dim_t awaited_evictions_ = 0;
 };
 
 /// Queues a copy between any two ranges.

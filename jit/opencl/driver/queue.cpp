@@ -123,26 +123,34 @@ Owned<cl_program> Queue::compile(const std::string& source) const {
   return program;
 }
 
-std::shared_ptr<Binary> Queue::build(std::string_view role, const std::string& source) {
-  // Held while compiling, so that threads that want the same program build it once.
+std::shared_ptr<Binary> Queue::binary_for(const std::string& source) {
+  std::shared_ptr<Binary> evicted;  // released after unlocking, since that calls the driver
   const std::lock_guard lock(binaries_mutex_);
   auto found = binaries_.find(source);
   if (found == binaries_.end()) {
-    const std::string name = fmt::format("{}_{:016x}", role, std::hash<std::string>{}(source));
-    host_.dump(name, "cl", source);
-    const auto start = std::chrono::steady_clock::now();
-    auto binary = std::make_shared<Binary>();
-    host_.run_driver([&] { binary->program = compile(source); });
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    host_.record_compilation("opencl", name, took.count());
     if (binaries_.size() == most_binaries) {
-      binaries_.erase(std::ranges::min_element(
-          binaries_, {}, [](const auto& entry) { return entry.second->last_use; }));
+      const auto oldest = std::ranges::min_element(
+          binaries_, {}, [](const auto& entry) { return entry.second->last_use; });
+      evicted = std::move(oldest->second);
+      binaries_.erase(oldest);
     }
-    found = binaries_.emplace(source, std::move(binary)).first;
+    found = binaries_.emplace(source, std::make_shared<Binary>()).first;
   }
   found->second->last_use = ++uses_;
   return found->second;
+}
+
+std::shared_ptr<Binary> Queue::build(std::string_view role, const std::string& source) {
+  std::shared_ptr<Binary> binary = binary_for(source);
+  const std::lock_guard lock(binary->build_mutex);
+  if (binary->program) return binary;
+  const std::string name = fmt::format("{}_{:016x}", role, std::hash<std::string>{}(source));
+  host_.dump(name, "cl", source);
+  const auto start = std::chrono::steady_clock::now();
+  host_.run_driver([&] { binary->program = compile(source); });
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  host_.record_compilation("opencl", name, took.count());
+  return binary;
 }
 
 cl_kernel Queue::kernel_of(Binary& binary, std::string_view name) const {
@@ -157,20 +165,20 @@ cl_kernel Queue::kernel_of(Binary& binary, std::string_view name) const {
   return found->second.get();
 }
 
-bool Queue::try_launch(Binary& binary, const Dispatch& dispatch) {
+bool Queue::try_launch(Binary& binary, const KernelCall& call) {
   const DefaultFloatMode mode;  // some drivers compile or even run a kernel in this call
   const std::lock_guard lock(launch_mutex_);
-  cl_kernel kernel = kernel_of(binary, dispatch.kernel);
+  cl_kernel kernel = kernel_of(binary, call.kernel);
   cl_uint next = 0;
-  for (const cl_mem& buffer : dispatch.buffers) {
+  for (const cl_mem& buffer : call.buffers) {
     require(clSetKernelArg(kernel, next++, sizeof(cl_mem), static_cast<const void*>(&buffer)),
             "pass a buffer to a kernel");
   }
-  for (const dim_t& word : dispatch.words) {
+  for (const dim_t& word : call.words) {
     require(clSetKernelArg(kernel, next++, sizeof word, &word), "pass a value to a kernel");
   }
-  const std::size_t local = as_size(dispatch.group_size);
-  const std::size_t global = as_size(dispatch.groups) * local;
+  const std::size_t local = as_size(call.group_size);
+  const std::size_t global = as_size(call.groups) * local;
   return try_queued("launch a kernel", [&](cl_event* event) {
     return clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &global, &local, 0, nullptr,
                                   event);

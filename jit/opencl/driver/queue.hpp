@@ -14,13 +14,15 @@ namespace ingot::opencl {
 
 /// A built program and the kernels taken from it so far.
 struct Binary {
-  Owned<cl_program> program;
+  /// Held while compiling, so that only threads that want this program wait, and build it once.
+  std::mutex build_mutex;
+  Owned<cl_program> program;  // null until a build succeeds
   std::map<std::string, Owned<cl_kernel>, std::less<>> kernels;
   std::uint64_t last_use = 0;
 };
 
 /// One launch. The kernel takes the buffers and then the words, as `long`.
-struct Dispatch {
+struct KernelCall {
   std::string_view kernel;
   dim_t groups;
   dim_t group_size;
@@ -52,7 +54,7 @@ class Queue {
   bool try_read(cl_mem from, std::span<std::byte> to);
   bool try_copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes);
   bool try_clear(cl_mem buffer, dim_t offset, dim_t bytes);
-  bool try_launch(Binary& binary, const Dispatch& dispatch);
+  bool try_launch(Binary& binary, const KernelCall& call);
 
   /// From the cache, or built now. `role` names it in logs and dumps.
   std::shared_ptr<Binary> build(std::string_view role, const std::string& source);
@@ -68,6 +70,7 @@ class Queue {
   bool try_queued(std::string_view action, const Enqueue& enqueue);
   template <class Enqueue>
   bool try_blocking(const Enqueue& enqueue);
+  std::shared_ptr<Binary> binary_for(const std::string& source);
   Owned<cl_program> compile(const std::string& source) const;
   cl_kernel kernel_of(Binary& binary, std::string_view name) const;
 

@@ -10,7 +10,7 @@ constexpr dim_t rounds = 64;
 
 // 64-bit atomics are optional. Whoever wraps the low half carries into the high one, so the total
 // is right once everyone is done.
-void write_adder(Source& source, std::string_view space) {
+void write_adder(SourceWriter& source, std::string_view space) {
   source.block(fmt::format("static void add_{0}(volatile __{0} uint* halves, ulong amount)", space),
                [&] {
                  source.line("const uint low = amount;");
@@ -22,16 +22,16 @@ void write_adder(Source& source, std::string_view space) {
 
 class Bins final : public Schedule {
  public:
-  explicit Bins(const Job& job)
-      : job_(job),
-        local_bins_(std::min(most_local_bins, job.hardware.local_bytes / 2 / word_bytes)),
-        is_local_(job.geometry.window_end <= local_bins_),
-        stage_{"add_to_bins", {}, {"first", "count", "bins"}, job.group_size()} {}
+  explicit Bins(const Problem& problem)
+      : problem_(problem),
+        local_bins_(std::min(most_local_bins, problem.hardware.local_bytes / 2 / word_bytes)),
+        is_local_(problem.geometry.output_end <= local_bins_),
+        entry_{"add_to_bins", {}, {"first", "count", "bins"}, problem.group_size()} {}
 
-  void write(Source& source) const override {
+  void write(SourceWriter& source) const override {
     write_adder(source, "global");
     if (is_local_) write_adder(source, "local");
-    source.stage(stage_, [&] {
+    source.entry_point(entry_, [&] {
       if (is_local_) {
         write_local(source);
       } else {
@@ -40,21 +40,24 @@ class Bins final : public Schedule {
     });
   }
 
-  void enqueue(Run& run) const override {
-    const dim_t bins = job_.geometry.window_end;
-    run.clear_operand(job_.kernel.first_output(), bins);
-    in_parts(volume(job_.geometry.kept), job_.units_per_launch(1), [&](dim_t first, dim_t count) {
-      run.launch(stage_, is_local_ ? ceil_div(count, rounds) : count, {}, {first, count, bins});
-    });
+  void enqueue(Enqueuer& enqueuer) const override {
+    const dim_t bins = problem_.geometry.output_end;
+    enqueuer.clear_operand(problem_.kernel.first_output(), bins);
+    in_parts(volume(problem_.geometry.kept), problem_.units_per_launch(1),
+             [&](dim_t first, dim_t count) {
+               enqueuer.launch(entry_, is_local_ ? ceil_div(count, rounds) : count, {},
+                               {first, count, bins});
+             });
   }
 
  private:
-  static void write_global_add(Source& source, std::string_view bin, std::string_view amount) {
+  static void write_global_add(SourceWriter& source, std::string_view bin,
+                               std::string_view amount) {
     source.line("add_global((volatile __global uint*)&{}, {});",
                 source.output_element(fmt::format("(long){}", bin)), amount);
   }
 
-  void write_element(Source& source, const std::string& position) const {
+  void write_element(SourceWriter& source, const std::string& position) const {
     source.locate_kept("first + " + position);
     const Names feeds = source.feeds();
     for (std::size_t i = 0; i < feeds.size(); i += 2) {
@@ -66,8 +69,8 @@ class Bins final : public Schedule {
     }
   }
 
-  void write_local(Source& source) const {
-    const dim_t size = stage_.group_size;
+  void write_local(SourceWriter& source) const {
+    const dim_t size = entry_.group_size;
     const std::string each_bin = fmt::format("for (int bin = lid; bin < bins; bin += {})", size);
     source.line("__local uint halves[{}];", 2 * local_bins_);
     source.block(each_bin, [&] { source.line("halves[2 * bin] = halves[2 * bin + 1] = 0;"); });
@@ -82,14 +85,16 @@ class Bins final : public Schedule {
     });
   }
 
-  Job job_;
+  Problem problem_;
   dim_t local_bins_;
   bool is_local_;
-  Stage stage_;
+  EntryPoint entry_;
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> bins_schedule(const Job& job) { return std::make_unique<Bins>(job); }
+std::unique_ptr<Schedule> bins_schedule(const Problem& problem) {
+  return std::make_unique<Bins>(problem);
+}
 
 }  // namespace ingot::opencl

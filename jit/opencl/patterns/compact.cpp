@@ -12,39 +12,39 @@ constexpr dim_t mark_bits = 32;
 
 class Compact final : public Schedule {
  public:
-  explicit Compact(const Job& job)
-      : job_(job),
-        size_(job.group_size(mark_bits + 8)),
+  explicit Compact(const Problem& problem)
+      : problem_(problem),
+        size_(problem.group_size(mark_bits + 8)),
         tile_(size_ * mark_bits),
-        most_(std::min(volume(job.geometry.kept),
-                       job.units_per_launch(mark_bits, word_bytes) * mark_bits)),
+        most_(std::min(volume(problem.geometry.kept),
+                       problem.units_per_launch(mark_bits, word_bytes) * mark_bits)),
         mark_{"mark", {"marks", "starts"}, {"first", "count"}, size_},
         add_up_{"add_up", {"starts"}, {"first", "tiles"}, size_, false},
         pack_{"pack", {"marks", "starts"}, {"first", "length", "is_last"}, size_} {}
 
-  void write(Source& source) const override {
-    source.stage(mark_, [&] { write_mark(source); });
-    source.stage(add_up_, [&] { write_add_up(source); });
-    source.stage(pack_, [&] { write_pack(source); });
+  void write(SourceWriter& source) const override {
+    source.entry_point(mark_, [&] { write_mark(source); });
+    source.entry_point(add_up_, [&] { write_add_up(source); });
+    source.entry_point(pack_, [&] { write_pack(source); });
   }
 
   dim_t scratch_words() const override { return ceil_div(most_, tile_) * (size_ + 1) + 1; }
 
-  void enqueue(Run& run) const override {
-    const dim_t total = volume(job_.geometry.kept);
-    cl_mem marks = run.scratch(ceil_div(most_, tile_) * size_);
-    cl_mem starts = run.scratch(1 + ceil_div(most_, tile_));
+  void enqueue(Enqueuer& enqueuer) const override {
+    const dim_t total = volume(problem_.geometry.kept);
+    cl_mem marks = enqueuer.scratch(ceil_div(most_, tile_) * size_);
+    cl_mem starts = enqueuer.scratch(1 + ceil_div(most_, tile_));
     in_parts(total, most_, [&](dim_t first, dim_t count) {
       const dim_t tiles = ceil_div(count, tile_);
-      run.launch(mark_, tiles * size_, {marks, starts}, {first, count});
-      run.launch(add_up_, size_, {starts}, {first, tiles});
-      run.launch(pack_, count, {marks, starts},
-                 {first, job_.geometry.window_end, first + count == total});
+      enqueuer.launch(mark_, tiles * size_, {marks, starts}, {first, count});
+      enqueuer.launch(add_up_, size_, {starts}, {first, tiles});
+      enqueuer.launch(pack_, count, {marks, starts},
+                      {first, problem_.geometry.output_end, first + count == total});
     });
   }
 
  private:
-  void write_mark(Source& source) const {
+  void write_mark(SourceWriter& source) const {
     source.line("__local uchar flags[{}];", tile_);
     source.line("__local uint counts[{}];", size_);
     source.block(fmt::format("for (int i = lid; i < {}; i += {})", tile_, size_), [&] {
@@ -66,7 +66,7 @@ class Compact final : public Schedule {
     source.line("if (lid == {}) starts[1 + group] = before + counts[lid];", size_ - 1);
   }
 
-  void write_add_up(Source& source) const {
+  void write_add_up(SourceWriter& source) const {
     source.line("__local ulong sums[{}];", size_);
     source.line("const long share = (tiles + {}) / {};", size_ - 1, size_);
     source.line("const long from = 1 + lid * share, to = min(from + share, 1 + tiles);");
@@ -83,7 +83,7 @@ class Compact final : public Schedule {
     source.line("if (lid == {}) starts[0] = before;", size_ - 1);
   }
 
-  void write_pack(Source& source) const {
+  void write_pack(SourceWriter& source) const {
     source.line("const ulong mark = marks[item / {}];", mark_bits);
     source.line("const uint bit = 1u << item % {};", mark_bits);
     source.block("if (mark & bit)", [&] {
@@ -94,7 +94,7 @@ class Compact final : public Schedule {
       source.locate_kept("first + item");
       const Names feeds = source.feeds();
       source.line("if (place < length) {} = {};", source.output_element("place"),
-                  to_bits(loaded_type(job_.kernel.outputs[0]), feeds[1]));
+                  to_bits(loaded_type(problem_.kernel.outputs[0]), feeds[1]));
     });
     source.block("if (is_last && group == 0)", [&] {
       source.line("for (long i = starts[0] + lid; i < length; i += {}) {} = 0;", size_,
@@ -102,19 +102,19 @@ class Compact final : public Schedule {
     });
   }
 
-  Job job_;
+  Problem problem_;
   dim_t size_;
   dim_t tile_;
   dim_t most_;  // positions in one launch
-  Stage mark_;
-  Stage add_up_;
-  Stage pack_;
+  EntryPoint mark_;
+  EntryPoint add_up_;
+  EntryPoint pack_;
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> compact_schedule(const Job& job) {
-  return std::make_unique<Compact>(job);
+std::unique_ptr<Schedule> compact_schedule(const Problem& problem) {
+  return std::make_unique<Compact>(problem);
 }
 
 }  // namespace ingot::opencl

@@ -12,11 +12,11 @@ constexpr dim_t cpu_stretch = 16384;
 // Each work-item divides its position into coordinates.
 class FlatMap final : public Schedule {
  public:
-  explicit FlatMap(const Job& job)
-      : job_(job), stage_{"map", {}, {"first", "count"}, job.group_size()} {}
+  explicit FlatMap(const Problem& problem)
+      : problem_(problem), entry_{"map", {}, {"first", "count"}, problem.group_size()} {}
 
-  void write(Source& source) const override {
-    source.stage(stage_, [&] {
+  void write(SourceWriter& source) const override {
+    source.entry_point(entry_, [&] {
       source.block("if (item < count)", [&] {
         source.locate_kept("first + item");
         source.feeds();
@@ -24,38 +24,39 @@ class FlatMap final : public Schedule {
     });
   }
 
-  void enqueue(Run& run) const override {
-    in_parts(volume(job_.geometry.kept), job_.units_per_launch(1),
-             [&](dim_t first, dim_t count) { run.launch(stage_, count, {}, {first, count}); });
+  void enqueue(Enqueuer& enqueuer) const override {
+    in_parts(volume(problem_.geometry.kept), problem_.units_per_launch(1),
+             [&](dim_t first, dim_t count) { enqueuer.launch(entry_, count, {}, {first, count}); });
   }
 
  private:
-  Job job_;
-  Stage stage_;
+  Problem problem_;
+  EntryPoint entry_;
 };
 
-// A work-group takes a stretch of one row, so all its items share the divisions. On a CPU it is one
-// work-item with a loop, whose vectors need no masks as those made of guarded work-items do.
+// A work-group takes `stretch` adjacent elements of one row, so all its items share the divisions.
+// On a CPU it is one work-item with a loop, whose vectors need no masks as those made of guarded
+// work-items do.
 class RowMap final : public Schedule {
  public:
-  explicit RowMap(const Job& job)
-      : job_(job),
-        stretch_(job.suits_cpu() ? std::min(job.units_per_launch(1), cpu_stretch)
-                                 : job.group_size()),
-        stage_{"map_rows",
+  explicit RowMap(const Problem& problem)
+      : problem_(problem),
+        stretch_(problem.suits_cpu() ? std::min(problem.units_per_launch(1), cpu_stretch)
+                                     : problem.group_size()),
+        entry_{"map_rows",
                {},
                {"first", "stretches", "stretch", "columns"},
-               job.suits_cpu() ? 1 : stretch_} {}
+               problem.suits_cpu() ? 1 : stretch_} {}
 
-  void write(Source& source) const override {
+  void write(SourceWriter& source) const override {
     const auto element = [&] {
       source.locate_kept("row", "column");
       source.feeds();
     };
-    source.stage(stage_, [&] {
+    source.entry_point(entry_, [&] {
       source.line("const long row = quotient(first + group, stretches);");
       source.line("const long begin = (first + group - row * stretches) * stretch;");
-      if (job_.suits_cpu()) {
+      if (problem_.suits_cpu()) {
         source.line("const long end = min(begin + stretch, columns);");
         source.line("#pragma clang loop vectorize(assume_safety)");
         source.block("for (long column = begin; column < end; ++column)", element);
@@ -66,32 +67,33 @@ class RowMap final : public Schedule {
     });
   }
 
-  void enqueue(Run& run) const override {
-    const dim_t columns = job_.geometry.kept.back().extent;
+  void enqueue(Enqueuer& enqueuer) const override {
+    const dim_t columns = problem_.geometry.kept.back().extent;
     const dim_t stretches = ceil_div(columns, stretch_);
-    in_parts(volume(job_.geometry.kept) / columns * stretches, job_.units_per_launch(stretch_),
-             [&](dim_t first, dim_t groups) {
-               run.launch(stage_, groups * stage_.group_size, {},
-                          {first, stretches, stretch_, columns});
+    in_parts(volume(problem_.geometry.kept) / columns * stretches,
+             problem_.units_per_launch(stretch_), [&](dim_t first, dim_t groups) {
+               enqueuer.launch(entry_, groups * entry_.group_size, {},
+                               {first, stretches, stretch_, columns});
              });
   }
 
  private:
-  Job job_;
+  Problem problem_;
   dim_t stretch_;
-  Stage stage_;
+  EntryPoint entry_;
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> map_schedule(const Job& job) {
-  const auto& axes = job.geometry.kept;
+std::unique_ptr<Schedule> map_schedule(const Problem& problem) {
+  const auto& axes = problem.geometry.kept;
   const dim_t columns = axes.back().extent;
-  if (job.suits_cpu() ? columns >= least_cpu_row
-                      : axes.size() > 1 && columns >= least_groups_per_row * job.group_size()) {
-    return std::make_unique<RowMap>(job);
+  if (problem.suits_cpu()
+          ? columns >= least_cpu_row
+          : axes.size() > 1 && columns >= least_groups_per_row * problem.group_size()) {
+    return std::make_unique<RowMap>(problem);
   }
-  return std::make_unique<FlatMap>(job);
+  return std::make_unique<FlatMap>(problem);
 }
 
 }  // namespace ingot::opencl

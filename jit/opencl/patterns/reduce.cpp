@@ -13,7 +13,7 @@ constexpr dim_t longest_short_row = 32;
 // Bodies up to this many instructions wait on memory, so several loads should be in flight.
 constexpr std::size_t longest_light_body = 32;
 
-enum class Form : std::uint8_t {
+enum class Strategy : std::uint8_t {
   /// A work-item per lane, so that neighbours read neighbours; lanes merge in local memory.
   shared,
   /// A work-item per task, for short rows.
@@ -41,40 +41,43 @@ std::string needs(const jit::Retry& retry, const Names& summary) {
   return condition;
 }
 
-Form form_for(const Job& job) {
-  if (volume(job.geometry.inner) <= longest_short_row) return Form::alone;
-  if (job.suits_cpu() && !job.is_column_like()) return Form::vector;
-  const bool fits = job.group_size(local_bytes_per_lane(job.kernel.reducer)) >= block_lanes;
-  return fits ? Form::shared : Form::alone;
+Strategy strategy_for(const Problem& problem) {
+  if (volume(problem.geometry.inner) <= longest_short_row) return Strategy::alone;
+  if (problem.suits_cpu() && !problem.is_column_like()) return Strategy::vector;
+  const bool fits = problem.group_size(local_bytes_per_lane(problem.kernel.reducer)) >= block_lanes;
+  return fits ? Strategy::shared : Strategy::alone;
 }
 
-dim_t group_size_for(const Job& job, Form form) {
-  if (form == Form::shared) return job.group_size(local_bytes_per_lane(job.kernel.reducer));
-  return form == Form::vector ? std::min(job.group_size(), block_lanes) : job.group_size();
+dim_t group_size_for(const Problem& problem, Strategy strategy) {
+  if (strategy == Strategy::shared)
+    return problem.group_size(local_bytes_per_lane(problem.kernel.reducer));
+  return strategy == Strategy::vector ? std::min(problem.group_size(), block_lanes)
+                                      : problem.group_size();
 }
 
 class Reduce final : public Schedule {
  public:
-  explicit Reduce(const Job& job)
-      : job_(job),
-        reducer_(job.kernel.reducer),
-        elements_(volume(job.geometry.inner)),
-        form_(form_for(job)),
-        tree_(job, elements_, block_length),
+  explicit Reduce(const Problem& problem)
+      : problem_(problem),
+        reducer_(problem.kernel.reducer),
+        elements_(volume(problem.geometry.inner)),
+        strategy_(strategy_for(problem)),
+        tree_(problem, elements_, block_length),
         blocks_{"blocks",
                 {"totals"},
                 {"first_row", "rows", "first_leaf", "leaves", "elements"},
-                group_size_for(job, form_)},
+                group_size_for(problem, strategy_)},
         finish_{"finish",
                 {"totals", "stack"},
                 {"first_row", "rows", "leaves", "chunk", "is_last", "elements"},
-                job.group_size()} {}
+                problem.group_size()} {}
 
-  void write(Source& source) const override {
-    source.stage(blocks_,
-                 [&] { form_ == Form::shared ? write_shared(source) : write_alone(source); });
+  void write(SourceWriter& source) const override {
+    source.entry_point(blocks_, [&] {
+      strategy_ == Strategy::shared ? write_shared(source) : write_alone(source);
+    });
     tree_.write_sweep(source);
-    source.stage(finish_, [&] {
+    source.entry_point(finish_, [&] {
       source.block("if (item < rows)", [&] {
         source.line("const long row = item;");
         const Names total = tree_.write_total(source);
@@ -88,16 +91,16 @@ class Reduce final : public Schedule {
 
   dim_t scratch_words() const override { return tree_.scratch_words(); }
 
-  void enqueue(Run& run) const override {
-    const dim_t items_per_task = form_ == Form::shared ? block_lanes : 1;
-    tree_.each_chunk(run, [&](const Chunk& chunk) {
-      run.launch(blocks_, chunk.rows * chunk.leaves * items_per_task, {chunk.totals},
-                 {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, elements_});
+  void enqueue(Enqueuer& enqueuer) const override {
+    const dim_t items_per_task = strategy_ == Strategy::shared ? block_lanes : 1;
+    tree_.each_chunk(enqueuer, [&](const Chunk& chunk) {
+      enqueuer.launch(blocks_, chunk.rows * chunk.leaves * items_per_task, {chunk.totals},
+                      {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, elements_});
       if (tree_.is_trivial()) return;
-      tree_.sweep(run, chunk);
-      run.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
-                 {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last ? 1 : 0,
-                  elements_});
+      tree_.sweep(enqueuer, chunk);
+      enqueuer.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
+                      {chunk.first_row, chunk.rows, chunk.leaves, chunk.number,
+                       chunk.is_last ? 1 : 0, elements_});
     });
   }
 
@@ -105,7 +108,7 @@ class Reduce final : public Schedule {
   bool is_last(const Pass& pass) const { return &pass == &reducer_.passes.back(); }
 
   // Runs `inside` if the task exists, with its block's `first` position and `length`.
-  void write_task(Source& source, std::string_view task, const Writer& inside) const {
+  void write_task(SourceWriter& source, std::string_view task, const Writer& inside) const {
     source.block(fmt::format("if ({} < rows * leaves)", task), [&] {
       tree_.write_task(source, task);
       source.line("const long first = (first_leaf + leaf) * {};", block_length);
@@ -116,15 +119,15 @@ class Reduce final : public Schedule {
   }
 
   // Only one pass writes the stores.
-  void write_update(Source& source, const Pass& pass, const Names& state, const Names& context,
-                    const std::string& position) const {
+  void write_update(SourceWriter& source, const Pass& pass, const Names& state,
+                    const Names& context, const std::string& position) const {
     source.locate_inner("first + " + position);
     const Names feeds = source.feeds(is_last(pass));
     source.assign(state, source.call(pass.update, state + context + feeds + Names{position}));
   }
 
   // Merges the first `lanes` lanes, each `lane_at(its number)`, and concludes the pass.
-  static Names write_conclusion(Source& source, const Pass& pass, const Names& context,
+  static Names write_conclusion(SourceWriter& source, const Pass& pass, const Names& context,
                                 std::string_view lanes,
                                 const std::function<Names(std::string_view)>& lane_at) {
     source.block(fmt::format("for (int span = {}; span > 0; span /= 2)", block_lanes / 2), [&] {
@@ -135,11 +138,11 @@ class Reduce final : public Schedule {
     return source.call(pass.conclude, lane_at("0") + context + Names{"first", "length"});
   }
 
-  void write_result(Source& source, const Names& summary) const {
+  void write_result(SourceWriter& source, const Names& summary) const {
     source.write_outputs(source.call(reducer_.finish, summary + Names{"elements"}));
   }
 
-  void write_summary(Source& source, const Names& summary) const {
+  void write_summary(SourceWriter& source, const Names& summary) const {
     source.block(fmt::format("if (elements <= {})", block_length),
                  [&] { write_result(source, summary); });
     source.block("else", [&] { tree_.store(source, "totals", "row * leaves + leaf", summary); });
@@ -149,7 +152,7 @@ class Reduce final : public Schedule {
 
   // Where the lanes of a group's tasks lie in local memory. The pitch is odd, so that neither lanes
   // nor tasks share a memory bank.
-  Names local_lanes(Source& source, const Pass& pass) const {
+  Names local_lanes(SourceWriter& source, const Pass& pass) const {
     return source.arrays("__local", "lanes", pass.start.result_types(),
                          block_lanes * (shared_tasks() + 1));
   }
@@ -159,7 +162,7 @@ class Reduce final : public Schedule {
 
   // Every work-item runs `fill` for its `lane` of task `slot`. Then the first few take one task
   // each, number `lid`, which costs less than a barrier per level of merging.
-  void write_shared_pass(Source& source, const Writer& fill, const Writer& conclude) const {
+  void write_shared_pass(SourceWriter& source, const Writer& fill, const Writer& conclude) const {
     write_task(source, fmt::format("group * {} + slot", shared_tasks()), fill);
     source.barrier();
     source.block(fmt::format("if (lid < {})", shared_tasks()), [&] {
@@ -167,8 +170,8 @@ class Reduce final : public Schedule {
     });
   }
 
-  void write_shared_lane(Source& source, const Pass& pass, const Names& lanes, const Names& context,
-                         bool unrolls) const {
+  void write_shared_lane(SourceWriter& source, const Pass& pass, const Names& lanes,
+                         const Names& context, bool unrolls) const {
     const Names state =
         source.variables("state", pass.start.result_types(), source.call(pass.start, {}));
     if (unrolls) source.line("#pragma unroll 8");
@@ -177,19 +180,19 @@ class Reduce final : public Schedule {
     source.assign(local_lane(lanes, "lane", "slot"), state);
   }
 
-  Names write_shared_conclusion(Source& source, const Pass& pass, const Names& lanes,
+  Names write_shared_conclusion(SourceWriter& source, const Pass& pass, const Names& lanes,
                                 const Names& context) const {
     return write_conclusion(source, pass, context, "length",
                             [&](auto lane) { return local_lane(lanes, lane, "lid"); });
   }
 
-  void write_shared(Source& source) const {
+  void write_shared(SourceWriter& source) const {
     const dim_t tasks = shared_tasks();
-    const bool across = job_.is_column_like();
+    const bool across = problem_.is_column_like();
     source.line("const int lane = lid {} {}, slot = lid {} {};", across ? '/' : '%',
                 across ? tasks : block_lanes, across ? '%' : '/', across ? tasks : block_lanes);
     const bool unrolls =
-        !job_.limits.cpu_tuning && job_.kernel.body.code.size() <= longest_light_body;
+        !problem_.limits.cpu_tuning && problem_.kernel.body.code.size() <= longest_light_body;
     Names contexts;
     for (const Pass& pass : reducer_.passes) {
       const bool ends = is_last(pass) && !reducer_.retry;
@@ -209,7 +212,8 @@ class Reduce final : public Schedule {
     if (reducer_.retry) write_shared_retry(source, *reducer_.retry, contexts);
   }
 
-  void write_shared_retry(Source& source, const jit::Retry& retry, const Names& summaries) const {
+  void write_shared_retry(SourceWriter& source, const jit::Retry& retry,
+                          const Names& summaries) const {
     const Names lanes = local_lanes(source, retry.pass);
     write_shared_pass(
         source,
@@ -218,34 +222,34 @@ class Reduce final : public Schedule {
                        [&] { write_shared_lane(source, retry.pass, lanes, {}, false); });
         },
         [&] {
-          write_mended_summary(source, retry, at(summaries, "lid"), [&] {
+          write_repaired_summary(source, retry, at(summaries, "lid"), [&] {
             return write_shared_conclusion(source, retry.pass, lanes, {});
           });
         });
   }
 
-  void write_mended_summary(Source& source, const jit::Retry& retry, const Names& first,
-                            const std::function<Names()>& retried) const {
+  void write_repaired_summary(SourceWriter& source, const jit::Retry& retry, const Names& first,
+                              const std::function<Names()>& retried) const {
     const Names summary = source.variables("summary", tree_.types(), first);
     source.block(fmt::format("if ({})", needs(retry, summary)),
-                 [&] { source.assign(summary, source.call(retry.mend, summary + retried())); });
+                 [&] { source.assign(summary, source.call(retry.repair, summary + retried())); });
     write_summary(source, summary);
   }
 
-  void write_alone(Source& source) const {
+  void write_alone(SourceWriter& source) const {
     write_task(source, "item", [&] {
       Names context;
       for (const Pass& pass : reducer_.passes) context = write_lone_pass(source, pass, context);
       if (!reducer_.retry) return write_summary(source, context);
       const jit::Retry& retry = *reducer_.retry;
-      write_mended_summary(source, retry, context,
-                           [&] { return write_lone_pass(source, retry.pass, {}); });
+      write_repaired_summary(source, retry, context,
+                             [&] { return write_lone_pass(source, retry.pass, {}); });
     });
   }
 
-  Names write_lone_pass(Source& source, const Pass& pass, const Names& context) const {
-    const std::string used =
-        fmt::format(fmt::runtime(form_ == Form::vector ? "{}" : "min(length, {})"), block_lanes);
+  Names write_lone_pass(SourceWriter& source, const Pass& pass, const Names& context) const {
+    const std::string used = fmt::format(
+        fmt::runtime(strategy_ == Strategy::vector ? "{}" : "min(length, {})"), block_lanes);
     const Names lanes = source.arrays("__private", "lanes", pass.start.result_types(), block_lanes);
     source.block(fmt::format("for (int j = 0; j < {}; ++j)", used),
                  [&] { source.assign(at(lanes, "j"), source.call(pass.start, {})); });
@@ -254,10 +258,10 @@ class Reduce final : public Schedule {
                             [&](auto lane) { return at(lanes, lane); });
   }
 
-  void write_lanes(Source& source, const Pass& pass, const Names& lanes,
+  void write_lanes(SourceWriter& source, const Pass& pass, const Names& lanes,
                    const Names& context) const {
     source.line("int i = 0;");
-    if (form_ == Form::vector) {
+    if (strategy_ == Strategy::vector) {
       source.block(fmt::format("for (; i + {0} <= length; i += {0})", block_lanes), [&] {
         source.block("", [&] {
           source.locate_inner("first + i");
@@ -273,17 +277,19 @@ class Reduce final : public Schedule {
     });
   }
 
-  Job job_;
+  Problem problem_;
   const jit::Reducer& reducer_;
   dim_t elements_;
-  Form form_;
+  Strategy strategy_;
   Tree tree_;
-  Stage blocks_;
-  Stage finish_;
+  EntryPoint blocks_;
+  EntryPoint finish_;
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> reduce_schedule(const Job& job) { return std::make_unique<Reduce>(job); }
+std::unique_ptr<Schedule> reduce_schedule(const Problem& problem) {
+  return std::make_unique<Reduce>(problem);
+}
 
 }  // namespace ingot::opencl

@@ -13,28 +13,29 @@ constexpr dim_t tile_length = 16;
 constexpr dim_t tile_pitch = tile_length + 1;  // odd, so that segments share no memory bank
 
 // The size of a work-group that uses tiles, or 0 if they are no use.
-dim_t tiled_group_size(const Job& job) {
-  if (job.suits_cpu() || job.is_column_like() || job.geometry.window_end <= segment_length)
+dim_t tiled_group_size(const Problem& problem) {
+  if (problem.suits_cpu() || problem.is_column_like() ||
+      problem.geometry.output_end <= segment_length)
     return 0;
-  const dim_t element_bytes =
-      bytes_of(job.kernel.body.result_types()) + bytes_of(job.kernel.reducer.finish.result_types());
-  const dim_t size = job.group_size(element_bytes * tile_pitch);
+  const dim_t element_bytes = bytes_of(problem.kernel.body.result_types()) +
+                              bytes_of(problem.kernel.reducer.finish.result_types());
+  const dim_t size = problem.group_size(element_bytes * tile_pitch);
   return size >= tile_length ? size : 0;
 }
 
 class Scan final : public Schedule {
  public:
-  explicit Scan(const Job& job)
-      : job_(job),
-        reducer_(job.kernel.reducer),
+  explicit Scan(const Problem& problem)
+      : problem_(problem),
+        reducer_(problem.kernel.reducer),
         pass_(reducer_.passes[0]),
-        tree_(job, job.geometry.window_end, segment_length),
-        continues_(jit::continues(job.kernel)),
-        tiled_(tiled_group_size(job) != 0),
+        tree_(problem, problem.geometry.output_end, segment_length),
+        continues_(jit::continues(problem.kernel)),
+        tiled_(tiled_group_size(problem) != 0),
         totals_{"segment_totals",
                 {"totals"},
                 {"first_row", "rows", "first_leaf", "leaves", "end"},
-                tiled_ ? tiled_group_size(job) : job.group_size()},
+                tiled_ ? tiled_group_size(problem) : problem.group_size()},
         results_{"results",
                  {"totals", "stack"},
                  {"first_row", "rows", "first_leaf", "leaves", "end", "begin", "chunk"},
@@ -42,23 +43,23 @@ class Scan final : public Schedule {
         push_{"push",
               {"totals", "stack"},
               {"first_row", "rows", "leaves", "chunk", "is_last"},
-              job.group_size(),
+              problem.group_size(),
               continues_} {}
 
-  void write(Source& source) const override {
-    source.stage(totals_, [&] {
+  void write(SourceWriter& source) const override {
+    source.entry_point(totals_, [&] {
       const Names state = source.variables("state", tree_.types(), source.call(pass_.start, {}));
       write_fold(source, state, false);
       write_task(source, "item", false,
                  [&] { tree_.store(source, "totals", "row * leaves + leaf", state); });
     });
     tree_.write_sweep(source);
-    source.stage(results_, [&] {
+    source.entry_point(results_, [&] {
       const Names state = source.variables("state", tree_.types(), source.call(pass_.start, {}));
       write_task(source, "item", true, [&] { write_carry(source, state); });
       write_fold(source, state, true);
     });
-    source.stage(push_, [&] {
+    source.entry_point(push_, [&] {
       source.block("if (item < rows)", [&] {
         source.line("const long row = item;");
         const Names total = tree_.write_total(source);
@@ -74,31 +75,31 @@ class Scan final : public Schedule {
 
   dim_t scratch_words() const override { return tree_.scratch_words(); }
 
-  void enqueue(Run& run) const override {
-    const dim_t begin = job_.geometry.window_begin;
-    const dim_t end = job_.geometry.window_end;
-    tree_.each_chunk(run, [&](const Chunk& chunk) {
+  void enqueue(Enqueuer& enqueuer) const override {
+    const dim_t begin = problem_.geometry.output_begin;
+    const dim_t end = problem_.geometry.output_end;
+    tree_.each_chunk(enqueuer, [&](const Chunk& chunk) {
       const dim_t tasks = chunk.rows * chunk.leaves;
       if (!tree_.is_trivial()) {
-        run.launch(totals_, tasks, {chunk.totals},
-                   {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, end});
-        tree_.sweep(run, chunk);
+        enqueuer.launch(totals_, tasks, {chunk.totals},
+                        {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, end});
+        tree_.sweep(enqueuer, chunk);
       }
       if (chunk.first_leaf + chunk.leaves > begin / segment_length) {
-        run.launch(results_, tasks, {chunk.totals, chunk.stack},
-                   {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, end, begin,
-                    chunk.number});
+        enqueuer.launch(results_, tasks, {chunk.totals, chunk.stack},
+                        {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, end, begin,
+                         chunk.number});
       }
       if (!chunk.is_last || continues_) {
-        run.launch(push_, chunk.rows, {chunk.totals, chunk.stack},
-                   {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last});
+        enqueuer.launch(push_, chunk.rows, {chunk.totals, chunk.stack},
+                        {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last});
       }
     });
   }
 
  private:
   // Runs `inside` if the task exists, with its segment's `first` position and `length`.
-  void write_task(Source& source, std::string_view task, bool for_results,
+  void write_task(SourceWriter& source, std::string_view task, bool for_results,
                   const Writer& inside) const {
     source.block(fmt::format("if ({} < rows * leaves)", task), [&] {
       tree_.write_task(source, task);
@@ -110,10 +111,10 @@ class Scan final : public Schedule {
   }
 
   // Merges in the subtrees before the segment, largest first.
-  void write_carry(Source& source, const Names& state) const {
+  void write_carry(SourceWriter& source, const Names& state) const {
     if (continues_) {
       source.locate_inner("0");
-      source.assign(state, source.inputs(job_.kernel.inputs.size() - state.size()));
+      source.assign(state, source.inputs(problem_.kernel.inputs.size() - state.size()));
     }
     const auto append = [&](std::string_view number, const Names& subtree) {
       source.block(fmt::format("for (long rest = {}; rest != 0;)", number), [&] {
@@ -126,15 +127,15 @@ class Scan final : public Schedule {
     append("leaf", tree_.load("totals", "row * leaves + leaf - rest - 1"));
   }
 
-  void write_update(Source& source, const Names& state, const Names& feeds) const {
+  void write_update(SourceWriter& source, const Names& state, const Names& feeds) const {
     source.assign(state, source.call(pass_.update, state + feeds + Names{"i"}));
   }
 
-  Names result_of(Source& source, const Names& state) const {
+  Names result_of(SourceWriter& source, const Names& state) const {
     return source.call(reducer_.finish, state + Names{"first + i + 1"});
   }
 
-  void write_fold(Source& source, const Names& state, bool for_results) const {
+  void write_fold(SourceWriter& source, const Names& state, bool for_results) const {
     if (tiled_) {
       write_tiled_fold(source, state, for_results);
       return;
@@ -151,7 +152,7 @@ class Scan final : public Schedule {
   }
 
   // Runs `inside` for this work-item's share of the tiles, with each element's `cell` in them.
-  void write_share(Source& source, bool for_results, const Writer& inside) const {
+  void write_share(SourceWriter& source, bool for_results, const Writer& inside) const {
     const dim_t size = totals_.group_size;
     source.block(fmt::format("for (int n = lid; n < {}; n += {})", size * tile_length, size), [&] {
       source.line("const int slot = n / {0}, i = tile + n % {0}, cell = slot * {1} + n % {0};",
@@ -163,9 +164,10 @@ class Scan final : public Schedule {
     });
   }
 
-  void write_tiled_fold(Source& source, const Names& state, bool for_results) const {
+  void write_tiled_fold(SourceWriter& source, const Names& state, bool for_results) const {
     const dim_t cells = totals_.group_size * tile_pitch;
-    const Names feeds = source.arrays("__local", "feeds", job_.kernel.body.result_types(), cells);
+    const Names feeds =
+        source.arrays("__local", "feeds", problem_.kernel.body.result_types(), cells);
     const Names results = source.arrays(
         "__local", "outcomes", for_results ? reducer_.finish.result_types() : Types{}, cells);
     const std::string each_tile =
@@ -189,19 +191,21 @@ class Scan final : public Schedule {
     });
   }
 
-  Job job_;
+  Problem problem_;
   const jit::Reducer& reducer_;
   const jit::Pass& pass_;
   Tree tree_;
   bool continues_;
   bool tiled_;
-  Stage totals_;
-  Stage results_;
-  Stage push_;
+  EntryPoint totals_;
+  EntryPoint results_;
+  EntryPoint push_;
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> scan_schedule(const Job& job) { return std::make_unique<Scan>(job); }
+std::unique_ptr<Schedule> scan_schedule(const Problem& problem) {
+  return std::make_unique<Scan>(problem);
+}
 
 }  // namespace ingot::opencl

@@ -12,26 +12,27 @@ constexpr dim_t scratch_per_element = (entry_words + 1) * word_bytes;
 
 class Scatter final : public Schedule {
  public:
-  explicit Scatter(const Job& job)
-      : job_(job),
-        most_(std::min(volume(job.geometry.kept),
-                       floor_power_of_two(job.units_per_launch(1, scratch_per_element)))),
-        note_{"note", {"entries"}, {"first", "count"}, job.group_size()},
-        claim_{"claim", {"entries", "table"}, {"count", "bits"}, job.group_size(), false},
-        settle_{"settle", {"entries", "table"}, {"count"}, job.group_size()} {}
+  explicit Scatter(const Problem& problem)
+      : problem_(problem),
+        most_(std::min(volume(problem.geometry.kept),
+                       floor_power_of_two(problem.units_per_launch(1, scratch_per_element)))),
+        note_{"note", {"entries"}, {"first", "count"}, problem.group_size()},
+        claim_{"claim", {"entries", "table"}, {"count", "bits"}, problem.group_size(), false},
+        settle_{"settle", {"entries", "table"}, {"count"}, problem.group_size()} {}
 
-  void write(Source& source) const override {
-    source.stage(note_, [&] {
+  void write(SourceWriter& source) const override {
+    source.entry_point(note_, [&] {
       source.block("if (item < count)", [&] {
         source.locate_kept("first + item");
         const Names feeds = source.feeds();
         source.line("entries[item] = {};", feeds[0]);
         source.line("entries[count + item] = {};",
-                    to_bits(loaded_type(job_.kernel.outputs[0]), feeds[1]));
+                    to_bits(loaded_type(problem_.kernel.outputs[0]), feeds[1]));
       });
     });
-    source.stage(claim_, [&] { source.block("if (item < count)", [&] { write_claim(source); }); });
-    source.stage(settle_, [&] {
+    source.entry_point(claim_,
+                       [&] { source.block("if (item < count)", [&] { write_claim(source); }); });
+    source.entry_point(settle_, [&] {
       source.line("__global const uint* places = (__global const uint*)table;");
       source.block("if (item < count && places[entries[2 * count + item]] == item + 1)", [&] {
         source.line("{} = entries[count + item];", source.output_element("(long)entries[item]"));
@@ -41,22 +42,22 @@ class Scatter final : public Schedule {
 
   dim_t scratch_words() const override { return most_ * entry_words + ceil_power_of_two(most_); }
 
-  void enqueue(Run& run) const override {
+  void enqueue(Enqueuer& enqueuer) const override {
     const dim_t table_words = ceil_power_of_two(most_);
     const auto bits = static_cast<dim_t>(std::bit_width(as_size(table_words)));
-    cl_mem entries = run.scratch(most_ * entry_words);
-    cl_mem table = run.scratch(table_words);
-    in_parts(volume(job_.geometry.kept), most_, [&](dim_t first, dim_t count) {
-      run.clear(table, table_words);
-      run.launch(note_, count, {entries}, {first, count});
-      run.launch(claim_, count, {entries, table}, {count, bits});
-      run.launch(settle_, count, {entries, table}, {count});
+    cl_mem entries = enqueuer.scratch(most_ * entry_words);
+    cl_mem table = enqueuer.scratch(table_words);
+    in_parts(volume(problem_.geometry.kept), most_, [&](dim_t first, dim_t count) {
+      enqueuer.clear(table, table_words);
+      enqueuer.launch(note_, count, {entries}, {first, count});
+      enqueuer.launch(claim_, count, {entries, table}, {count, bits});
+      enqueuer.launch(settle_, count, {entries, table}, {count});
     });
   }
 
  private:
   // A place, once taken, only ever passes to later positions with the same index.
-  static void write_claim(Source& source) {
+  static void write_claim(SourceWriter& source) {
     source.line("volatile __global uint* places = (volatile __global uint*)table;");
     source.line("const ulong index = entries[item];");
     source.line("const uint claim = item + 1;");
@@ -71,17 +72,17 @@ class Scatter final : public Schedule {
     source.line("entries[2 * count + item] = place;");
   }
 
-  Job job_;
+  Problem problem_;
   dim_t most_;  // positions in one launch
-  Stage note_;
-  Stage claim_;
-  Stage settle_;
+  EntryPoint note_;
+  EntryPoint claim_;
+  EntryPoint settle_;
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> scatter_schedule(const Job& job) {
-  return std::make_unique<Scatter>(job);
+std::unique_ptr<Schedule> scatter_schedule(const Problem& problem) {
+  return std::make_unique<Scatter>(problem);
 }
 
 }  // namespace ingot::opencl

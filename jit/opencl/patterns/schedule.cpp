@@ -22,23 +22,23 @@ dim_t distance_along(const jit::Kernel& kernel, const jit::Axis& axis) {
 
 }  // namespace
 
-bool Job::suits_cpu() const {
+bool Problem::suits_cpu() const {
   return limits.cpu_tuning &&
          volume(geometry.kept) * volume(geometry.inner) >= least_cpu_tuned_elements;
 }
 
-bool Job::is_column_like() const {
+bool Problem::is_column_like() const {
   return geometry.kept.back().extent > 1 && distance_along(kernel, geometry.kept.back()) <
                                                 distance_along(kernel, geometry.inner.back());
 }
 
-dim_t Job::group_size(dim_t local_bytes_per_item) const {
+dim_t Problem::group_size(dim_t local_bytes_per_item) const {
   // Half is left for padding and for the driver.
   const dim_t fitting = hardware.local_bytes / 2 / std::max<dim_t>(local_bytes_per_item, 1);
   return floor_power_of_two(std::min(hardware.group_size, fitting));
 }
 
-dim_t Job::units_per_launch(dim_t elements, dim_t scratch_bytes) const {
+dim_t Problem::units_per_launch(dim_t elements, dim_t scratch_bytes) const {
   dim_t units = limits.launch_elements / elements;
   if (scratch_bytes > 0) {
     const dim_t budget = std::min(

@@ -1,20 +1,21 @@
 // How each pattern is cut into OpenCL kernels and launches.
 #pragma once
 
-#include "jit/opencl/run.hpp"
+#include "jit/opencl/enqueuer.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
 
 /// What a schedule is made for. All of it outlives the schedule.
-struct Job {
+struct Problem {
   const jit::Kernel& kernel;
   /// Has at least one kept axis.
   const jit::Geometry& geometry;
   const Hardware& hardware;
   const DeviceLimits& limits;
 
-  /// Whether to walk as a CPU likes. Small jobs gain nothing, so they run what a GPU would.
+  /// Whether to use the schedule tuned for CPUs. Small problems gain nothing, so they run what a
+  /// GPU would.
   bool suits_cpu() const;
   /// Whether neighbours along the last kept axis are closer in memory than along the last inner
   /// one.
@@ -28,18 +29,18 @@ struct Job {
 class Schedule {
  public:
   virtual ~Schedule() = default;
-  virtual void write(Source& source) const = 0;
-  virtual void enqueue(Run& run) const = 0;
-  /// All that `enqueue` asks of `Run::scratch`.
+  virtual void write(SourceWriter& source) const = 0;
+  virtual void enqueue(Enqueuer& enqueuer) const = 0;
+  /// All that `enqueue` asks of `Enqueuer::scratch`.
   virtual dim_t scratch_words() const { return 0; }
 };
 
-std::unique_ptr<Schedule> map_schedule(const Job& job);
-std::unique_ptr<Schedule> reduce_schedule(const Job& job);
-std::unique_ptr<Schedule> scan_schedule(const Job& job);
-std::unique_ptr<Schedule> scatter_schedule(const Job& job);
-std::unique_ptr<Schedule> bins_schedule(const Job& job);
-std::unique_ptr<Schedule> compact_schedule(const Job& job);
+std::unique_ptr<Schedule> map_schedule(const Problem& problem);
+std::unique_ptr<Schedule> reduce_schedule(const Problem& problem);
+std::unique_ptr<Schedule> scan_schedule(const Problem& problem);
+std::unique_ptr<Schedule> scatter_schedule(const Problem& problem);
+std::unique_ptr<Schedule> bins_schedule(const Problem& problem);
+std::unique_ptr<Schedule> compact_schedule(const Problem& problem);
 
 /// Calls `visit(first, count)` for consecutive parts of [0, total), each of at most `most`.
 template <class Visit>

@@ -5,33 +5,33 @@
 namespace ingot::opencl {
 namespace {
 
-// How many columns a launch keeps together, so that it reads whole stretches of memory.
+// How many columns a launch keeps together, so that it reads long contiguous ranges of memory.
 constexpr dim_t least_columns = 1024;
 
 }  // namespace
 
-Tree::Tree(const Job& job, dim_t elements, dim_t leaf_length)
-    : job_(job),
-      types_(job.kernel.reducer.merge.result_types()),
+Tree::Tree(const Problem& problem, dim_t elements, dim_t leaf_length)
+    : problem_(problem),
+      types_(problem.kernel.reducer.merge.result_types()),
       leaves_(ceil_div(elements, leaf_length)),
       sweep_{"sweep",
              {"totals"},
              {"rows", "leaves", "spacing", "entries", "padded"},
-             job.group_size(bytes_of(types_)),
+             problem.group_size(bytes_of(types_)),
              false} {
   if (sweep_.group_size < 2) {
-    throw ResourceError(job.hardware.label + ": its work-groups are too small for a reduction");
+    throw ResourceError(problem.hardware.label + ": its work-groups are too small for a reduction");
   }
-  const dim_t tasks = job.units_per_launch(std::min(elements, leaf_length),
-                                           is_trivial() ? 0 : std::ssize(types_) * word_bytes);
-  const dim_t least_rows = job.is_column_like() ? std::min(tasks, least_columns) : 1;
-  chunk_rows_ = std::min(volume(job.geometry.kept), std::max(tasks / leaves_, least_rows));
+  const dim_t tasks = problem.units_per_launch(std::min(elements, leaf_length),
+                                               is_trivial() ? 0 : std::ssize(types_) * word_bytes);
+  const dim_t least_rows = problem.is_column_like() ? std::min(tasks, least_columns) : 1;
+  chunk_rows_ = std::min(volume(problem.geometry.kept), std::max(tasks / leaves_, least_rows));
   const dim_t room = tasks / chunk_rows_;
   chunk_leaves_ = leaves_ <= room ? leaves_ : floor_power_of_two(room);
 }
 
-void Tree::write_task(Source& source, std::string_view task) const {
-  if (job_.is_column_like()) {
+void Tree::write_task(SourceWriter& source, std::string_view task) const {
+  if (problem_.is_column_like()) {
     source.line("const long leaf = quotient({0}, rows), row = {0} - leaf * rows;", task);
   } else {
     source.line("const long row = quotient({0}, leaves), leaf = {0} - row * leaves;", task);
@@ -47,7 +47,7 @@ Names Tree::load(std::string_view buffer, std::string_view index) const {
   return fields;
 }
 
-void Tree::store(Source& source, std::string_view buffer, std::string_view index,
+void Tree::store(SourceWriter& source, std::string_view buffer, std::string_view index,
                  const Names& summary) const {
   for (std::size_t i = 0; i < types_.size(); ++i) {
     source.line("{}[({}) * {} + {}] = {};", buffer, index, types_.size(), i,
@@ -57,8 +57,8 @@ void Tree::store(Source& source, std::string_view buffer, std::string_view index
 
 // Each row has `entries` subtrees of `spacing` leaves, and takes `padded` work-items: a power of
 // two or a multiple of the group's size, so that no subtree built here straddles two groups.
-void Tree::write_sweep(Source& source) const {
-  source.stage(sweep_, [&] {
+void Tree::write_sweep(SourceWriter& source) const {
+  source.entry_point(sweep_, [&] {
     const Names nodes = source.arrays("__local", "nodes", types_, sweep_.group_size);
     source.line("const long row = quotient(item, padded), entry = item - row * padded;");
     source.line("const long place = row * leaves + (entry + 1) * spacing - 1;");
@@ -67,7 +67,7 @@ void Tree::write_sweep(Source& source) const {
     source.block(fmt::format("for (int span = 1; span < {}; span *= 2)", sweep_.group_size), [&] {
       source.barrier();
       source.block("if (exists && ((entry + 1) & (2 * span - 1)) == 0)", [&] {
-        source.assign(at(nodes, "lid"), source.call(job_.kernel.reducer.merge,
+        source.assign(at(nodes, "lid"), source.call(problem_.kernel.reducer.merge,
                                                     at(nodes, "lid - span") + at(nodes, "lid")));
       });
     });
@@ -75,10 +75,10 @@ void Tree::write_sweep(Source& source) const {
   });
 }
 
-Names Tree::write_total(Source& source) const {
+Names Tree::write_total(SourceWriter& source) const {
   Names total = source.variables("total", types_, load("totals", "row * leaves + leaves - 1"));
   const auto prepend = [&](const Names& earlier) {
-    source.assign(total, source.call(job_.kernel.reducer.merge, earlier + total));
+    source.assign(total, source.call(problem_.kernel.reducer.merge, earlier + total));
   };
   source.block("for (long rest = leaves & (leaves - 1); rest != 0; rest &= rest - 1)",
                [&] { prepend(load("totals", "row * leaves + rest - 1")); });
@@ -99,11 +99,11 @@ dim_t Tree::stack_words() const {
   return chunk_rows_ * std::ssize(types_) * static_cast<dim_t>(levels);
 }
 
-void Tree::each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) const {
+void Tree::each_chunk(Enqueuer& enqueuer, const std::function<void(const Chunk&)>& visit) const {
   // A kernel may be given a null buffer, as long as it leaves it alone.
-  cl_mem totals = totals_words() == 0 ? nullptr : run.scratch(totals_words());
-  cl_mem stack = stack_words() == 0 ? nullptr : run.scratch(stack_words());
-  in_parts(volume(job_.geometry.kept), chunk_rows_, [&](dim_t first_row, dim_t rows) {
+  cl_mem totals = totals_words() == 0 ? nullptr : enqueuer.scratch(totals_words());
+  cl_mem stack = stack_words() == 0 ? nullptr : enqueuer.scratch(stack_words());
+  in_parts(volume(problem_.geometry.kept), chunk_rows_, [&](dim_t first_row, dim_t rows) {
     in_parts(leaves_, chunk_leaves_, [&](dim_t first_leaf, dim_t leaves) {
       visit({first_row, rows, first_leaf / chunk_leaves_, first_leaf, leaves,
              first_leaf + leaves == leaves_, totals, stack});
@@ -111,13 +111,13 @@ void Tree::each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) 
   });
 }
 
-void Tree::sweep(Run& run, const Chunk& chunk) const {
+void Tree::sweep(Enqueuer& enqueuer, const Chunk& chunk) const {
   const dim_t width = sweep_.group_size;
   for (dim_t spacing = 1; chunk.leaves / spacing > 1; spacing *= width) {
     const dim_t entries = chunk.leaves / spacing;
     const dim_t padded = entries < width ? ceil_power_of_two(entries) : round_up(entries, width);
-    run.launch(sweep_, chunk.rows * padded, {chunk.totals},
-               {chunk.rows, chunk.leaves, spacing, entries, padded});
+    enqueuer.launch(sweep_, chunk.rows * padded, {chunk.totals},
+                    {chunk.rows, chunk.leaves, spacing, entries, padded});
   }
 }
 

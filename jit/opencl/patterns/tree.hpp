@@ -27,40 +27,41 @@ struct Chunk {
 class Tree {
  public:
   /// Over the first `elements` of each row.
-  Tree(const Job& job, dim_t elements, dim_t leaf_length);
+  Tree(const Problem& problem, dim_t elements, dim_t leaf_length);
 
   const Types& types() const { return types_; }
   /// Whether a row is one leaf, whose summary need not be stored.
-  bool is_trivial() const { return leaves_ == 1 && !jit::continues(job_.kernel); }
+  bool is_trivial() const { return leaves_ == 1 && !jit::continues(problem_.kernel); }
 
   /// Defines `row` and `leaf` for a task below `rows * leaves`, so that neighbouring tasks read
   /// neighbouring memory.
-  void write_task(Source& source, std::string_view task) const;
+  void write_task(SourceWriter& source, std::string_view task) const;
   /// The summary at an index of `totals` or `stack`.
   Names load(std::string_view buffer, std::string_view index) const;
-  void store(Source& source, std::string_view buffer, std::string_view index,
+  void store(SourceWriter& source, std::string_view buffer, std::string_view index,
              const Names& summary) const;
-  /// Writes the stage that `sweep` launches.
-  void write_sweep(Source& source) const;
+  /// Writes the entry point that `sweep` launches.
+  void write_sweep(SourceWriter& source) const;
   /// For `row`, merges a swept chunk with the earlier ones and returns the result. Unless the
-  /// stage's word `is_last` is set, that stops at a whole subtree, which is pushed on the stack.
-  Names write_total(Source& source) const;
+  /// entry point's word `is_last` is set, that stops at a whole subtree, which is pushed on the
+  /// stack.
+  Names write_total(SourceWriter& source) const;
 
   dim_t scratch_words() const { return totals_words() + stack_words(); }
-  void each_chunk(Run& run, const std::function<void(const Chunk&)>& visit) const;
+  void each_chunk(Enqueuer& enqueuer, const std::function<void(const Chunk&)>& visit) const;
   /// Turns the leaves' summaries in `totals` into the Fenwick tree.
-  void sweep(Run& run, const Chunk& chunk) const;
+  void sweep(Enqueuer& enqueuer, const Chunk& chunk) const;
 
  private:
   dim_t totals_words() const;
   dim_t stack_words() const;
 
-  Job job_;
+  Problem problem_;
   Types types_;
   dim_t leaves_;
   dim_t chunk_rows_;
   dim_t chunk_leaves_;
-  Stage sweep_;
+  EntryPoint sweep_;
 };
 
 }  // namespace ingot::opencl

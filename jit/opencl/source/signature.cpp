@@ -17,14 +17,14 @@ std::string stride_name(char letter, std::size_t axis, std::size_t operand) {
 
 }  // namespace
 
-dim_t Layout::pointers() const {
+dim_t ArgumentLayout::pointers() const {
   std::size_t count = 0;
-  for (const Slot& slot : slots) count += slot.pieces;
+  for (const ArraySlot& slot : slots) count += slot.pieces;
   return static_cast<dim_t>(count);
 }
 
-Signature::Signature(const jit::Kernel& kernel, const jit::Geometry& geometry, Layout layout,
-                     dim_t argument_bytes)
+Signature::Signature(const jit::Kernel& kernel, const jit::Geometry& geometry,
+                     ArgumentLayout layout, dim_t argument_bytes)
     : layout_(std::move(layout)) {
   add_axes('k', geometry.kept);
   add_axes('i', geometry.inner);

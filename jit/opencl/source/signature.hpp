@@ -13,31 +13,31 @@ inline constexpr dim_t reserved_arguments = 12;
 inline constexpr dim_t word_bytes = 8;
 
 /// One array among the arguments: a pointer for each piece.
-struct Slot {
+struct ArraySlot {
   std::size_t pieces = 1;
   int shift = 0;
 
-  bool operator==(const Slot&) const = default;
+  bool operator==(const ArraySlot&) const = default;
 };
 
 /// Which array holds each operand, and then each table.
-struct Layout {
+struct ArgumentLayout {
   static constexpr std::size_t no_slot = ~std::size_t{0};
 
-  std::vector<Slot> slots;
+  std::vector<ArraySlot> slots;
   std::vector<std::size_t> slot_of;
 
   dim_t pointers() const;
-  bool operator==(const Layout&) const = default;
+  bool operator==(const ArgumentLayout&) const = default;
 };
 
 /// Names the words. They come in the order: geometry, offsets of operands and tables, scalars.
 class Signature {
  public:
-  Signature(const jit::Kernel& kernel, const jit::Geometry& geometry, Layout layout,
+  Signature(const jit::Kernel& kernel, const jit::Geometry& geometry, ArgumentLayout layout,
             dim_t argument_bytes);
 
-  const Layout& layout() const { return layout_; }
+  const ArgumentLayout& layout() const { return layout_; }
   const std::vector<std::string>& words() const { return words_; }
   /// How many words are arguments. The rest come in a buffer.
   std::size_t direct_words() const { return direct_words_; }
@@ -55,7 +55,7 @@ class Signature {
  private:
   void add_axes(char letter, const std::vector<jit::Axis>& axes);
 
-  Layout layout_;
+  ArgumentLayout layout_;
   std::vector<std::string> words_;
   std::vector<dim_t> geometry_words_;
   std::size_t direct_words_ = 0;

@@ -56,15 +56,16 @@ bool uses_f64(const jit::Kernel& kernel) {
          (reducer.retry && in_pass(reducer.retry->pass));
 }
 
-Source::Source(const jit::Kernel& kernel, const jit::Geometry& geometry, const Signature& signature)
+SourceWriter::SourceWriter(const jit::Kernel& kernel, const jit::Geometry& geometry,
+                           const Signature& signature)
     : kernel_(kernel), geometry_(geometry), signature_(signature) {}
 
-Names Source::parameters(const Stage& stage) const {
+Names SourceWriter::parameters(const EntryPoint& entry) const {
   Names buffers;
   Names words;
-  for (const auto name : stage.scratch) buffers.push_back(fmt::format("__global ulong* {}", name));
-  for (const auto name : stage.words) words.push_back(fmt::format("long {}", name));
-  if (!stage.has_operands) return buffers + words;
+  for (const auto name : entry.scratch) buffers.push_back(fmt::format("__global ulong* {}", name));
+  for (const auto name : entry.words) words.push_back(fmt::format("long {}", name));
+  if (!entry.has_operands) return buffers + words;
   const auto& slots = signature_.layout().slots;
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     for (std::size_t piece = 0; piece < slots[slot].pieces; ++piece) {
@@ -77,26 +78,26 @@ Names Source::parameters(const Stage& stage) const {
   return buffers + words;
 }
 
-void Source::stage(const Stage& stage, const Writer& inside) {
-  line("\n__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void {}(", stage.group_size,
-       stage.name);
-  const Names list = parameters(stage);
+void SourceWriter::entry_point(const EntryPoint& entry, const Writer& inside) {
+  line("\n__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void {}(", entry.group_size,
+       entry.name);
+  const Names list = parameters(entry);
   for (std::size_t i = 0; i < list.size(); ++i) {
     line("    {}{}", list[i], i + 1 < list.size() ? ',' : ')');
   }
   block("", [&] {
     const auto& words = signature_.words();
     const std::size_t direct = signature_.direct_words();
-    for (std::size_t i = direct; stage.has_operands && i < words.size(); ++i) {
+    for (std::size_t i = direct; entry.has_operands && i < words.size(); ++i) {
       line("const long {} = spilled[{}];", words[i], i - direct);
     }
     line("const long lid = get_local_id(0), group = get_group_id(0), item = group * {} + lid;",
-         stage.group_size);
+         entry.group_size);
     inside();
   });
 }
 
-void Source::locate(char letter, std::size_t axes, std::string position) {
+void SourceWriter::locate(char letter, std::size_t axes, std::string position) {
   if (axes == 0) return;
   for (std::size_t axis = axes - 1; axis > 0; --axis) {
     const std::string extent = Signature::extent(letter, axis);
@@ -108,21 +109,21 @@ void Source::locate(char letter, std::size_t axes, std::string position) {
   line("const long {}0 = {};", letter, position);
 }
 
-void Source::locate_kept(std::string_view position) {
+void SourceWriter::locate_kept(std::string_view position) {
   locate('k', geometry_.kept.size(), std::string(position));
 }
 
-void Source::locate_inner(std::string_view position) {
+void SourceWriter::locate_inner(std::string_view position) {
   locate('i', geometry_.inner.size(), std::string(position));
 }
 
-void Source::locate_kept(std::string_view row, std::string_view column) {
+void SourceWriter::locate_kept(std::string_view row, std::string_view column) {
   const std::size_t last = geometry_.kept.size() - 1;
   locate('k', last, std::string(row));
   line("const long k{} = {};", last, column);
 }
 
-std::string Source::index_of(std::size_t operand) const {
+std::string SourceWriter::index_of(std::size_t operand) const {
   std::string index = Signature::offset(operand);
   for (const auto& [letter, axes] : {std::pair{'k', &geometry_.kept}, {'i', &geometry_.inner}}) {
     for (std::size_t axis = 0; axis < axes->size(); ++axis) {
@@ -132,10 +133,10 @@ std::string Source::index_of(std::size_t operand) const {
   return index;
 }
 
-std::string Source::element(std::size_t operand, ir::Storage storage,
-                            std::string_view index) const {
+std::string SourceWriter::element(std::size_t operand, ir::Storage storage,
+                                  std::string_view index) const {
   const std::size_t number = signature_.layout().slot_of[operand];
-  const Slot& slot = signature_.layout().slots[number];
+  const ArraySlot& slot = signature_.layout().slots[number];
   if (slot.pieces == 1) {
     return fmt::format("((__global {}*){})[{}]", c_type(storage), piece_name(number, 0), index);
   }
@@ -147,12 +148,12 @@ std::string Source::element(std::size_t operand, ir::Storage storage,
                      size_of(storage), slot.shift, pieces);
 }
 
-void Source::write(std::size_t operand, ir::Storage storage, std::string_view value) {
+void SourceWriter::write(std::size_t operand, ir::Storage storage, std::string_view value) {
   line("{} = {};", element(operand, storage, index_of(operand)),
        to_bits(loaded_type(storage), value));
 }
 
-Names Source::call(const ir::Program& function, const Names& arguments) {
+Names SourceWriter::call(const ir::Program& function, const Names& arguments) {
   const auto table = [&](std::size_t number, ir::Storage storage, std::string_view index) {
     const std::size_t operand = kernel_.operands() + number;
     return element(operand, storage, fmt::format("{} + {}", Signature::offset(operand), index));
@@ -160,7 +161,7 @@ Names Source::call(const ir::Program& function, const Names& arguments) {
   return translate(*this, function, arguments, {constants_, Signature::scalar, table});
 }
 
-Names Source::inputs(std::size_t first) const {
+Names SourceWriter::inputs(std::size_t first) const {
   Names values;
   for (std::size_t i = first; i < kernel_.inputs.size(); ++i) {
     const auto& storage = kernel_.inputs[i];
@@ -169,7 +170,7 @@ Names Source::inputs(std::size_t first) const {
   return values;
 }
 
-Names Source::feeds(bool with_stores) {
+Names SourceWriter::feeds(bool with_stores) {
   Names results = call(kernel_.body, inputs());
   for (std::size_t i = 0; with_stores && i < kernel_.stores.size(); ++i) {
     write(kernel_.first_store() + i, kernel_.stores[i], results[i]);
@@ -178,7 +179,7 @@ Names Source::feeds(bool with_stores) {
   return results;
 }
 
-void Source::prefetch_inputs() {
+void SourceWriter::prefetch_inputs() {
   // OpenCL's own `prefetch` does nothing on PoCL.
   line("#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))");
   for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
@@ -190,23 +191,23 @@ void Source::prefetch_inputs() {
   line("#endif");
 }
 
-void Source::write_outputs(const Names& values, std::size_t first) {
+void SourceWriter::write_outputs(const Names& values, std::size_t first) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     write(kernel_.first_output() + first + i, kernel_.outputs[first + i], values[i]);
   }
 }
 
-std::string Source::output_element(std::string_view index) {
+std::string SourceWriter::output_element(std::string_view index) {
   const std::size_t operand = kernel_.first_output();
   return element(operand, kernel_.outputs[0],
                  fmt::format("{} + {}", Signature::offset(operand), index));
 }
 
-std::string Source::finish() const {
+std::string SourceWriter::finish() const {
   std::string text(uses_f64(kernel_) ? f64_pragma : "");
   text += preamble;
   std::set<std::size_t> splits;
-  for (const Slot& slot : signature_.layout().slots) {
+  for (const ArraySlot& slot : signature_.layout().slots) {
     if (slot.pieces > 1 && splits.insert(slot.pieces).second) text += piece_finder(slot.pieces);
   }
   return text + constants_.definitions() + str();

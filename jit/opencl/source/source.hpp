@@ -10,7 +10,7 @@ namespace ingot::opencl {
 
 /// One `__kernel`. It takes `scratch` buffers of `ulong`, `words`, and the operands if it wants
 /// them.
-struct Stage {
+struct EntryPoint {
   std::string_view name;
   std::vector<std::string_view> scratch;
   std::vector<std::string_view> words;
@@ -18,12 +18,13 @@ struct Stage {
   bool has_operands = true;
 };
 
-class Source : public Text {
+class SourceWriter : public Text {
  public:
-  Source(const jit::Kernel& kernel, const jit::Geometry& geometry, const Signature& signature);
+  SourceWriter(const jit::Kernel& kernel, const jit::Geometry& geometry,
+               const Signature& signature);
 
   /// Inside, `lid` is the local id, `group` the group's and `item` the global one.
-  void stage(const Stage& stage, const Writer& inside);
+  void entry_point(const EntryPoint& entry, const Writer& inside);
 
   /// Define the coordinates of a row-major position along the kept or the inner axes.
   void locate_kept(std::string_view position);
@@ -51,7 +52,7 @@ class Source : public Text {
   std::string index_of(std::size_t operand) const;
   std::string element(std::size_t operand, ir::Storage storage, std::string_view index) const;
   void write(std::size_t operand, ir::Storage storage, std::string_view value);
-  Names parameters(const Stage& stage) const;
+  Names parameters(const EntryPoint& entry) const;
 
   const jit::Kernel& kernel_;
   const jit::Geometry& geometry_;

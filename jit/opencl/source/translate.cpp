@@ -18,7 +18,7 @@ std::string literal(Type type, std::uint64_t bits) {
 
 std::string_view signed_type(Type type) { return type == Type::i64 ? "long" : "int"; }
 
-// The C operator that is exactly the primitive on unsigned or real operands, if there is one.
+// The C operator that is exactly the instruction on unsigned or real operands, if there is one.
 std::string_view infix(Op op) {
   switch (op) {
     case Op::add: return "+";
@@ -39,11 +39,11 @@ std::string_view infix(Op op) {
 class Translator {
  public:
   Translator(Text& text, const ir::Program& function, const Names& arguments,
-             const Surroundings& surroundings)
+             const Environment& environment)
       : text_(text),
         function_(function),
         arguments_(arguments),
-        surroundings_(surroundings),
+        environment_(environment),
         names_(function.code.size()) {}
 
   Names run() {
@@ -124,7 +124,7 @@ class Translator {
     }
     switch (instr.op) {
       case Op::param: return arguments_[instr.imm];
-      case Op::argument: return from_bits(instr.type, surroundings_.scalar(instr.imm));
+      case Op::argument: return from_bits(instr.type, environment_.scalar(instr.imm));
       case Op::min:
       case Op::max:
         return fmt::format("{} {} {} ? {} : {}", as_signed(a), instr.op == Op::min ? '<' : '>',
@@ -149,9 +149,9 @@ class Translator {
                            as_signed(a));
       case Op::bitcast: return fmt::format("as_{}({})", type, names_[a]);
       case Op::lookup:
-        return surroundings_.constants.lookup(instr.type, function_.tables[instr.imm], names_[a]);
+        return environment_.constants.lookup(instr.type, function_.tables[instr.imm], names_[a]);
       case Op::gather:
-        return loaded(instr.storage, surroundings_.table(instr.imm, instr.storage, as_signed(a)));
+        return loaded(instr.storage, environment_.table(instr.imm, instr.storage, as_signed(a)));
       default: check(false, "OpenCL was given a routine, not a function"); return {};
     }
   }
@@ -159,7 +159,7 @@ class Translator {
   Text& text_;
   const ir::Program& function_;
   const Names& arguments_;
-  const Surroundings& surroundings_;
+  const Environment& environment_;
   Names names_;
 };
 
@@ -188,9 +188,9 @@ std::string ConstantTables::definitions() const {
 }
 
 Names translate(Text& text, const ir::Program& function, const Names& arguments,
-                const Surroundings& surroundings) {
+                const Environment& environment) {
   check(arguments.size() == function.params.size(), "a call needs one argument per parameter");
-  return Translator(text, function, arguments, surroundings).run();
+  return Translator(text, function, arguments, environment).run();
 }
 
 }  // namespace ingot::opencl

@@ -26,7 +26,7 @@ class ConstantTables {
 };
 
 /// How a function reaches what is outside it.
-struct Surroundings {
+struct Environment {
   ConstantTables& constants;
   /// The `long` that holds a scalar.
   std::function<std::string(std::size_t)> scalar;
@@ -37,6 +37,6 @@ struct Surroundings {
 /// Writes the function's statements, and returns its results. These never refer to `arguments`, so
 /// they may be assigned to those in any order.
 Names translate(Text& text, const ir::Program& function, const Names& arguments,
-                const Surroundings& surroundings);
+                const Environment& environment);
 
 }  // namespace ingot::opencl

@@ -18,7 +18,8 @@ Array compare(const graph::Operation& operation, const Operand& a, const Operand
     return is_integer(common) && (!number || ops::fits(*number, common));
   };
   const auto widest = [](const Operand& x) { return ops::dtype_of_operand(x) == u64 ? u64 : i64; };
-  const bool has_real = is_floating(std::max(ops::dtype_of_operand(a), ops::dtype_of_operand(b)));
+  const bool has_real =
+      is_floating(ops::dtype_of_operand(a)) || is_floating(ops::dtype_of_operand(b));
   const bool promotes = has_real || (is_held(a) && is_held(b));
   return ops::apply_typed(operation, boolean,
                           {{a, promotes ? common : widest(a)}, {b, promotes ? common : widest(b)}});

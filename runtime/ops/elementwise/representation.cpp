@@ -2,6 +2,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/elementwise/define.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot {
 namespace {
@@ -53,7 +54,7 @@ Array exponent_of(const Array& a) {
 
 Array Array::astype(DType type) const {
   INGOT_OPERATION(astype, math::cast(x[0], x.in_dtypes[0], x.dtype), .needs_no_narrowing = true);
-  return type == dtype() ? *this : graph::elementwise(operation, type, std::span(this, 1));
+  return type == dtype() ? *this : nodes::elementwise(operation, type, std::span(this, 1));
 }
 
 Array astype(const Array& a, DType dtype) { return a.astype(dtype); }
@@ -64,7 +65,7 @@ Array bitcast(const Array& a, DType dtype) {
   if (size_of(dtype) != size_of(a.dtype())) {
     reject("bitcast", "expected types of one size, got {} and {}", a.dtype(), dtype);
   }
-  return dtype == a.dtype() ? a : graph::elementwise(operation, dtype, {a});
+  return dtype == a.dtype() ? a : nodes::elementwise(operation, dtype, {a});
 }
 
 INGOT_BINARY(nextafter, floating, {}, neighbour(x), .cost = 12, .needs_no_narrowing = true)

@@ -73,7 +73,7 @@ struct Target {
 };
 
 std::vector<Target> targets_for(const Options& options) {
-  // `auto` comes first, or it would find finished code in place of its sketches.
+  // `auto` comes first, or it would find optimised code in place of its baseline code.
   std::vector<Target> targets{{"auto", Executor::automatic, 100},
                               {"interpreter", Executor::interpreter, 100}};
   if (built_with(Component::asmjit)) targets.push_back({"asmjit", Executor::asmjit, 100});

@@ -100,7 +100,7 @@ BOOST_AUTO_TEST_CASE(asmjit_runs_or_is_refused_by_name) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_sketch_is_completed_once_it_has_done_enough_work) {
+BOOST_AUTO_TEST_CASE(baseline_code_is_recompiled_once_it_has_done_enough_work) {
   const auto completes = [&](const std::string& steps) {
     const std::string output = probe("INGOT_LOG=2", steps + " report");
     expect_in(output, {on_first_tier(), "compiled=1 ", "status=0"});

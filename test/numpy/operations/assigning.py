@@ -103,7 +103,11 @@ def place(p: Program, name: str) -> None:
     a = p.array()
     keep = mask_for(p, a)
     chosen = p.step("mask", differ.masked, a, keep)
-    p.call(name, lambda a, keep, x: updated(a, keep, "=", x), a, keep, p.operand(chosen.shape))
+
+    def numpy(a: Array, keep: Array, x: Any) -> Array:
+        return updated(a, keep, "=", differ.listed(x, a, keep))
+
+    p.call(name, numpy, a, keep, p.operand(chosen.shape))
 
 
 @draws("put", 2)

@@ -1,0 +1,79 @@
+// Sums and dot products.
+#include "jit/kernel/accumulators/accumulators.hpp"
+#include "jit/kernel/accumulators/pairs.hpp"
+
+namespace ingot::math {
+namespace {
+
+using ir::Builder;
+using jit::Accumulator;
+using UpdateInput = Accumulator::UpdateInput;
+using Block = Accumulator::Block;
+
+Values add_states(const Values& a, const Values& b) { return {a[0] + b[0]}; }
+Values add_pairs(const Values& a, const Values& b) { return state_of(pair_at(a) + pair_at(b)); }
+Values unchanged(const Values& operands) { return operands; }
+
+// Lanes as wide as `lane`; i32 suffices where one block cannot overflow it.
+Accumulator integer_sum(DType input, DType lane, DType result) {
+  return {
+      .feed = [=](const Values& x) { return Values{cast(x[0], input, lane)}; },
+      .passes = {{
+          .start = [=](Builder& b) { return Values{b.integer(compute_type(lane), 0)}; },
+          .update = [](const UpdateInput& step) { return add_states(step.state, step.feeds); },
+          .merge = add_states,
+          .conclude = [](const Block& block) { return Values{convert(block.state[0], Type::i64)}; },
+      }},
+      .finish = [=](const Values& total, Value) { return cast(total[0], i64, result); },
+      .result = result,
+  };
+}
+
+Accumulator compensated_sum(DType input, double zero) {
+  const Type type = compute_type(input);
+  return {
+      .feed = unchanged,
+      .passes = {{
+          .start = [=](Builder& b) { return Values{b.real(type, zero), b.real(type, 0)}; },
+          .update =
+              [](const UpdateInput& step) { return state_of(pair_at(step.state) + step.feeds[0]); },
+          .merge = add_pairs,
+      }},
+      .finish = [=](const Values& total, Value) { return round_pair(pair_at(total), input); },
+      .result = input,
+  };
+}
+
+}  // namespace
+
+Accumulator sum(DType input, DType result, Nans nans) {
+  if (!is_floating(input)) return integer_sum(input, size_of(input) <= 2 ? i32 : i64, result);
+  Accumulator accumulator = compensated_sum(input, 0.0);
+  if (nans == Nans::skip) {
+    accumulator.feed = [](const Values& x) { return Values{zero_if_nan(x[0])}; };
+  }
+  return accumulator;
+}
+
+Accumulator running_sum(DType input, DType result) {
+  // -0 is the identity that leaves a leading -0 as it is.
+  return is_floating(input) ? compensated_sum(input, -0.0) : integer_sum(input, i64, result);
+}
+
+Accumulator dot(DType input) {
+  if (!is_floating(input)) {
+    Accumulator accumulator = integer_sum(input, i64, input);
+    accumulator.feed = [=](const Values& x) {
+      const Value a = cast(x[0], input, i64);
+      return Values{a * cast(x[1], input, i64)};
+    };
+    return accumulator;
+  }
+  Accumulator accumulator = compensated_sum(input, 0.0);
+  accumulator.passes[0].update = [](const UpdateInput& step) {
+    return state_of(pair_at(step.state) + two_product(step.feeds[0], step.feeds[1]));
+  };
+  return accumulator;
+}
+
+}  // namespace ingot::math

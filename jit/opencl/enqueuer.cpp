@@ -1,0 +1,74 @@
+#include "jit/opencl/enqueuer.hpp"
+
+#include "jit/support/check.hpp"
+#include "jit/support/integers.hpp"
+
+namespace ingot::opencl {
+
+Enqueuer::Enqueuer(Pool& pool, const DeviceLimits& limits, Binary& binary,
+                   const Signature& signature, const Binder& binder,
+                   std::span<const std::uint64_t> scalars)
+    : pool_(pool),
+      limits_(limits),
+      binary_(binary),
+      binder_(binder),
+      words_(signature.geometry_words()) {
+  for (const DeviceMemory* array : binder.arrays()) {
+    for (std::size_t i = 0; i < array->pieces(); ++i) buffers_.push_back(array->piece(i));
+  }
+  words_.insert(words_.end(), binder.offsets().begin(), binder.offsets().end());
+  for (const std::uint64_t scalar : scalars) words_.push_back(static_cast<dim_t>(scalar));
+  check(words_.size() == signature.words().size(), "a launch needs one value per word");
+
+  const auto spilled = std::span(words_).subspan(signature.direct_words());
+  if (spilled.empty()) return;
+  pool.with_room_for("a kernel's arguments", [&](Queue& queue) {
+    spilled_ = queue.try_buffer(std::ssize(spilled) * word_bytes, spilled.data());
+    return spilled_ != nullptr;
+  });
+  buffers_.push_back(spilled_.get());
+  words_.resize(signature.direct_words());
+}
+
+cl_mem Enqueuer::scratch(dim_t words) {
+  // Never split: patterns keep it small, and the device's own limit is at least 1 MiB.
+  DeviceLimits whole = limits_;
+  whole.buffer_bytes = pool_.queue().hardware().info.limits.buffer_bytes;
+  check(words * word_bytes <= whole.buffer_bytes, "scratch memory must fit one buffer");
+  return scratch_.emplace_back(pool_, words * word_bytes, whole).piece(0);
+}
+
+void Enqueuer::launch(const EntryPoint& entry, dim_t items, std::initializer_list<cl_mem> scratch,
+                      std::initializer_list<dim_t> words) {
+  check(scratch.size() == entry.scratch.size() && words.size() == entry.words.size() &&
+            std::ssize(scratch) + std::ssize(words) < reserved_arguments,
+        "an entry point needs the arguments that it names");
+  entry_buffers_ = scratch;
+  entry_words_ = words;
+  if (entry.has_operands) {
+    entry_buffers_.insert(entry_buffers_.end(), buffers_.begin(), buffers_.end());
+    entry_words_.insert(entry_words_.end(), words_.begin(), words_.end());
+  }
+  const KernelCall call{entry.name, ceil_div(items, entry.group_size), entry.group_size,
+                        entry_buffers_, entry_words_};
+  pool_.with_room_for("a kernel's arrays",
+                      [&](Queue& queue) { return queue.try_launch(binary_, call); });
+  has_launched_ = true;
+}
+
+void Enqueuer::clear_bytes(cl_mem buffer, dim_t offset, dim_t bytes) {
+  pool_.with_room_for("a kernel's arrays",
+                      [&](Queue& queue) { return queue.try_clear(buffer, offset, bytes); });
+}
+
+void Enqueuer::clear(cl_mem scratch, dim_t words) { clear_bytes(scratch, 0, words * word_bytes); }
+
+void Enqueuer::clear_operand(std::size_t operand, dim_t elements) {
+  const DeviceMemory& array = *binder_.arrays()[binder_.layout().slot_of[operand]];
+  array.each_part(binder_.offsets()[operand] * word_bytes, elements * word_bytes,
+                  [&](cl_mem buffer, dim_t offset, dim_t /*done*/, dim_t bytes) {
+                    clear_bytes(buffer, offset, bytes);
+                  });
+}
+
+}  // namespace ingot::opencl

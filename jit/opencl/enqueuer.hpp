@@ -1,0 +1,42 @@
+// Queues the entry points of one run of a kernel, with their arguments and scratch memory.
+#pragma once
+
+#include "jit/opencl/binder.hpp"
+#include "jit/opencl/source/source.hpp"
+
+namespace ingot::opencl {
+
+class Enqueuer {
+ public:
+  Enqueuer(Pool& pool, const DeviceLimits& limits, Binary& binary, const Signature& signature,
+           const Binder& binder, std::span<const std::uint64_t> scalars);
+
+  /// An uninitialised buffer of `ulong` for the rest of the run.
+  cl_mem scratch(dim_t words);
+  /// Queues an entry point on at least `items` work-items, with the arguments that it names.
+  void launch(const EntryPoint& entry, dim_t items, std::initializer_list<cl_mem> scratch,
+              std::initializer_list<dim_t> words);
+  /// Queues zeros into the start of a scratch buffer, or of an operand of 64-bit elements.
+  void clear(cl_mem scratch, dim_t words);
+  void clear_operand(std::size_t operand, dim_t elements);
+
+  bool has_launched() const { return has_launched_; }
+
+ private:
+  void clear_bytes(cl_mem buffer, dim_t offset, dim_t bytes);
+
+  Pool& pool_;
+  const DeviceLimits& limits_;
+  Binary& binary_;
+  const Binder& binder_;
+  std::vector<cl_mem> buffers_;
+  std::vector<dim_t> words_;
+  Owned<cl_mem> spilled_;
+  std::list<DeviceMemory> scratch_;
+  // The latest launch's arguments. They are kept so that its later parts allocate nothing.
+  std::vector<cl_mem> entry_buffers_;
+  std::vector<dim_t> entry_words_;
+  bool has_launched_ = false;
+};
+
+}  // namespace ingot::opencl

@@ -1,0 +1,28 @@
+#include "runtime/device/launches.hpp"
+
+#include "jit/support/key.hpp"
+#include "jit/support/lru_cache.hpp"
+
+namespace ingot {
+
+std::shared_ptr<const jit::Launch> launch_for(jit::Backend& backend,
+                                              const std::shared_ptr<const jit::Kernel>& kernel,
+                                              const jit::Geometry& geometry) {
+  struct Prepared {
+    std::shared_ptr<const jit::Kernel> kernel;  // keeps its address, which is in the key, taken
+    std::unique_ptr<jit::Launch> launch;
+  };
+  static auto* const cache = new LruCache<Prepared>(1024);
+  Key key;
+  key.add(&backend, kernel.get(), geometry.kept.size(), geometry.output_begin, geometry.output_end,
+          geometry.pieces);
+  for (const auto* axes : {&geometry.kept, &geometry.inner}) {
+    for (const jit::Axis& axis : *axes) key.add(axis.extent, axis.strides);
+  }
+  const auto prepared = cache->get(key.bytes(), [&] {
+    return std::make_shared<Prepared>(Prepared{kernel, backend.prepare(kernel, geometry)});
+  });
+  return {prepared, prepared->launch.get()};
+}
+
+}  // namespace ingot

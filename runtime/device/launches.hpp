@@ -1,0 +1,13 @@
+// The cache of kernels that are bound to a geometry.
+#pragma once
+
+#include "jit/kernel/backend.hpp"
+
+namespace ingot {
+
+/// Plans and tiles that differ only in offsets, as the steps of a loop over rows do, share one.
+std::shared_ptr<const jit::Launch> launch_for(jit::Backend& backend,
+                                              const std::shared_ptr<const jit::Kernel>& kernel,
+                                              const jit::Geometry& geometry);
+
+}  // namespace ingot

@@ -1,0 +1,147 @@
+#include "runtime/evaluator/evaluate.hpp"
+
+#include <algorithm>
+
+#include "ingot/error.hpp"
+#include "ingot/eval.hpp"
+#include "jit/support/float_mode.hpp"
+#include "jit/support/setting.hpp"
+#include "runtime/device/backends.hpp"
+#include "runtime/exec/monitor.hpp"
+#include "runtime/exec/run.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/graph/capture.hpp"
+
+namespace ingot::evaluator {
+namespace {
+
+using graph::Node;
+using plan::Goal;
+using storage::Buffer;
+
+constinit thread_local const Delegate* current_delegate = nullptr;
+
+bool overlaps_any(const jit::Memory& out, std::span<const Buffer> inputs) {
+  const std::less<const std::byte*> before;
+  return std::ranges::any_of(inputs, [&](const Buffer& buffer) {
+    const jit::Memory* const input = buffer.memory();
+    return input != nullptr && input->host() != nullptr &&
+           before(input->host(), out.host() + out.bytes()) &&
+           before(out.host(), input->host() + input->bytes());
+  });
+}
+
+[[noreturn]] void refuse_alone() {
+  throw UsageError(
+      "eval: the expression reads an array that is divided among ranks, so no rank can evaluate it "
+      "alone; use the team's eval, or make this call on every rank inside the team's together");
+}
+
+// `target` is the memory or the sink of the one root, if the goal has one. What cannot be evaluated
+// is an error only if it `is_asked` for.
+bool evaluate_here(Roots roots, Goal goal, const RunOptions& run, const Buffer& target,
+                   bool is_asked) try {
+  const DefaultFloatMode mode;
+  const Device device = roots[0]->device;
+  jit::Backend& backend = backend_of(device);
+  plan::Options options = options_for(device, goal);
+  if (run.memory_limit > 0) options.capacity = std::min(options.capacity, run.memory_limit);
+  options.interruptible = exec::can_interrupt(run);
+
+  graph::Capture capture(roots, run.stop);
+  const graph::Arguments arguments = capture.arguments();
+  if (std::ranges::any_of(roots, &Node::reads_external) &&
+      std::ranges::any_of(arguments.buffers, &Buffer::distributed)) {
+    if (is_asked) refuse_alone();
+    return false;
+  }
+  // The root is the newest node.
+  if (target.sink() != nullptr ||
+      (target.memory() != nullptr && !overlaps_any(*target.memory(), arguments.buffers)))
+    arguments.buffers.back() = target;
+  const exec::Fit fit = exec::look_up(capture.encoding(), options, backend, run.memory_limit);
+  if (!fit.fits()) {
+    if (is_asked) exec::refuse(fit, graph::Function(capture.encoding()), device, run.memory_limit);
+    return false;
+  }
+  exec::run(fit, arguments, backend, run, &capture);
+  return true;
+} catch (const std::bad_alloc&) {
+  throw ResourceError(
+      "eval: the system has no memory left for planning and compiling; free some arrays");
+}
+
+void evaluate(Roots roots, Goal goal, const RunOptions& run = {}, const Buffer& target = {}) {
+  require_valid_settings();
+  if (current_delegate != nullptr)
+    return (*current_delegate)(roots, goal, run, target.is_external() ? target : Buffer());
+  evaluate_here(roots, goal, run, target, true);
+}
+
+void evaluate_and_wait(Roots roots, const RunOptions& run) {
+  evaluate(roots, Goal::exist, run);
+  backend_of(roots[0]->device).wait();
+}
+
+}  // namespace
+
+DelegateScope::DelegateScope(const Delegate* delegate)
+    : outer_(std::exchange(current_delegate, delegate)) {}
+
+DelegateScope::~DelegateScope() { current_delegate = outer_; }
+
+plan::Options options_for(Device device, Goal goal) {
+  return {goal, backend_of(device).capacity(), device.is_cpu()};
+}
+
+bool evaluate_unasked(Roots roots, Goal goal) {
+  require_valid_settings();
+  return evaluate_here(roots, goal, {}, {}, false);
+}
+
+std::shared_ptr<jit::Memory> stored_memory(const Array& a) {
+  Node* const node = &graph::node_of(a);
+  if (!node->is_stored()) evaluate(std::span(&node, 1), Goal::store);
+  return node->buffer.shared();
+}
+
+void deliver(const Array& a, std::span<std::byte> out) {
+  // A node of our own, which nobody is left holding once the caller has its memory back.
+  const Array result = graph::copy_of(a);
+  Node* const node = &graph::node_of(result);
+  evaluate(std::span(&node, 1), Goal::deliver, {},
+           std::make_shared<jit::Memory>(out.data(), std::ssize(out)));
+  const jit::Memory& memory = *node->buffer.memory();
+  if (memory.host() != out.data()) backend_of(a.device()).download(memory, out);
+}
+
+void save(const Array& a, std::shared_ptr<storage::Sink> sink, const RunOptions& run) {
+  const Array result = graph::copy_of(a);
+  Node* const node = &graph::node_of(result);
+  evaluate(std::span(&node, 1), Goal::save, run, std::move(sink));
+}
+
+std::vector<std::vector<Node*>> roots_by_device(std::span<const Array> arrays) {
+  std::vector<std::vector<Node*>> lists;
+  for (const Array& array : arrays) {
+    Node& node = graph::node_of(array);
+    if (node.size == 0) continue;
+    const auto list =
+        std::ranges::find(lists, node.device, [](const auto& roots) { return roots[0]->device; });
+    (list != lists.end() ? *list : lists.emplace_back()).push_back(&node);
+  }
+  return lists;
+}
+
+}  // namespace ingot::evaluator
+
+void ingot::eval(std::span<const Array> arrays, const RunOptions& run) {
+  exec::check_options("eval", run);
+  if (arrays.size() == 1) {  // spares small arrays two allocations
+    graph::Node* const node = &graph::node_of(arrays[0]);
+    if (node->size != 0) evaluator::evaluate_and_wait(std::span(&node, 1), run);
+    return;
+  }
+  for (const auto& roots : evaluator::roots_by_device(arrays))
+    evaluator::evaluate_and_wait(roots, run);
+}

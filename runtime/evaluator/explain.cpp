@@ -1,0 +1,33 @@
+// The plan that an evaluation would run now.
+#include "runtime/plan/explain.hpp"
+
+#include "jit/support/float_mode.hpp"
+#include "runtime/device/backends.hpp"
+#include "runtime/evaluator/evaluate.hpp"
+#include "runtime/exec/lookup.hpp"
+#include "runtime/graph/capture.hpp"
+
+namespace ingot {
+
+Plan explain(std::span<const Array> arrays) {
+  const DefaultFloatMode mode;
+  Plan all;
+  for (const auto& roots : evaluator::roots_by_device(arrays)) {
+    const Device device = roots[0]->device;
+    const graph::Capture capture(roots);
+    const exec::Fit fit =
+        exec::look_up(capture.encoding(), evaluator::options_for(device, plan::Goal::exist),
+                      backend_of(device), 0);
+    Plan part = describe(*fit.executable, graph::Function(capture.encoding()));
+    const dim_t earlier = std::ssize(all.kernels);
+    for (Plan::Kernel& kernel : part.kernels) {
+      for (dim_t& other : kernel.after) other += earlier;
+      all.kernels.push_back(std::move(kernel));
+    }
+    all.peak_bytes += part.peak_bytes;
+    all.bytes_moved += part.bytes_moved;
+  }
+  return all;
+}
+
+}  // namespace ingot

@@ -1,0 +1,18 @@
+// The record of launches behind `history()`, `stats()` and the log.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "ingot/dtype.hpp"
+
+namespace ingot::exec {
+
+using Clock = std::chrono::steady_clock;
+
+/// `executor` has static storage.
+void record_launch(const std::shared_ptr<const std::string>& name, std::string_view executor,
+                   dim_t elements, Clock::time_point start, Clock::duration duration);
+
+}  // namespace ingot::exec

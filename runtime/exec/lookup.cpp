@@ -1,0 +1,100 @@
+#include "runtime/exec/lookup.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ingot/error.hpp"
+#include "jit/support/bytes_text.hpp"
+#include "jit/support/integers.hpp"
+#include "runtime/device/cpu_backend.hpp"
+#include "runtime/exec/plan_cache.hpp"
+#include "runtime/graph/reject.hpp"
+#include "runtime/plan/explain.hpp"
+
+namespace ingot::exec {
+namespace {
+
+using graph::Function;
+using plan::Executable;
+using plan::Options;
+
+// Larger tiles gain nothing, even where a file is read across its rows.
+constexpr dim_t largest_budget = dim_t{256} << 20;
+
+Fit fit_of(std::shared_ptr<const Executable> executable, const Options& options, dim_t room) {
+  const dim_t peak = peak_bytes(*executable) + executable->scratch_bytes;
+  if (executable->least_budget == 0 && executable->on_demand.empty() && !options.interruptible)
+    return {std::move(executable), peak, room, 0};
+  // A device's tiles pass through the host.
+  const dim_t budgets = executable->budgets * (options.on_host ? 1 : 2);
+  const dim_t host_room = cpu_backend().capacity() - cpu_backend().used();
+  // One more is for reading ahead, and the other half for the pool, which keeps freed tiles.
+  const dim_t budget =
+      std::min(std::min(room - peak, host_room) / (2 * budgets + 1), largest_budget);
+  const dim_t least = executable->least_budget;
+  return {std::move(executable), peak + least * budgets, room, std::max(budget, least)};
+}
+
+// The largest array that the executable stores, and what to do about it.
+std::pair<std::string, std::string_view> largest_need(const Executable& executable,
+                                                      const Function& function) {
+  std::pair<std::string, std::string_view> found{"mostly for the smallest tiles that it can run in",
+                                                 "Raise the limit"};
+  dim_t largest = executable.least_budget * executable.budgets;
+  for (const plan::Stage& stage : executable.stages) {
+    for (const plan::Step& step : stage.steps) {
+      for (const plan::Output& output : step.outputs) {
+        const bool is_temporary = output.buffer == executable.temporary;
+        const bool is_sink = !is_temporary && executable.streamed[output.buffer] &&
+                             output.residence == plan::Residence::committed;
+        if (output.reuses || is_sink || output.bytes < largest) continue;
+        largest = output.bytes;
+        const graph::Value& value = function[is_temporary ? step.outputs[0].buffer : output.buffer];
+        found.first = fmt::format("of which {} for the {} array of shape {} from '{}' ({})",
+                                  bytes_text(largest), value.dtype, value.shape, *step.name,
+                                  reason_for(output));
+        found.second = value.usage.is_result
+                           ? "Reduce or slice it first, write it to a file with save_npy, free "
+                             "other arrays, or raise the limit"
+                           : "Work on slices, free other arrays, or raise the limit";
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+Fit look_up(graph::Encoding function, const Options& options, jit::Backend& backend, dim_t limit) {
+  dim_t room = std::max<dim_t>(backend.capacity() - backend.used(), 0);
+  if (limit > 0) room = std::min(room, limit);
+  Fit best = fit_of(executable_for(function, options, backend), options, room);
+  if (best.fits()) return best;
+
+  // A power of two, so that a loop's plans repeat.
+  const dim_t rounded = floor_power_of_two(room);
+  for (const bool interruptible : {true, false}) {
+    if (interruptible && !options.interruptible) continue;
+    for (const dim_t capacity : {rounded * 2, rounded / 8, dim_t{0}}) {
+      const Options low_memory{options.goal,  capacity, options.on_host,
+                               interruptible, true,     options.parts};
+      Fit fit = fit_of(executable_for(function, low_memory, backend), options, room);
+      if (fit.fits()) return fit;
+      if (fit.need < best.need) best = std::move(fit);
+    }
+  }
+  return best;
+}
+
+void refuse(const Fit& fit, const Function& function, Device device, dim_t limit) {
+  const char* cause = device.is_cpu() ? "the limit (INGOT_MEMORY_LIMIT, or the machine's memory)"
+                                      : "the device's memory";
+  if (limit > 0 && fit.room == limit) cause = "the call's memory_limit";
+  const auto [array, remedy] = largest_need(*fit.executable, function);
+  throw ResourceError(fmt::format("{}: the evaluation needs {} of memory, {}, but {} leaves {}. {}",
+                                  device, bytes_text(fit.need), array, cause, bytes_text(fit.room),
+                                  remedy));
+}
+
+}  // namespace ingot::exec

@@ -1,0 +1,45 @@
+// The caller's view of one evaluation: it reports progress, notices a request to stop, and keeps
+// the pieces of work short enough for both.
+#pragma once
+
+#include <chrono>
+
+#include "ingot/run.hpp"
+
+namespace ingot::exec {
+
+/// Whether the options can end an evaluation early.
+inline bool can_interrupt(const RunOptions& run) {
+  return run.stop.stop_possible() || run.progress != nullptr;
+}
+
+/// Throws Cancelled if a stop was requested. Any thread may call it.
+void check_stop(const RunOptions& run);
+
+/// Throws UsageError for options that cannot be used, and Cancelled if a stop was requested.
+void check_options(std::string_view operation, const RunOptions& run);
+
+class Monitor {
+ public:
+  Monitor(const RunOptions& run, dim_t total);
+
+  bool is_active() const { return can_interrupt(run_); }
+  const RunOptions& options() const { return run_; }
+
+  /// The most instructions, summed over elements, that should run between two reports.
+  double work_limit() const { return work_limit_; }
+  /// Adapts that limit to how long a piece of work took.
+  void pace(double work, std::chrono::steady_clock::duration taken);
+
+  dim_t done() const { return progress_.done; }
+  /// Reports that much as done, then checks for a stop unless it is everything.
+  void reach(dim_t done);
+  void advance(dim_t elements) { reach(progress_.done + elements); }
+
+ private:
+  const RunOptions& run_;
+  Progress progress_;
+  double work_limit_;
+};
+
+}  // namespace ingot::exec

@@ -1,0 +1,75 @@
+// Tiles that are all alike, so that their launches are prepared once and threads share them out.
+#include <algorithm>
+
+#include "jit/cpu/threads.hpp"
+#include "jit/support/integers.hpp"
+#include "runtime/device/launches.hpp"
+#include "runtime/exec/tiled_stage.hpp"
+
+namespace ingot::exec {
+namespace {
+
+std::vector<MemoryPtr> allocate_tiles(const plan::Stage& stage, const Invocation& invocation) {
+  std::vector<MemoryPtr> tiles(invocation.arguments.buffers.size());
+  for (const plan::Step& step : stage.steps) {
+    for (const plan::Output& output : step.outputs) {
+      if (output.residence == plan::Residence::row_tile)
+        tiles[output.buffer] = invocation.backend.allocate(output.bytes);
+    }
+  }
+  return tiles;
+}
+
+}  // namespace
+
+void prepare_row_tiles(plan::Stage& stage, jit::Backend& backend) {
+  const dim_t tiles = ceil_div(stage.rows, stage.tile_rows);
+  for (plan::Step& step : stage.steps) {
+    plan::Dispatch& dispatch = step.dispatches[0];
+    jit::Geometry tile = dispatch.geometry;
+    if (&step == &stage.steps.back()) tile.pieces = tiles;
+    tile.kept[0].extent = stage.tile_rows;
+    dispatch.launch = launch_for(backend, dispatch.kernel, tile);
+    tile.kept[0].extent = stage.rows - (tiles - 1) * stage.tile_rows;
+    dispatch.last_launch = launch_for(backend, dispatch.kernel, tile);
+  }
+}
+
+void TiledStage::run_row_tiles() {
+  using Clock = std::chrono::steady_clock;
+  const dim_t count = ceil_div(stage_.rows, stage_.tile_rows);
+  executors_.resize(stage_.steps.size());
+  dim_t first = 0;
+  const auto work = [&](cpu::Tasks& tasks) {
+    const std::vector<MemoryPtr> tiles = allocate_tiles(stage_, invocation_);
+    while (const auto task = tasks.next()) {
+      const dim_t tile = first + *task;
+      const bool last = tile + 1 == count;
+      for (std::size_t i = 0; i < stage_.steps.size(); ++i) {
+        const plan::Dispatch& dispatch = stage_.steps[i].dispatches[0];
+        const auto executor =
+            invocation_.launch(dispatch, last ? *dispatch.last_launch : *dispatch.launch,
+                               tile * stage_.tile_rows, tiles);
+        if (last) executors_[i] = executor;
+      }
+    }
+  };
+  double tile_work = 0;
+  for (const plan::Step& step : stage_.steps)
+    tile_work += static_cast<double>(step.elements) * work_per_element(*step.dispatches[0].kernel);
+  tile_work /= static_cast<double>(count);
+  // Every tile is worth a thread.
+  const int workers = cpu::workers_for(std::numeric_limits<double>::max());
+  Monitor& monitor = invocation_.monitor;
+  for (dim_t batch = 0; first < count; first += batch) {
+    const double affordable = std::max<double>(monitor.work_limit() / tile_work, workers);
+    batch = static_cast<dim_t>(std::min(affordable, static_cast<double>(count - first)));
+    const Clock::time_point start = Clock::now();
+    cpu::share(batch, workers, std::cref(work));
+    if (!monitor.is_active()) continue;
+    monitor.pace(tile_work * static_cast<double>(batch), Clock::now() - start);
+    monitor.advance(elements_of(stage_) / count * batch);
+  }
+}
+
+}  // namespace ingot::exec

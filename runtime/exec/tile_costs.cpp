@@ -1,0 +1,120 @@
+#include "runtime/exec/tile_costs.hpp"
+
+#include <algorithm>
+
+#include "runtime/exec/tiled_dispatch.hpp"
+#include "runtime/plan/tile_memory.hpp"
+
+namespace ingot::exec {
+namespace {
+
+// A tile of this size is still in cache when its kernel runs.
+constexpr double preferred_bytes = 8 << 20;
+// Larger ones are used where halving would make reading this much dearer.
+constexpr double tolerated_loss = 1.05;
+// Costs are in bytes moved. Starting a run in a file, or in memory, costs about as much as this.
+constexpr double streamed_run_cost = 16 << 10;
+constexpr double resident_run_cost = 256;
+constexpr double resident_byte_cost = 0.125;
+// A strip of a scan's columns is so narrow that a tile holds this many of its rows.
+constexpr dim_t strip_rows = 2 * jit::segment_length;
+
+double real(dim_t n) { return static_cast<double>(n); }
+
+}  // namespace
+
+TileCosts::TileCosts(const TiledDispatch& tiled) : tiled_(tiled) {
+  if (tiled.dispatch.primitive->dependence != plan::Dependence::pointwise) return;
+  for (const Access& access : tiled.reads) {
+    if (access.prefix_pitch <= 1) continue;
+    for (std::size_t axis = 0; axis < tiled.kept; ++axis) {
+      const auto& [extent, strides] = tiled.geometry.kept[axis];
+      if (extent > 1 && std::abs(strides[access.operands[0]]) == access.prefix_pitch) down_ = axis;
+    }
+  }
+}
+
+void TileCosts::add_accesses(const Box& piece, Estimate& sum) const {
+  double bytes = real(piece.volume()) * real(plan::fetch_bytes * std::ssize(tiled_.fetches));
+  const auto add = [&](const Access& access, const Footprint& footprint) {
+    const double runs = real(footprint.runs());
+    const double elements = runs * real(footprint.run);
+    const double moved = elements * real(access.element_bytes);
+    if (access.streamed) {
+      bytes += moved;
+      sum.cost += moved + runs * streamed_run_cost + elements * access.work;
+      sum.work += elements * access.work;
+    } else {
+      sum.cost += (moved + runs * resident_run_cost) * resident_byte_cost;
+    }
+  };
+  for (const Access& access : tiled_.reads) {
+    for (const regions::Load& load : tiled_.loads(access, piece)) add(access, load.footprint);
+  }
+  for (const Access& access : tiled_.writes)
+    add(access, load_for(tiled_.walks[access.operands[0]], piece).footprint);
+  sum.bytes = std::max(sum.bytes, bytes);
+}
+
+TileCosts::Estimate TileCosts::estimate(const Box& box) const {
+  const double elements = real(box.volume());
+  Estimate sum{.work = elements * jit::work_per_element(*tiled_.whole)};
+  for (const Box& piece : tiled_.pieces(box)) add_accesses(piece, sum);
+  if (tiled_.has_inner() && box.count[tiled_.kept] < volume(tiled_.geometry.inner))
+    sum.bytes += elements * real(tiled_.splitting.staging_bytes);
+  sum.bytes += elements * real(tiled_.splitting.scratch_bytes);
+  return sum;
+}
+
+bool TileCosts::holds_tree(const Box& box) const {
+  const dim_t each = plan::tree_bytes(tiled_.splitting, tiled_.geometry);
+  return box.leading(tiled_.kept).volume() <= std::max<dim_t>(tiled_.budget / 4 / each, 1);
+}
+
+double TileCosts::cost_of_split(const Box& box, std::size_t axis) const {
+  const auto [first, second] = box.halves(axis);
+  const dim_t merged = axis == tiled_.kept ? box.leading(axis).volume() : 0;
+  return estimate(first).cost + estimate(second).cost +
+         real(merged * primitives::bytes_of(tiled_.splitting.summary));
+}
+
+bool TileCosts::is_narrow_strip(Box box) const {
+  if (box.volume() == box.count[*down_]) return true;
+  box.count[*down_] = std::min(box.count[*down_], strip_rows);
+  return estimate(box).bytes <= std::min(real(tiled_.budget) / 2, preferred_bytes);
+}
+
+std::optional<std::size_t> TileCosts::cheapest_axis(const Box& box, std::size_t axes) const {
+  const primitives::Splitting& splitting = tiled_.splitting;
+  if (down_ && !splitting.in_order && box.count[*down_] > strip_rows && is_narrow_strip(box))
+    return down_;
+  const auto can_halve = [&](std::size_t axis) {
+    if (axis < tiled_.kept) return box.count[axis] > 1;
+    return splitting.inner_leaf > 0 && box.count[axis] > splitting.inner_leaf && holds_tree(box);
+  };
+  std::optional<std::size_t> best;
+  double least = 0;
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    if (!can_halve(axis)) continue;
+    if (splitting.in_order) return axis;
+    if (axis == down_ && box.volume() > box.count[axis]) continue;
+    if (const double cost = cost_of_split(box, axis); !best || cost < least) {
+      best = axis;
+      least = cost;
+    }
+  }
+  return best;
+}
+
+std::optional<std::size_t> TileCosts::split_axis(const Box& box, double work_limit) const {
+  const Estimate all = estimate(box);
+  const bool must = all.bytes > real(tiled_.budget) / 2 || all.work > work_limit;
+  // A partial result is only worth its bytes if the tile has at least as many elements.
+  if (!must && (all.bytes <= preferred_bytes || box.volume() < tiled_.splitting.partial_bytes))
+    return std::nullopt;
+  const auto axis = cheapest_axis(box, box.rank());
+  return axis && (must || cost_of_split(box, *axis) < tolerated_loss * all.cost) ? axis
+                                                                                 : std::nullopt;
+}
+
+}  // namespace ingot::exec

@@ -1,0 +1,176 @@
+#include "runtime/exec/tiled_dispatch.hpp"
+
+#include <algorithm>
+
+#include "jit/kernel/derived.hpp"
+#include "runtime/exec/tiled_stage.hpp"
+#include "runtime/exec/transfer.hpp"
+#include "runtime/plan/access.hpp"
+
+namespace ingot::exec {
+namespace {
+
+// A disk reads whole pages anyway, and memory whole lines.
+constexpr dim_t page_bytes = 4096;
+constexpr dim_t line_bytes = 64;
+
+}  // namespace
+
+TiledDispatch::TiledDispatch(TiledStage& stage, Invocation& invocation,
+                             const plan::Dispatch& planned)
+    : TiledKernel(planned.kernel, planned.geometry, invocation.budget),
+      dispatch(planned),
+      stage_(stage),
+      invocation_(invocation) {
+  for (std::size_t i = 0; i < dispatch.operands.size(); ++i) {
+    walks.push_back(walk_of(dispatch, i));
+    const auto number = dispatch.operands[i].buffer;
+    if (!number) continue;
+    auto& accesses = i < whole->first_store() ? reads : writes;
+    auto access = std::ranges::find(accesses, *number, &Access::number);
+    if (access == accesses.end())
+      access = accesses.insert(access, access_to(*number, *jit::storage_of(*whole, i)));
+    access->operands.push_back(i);
+  }
+  // What is computed on demand is written to its reader's tile.
+  for (Access& access : writes) access.streamed = access.buffer.sink() != nullptr;
+
+  for (const plan::ScalarRef& scalar : dispatch.scalars)
+    scalars_.push_back(scalar.in(invocation.arguments.words));
+  std::vector<bool> streamed;
+  for (const std::size_t table : dispatch.tables) {
+    streamed.push_back(invocation.executable.streamed[table]);
+    if (streamed.back() && !unread_table_) unread_table_ = backend().allocate(sizeof(dim_t));
+    tables_.push_back(streamed.back() ? unread_table_.get() : invocation.buffer(table).memory());
+  }
+  while (const ir::Instr* gather = first_gather(*whole, streamed)) {
+    fetches.push_back({access_to(dispatch.tables[gather->imm], gather->storage),
+                       primitives::derived(whole, jit::locating, *gather)});
+    whole = primitives::derived(whole, jit::without_gather, *gather);
+  }
+
+  splitting = dispatch.primitive->splitting(*whole, geometry);
+  splitting.in_order |= std::ranges::any_of(writes, [](const Access& access) {
+    return access.streamed && access.buffer.sink()->is_sequential();
+  });
+  costs_.emplace(*this);
+}
+
+Access TiledDispatch::access_to(std::size_t number, ir::Storage storage) const {
+  Access access{number, invocation_.buffer(number), invocation_.executable.streamed[number],
+                size_of(storage)};
+  if (const plan::Step* const producer = stage_.producer(number)) {
+    access.work = producer->on_demand->work;
+    access.prefix_pitch = producer->on_demand->prefix_pitch;
+  }
+  return access;
+}
+
+BufferViews TiledDispatch::results() const {
+  BufferViews views;
+  for (const Access& access : writes)
+    views.push_back({access.buffer.shared(), walks[access.operands[0]], access.buffer.sink()});
+  return views;
+}
+
+std::vector<Box> TiledDispatch::pieces(const Box& box) const {
+  if (geometry.inner.size() <= 1) return {box};
+  const Extents extents = extents_of(dispatch);
+  std::vector<Box> found = boxes_of(
+      box.along(kept), Extents(extents.begin() + std::ssize(box.count) - 1, extents.end()));
+  for (Box& piece : found) {
+    piece.first.insert(piece.first.begin(), box.first.begin(), box.first.end() - 1);
+    piece.count.insert(piece.count.begin(), box.count.begin(), box.count.end() - 1);
+  }
+  return found;
+}
+
+dim_t TiledDispatch::gap(const Access& access) const {
+  // With these gaps, one block of every operand still fits.
+  const dim_t affordable = budget / (8 * jit::block_length * std::ssize(dispatch.operands));
+  return (access.streamed ? std::min(page_bytes, affordable) : line_bytes) / access.element_bytes;
+}
+
+std::vector<regions::Load> TiledDispatch::loads(const Access& access, const Box& piece) const {
+  return loads_for(access.operands, walks, piece, gap(access));
+}
+
+void TiledDispatch::in_halves(const Box& box, std::size_t axis, const Visit& visit) {
+  const auto [first, second] = box.halves(axis);
+  stage_.upcoming.emplace_back(this, second);
+  visit(first);
+  stage_.upcoming.pop_back();
+  visit(second);
+}
+
+void TiledDispatch::load(const Box& tile, const Use& use) {
+  using Clock = std::chrono::steady_clock;
+  Monitor& monitor = invocation_.monitor;
+  // Reading is left out, since shorter tiles would only make a slow disk slower.
+  Clock::duration computing{};
+  for (const Box& piece : pieces(tile)) {
+    const BufferViews views = inputs(piece);
+    stage_.read_ahead();
+    const Clock::time_point start = Clock::now();
+    use(piece, views);
+    if (monitor.is_active()) backend().wait();
+    computing += Clock::now() - start;
+  }
+  if (!monitor.is_active()) return;
+  const auto is_computed = [](const Access& access) { return access.work > 0; };
+  if (std::ranges::none_of(reads, is_computed)) monitor.pace(costs_->work(tile), computing);
+  monitor.advance(runs_once ? tile.volume() : 0);
+}
+
+BufferViews TiledDispatch::inputs(const Box& piece) {
+  BufferViews views(dispatch.kernel->first_store());
+  for (std::size_t i = 0; i < views.size(); ++i) views[i].walk = walks[i];
+  for (const Access& access : reads) {
+    if (!access.streamed) {
+      for (const std::size_t operand : access.operands)
+        views[operand].memory = access.buffer.shared();
+      continue;
+    }
+    for (const auto& [footprint, readers] : loads(access, piece)) {
+      const auto range = stage_.held(access.number, footprint);
+      const MemoryPtr memory = range ? range->first : stage_.on_device(access, footprint);
+      for (const auto& [operand, walk] : readers) {
+        const Affine& own = walks[operand];
+        views[operand] = {memory, range ? Affine{own.offset - range->second, own.strides} : walk};
+      }
+    }
+  }
+  for (const Fetch& fetch : fetches) views.push_back(fetched(fetch, piece, views));
+  return views;
+}
+
+BufferView TiledDispatch::fetched(const Fetch& fetch, const Box& piece, const BufferViews& inputs) {
+  const BufferViews located = primitives::allocate_over(backend(), fetch.locate->stores, piece);
+  launch({fetch.locate, piece, inputs + located});
+  const MemoryPtr positions = to_host(backend(), located[0].memory);
+  const MemoryPtr elements = read_elements(
+      {reinterpret_cast<const dim_t*>(positions->host()), as_size(piece.volume())},
+      fetch.access.element_bytes, gap(fetch.access),
+      [&](Range range) { return stage_.on_host(fetch.access, {range.low, range.count()}); });
+  return {to_device(backend(), elements), packed(piece)};
+}
+
+void TiledDispatch::launch(const primitives::Call& call) {
+  const auto leaving = std::ranges::find_if(call.operands, &BufferView::sink);
+  if (leaving == call.operands.end()) {
+    executor = primitives::launch(backend(), call, scalars_, tables_);
+    return;
+  }
+  const std::size_t operand = as_size(leaving - call.operands.begin());
+  const dim_t element_bytes = size_of(*jit::storage_of(*call.kernel, operand));
+  const regions::Load packing = load_for(leaving->walk, call.box);
+  primitives::Call buffered = call;
+  buffered.pieces = 1;
+  buffered.operands[operand] = {backend().allocate(packing.footprint.size() * element_bytes),
+                                packing.readers[0].walk};
+  launch(buffered);
+  write_tile(*leaving->sink, packing.footprint, element_bytes,
+             *to_host(backend(), buffered.operands[operand].memory), invocation_.monitor.options());
+}
+
+}  // namespace ingot::exec

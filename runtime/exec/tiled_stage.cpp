@@ -1,0 +1,112 @@
+#include "runtime/exec/tiled_stage.hpp"
+
+#include <set>
+
+#include "runtime/exec/transfer.hpp"
+
+namespace ingot::exec {
+
+TiledStage::TiledStage(Invocation& invocation, const plan::Stage& stage)
+    : invocation_(invocation),
+      stage_(stage),
+      prefetcher_(invocation.monitor.options(),
+                  invocation.budget > invocation.executable.least_budget ? invocation.budget : 0) {
+  for (const plan::Step& step : invocation.executable.on_demand) {
+    for (const plan::Output& output : step.outputs) producers_[output.buffer] = &step;
+  }
+}
+
+void TiledStage::run() {
+  if (stage_.has_row_tiles()) return run_row_tiles();
+  for (const plan::Dispatch& dispatch : step().dispatches) {
+    TiledDispatch& each = tiled(dispatch);
+    each.runs_once = true;
+    const jit::Geometry& geometry = dispatch.geometry;
+    Box box = whole_box(dispatch);
+    if (each.has_inner() && geometry.output_end > 0)
+      box = box.leading(each.kept).with({geometry.output_begin, geometry.output_end - 1});
+    each.run(box, each.results());
+  }
+}
+
+std::vector<std::pair<const plan::Step*, std::string_view>> TiledStage::steps_run() const {
+  std::vector<std::pair<const plan::Step*, std::string_view>> steps;
+  for (std::size_t i = 0; i < executors_.size(); ++i)
+    steps.emplace_back(&stage_.steps[i], executors_[i]);
+  const auto add = [&](const plan::Step& step) {
+    std::string_view executor;
+    for (const plan::Dispatch& dispatch : step.dispatches) {
+      const auto found = dispatches_.find(&dispatch);
+      if (found != dispatches_.end() && !found->second.executor.empty())
+        executor = found->second.executor;
+    }
+    if (!executor.empty()) steps.emplace_back(&step, executor);
+  };
+  for (const plan::Step& step : invocation_.executable.on_demand) add(step);
+  add(step());
+  return steps;
+}
+
+TiledDispatch& TiledStage::tiled(const plan::Dispatch& dispatch) {
+  return dispatches_.try_emplace(&dispatch, *this, invocation_, dispatch).first->second;
+}
+
+const plan::Step* TiledStage::producer(std::size_t buffer) const {
+  const auto found = producers_.find(buffer);
+  return found != producers_.end() ? found->second : nullptr;
+}
+
+MemoryPtr TiledStage::on_device(const Access& access, const Footprint& footprint) {
+  if (!access.buffer.is_external()) return computed(access.number, footprint);
+  return to_device(invocation_.backend, on_host(access, footprint));
+}
+
+MemoryPtr TiledStage::on_host(const Access& access, const Footprint& footprint) {
+  if (const storage::Source* const source = access.buffer.source())
+    return prefetcher_.take({source, footprint, access.element_bytes});
+  if (const storage::Distributed* const shards = access.buffer.distributed())
+    return shards->fetch(footprint);
+  return to_host(invocation_.backend, computed(access.number, footprint));
+}
+
+void TiledStage::read_ahead() {
+  if (upcoming.empty() || !invocation_.executable.reads_external || upcoming.back() == expected_)
+    return;
+  expected_ = upcoming.back();
+  prefetcher_.expect(first_reads(*expected_.first, expected_.second));
+}
+
+// What the first tile of the box will read, itself or through the steps that it runs on demand. It
+// is only a guess, so each step is followed once, however many ways lead to it.
+std::vector<SourceTile> TiledStage::first_reads(const TiledDispatch& reader, const Box& whole) {
+  std::vector<SourceTile> reads;
+  std::vector<std::pair<const TiledDispatch*, Box>> pending{{&reader, whole}};
+  std::set<const plan::Step*> followed;
+  const auto follow = [&](const plan::Step& step, const Footprint& part) {
+    if (!followed.insert(&step).second) return;
+    const Extents& extents = step.on_demand->extents;
+    const Box first =
+        regions::as_box(part, extents)
+            .value_or(regions::boxes_of({part.start, part.start + part.run - 1}, extents)[0]);
+    for (const Layer& layer : layers(step, first, packed(first)))
+      pending.emplace_back(layer.tiled, layer.writers.box);
+  };
+  while (!pending.empty()) {
+    auto [dispatch, box] = std::move(pending.back());
+    pending.pop_back();
+    while (const auto axis = dispatch->split_axis(box)) box = box.halves(*axis).first;
+    for (const Box& piece : dispatch->pieces(box)) {
+      for (const Access& access : dispatch->reads) {
+        if (!access.streamed) continue;
+        for (const regions::Load& load : dispatch->loads(access, piece)) {
+          if (const storage::Source* const source = access.buffer.source())
+            reads.push_back({source, load.footprint, access.element_bytes});
+          if (const plan::Step* const step = producer(access.number)) follow(*step, load.footprint);
+        }
+      }
+    }
+  }
+  return reads;
+}
+
+}  // namespace ingot::exec

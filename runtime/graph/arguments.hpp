@@ -1,0 +1,31 @@
+// What a function is called with, and how its caller hears of its progress.
+#pragma once
+
+#include <span>
+
+#include "runtime/storage/buffer.hpp"
+
+namespace ingot::graph {
+
+/// By the number of each value. A call fills in the buffers of the values that it stores, except
+/// where the caller has put one, and empties those that it no longer needs.
+struct Arguments {
+  std::span<storage::Buffer> buffers;
+  std::span<const std::uint64_t> words;
+};
+
+class Observer {
+ public:
+  /// These values escape, and will be computed without being stored.
+  virtual void recomputed(std::span<const std::size_t> ids) = 0;
+  /// These values' buffers are complete. Their operands' may have been overwritten.
+  virtual void commit(std::span<const std::size_t> ids) = 0;
+  /// Follows each commit. The call no longer needs these values, among which are all that only the
+  /// committed ones needed, unless the call is over.
+  virtual void release(std::span<const std::size_t> ids) = 0;
+
+ protected:
+  ~Observer() = default;
+};
+
+}  // namespace ingot::graph

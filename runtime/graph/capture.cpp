@@ -1,0 +1,81 @@
+#include "runtime/graph/capture.hpp"
+
+#include "jit/support/fork_safe_mutex.hpp"
+#include "runtime/graph/encoding.hpp"
+#include "runtime/graph/reject.hpp"
+
+namespace ingot::graph {
+namespace {
+
+constexpr Recipe parameter{.kind = Kind::stored};
+
+void require_intact(const Node& node) {
+  const jit::Memory* const memory = node.buffer.memory();
+  const int writer = memory != nullptr ? memory->overwritten_in.load() : -1;
+  if (writer < 0 || writer == fork_generation()) return;
+  throw ResourceError(fmt::format(
+      "eval: an array of type {} and shape {} is lost in this child process, since another thread "
+      "was writing it in place during the fork; fork while no thread evaluates it",
+      node.dtype, node.shape));
+}
+
+ValueRef parameter_of(const Node& node) {
+  return {parameter, node.dtype, node.shape, 0, nullptr, nullptr};
+}
+
+ValueRef pending_value_of(const Node& node) {
+  return {
+      node.recipe,    node.dtype, node.shape, node.operand_count, node.view ? &*node.view : nullptr,
+      node.body.get()};
+}
+
+}  // namespace
+
+Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop) : nodes_(roots, stop) {
+  const std::size_t count = nodes_.size(), parameters = nodes_.stored();
+  std::size_t length = 0;
+  for (std::size_t id = 0; id < parameters; ++id) {
+    require_intact(nodes_.node(id));
+    length += encoded_size(parameter_of(nodes_.node(id)));
+  }
+  for (std::size_t id = parameters; id < count; ++id)
+    length += encoded_size(pending_value_of(nodes_.node(id)));
+  dim_t* next = std::pmr::polymorphic_allocator<dim_t>(nodes_.arena()).allocate(length);
+  encoding_ = {next, length};
+  words_ = {std::pmr::polymorphic_allocator<std::uint64_t>(nodes_.arena()).allocate(count), count};
+  buffers_.reserve(count);
+
+  for (std::size_t id = 0; id < parameters; ++id) {
+    const Node& node = nodes_.node(id);
+    const bool escapes = nodes_.escapes(id);
+    const Usage usage{.is_result = nodes_.is_root(id),
+                      .escapes = escapes,
+                      .donated = !escapes && !node.borrowed && node.buffer.is_sole_owner(),
+                      .external = node.buffer.is_external()};
+    next = encode(parameter_of(node), usage, std::identity(), next);
+    words_[id] = 0;
+    buffers_.push_back(node.buffer);
+  }
+  for (std::size_t id = parameters; id < count; ++id) {
+    const Node& node = nodes_.node(id);
+    const Usage usage{.is_result = nodes_.is_root(id),
+                      .escapes = nodes_.escapes(id),
+                      .computed_before = node.computed_before && !nodes_.is_root(id)};
+    const auto operand = [&](std::size_t i) { return nodes_.id_of(*node.operand_slots[i]); };
+    next = encode(pending_value_of(node), usage, operand, next);
+    words_[id] = node.word;
+    buffers_.emplace_back();
+  }
+}
+
+void Capture::recomputed(std::span<const std::size_t> ids) {
+  for (const std::size_t id : ids) nodes_.node(id).computed_before = true;
+}
+
+void Capture::commit(std::span<const std::size_t> ids) {
+  for (const std::size_t id : ids) nodes_.store(id, buffers_[id]);
+}
+
+void Capture::release(std::span<const std::size_t> ids) { nodes_.release(ids); }
+
+}  // namespace ingot::graph

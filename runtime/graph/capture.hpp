@@ -1,0 +1,37 @@
+// The pending graph below some roots, as a function and its arguments. Committing a result gives
+// its node a buffer.
+#pragma once
+
+#include "runtime/graph/arguments.hpp"
+#include "runtime/graph/function.hpp"
+#include "runtime/graph/subgraph.hpp"
+
+namespace ingot::graph {
+
+class Capture final : public Observer {
+ public:
+  /// The roots are on one device, and none is empty. It waits as a Subgraph does.
+  explicit Capture(std::span<Node* const> roots, const std::stop_token& stop = {});
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+
+  /// Equal for graphs that differ only in their data and their constants' values.
+  Encoding encoding() const { return encoding_; }
+  Arguments arguments() { return {buffers_, words_}; }
+
+  /// Valid for a parameter until the call starts.
+  const Node& node(std::size_t id) const { return nodes_.node(id); }
+
+  void recomputed(std::span<const std::size_t> ids) override;
+  /// Makes the values' buffers their nodes'.
+  void commit(std::span<const std::size_t> ids) override;
+  void release(std::span<const std::size_t> ids) override;
+
+ private:
+  Subgraph nodes_;
+  Encoding encoding_;
+  std::pmr::vector<storage::Buffer> buffers_{nodes_.arena()};
+  std::span<std::uint64_t> words_;
+};
+
+}  // namespace ingot::graph

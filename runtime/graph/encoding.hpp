@@ -1,0 +1,70 @@
+// The words of an Encoding. Every evaluation writes them, so this is all inline.
+//
+// A value is its recipe, a word of counts, its shape and its operands; then its body's length and
+// encoding, and its view's shape, strides and offset, if it has those.
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+#include "jit/support/integers.hpp"
+#include "runtime/graph/function.hpp"
+
+namespace ingot::graph {
+
+inline constexpr std::size_t recipe_words = sizeof(Recipe) / sizeof(dim_t);
+
+/// The bytes of the word of counts, from the lowest.
+enum class Count : std::uint8_t { dtype, usage, rank, operands, view_rank, has_view, has_body };
+
+inline std::uint8_t count_in(dim_t word, Count which) {
+  return static_cast<std::uint8_t>(word >> 8 * static_cast<int>(which));
+}
+
+/// A value as `encode` takes it, which copies nothing.
+struct ValueRef {
+  const Recipe& recipe;
+  DType dtype;
+  const Shape& shape;
+  std::size_t operands;
+  const Strided* view;
+  const Function* body;
+};
+
+inline std::size_t encoded_size(const ValueRef& value) {
+  return recipe_words + 1 + as_size(value.shape.size()) + value.operands +
+         (value.body != nullptr ? value.body->encoding().size() + 1 : 0) +
+         (value.view != nullptr ? as_size(2 * value.view->shape.size() + 1) : 0);
+}
+
+/// Writes one value's words, and returns their end. `operand(i)` gives an operand's number.
+template <class OperandOf>
+dim_t* encode(const ValueRef& value, Usage usage, OperandOf operand, dim_t* next) {
+  const auto put = [&](const auto& words) {
+    for (const dim_t word : words) *next++ = word;
+  };
+  const auto at = [](Count which, auto count) {
+    return static_cast<dim_t>(count) << 8 * static_cast<int>(which);
+  };
+  const Strided* const view = value.view;
+  std::memcpy(next, &value.recipe, sizeof(Recipe));
+  next += recipe_words;
+  *next++ =
+      at(Count::dtype, value.dtype) | at(Count::usage, std::bit_cast<std::uint8_t>(usage)) |
+      at(Count::rank, value.shape.size()) | at(Count::operands, value.operands) |
+      (view != nullptr ? at(Count::view_rank, view->shape.size()) | at(Count::has_view, 1) : 0) |
+      at(Count::has_body, value.body != nullptr);
+  put(value.shape);
+  for (std::size_t i = 0; i < value.operands; ++i) *next++ = static_cast<dim_t>(operand(i));
+  if (value.body != nullptr) {
+    *next++ = std::ssize(value.body->encoding());
+    put(value.body->encoding());
+  }
+  if (view == nullptr) return next;
+  put(view->shape);
+  put(view->strides);
+  *next++ = view->offset;
+  return next;
+}
+
+}  // namespace ingot::graph

@@ -1,0 +1,66 @@
+// A program as an immutable value: what the planner takes. It holds no nodes and no data.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/graph/recipe.hpp"
+
+namespace ingot::graph {
+
+/// What the rest of the program does with a value.
+struct Usage {
+  bool is_result : 1;
+  /// Something outside the function refers to it.
+  bool escapes : 1;
+  /// An earlier evaluation computed it, while it escaped, and did not keep it.
+  bool computed_before : 1;
+  /// A parameter whose memory the function may overwrite.
+  bool donated : 1;
+  /// A parameter that is not on the device, and is read a tile at a time.
+  bool external : 1;
+  std::uint8_t unused : 3;
+};
+
+struct Value {
+  Recipe recipe;
+  DType dtype{};
+  Usage usage{};
+  Shape shape;
+  dim_t size = 0;
+  std::vector<std::size_t> operands;
+  Strided view;
+  /// A subgraph that a primitive applies to its operands. Each of its results is a value of its
+  /// own.
+  std::shared_ptr<const Function> body;
+
+  Kind kind() const { return recipe.kind; }
+  dim_t bytes() const { return size * size_of(dtype); }
+  const Operation& operation() const { return *static_cast<const Operation*>(recipe.operation); }
+};
+
+/// A function as words, which is cheap to write and to compare. Equal words mean equal functions.
+using Encoding = std::span<const dim_t>;
+
+/// Values in program order. The stored ones are its parameters, and come first. It is called with
+/// a buffer for each of those, and a number for each constant and primitive.
+class Function {
+ public:
+  explicit Function(Encoding encoding);
+
+  const Value& operator[](std::size_t id) const { return values_[id]; }
+  std::size_t size() const { return values_.size(); }
+  auto begin() const { return values_.begin(); }
+  auto end() const { return values_.end(); }
+
+  Encoding encoding() const { return encoding_; }
+  /// The encoding of the same computation, with its values used in these ways.
+  std::vector<dim_t> encoded_with(std::span<const Usage> usages) const;
+
+ private:
+  std::vector<dim_t> encoding_;
+  std::vector<Value> values_;
+};
+
+}  // namespace ingot::graph

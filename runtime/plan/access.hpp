@@ -1,0 +1,47 @@
+// The region analysis: which positions of a dispatch write a box of its result, and which elements
+// those read. Row tiles, tiles on demand, writes in place and ranks' shares all rest on it.
+#pragma once
+
+#include "runtime/plan/executable.hpp"
+
+namespace ingot::plan {
+
+/// The walk of one operand through a dispatch's own axes, kept ones first.
+Affine walk_of(const Dispatch& dispatch, std::size_t operand);
+Extents extents_of(const Dispatch& dispatch);
+
+/// All of a dispatch's positions. Its inner axes count as one, as in primitives::TiledKernel.
+Box whole_box(const Dispatch& dispatch);
+
+/// The lowest and highest element that an operand touches in a box of the dispatch's own axes.
+Range reach(const Dispatch& dispatch, std::size_t operand, const Box& piece);
+
+/// The coordinates that a dispatch writes in an array of these extents, if each follows one axis.
+std::optional<std::vector<Affine>> written_coordinates(const Dispatch& dispatch,
+                                                       const Extents& extents);
+
+/// Some positions of a dispatch, and where they write.
+struct Writers {
+  Box box;
+  Affine walk;
+};
+
+/// The positions that write a box of an array of these extents, if any do, for a dispatch that has
+/// written coordinates. `layout` walks the array, and says where its elements are to go.
+std::optional<Writers> writers_of(const Dispatch& dispatch, const Extents& extents,
+                                  const Box& target, const Affine& layout);
+
+/// Whether no position reads an element of `buffer` that another overwrites through `store`.
+bool can_overwrite(const Dispatch& dispatch, std::size_t store, std::size_t buffer,
+                   const Shape& shape);
+
+/// How far an input is from the position that its dispatch writes, if it is always as far, and
+/// near.
+std::optional<dim_t> near_offset(const Dispatch& dispatch, std::size_t input,
+                                 const Function& function);
+
+/// How many times a walk in row-major order passes over an input, which it does again for each
+/// position of an outer axis that the input is broadcast along.
+dim_t sweeps_over(const Dispatch& dispatch, std::size_t input);
+
+}  // namespace ingot::plan

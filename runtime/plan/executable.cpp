@@ -1,0 +1,46 @@
+#include "runtime/plan/executable.hpp"
+
+#include <algorithm>
+
+#include "ingot/settings.hpp"
+
+namespace ingot::plan {
+
+dim_t peak_bytes(const Executable& executable) {
+  dim_t peak = 0;
+  for (const Stage& stage : executable.stages)
+    peak = std::max(peak,
+                    stage.live_bytes + (stage.tile_bytes > 0 ? stage.tile_bytes * threads() : 0));
+  return peak;
+}
+
+std::vector<std::size_t> buffers_read(const Dispatch& dispatch) {
+  std::vector<std::size_t> buffers;
+  buffers.reserve(dispatch.tables.size() + dispatch.operands.size());
+  buffers.assign(dispatch.tables.begin(), dispatch.tables.end());
+  for (const BufferRef& input :
+       std::span(dispatch.operands).first(dispatch.kernel->first_store())) {
+    if (input.buffer) buffers.push_back(*input.buffer);
+  }
+  return buffers;
+}
+
+std::vector<std::size_t> buffers_needed(const Step& step, const Function& function) {
+  std::vector<std::size_t> buffers = buffers_read(step.dispatches[0]);
+  if (step.primitive->has_base()) buffers.push_back(function[step.outputs[0].buffer].operands[0]);
+  return buffers;
+}
+
+dim_t elements_of(const Dispatch& dispatch) {
+  return volume(dispatch.geometry.kept) * volume(dispatch.geometry.inner);
+}
+
+dim_t elements_of(const Stage& stage) {
+  dim_t elements = 0;
+  for (const Step& step : stage.steps) {
+    for (const Dispatch& dispatch : step.dispatches) elements += elements_of(dispatch);
+  }
+  return elements;
+}
+
+}  // namespace ingot::plan

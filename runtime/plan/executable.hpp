@@ -1,0 +1,160 @@
+// A plan for one function with its extents and offsets: the kernels to run in order, and what
+// happens to each buffer. It refers to no node and holds no data.
+//
+// Buffers are numbered as the function's values are; one more, `temporary`, serves within a step.
+#pragma once
+
+#include <string>
+
+#include "jit/kernel/backend.hpp"
+#include "runtime/plan/fusion.hpp"
+
+namespace ingot::plan {
+
+/// A kernel operand: a place in a buffer or, without one, an index.
+struct BufferRef {
+  std::optional<std::size_t> buffer;
+  dim_t offset = 0;
+};
+
+/// A kernel scalar: a value's word, or a number that the plan fixes.
+struct ScalarRef {
+  std::optional<std::size_t> value;
+  std::uint64_t literal = 0;
+
+  std::uint64_t in(std::span<const std::uint64_t> words) const {
+    return value ? words[*value] : literal;
+  }
+};
+
+/// One launch, or one for each tile.
+struct Dispatch {
+  const Primitive* primitive;
+  std::shared_ptr<const jit::Kernel> kernel;
+  jit::Geometry geometry;
+  std::vector<BufferRef> operands;
+  std::vector<std::size_t> tables;
+  std::vector<ScalarRef> scalars;
+  /// Set before the plan first runs. With row tiles, these are for a whole tile and for the last.
+  std::shared_ptr<const jit::Launch> launch;
+  std::shared_ptr<const jit::Launch> last_launch;
+};
+
+/// How much of an output exists at once, and for how long.
+enum class Residence : std::uint8_t {
+  /// All of it, and it is committed as its value's buffer.
+  committed,
+  /// A buffer that serves this run only.
+  temporary,
+  /// One tile of rows for each thread.
+  row_tile,
+  /// The tile that a reader last asked for.
+  on_demand,
+  /// A run of elements on each rank.
+  distributed,
+};
+
+/// Which memory an output is written to.
+enum class Allocation : std::uint8_t {
+  fresh,
+  /// Fresh, although it has a base: the step reads that at other positions, or others need it.
+  base_overlaps,
+  base_needed,
+  /// That of `reuses`: an operand, or the base that the previous such assignment left behind.
+  in_place,
+  alternating,
+};
+
+struct Output {
+  std::size_t buffer;
+  /// Those that exist at once, apart from tiles on demand.
+  dim_t bytes;
+  /// Why it is not fused into its readers.
+  std::string_view reason;
+  Residence residence = Residence::committed;
+  Allocation allocation = Allocation::fresh;
+  std::optional<std::size_t> reuses;
+};
+
+/// A buffer that a step reads at these offsets from each position that it writes, as a stencil
+/// does.
+struct Halo {
+  std::size_t buffer;
+  Range offsets;
+};
+
+/// Of a step that never runs whole, but for the boxes of its outputs that a reader or a rank needs.
+struct OnDemand {
+  /// The shape of its outputs.
+  Extents extents;
+  /// The instructions behind each of their elements.
+  double work = 0;
+  /// For a prefix result: how far apart neighbours along its axis lie.
+  dim_t prefix_pitch = 0;
+  /// For an assignment: its base, if that is one too and nothing else reads it.
+  std::optional<std::size_t> continues;
+  /// One tile of each of these serves all that a range of the outputs reads of it.
+  std::vector<Halo> halos;
+};
+
+/// A group's kernel, with the copies that an assignment may need around it.
+struct Step {
+  const Primitive* primitive;
+  std::shared_ptr<const std::string> name;
+  dim_t elements;
+  std::vector<Dispatch> dispatches;
+  std::vector<Output> outputs;
+  std::optional<OnDemand> on_demand;
+  /// Whether it touches a streamed buffer, and so runs in tiles.
+  bool streams = false;
+  /// Whether it overwrites what it reads, and so must run to its end.
+  bool uninterruptible = false;
+
+  bool is_distributed() const { return outputs[0].residence == Residence::distributed; }
+};
+
+/// Steps whose results are committed together. If there are several, all run on a tile of
+/// `tile_rows` rows before any goes on to the next, and the rows are each dispatch's first axis.
+struct Stage {
+  std::vector<Step> steps;
+  dim_t rows = 0;
+  dim_t tile_rows = 0;
+  /// The values that become stored, and those that are no longer needed afterwards.
+  std::vector<std::size_t> commits;
+  std::vector<std::size_t> drops;
+  /// The memory that the run has added by now, and that of one thread's row tiles.
+  dim_t live_bytes = 0;
+  dim_t tile_bytes = 0;
+
+  bool has_row_tiles() const { return steps.size() > 1; }
+};
+
+struct Executable {
+  std::vector<Stage> stages;
+  std::size_t temporary = 0;
+  /// Values that escape, and are computed without being committed.
+  std::vector<std::size_t> recomputed;
+  /// The steps that only their readers run, each after those that it reads.
+  std::vector<Step> on_demand;
+  /// Per buffer, whether it is not all on the device: it is external, or computed on demand.
+  std::vector<bool> streamed;
+  bool reads_external = false;
+  /// Tiles divide their memory into this many equal budgets, each of at least so many bytes.
+  dim_t budgets = 1;
+  dim_t least_budget = 0;
+  /// The most that one of its prepared launches takes besides its operands.
+  dim_t scratch_bytes = 0;
+};
+
+/// The most memory that results and temporaries add at once, apart from the budgets.
+dim_t peak_bytes(const Executable& executable);
+
+/// The buffers that a dispatch reads.
+std::vector<std::size_t> buffers_read(const Dispatch& dispatch);
+/// Those of a step's first dispatch, and the array that it assigns to, which it may not read.
+std::vector<std::size_t> buffers_needed(const Step& step, const Function& function);
+
+dim_t elements_of(const Dispatch& dispatch);
+dim_t elements_of(const Stage& stage);
+
+}  // namespace ingot::plan

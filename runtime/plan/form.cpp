@@ -1,0 +1,109 @@
+#include "runtime/plan/form.hpp"
+
+#include <algorithm>
+
+#include "jit/support/key.hpp"
+#include "runtime/plan/buffers.hpp"
+#include "runtime/plan/lower.hpp"
+#include "runtime/plan/on_demand.hpp"
+#include "runtime/plan/row_tiles.hpp"
+
+namespace ingot::plan {
+namespace {
+
+// Program order as far as dependencies allow, so that whoever reads an array before the program
+// writes to it has run by then, and the write can be in place.
+std::vector<Step> in_order(std::vector<Step> steps, const Function& function,
+                           const Fusion& fusion) {
+  std::vector<Step> ordered;
+  ordered.reserve(steps.size());
+  std::vector<bool> done(steps.size());
+  std::vector<std::size_t> pending;
+  for (std::size_t id = function.size(); id-- > 0;) {
+    if (const auto group = fusion.placements[id].group) pending.push_back(*group);
+  }
+  while (!pending.empty()) {
+    const std::size_t group = pending.back();
+    const std::size_t before = pending.size();
+    for (const std::size_t buffer :
+         done[group] ? std::vector<std::size_t>{} : buffers_needed(steps[group], function)) {
+      const auto producer = fusion.placements[buffer].group;
+      if (producer && !done[*producer]) pending.push_back(*producer);
+    }
+    if (pending.size() > before) continue;
+    pending.pop_back();
+    if (!done[group]) ordered.push_back(std::move(steps[group]));
+    done[group] = true;
+  }
+  return ordered;
+}
+
+// The passes that depend on the numbers.
+Executable schedule(std::vector<Step> steps, const Function& function, const Fusion& fusion,
+                    const Options& options) {
+  Executable executable{.temporary = function.size()};
+  steps = in_order(std::move(steps), function, fusion);
+  steps = plan_on_demand(executable, std::move(steps), function, fusion, options);
+  if (options.on_host && std::ranges::none_of(steps, &Step::streams)) {
+    executable.stages = tile_by_rows(std::move(steps), function, fusion);
+  } else {
+    for (Step& step : steps) executable.stages.emplace_back().steps.push_back(std::move(step));
+  }
+  assign_buffers(executable, function, options);
+  return executable;
+}
+
+}  // namespace
+
+std::string structure_of(const Function& function) {
+  struct Head {
+    graph::Recipe recipe;
+    DType dtype;
+    graph::Usage usage;
+    std::uint16_t rank;
+    std::uint32_t body_length;
+  };
+  Key key;
+  for (const Value& value : function) {
+    const graph::Encoding body = value.body != nullptr ? value.body->encoding() : graph::Encoding();
+    key.add(
+        Head{value.recipe, value.dtype, value.usage, static_cast<std::uint16_t>(value.shape.size()),
+             static_cast<std::uint32_t>(body.size())},
+        value.operands);
+    for (const dim_t word : body) key.add(word);
+  }
+  return key.bytes();
+}
+
+std::pair<Form, Executable> make_plan(const Function& function, const Options& options) {
+  Form form{fuse(function, options)};
+  std::vector<Step> steps;
+  steps.reserve(form.fusion.groups.size());
+  for (std::size_t group = 0; group < form.fusion.groups.size(); ++group) {
+    auto [trace, addressing] = trace_group(function, form.fusion, group);
+    steps.push_back(lower(function, form.fusion, group, trace, addressing));
+    form.traces.push_back(std::move(trace));
+  }
+  Executable executable = schedule(std::move(steps), function, form.fusion, options);
+  return {std::move(form), std::move(executable)};
+}
+
+std::optional<Executable> bind(const Form& form, const Function& function, const Options& options) {
+  const Fusion& fusion = form.fusion;
+  if (!fusion.guards.hold_for(function)) return std::nullopt;
+  std::vector<Step> steps;
+  steps.reserve(fusion.groups.size());
+  for (std::size_t group = 0; group < fusion.groups.size(); ++group) {
+    if (const Trace& trace = form.traces[group]; trace.is_general) {
+      const auto addressing = readdress(trace, function, fusion.groups[group]);
+      if (!addressing) return std::nullopt;
+      steps.push_back(lower(function, fusion, group, trace, *addressing));
+    } else {
+      const auto [own_trace, addressing] = trace_group(function, fusion, group);
+      steps.push_back(lower(function, fusion, group, own_trace, addressing));
+    }
+  }
+  return schedule(std::move(steps), function, fusion, options);
+}
+
+}  // namespace ingot::plan

@@ -1,0 +1,43 @@
+// What a plan depends on besides its function.
+#pragma once
+
+#include "ingot/dtype.hpp"
+
+namespace ingot::plan {
+
+/// What must become of the function's results.
+enum class Goal : std::uint8_t {
+  /// They must exist afterwards; a view of what is stored already does.
+  exist,
+  /// Each needs a buffer of its own.
+  store,
+  /// The same, though nobody asked: they are the state of a loop whose graph is being cut.
+  cut,
+  /// The one result is written to the caller's memory.
+  deliver,
+  /// The one result is written to a `storage::Sink`.
+  save,
+  /// The one result is divided among ranks.
+  distribute,
+};
+
+struct Options {
+  Goal goal;
+  /// The bytes that the device can hold.
+  dim_t capacity;
+  bool on_host;
+  /// Whether long steps must be able to stop half-way, and so cannot overwrite what they read.
+  bool interruptible = false;
+  /// Whether memory is so short that every large intermediate is computed on demand.
+  bool low_memory = false;
+  /// If ranks share the evaluation: none has more than one part in this many of a divided array.
+  dim_t parts = 0;
+};
+
+/// Storing this little never matters, and it stays in cache.
+inline constexpr dim_t small_bytes = dim_t{1} << 20;
+
+/// Whether an array is too large to be stored unless the program asks for it.
+constexpr bool is_large(dim_t bytes, dim_t capacity) { return bytes > capacity / 4; }
+
+}  // namespace ingot::plan

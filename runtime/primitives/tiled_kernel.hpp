@@ -1,0 +1,80 @@
+// A kernel that runs a tile at a time, as its primitive sees it.
+//
+// Boxes have the kernel's kept axes and then, if it has inner axes, one axis that numbers those
+// positions. A *piece* has the kernel's own axes; a box is several only if there are several inner.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "runtime/primitives/call.hpp"
+
+namespace ingot::primitives {
+
+/// How a primitive's kernel may be split into tiles, and the memory that this takes.
+struct Splitting {
+  /// The inner axis is halved only while it is longer than this, or never if this is 0.
+  dim_t inner_leaf = 0;
+  /// There must be room for this many elements. Shorter tiles would crawl.
+  dim_t least_tile = 256;
+  /// Whether tiles must come in row-major order.
+  bool in_order = false;
+  /// The fields that a part of the inner axis leaves for each kept position.
+  std::vector<ir::Storage> summary;
+  /// The bytes for each element of any tile, and of one whose inner axis is split.
+  dim_t scratch_bytes = 0;
+  dim_t staging_bytes = 0;
+  /// The bytes of a partial result that every tile makes, however short it is.
+  dim_t partial_bytes = 0;
+};
+
+class TiledKernel {
+ public:
+  using Visit = std::function<void(const Box&)>;
+  using Use = std::function<void(const Box& piece, const BufferViews& inputs)>;
+
+  bool has_inner() const { return !geometry.inner.empty(); }
+
+  virtual jit::Backend& backend() const = 0;
+  /// The axis to halve the box along, unless it should run as one tile.
+  virtual std::optional<std::size_t> split_axis(const Box& box) const = 0;
+  /// The best of the first `axes` axes to halve.
+  virtual std::optional<std::size_t> cheapest_axis(const Box& box, std::size_t axes) const = 0;
+  /// Whether the summaries of a tree over the box's inner axis fit in the budget.
+  virtual bool holds_tree(const Box& box) const = 0;
+
+  /// Visits both halves, and has files read ahead for the second during the first.
+  virtual void in_halves(const Box& box, std::size_t axis, const Visit& visit) = 0;
+  /// Loads the inputs of each piece of a tile for `use`, then reports the tile as done.
+  virtual void load(const Box& tile, const Use& use) = 0;
+  /// Runs the kernel, or one derived from it, with the kernel's scalars and tables.
+  virtual void launch(const Call& call) = 0;
+
+  /// Halves the box until its parts are tiles, and loads each.
+  void each_tile(const Box& box, const Use& use) {
+    if (const auto axis = split_axis(box)) {
+      in_halves(box, *axis, [&](const Box& half) { each_tile(half, use); });
+    } else {
+      load(box, use);
+    }
+  }
+
+  /// The kernel that does all of the work for a box.
+  KernelPtr whole;
+  const jit::Geometry& geometry;
+  const std::size_t kept;
+  /// The bytes that its tiles and summaries may take.
+  const dim_t budget;
+  Splitting splitting;
+  /// Whether it runs once over its domain, and not whenever a reader asks for some box.
+  bool runs_once = false;
+  /// Summaries of subtrees that a later box may need, the last used first.
+  std::list<std::pair<Box, BufferViews>> known_summaries;
+
+ protected:
+  TiledKernel(KernelPtr kernel, const jit::Geometry& domain, dim_t bytes)
+      : whole(std::move(kernel)), geometry(domain), kept(domain.kept.size()), budget(bytes) {}
+  ~TiledKernel() = default;
+};
+
+}  // namespace ingot::primitives

@@ -1,0 +1,43 @@
+// Rectangular parts of an index space.
+#pragma once
+
+#include <utility>
+
+#include "runtime/regions/affine.hpp"
+
+namespace ingot::regions {
+
+struct Box {
+  Extents first;
+  Extents count;
+
+  static Box whole(const Extents& extents) { return {Extents(extents.size()), extents}; }
+
+  std::size_t rank() const { return count.size(); }
+  dim_t volume() const;
+  Range along(std::size_t axis) const { return {first[axis], first[axis] + count[axis] - 1}; }
+  bool contains(const Box& part) const;
+  /// The box of the first `axes` axes.
+  Box leading(std::size_t axes) const;
+  /// With one more axis at the end.
+  Box with(Range range) const;
+  /// Cut after the largest power of two below the axis's count, which is how the tree of a
+  /// reduction or scan divides too.
+  std::pair<Box, Box> halves(std::size_t axis) const;
+
+  bool operator==(const Box&) const = default;
+};
+
+/// A walk's value at the box's first position. Axes that the walk lacks have stride 0.
+dim_t offset_at(const Affine& walk, const Box& box);
+
+/// The walk that numbers the box's positions in row-major order, from 0.
+Affine packed(const Box& box);
+
+/// The few boxes that hold just these row-major positions, in order. There may be none.
+std::vector<Box> boxes_of(Range positions, const Extents& extents);
+
+/// The positions of `all` whose coordinates lie in `target`. Each coordinate follows one axis.
+std::optional<Box> preimage(const Box& target, const std::vector<Affine>& coordinates, Box all);
+
+}  // namespace ingot::regions
