@@ -8,17 +8,25 @@
 #include "runtime/graph/capture.hpp"
 
 namespace ingot {
+namespace {
+
+Plan plan_for(evaluator::Roots roots) {
+  const Device device = roots[0]->device;
+  const plan::Options options = evaluator::options_for(device, plan::Goal::exist);
+  std::optional<graph::Capture> capture(std::in_place, roots);
+  const exec::Fit fit = exec::look_up(capture->encoding(), options, backend_of(device), 0);
+  const graph::Function function(capture->encoding());
+  capture.reset();  // other threads need not wait for the prose
+  return describe(*fit.executable, function);
+}
+
+}  // namespace
 
 Plan explain(std::span<const Array> arrays) {
   const DefaultFloatMode mode;
   Plan all;
   for (const auto& roots : evaluator::roots_by_device(arrays)) {
-    const Device device = roots[0]->device;
-    const graph::Capture capture(roots);
-    const exec::Fit fit =
-        exec::look_up(capture.encoding(), evaluator::options_for(device, plan::Goal::exist),
-                      backend_of(device), 0);
-    Plan part = describe(*fit.executable, graph::Function(capture.encoding()));
+    Plan part = plan_for(roots);
     const dim_t earlier = std::ssize(all.kernels);
     for (Plan::Kernel& kernel : part.kernels) {
       for (dim_t& other : kernel.after) other += earlier;

@@ -57,8 +57,9 @@ dim_t* encode(const ValueRef& value, Usage usage, OperandOf operand, dim_t* next
   put(value.shape);
   for (std::size_t i = 0; i < value.operands; ++i) *next++ = static_cast<dim_t>(operand(i));
   if (value.body != nullptr) {
-    *next++ = std::ssize(value.body->encoding());
-    put(value.body->encoding());
+    const std::vector<dim_t> body = value.body->encoding();
+    *next++ = std::ssize(body);
+    put(body);
   }
   if (view == nullptr) return next;
   put(view->shape);

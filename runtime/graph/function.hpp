@@ -24,13 +24,16 @@ struct Usage {
 };
 
 struct Value {
+  explicit Value(const Strided& own_view) : view(own_view) {}
+
+  /// Of a view, or the region of an assignment. It has no axes for other values.
+  const Strided& view;
   Recipe recipe;
   DType dtype{};
   Usage usage{};
   Shape shape;
   dim_t size = 0;
   std::vector<std::size_t> operands;
-  Strided view;
   /// A subgraph that a primitive applies to its operands. Each of its results is a value of its
   /// own.
   std::shared_ptr<const Function> body;
@@ -54,12 +57,13 @@ class Function {
   auto begin() const { return values_.begin(); }
   auto end() const { return values_.end(); }
 
-  Encoding encoding() const { return encoding_; }
+  std::vector<dim_t> encoding() const;
   /// The encoding of the same computation, with its values used in these ways.
   std::vector<dim_t> encoded_with(std::span<const Usage> usages) const;
 
  private:
-  std::vector<dim_t> encoding_;
+  // Apart, since they are large and most values have none. Copies share them.
+  std::shared_ptr<std::vector<Strided>> views_;
   std::vector<Value> values_;
 };
 

@@ -65,7 +65,7 @@ std::string structure_of(const Function& function) {
   };
   Key key;
   for (const Value& value : function) {
-    const graph::Encoding body = value.body != nullptr ? value.body->encoding() : graph::Encoding();
+    const auto body = value.body != nullptr ? value.body->encoding() : std::vector<dim_t>();
     key.add(
         Head{value.recipe, value.dtype, value.usage, static_cast<std::uint16_t>(value.shape.size()),
              static_cast<std::uint32_t>(body.size())},
