@@ -31,6 +31,7 @@ void TiledStage::run() {
 
 std::vector<std::pair<const plan::Step*, std::string_view>> TiledStage::steps_run() const {
   std::vector<std::pair<const plan::Step*, std::string_view>> steps;
+  steps.reserve(stage_.steps.size() + invocation_.executable.on_demand.size());
   for (std::size_t i = 0; i < executors_.size(); ++i)
     steps.emplace_back(&stage_.steps[i], executors_[i]);
   const auto add = [&](const plan::Step& step) {

@@ -135,8 +135,8 @@ class Fuser {
 
  private:
   template <class Question>
-  std::invoke_result_t<Question, const Function&> ask(Question question) {
-    return fusion_.guards.ask(function_, std::move(question));
+  std::invoke_result_t<Question, const Function&> ask(const Question& question) {
+    return fusion_.guards.ask(function_, question);
   }
 
   Placement& placement(std::size_t id) { return fusion_.placements[id]; }

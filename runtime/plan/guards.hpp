@@ -14,7 +14,7 @@ class Guards {
  public:
   /// `question` depends on nothing but the function and what it has captured by value.
   template <class Question>
-  auto ask(const graph::Function& function, Question question) {
+  auto ask(const graph::Function& function, const Question& question) {
     auto answer = question(function);
     checks_.emplace_back(
         [question, answer](const graph::Function& other) { return question(other) == answer; });

@@ -306,7 +306,7 @@ BOOST_AUTO_TEST_CASE(a_retried_pass_may_store_and_stage) {
   BOOST_TEST(same_bits(mean(across), mean(to_array(to_host(across)))));
 }
 
-BOOST_AUTO_TEST_CASE(windows_give_the_same_bits) {
+BOOST_AUTO_TEST_CASE(tiles_give_the_same_bits) {
   const Host data = mixed_rows(f32, 4, 70'001);
   const auto results = [](const Array& a) {
     return std::vector{mean(a), nanmean(a, {.axis = 1}), rms_norm(a), layer_norm(a, 0.0)};

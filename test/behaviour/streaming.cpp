@@ -200,7 +200,7 @@ BOOST_AUTO_TEST_CASE(a_scan_down_the_columns_reads_its_file_about_once) {
   }
 }
 
-// Only windows of some size are read ahead.
+// Only tiles of some size are read ahead.
 BOOST_AUTO_TEST_CASE(reading_ahead_keeps_the_bits_the_limit_and_the_errors) {
   const Host data = cancelling_data(f32, {3000, 1000}, 10);
   compare(data, 4096 * kib,
@@ -333,7 +333,7 @@ BOOST_AUTO_TEST_CASE(saving_over_the_input_is_safe) {
   BOOST_TEST(same_bits(old, arange(100'000)));
 }
 
-BOOST_AUTO_TEST_CASE(a_pipe_gets_its_windows_in_order) {
+BOOST_AUTO_TEST_CASE(a_pipe_gets_its_tiles_in_order) {
   const Host data = random_bits(i64, {300, 200}, 8);
   BOOST_TEST_REQUIRE(mkfifo(file("pipe").c_str(), 0600) == 0);
   std::jthread reader([&] { write_file(file("copy.npy"), read_file(file("pipe"))); });

@@ -9,7 +9,7 @@ using ir::Rule;
 using ir::Type;
 using ir::Value;
 
-std::vector<Op> primitives_on(Type type) {
+std::vector<Op> instructions_on(Type type) {
   const auto admits = [&](Rule rule) {
     switch (rule) {
       case Rule::number:

@@ -1,4 +1,4 @@
-// Wraps primitives so that their results are specified for any operands, as expansions must.
+// Wraps instructions so that their results are specified for any operands, as expansions must.
 #pragma once
 
 #include <vector>
@@ -7,8 +7,8 @@
 
 namespace ingot::test {
 
-/// The primitives that take only operands of `type`.
-std::vector<ir::Op> primitives_on(ir::Type type);
+/// The instructions that take only operands of `type`.
+std::vector<ir::Op> instructions_on(ir::Type type);
 
 /// `op` of as many of the operands as it takes. A NaN that it computes is left unspecified.
 ir::Value defined(ir::Op op, ir::Value a, ir::Value b, ir::Value c);

@@ -144,12 +144,12 @@ BOOST_AUTO_TEST_CASE(neon_rounds_to_odd_before_it_narrows_an_i64) {
 }
 
 // Linking fails if LLVM calls a library function for any of them.
-BOOST_AUTO_TEST_CASE(every_primitive_compiles_for_every_processor) {
+BOOST_AUTO_TEST_CASE(every_instruction_compiles_for_every_processor) {
   int buffer = 2;
   for (const Type type : number_types) {
     const Value x = input(b, 0, type);
     ir::Values results;
-    for (const ir::Op op : primitives_on(type)) {
+    for (const ir::Op op : instructions_on(type)) {
       results.push_back(observable(defined(op, x, input(b, 1, type), x)));
     }
     for (const Type to : number_types) results.push_back(defined_convert(x, to));

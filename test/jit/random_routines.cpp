@@ -82,12 +82,12 @@ class Generator {
     b_.store({add_buffer(storage), storage, b_.row() * most_lanes, b_.index(1)}, value);
   }
 
-  Value primitive() {
+  Value instruction() {
     const Value a = pick_any();
     const Value second = pick(a.type());
     const Value third = pick(a.type());
     return below(6) == 0 ? select(pick(Type::mask), a, second)
-                         : defined(one_of(primitives_on(a.type())), a, second, third);
+                         : defined(one_of(instructions_on(a.type())), a, second, third);
   }
 
   Value cast() {
@@ -144,7 +144,7 @@ class Generator {
       } else if (kind < 3) {
         visible_.push_back(kind == 1 ? indexed() : load(one_of(storages)));
       } else {
-        visible_.push_back(kind < 7 ? cast() : primitive());
+        visible_.push_back(kind < 7 ? cast() : instruction());
       }
     }
   }

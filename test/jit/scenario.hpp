@@ -42,7 +42,7 @@ struct Scenario {
   dim_t lanes = 1;
 };
 
-/// The values at which a primitive on `type` is most likely to go wrong.
+/// The values at which an instruction on `type` is most likely to go wrong.
 std::vector<Bits> special_values(ir::Type type);
 /// A mix of special values, arbitrary bits and numbers of moderate size.
 Bits random_value(ir::Type type, Random& random);

@@ -171,7 +171,7 @@ BOOST_AUTO_TEST_CASE(progress_covers_the_whole_team) {
   BOOST_TEST(std::ranges::is_sorted(reports, {}, &Progress::done));
   BOOST_TEST(reports.back().done == reports.back().total);
   BOOST_TEST(reports.back().total == length);
-  // The last window of its own share ends the work, as far as a rank can tell.
+  // The last tile of its own share ends the work, as far as a rank can tell.
   BOOST_TEST(reports[reports.size() - 2].done == length);
 }
 

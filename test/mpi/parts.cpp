@@ -111,7 +111,7 @@ BOOST_AUTO_TEST_CASE(work_follows_the_parts) {
   BOOST_TEST(team().own_rows(a * 2).values.dim(0) == own);
 }
 
-BOOST_AUTO_TEST_CASE(large_windows_travel) {
+BOOST_AUTO_TEST_CASE(large_tiles_travel) {
   const Array a = team().distribute(arange(700'000));
   const std::string path = common_path("flipped.npy");
   team().save_npy(path, flip(a));

@@ -14,7 +14,7 @@ Host saved_within(const Array& a, dim_t memory_limit);
 /// The same under the least power of two that is not refused.
 Host saved_frugally(const Array& a);
 
-/// Evaluates window by window under this memory limit, and asks to stop after so many reports of
+/// Evaluates tile by tile under this memory limit, and asks to stop after so many reports of
 /// progress. An evaluation that is refused or stopped for those reasons is no error.
 void eval_hindered(const std::vector<Array>& arrays, dim_t memory_limit, dim_t reports);
 

@@ -1,4 +1,4 @@
-// Every pure primitive on every type, with operands that vary by lane, by row or not at all.
+// Every pure instruction on every type, with operands that vary by lane, by row or not at all.
 #include <fmt/core.h>
 
 #include <boost/test/unit_test.hpp>
@@ -39,7 +39,7 @@ bool moves_bits(Op op) { return op == Op::neg || op == Op::abs || op == Op::min 
 
 Values all_results(Value a, Value b, Value c) {
   Values results;
-  for (const Op op : primitives_on(a.type())) {
+  for (const Op op : instructions_on(a.type())) {
     const Value result = defined(op, a, b, c);
     results.push_back(moves_bits(op) ? result : observable(result));
   }
@@ -48,7 +48,7 @@ Values all_results(Value a, Value b, Value c) {
     if (bit_width(to) == bit_width(a.type())) results.push_back(bitcast(a, to));
   }
   const Value below = a < b;
-  for (const Op op : primitives_on(Type::mask)) {
+  for (const Op op : instructions_on(Type::mask)) {
     results.push_back(observable(binary(op, below, b <= c)));
   }
   results.push_back(select(!below, b, c));
@@ -75,7 +75,7 @@ Value by_row(Builder& b, int buffer, Type type) {
 
 }  // namespace
 
-BOOST_AUTO_TEST_SUITE(primitives)
+BOOST_AUTO_TEST_SUITE(instructions)
 
 BOOST_AUTO_TEST_CASE(varying_operands) {
   for (const Type type : number_types) {
@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(constant_second_operand) {
     Values results;
     for (const int number : {0, 1, -1, 3, 16, 40}) {
       const Value k = b.integer(type, number);
-      for (const Op op : primitives_on(type)) {
+      for (const Op op : instructions_on(type)) {
         if (info(op).operands > 1) results.push_back(observable(defined(op, x, k, k)));
       }
     }
