@@ -45,8 +45,7 @@ void discount_assembly(Node& node) {
 
 // Depths and pins go stale as the nodes below are stored.
 [[gnu::flatten]] void measure(const Subgraph& nodes) {
-  for (std::size_t id = 0; id < nodes.size(); ++id) {
-    if (nodes.is_stored(id)) continue;
+  for (std::size_t id = nodes.stored(); id < nodes.size(); ++id) {
     nodes.node(id).measure();
     discount_assembly(nodes.node(id));
   }

@@ -77,6 +77,12 @@ void notify() {
   if (waiting.load(std::memory_order_relaxed) > 0) wake_all();
 }
 
+template <class Item>
+void unclaim(Item& item) {
+  if (std::exchange(item.is_claimed, false))
+    item.node->claim.store(Node::unclaimed, std::memory_order_release);
+}
+
 // Into program order. A thread's nodes have nearly consecutive numbers, which say where each goes.
 template <class Item>
 void sort_into(std::span<Item> items, Item* sorted, std::pmr::memory_resource& arena) {
@@ -205,9 +211,9 @@ void Subgraph::claim_contended(std::span<Node* const> roots, std::pmr::vector<It
   for (const Subgraph* each = outer_; each != nullptr; each = each->outer_)
     self->tokens.push_back(each->token_);
   std::list<Waiter>& waiters = contention().waiters;
+  release_all();
   for (;;) {
     NodeRef busy;  // released after unlocking, since that can free memory
-    release_all();
     std::unique_lock lock(contention().mutex);
     Node* const node = try_claim(roots, leaves);
     if (node == nullptr) return;
@@ -275,10 +281,7 @@ void Subgraph::store(std::size_t id, const storage::Buffer& buffer) noexcept {
 }
 
 void Subgraph::release(std::span<const std::size_t> ids) noexcept {
-  for (const std::size_t id : ids) {
-    if (std::exchange(items_[id].is_claimed, false))
-      node(id).claim.store(Node::unclaimed, std::memory_order_release);
-  }
+  for (const std::size_t id : ids) unclaim(items_[id]);
   notify();
   if (!ids.empty()) former_operands_.clear();
 }
@@ -286,10 +289,7 @@ void Subgraph::release(std::span<const std::size_t> ids) noexcept {
 void Subgraph::release_all() noexcept {
   // Any order is safe: a thread that takes a consumer cannot store it, and so free its operands,
   // until it has claimed those too.
-  for (Item& item : items_) {
-    if (std::exchange(item.is_claimed, false))
-      item.node->claim.store(Node::unclaimed, std::memory_order_release);
-  }
+  for (Item& item : items_) unclaim(item);
   notify();
 }
 

@@ -46,7 +46,7 @@ void follow_links(Destination& destination) {
 Destination find_destination(const fs::path& path) {
   Destination destination{path};
   if (struct stat status{}; stat(path.c_str(), &status) == 0) {
-    if (S_ISDIR(status.st_mode)) throw FileProblem("it is a folder, not a file");
+    refuse_folder(status.st_mode);
     destination.status = status;
   } else if (errno != ENOENT || path.empty()) {
     fail("write to it");

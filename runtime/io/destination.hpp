@@ -1,4 +1,4 @@
-// What the path of a save leads to, and what every kind of output offers.
+// What the path of a save leads to.
 #pragma once
 
 #include <sys/stat.h>
@@ -23,14 +23,5 @@ struct Destination {
 
 /// Throws FileProblem for a folder, or a path that cannot be followed.
 Destination find_destination(const std::filesystem::path& path);
-
-class Output {
- public:
-  virtual ~Output() = default;
-
-  /// Whether each write must start where the last one ended.
-  virtual bool is_sequential() const = 0;
-  virtual void write(dim_t offset, std::span<const std::byte> bytes) const = 0;
-};
 
 }  // namespace ingot::io

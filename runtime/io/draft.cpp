@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 
 #include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
+#include "jit/support/system_text.hpp"
 #include "runtime/io/attributes.hpp"
 
 namespace ingot::io {
@@ -34,15 +34,11 @@ fs::path path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}"
 // Tells a regular file from every other on any machine. Empty if that is not possible.
 std::string identity_of(const fs::path& path) {
   struct stat status{};
-  Descriptor boot;
-  std::array<char, 36> machine{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      !boot.open("/proc/sys/kernel/random/boot_id", O_RDONLY) ||
-      read(boot.get(), machine.data(), machine.size()) != std::ssize(machine)) {
-    return {};
-  }
-  return fmt::format("{}:{}:{}", std::string_view(machine.data(), machine.size()), status.st_dev,
-                     status.st_ino);
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  constexpr std::size_t uuid_length = 36;
+  const std::string machine = text_of("/proc/sys/kernel/random/boot_id");
+  if (machine.size() < uuid_length) return {};
+  return fmt::format("{}:{}:{}", machine.substr(0, uuid_length), status.st_dev, status.st_ino);
 }
 
 [[noreturn]] void refuse_room(dim_t bytes, int error = errno) {

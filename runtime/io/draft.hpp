@@ -4,12 +4,13 @@
 #include <string>
 
 #include "runtime/io/destination.hpp"
+#include "runtime/storage/buffer.hpp"
 
 namespace ingot::io {
 
 /// One process creates and commits it, and others may join in writing. Where the file system
 /// allows, it has no name, so that nothing is left of it however the processes end.
-class Draft final : public Output {
+class Draft final : public storage::Sink {
  public:
   Draft() = default;
   ~Draft() override;

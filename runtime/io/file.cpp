@@ -37,6 +37,10 @@ void fail(std::string_view action, int error) {
   throw FileProblem(fmt::format("cannot {}: {}", action, std::generic_category().message(error)));
 }
 
+void refuse_folder(unsigned mode) {
+  if (S_ISDIR(mode)) throw FileProblem("it is a folder, not a file");
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
@@ -67,7 +71,7 @@ void Descriptor::close() {
 InputFile::InputFile(const fs::path& path) {
   struct stat status{};
   if (!file_.open(path, O_RDONLY) || fstat(file_.get(), &status) != 0) fail("open it");
-  if (S_ISDIR(status.st_mode)) throw FileProblem("it is a folder, not a file");
+  refuse_folder(status.st_mode);
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
   posix_fadvise(file_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);  // doubles the system's read-ahead
 }

@@ -23,6 +23,9 @@ class FileProblem : public std::runtime_error {
 /// Throws a FileProblem that says "cannot `action`", and why.
 [[noreturn]] void fail(std::string_view action, int error = errno);
 
+/// Throws a FileProblem if the mode, as `stat` gives it, is a folder's.
+void refuse_folder(unsigned mode);
+
 /// Repeats a system call that a signal interrupts, since the host program may well handle some.
 template <class Call>
 auto uninterrupted(Call call) {

@@ -4,11 +4,12 @@
 #include <stop_token>
 
 #include "runtime/io/destination.hpp"
+#include "runtime/storage/buffer.hpp"
 
 namespace ingot::io {
 
 /// A stop ends any wait for a reader with Cancelled.
-class OutputStream final : public Output {
+class OutputStream final : public storage::Sink {
  public:
   OutputStream(const Destination& destination, std::stop_token stop);
 

@@ -16,7 +16,7 @@ namespace {
 
 class FileSink final : public storage::Sink {
  public:
-  FileSink(const io::Output& file, dim_t start, std::string label)
+  FileSink(const storage::Sink& file, dim_t start, std::string label)
       : file_(file), start_(start), label_(std::move(label)) {}
 
   void write(dim_t offset, std::span<const std::byte> bytes) const override {
@@ -30,12 +30,12 @@ class FileSink final : public storage::Sink {
   bool is_sequential() const override { return file_.is_sequential(); }
 
  private:
-  const io::Output& file_;
+  const storage::Sink& file_;
   dim_t start_;
   std::string label_;
 };
 
-void write_elements(const io::Output& file, dim_t start, const Array& a, const RunOptions& run,
+void write_elements(const storage::Sink& file, dim_t start, const Array& a, const RunOptions& run,
                     const std::string& label) {
   if (a.size() > 0) evaluator::save(a, std::make_shared<FileSink>(file, start, label), run);
   exec::check_stop(run);
@@ -45,7 +45,7 @@ dim_t file_bytes(const std::string& header, const Array& a) {
   return std::ssize(header) + a.size() * size_of(a.dtype());
 }
 
-void write_whole(const io::Output& file, const std::string& header, const Array& a,
+void write_whole(const storage::Sink& file, const std::string& header, const Array& a,
                  const RunOptions& run, const std::string& label) {
   file.write(0, std::as_bytes(std::span(header)));
   write_elements(file, std::ssize(header), a, run, label);

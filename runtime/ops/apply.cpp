@@ -1,11 +1,11 @@
 #include "runtime/ops/apply.hpp"
-#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 
 #include "jit/support/small_buffer.hpp"
 #include "runtime/graph/node.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 #include "runtime/ops/promotion.hpp"
 
 namespace ingot::ops {
@@ -134,10 +134,11 @@ Array apply(const graph::Operation& operation, Domain domain,
     std::size_t count = 0;
     for (const Operand& x : operands) {
       const Array* array = Internals::array(x);
-      if (array == nullptr)
-        array = std::construct_at(
-            &constants[count],
-            graph::constant(Internals::scalar(x), model->shape, model->dtype, model->device));
+      if (array == nullptr) {
+        constants[count] =
+            graph::constant(Internals::scalar(x), model->shape, model->dtype, model->device);
+        array = &constants[count];
+      }
       inputs[count++] = &graph::node_of(*array);
     }
     Array made = graph::elementwise(operation, result.value_or(model->dtype),

@@ -1,9 +1,9 @@
 #include "runtime/ops/arguments.hpp"
-#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 
 #include "runtime/graph/build.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot::ops {
 

@@ -56,19 +56,11 @@ constexpr DType first_or_f64(std::uint32_t set) {
   return set == 0 ? f64 : candidates[static_cast<std::size_t>(std::countr_zero(set))];
 }
 
-constexpr auto pair_table = [] {
-  std::array<std::array<DType, type_count>, type_count> results{};
-  for (std::size_t a = 0; a < type_count; ++a) {
-    for (std::size_t b = 0; b < type_count; ++b) {
-      results[a][b] = first_or_f64(holders[a] & holders[b]);
-    }
-  }
-  return results;
-}();
-
 }  // namespace
 
-DType result_type(DType a, DType b) { return pair_table[index_of(a)][index_of(b)]; }
+DType result_type(DType a, DType b) {
+  return first_or_f64(holders[index_of(a)] & holders[index_of(b)]);
+}
 
 void ops::Promotion::add(DType dtype) {
   holders_ &= holders[index_of(dtype)];

@@ -1,11 +1,11 @@
 #include "runtime/ops/positions.hpp"
-#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 
 #include "ingot/operators.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot::ops {
 

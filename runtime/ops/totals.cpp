@@ -1,6 +1,4 @@
 #include "runtime/ops/totals.hpp"
-#include "runtime/evaluator/storing.hpp"
-#include "runtime/ops/nodes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -13,8 +11,10 @@
 #include "jit/math/long_accumulator.hpp"
 #include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/nodes.hpp"
 
 namespace ingot::ops {
 namespace {

@@ -91,7 +91,7 @@ bool disjoint(const Affine& a, const Affine& b, const Extents& extents, const Sh
 }
 
 std::optional<std::vector<Strided>> complement(const Strided& region, const Shape& shape) {
-  const Extents extents(region.shape.begin(), region.shape.end());
+  const Extents extents = extents_of(region.shape);
   const auto along = coordinates(affine_of(region), extents, shape);
   if (!along) return std::nullopt;
   std::vector<Strided> pieces;
