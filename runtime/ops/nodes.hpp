@@ -7,6 +7,7 @@
 #include "runtime/evaluator/review.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/provenance.hpp"
+#include "runtime/primitives/compact.hpp"
 #include "runtime/primitives/indexed.hpp"
 #include "runtime/primitives/map.hpp"
 #include "runtime/primitives/reduce.hpp"

@@ -17,7 +17,4 @@ Array scatter(const Array& base, const Array& at, const Array& values);
 /// limbs of that type, that the totals form.
 Array bins(dim_t length, std::span<const Array> pairs);
 
-/// The `count` elements of `values` where the boolean `keep`, of the same shape, is true.
-Array compact(const Array& keep, const Array& values, dim_t count);
-
 }  // namespace ingot::primitives
