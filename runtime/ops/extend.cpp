@@ -128,7 +128,7 @@ Array extend(const Array& a, const Extension& extension) {
   }
   Array result = graph::undefined(extension.shape, a.dtype(), a.device());
   for (const Block& block : blocks) {
-    result = nodes::update(result, block.to, nodes::view(a, block.from));
+    result = nodes::fill_in(result, block.to, nodes::view(a, block.from));
   }
   return result;
 }
@@ -163,11 +163,11 @@ Array surround(const Array& a, const Extension& extension, Scalar value) {
     const dim_t start = extension.before[axis];
     const dim_t stop = start + a.dim(axis);
     for (const Strided& slab : {part(0, start), part(stop, extension.shape[axis])}) {
-      if (slab.shape[axis] != 0) result = nodes::update(result, slab, filler(slab.shape));
+      if (slab.shape[axis] != 0) result = nodes::fill_in(result, slab, filler(slab.shape));
     }
     rest = part(start, stop);
   }
-  return nodes::update(result, rest, a);
+  return nodes::fill_in(result, rest, a);
 }
 
 Mode checked_mode(std::string_view name) {
