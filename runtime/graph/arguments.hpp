@@ -14,10 +14,16 @@ struct Arguments {
   std::span<const std::uint64_t> words;
 };
 
+/// A value that escapes, and is computed without being stored.
+struct Recomputed {
+  std::size_t id;
+  /// The work, as a share of what computing it whole or storing it costs, whichever is more.
+  float spent;
+};
+
 class Observer {
  public:
-  /// These values escape, and will be computed without being stored.
-  virtual void recomputed(std::span<const std::size_t> ids) = 0;
+  virtual void recomputed(std::span<const Recomputed> values) = 0;
   /// These values' buffers are complete. Their operands' may have been overwritten.
   virtual void commit(std::span<const std::size_t> ids) = 0;
   /// Follows each commit. The call no longer needs these values, among which are all that only the

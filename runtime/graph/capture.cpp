@@ -57,10 +57,17 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop) : no
     buffers_.push_back(node.buffer);
   }
   for (std::size_t id = parameters; id < count; ++id) {
-    const Node& node = nodes_.node(id);
+    Node& node = nodes_.node(id);
+    // A loop's new state takes over what was spent on the old ones, which nothing can ask for.
+    for (const Node* operand : node.operands()) {
+      if (!operand->is_stored() && operand->spent > node.spent && !nodes_.escapes(operand->number))
+        node.spent = operand->spent;
+    }
+    const bool escapes = nodes_.escapes(id), may_keep = escapes && !nodes_.is_root(id);
     const Usage usage{.is_result = nodes_.is_root(id),
-                      .escapes = nodes_.escapes(id),
-                      .computed_before = node.computed_before && !nodes_.is_root(id)};
+                      .escapes = escapes,
+                      .keep_if_whole = may_keep && node.spent >= 1,
+                      .keep = may_keep && node.spent >= 2};
     const auto operand = [&](std::size_t i) { return nodes_.id_of(*node.operand_slots[i]); };
     next = encode(pending_value_of(node), usage, operand, next);
     words_[id] = node.word;
@@ -68,8 +75,8 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop) : no
   }
 }
 
-void Capture::recomputed(std::span<const std::size_t> ids) {
-  for (const std::size_t id : ids) nodes_.node(id).computed_before = true;
+void Capture::recomputed(std::span<const Recomputed> values) {
+  for (const auto [id, spent] : values) nodes_.node(id).spent += spent;
 }
 
 void Capture::commit(std::span<const std::size_t> ids) {

@@ -22,7 +22,7 @@ class Capture final : public Observer {
   /// Valid for a parameter until the call starts.
   const Node& node(std::size_t id) const { return nodes_.node(id); }
 
-  void recomputed(std::span<const std::size_t> ids) override;
+  void recomputed(std::span<const Recomputed> values) override;
   /// Makes the values' buffers their nodes'.
   void commit(std::span<const std::size_t> ids) override;
   void release(std::span<const std::size_t> ids) override;

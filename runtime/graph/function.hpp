@@ -14,13 +14,17 @@ struct Usage {
   bool is_result : 1;
   /// Something outside the function refers to it.
   bool escapes : 1;
-  /// An earlier evaluation computed it, while it escaped, and did not keep it.
-  bool computed_before : 1;
+  /// Earlier evaluations have spent on it what storing it costs, so one that computes all of it
+  /// stores it. Once they have spent twice that, so does one that needs only a part.
+  bool keep_if_whole : 1;
+  bool keep : 1;
+  /// A result that gets a buffer of its own even if it is a view, so as to let go of its base.
+  bool detaches : 1;
   /// A parameter whose memory the function may overwrite.
   bool donated : 1;
   /// A parameter that is not on the device, and is read a tile at a time.
   bool external : 1;
-  std::uint8_t unused : 3;
+  std::uint8_t unused : 1;
 };
 
 struct Value {

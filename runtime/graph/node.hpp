@@ -96,8 +96,9 @@ class Node final {
   /// Whether it reads a file or other ranks' rows. Like `depth` and `pins`, this may be out of date
   /// once nodes below have been stored.
   std::atomic<bool> reads_external{false};
-  /// Whether an evaluation has computed it without keeping it. It goes with the claim.
-  bool computed_before = false;
+  /// What evaluations have spent on it without keeping it, as in `Recomputed`. It goes with the
+  /// claim.
+  float spent = 0;
   /// Increases with each node, so operands come before their consumers, in program order.
   const std::uint64_t sequence;
   /// The longest path down to a leaf.

@@ -90,9 +90,6 @@ class Assigner {
       // Results, and what the last stage needs, are left to the caller.
       if (used_until[id] + 1 < executable_.stages.size() && !function_[id].usage.is_result)
         executable_.stages[used_until[id]].drops.push_back(id);
-      const Value& value = function_[id];
-      if (value.usage.escapes && value.kind() != Kind::stored && !committed_[id])
-        executable_.recomputed.push_back(id);
     }
   }
 

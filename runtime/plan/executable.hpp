@@ -7,6 +7,7 @@
 #include <string>
 
 #include "jit/kernel/backend.hpp"
+#include "runtime/graph/arguments.hpp"
 #include "runtime/plan/fusion.hpp"
 
 namespace ingot::plan {
@@ -132,8 +133,7 @@ struct Stage {
 struct Executable {
   std::vector<Stage> stages;
   std::size_t temporary = 0;
-  /// Values that escape, and are computed without being committed.
-  std::vector<std::size_t> recomputed;
+  std::vector<graph::Recomputed> recomputed;
   /// The steps that only their readers run, each after those that it reads.
   std::vector<Step> on_demand;
   /// Per buffer, whether it is not all on the device: it is external, or computed on demand.

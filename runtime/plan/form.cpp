@@ -6,6 +6,7 @@
 #include "runtime/plan/buffers.hpp"
 #include "runtime/plan/lower.hpp"
 #include "runtime/plan/on_demand.hpp"
+#include "runtime/plan/recomputed.hpp"
 #include "runtime/plan/row_tiles.hpp"
 
 namespace ingot::plan {
@@ -50,6 +51,7 @@ Executable schedule(std::vector<Step> steps, const Function& function, const Fus
     for (Step& step : steps) executable.stages.emplace_back().steps.push_back(std::move(step));
   }
   assign_buffers(executable, function, options);
+  note_recomputed(executable, function, fusion);
   return executable;
 }
 

@@ -11,9 +11,8 @@
 namespace ingot::plan {
 namespace {
 
-// Costs are in instructions per element. Up to these, computing again beats a trip through memory.
+// Costs are in instructions per element. Up to this, computing again beats a trip through memory.
 constexpr dim_t cheap_to_repeat = 3;
-constexpr dim_t cheap_to_reevaluate = 8;
 // Copying less than this costs no more than a launch.
 constexpr dim_t negligible_copy_bytes = dim_t{1} << 15;
 // Kernels beyond these sizes compile slowly and run out of registers and prefetch streams.
@@ -44,8 +43,6 @@ struct Facts {
   int level = 0;
   // Of one element, down to stored values, counting shared operands each time.
   dim_t cost = 0;
-  // The part of that which an earlier evaluation has paid, and no named value below could save.
-  dim_t repeated_cost = 0;
   // The largest stored value that it reads.
   std::optional<std::size_t> largest_input;
   // Its share of the kernel it would be fused into, counting shared operands once.
@@ -162,7 +159,6 @@ class Fuser {
     if (value.kind() == Kind::elementwise) facts.cost = facts.own_cost = value.operation().cost;
     if (value.kind() == Kind::gather) facts.cost = facts.own_cost = cheap_to_repeat;
     for (std::size_t i = 0; i < value.operands.size(); ++i) add_operand(id, i);
-    if (value.usage.computed_before) facts.repeated_cost = facts.cost;
     facts.reads_external |= value.usage.external;
     placement(id).oversized = is_oversized(id, outlines_[id].size);
     if (value.kind() == Kind::primitive) {
@@ -192,8 +188,6 @@ class Fuser {
       if (has_base(value)) below.overwriter = id;
     }
     below.consumers.push_back(id);
-    if (!function_[operand].usage.escapes)
-      facts.repeated_cost = std::max(facts.repeated_cost, below.repeated_cost);
     facts.level = std::max(facts.level, below.level);
     facts.reads_external |= below.reads_external;
     facts.cost = std::min(facts.cost + below.cost, most_cost);
@@ -285,7 +279,8 @@ class Fuser {
   // A view exists once something below it has a buffer.
   void want(std::size_t result) {
     std::size_t base = result;
-    while (options_.goal == Goal::exist && function_[base].kind() == Kind::view) {
+    const bool may_share = options_.goal == Goal::exist && !function_[result].usage.detaches;
+    while (may_share && function_[base].kind() == Kind::view) {
       base = function_[base].operands[0];
       const Kind kind = function_[base].kind();
       const bool has_buffer = kind == Kind::stored || placement(base).wanted ||
@@ -299,24 +294,27 @@ class Fuser {
     placement(result).reason = "requested";
   }
 
+  std::vector<std::size_t> domains_of(std::size_t id) const {
+    std::vector<std::size_t> domains;
+    domains.reserve(facts_[id].uses.size());
+    for (const Use& use : facts_[id].uses) domains.push_back(fusion_.groups[use.group].domain);
+    return domains;
+  }
+
   // Why a fusable value is better stored than computed wherever it is read, if it is.
   std::string_view reason_to_store(std::size_t id) {
     const Facts& facts = facts_[id];
     if (facts.cost == 0 || !outlines_[id].fits) return {};
-    const bool is_reevaluated = function_[id].usage.escapes && !placement(id).oversized &&
-                                facts.repeated_cost > cheap_to_reevaluate;
+    const bool is_reevaluated = function_[id].usage.keep_if_whole && !placement(id).oversized;
     const bool is_read_once =
         facts.uses.size() == 1 && facts.uses[0].route == own_position && !facts.has_more_uses;
     if (!is_reevaluated && (facts.cost <= cheap_to_repeat || is_read_once)) return {};
-    std::vector<std::size_t> domains;
-    domains.reserve(facts.uses.size());
-    for (const Use& use : facts.uses) domains.push_back(fusion_.groups[use.group].domain);
     const Repetition repetition =
-        ask([id, domains, input = facts.largest_input](const Function& f) {
+        ask([id, domains = domains_of(id), input = facts.largest_input](const Function& f) {
           return repetition_of(f, id, domains, input);
         });
-    if (is_reevaluated && repetition.is_read_whole && repetition.is_modest)
-      return "named, and needed by a second evaluation";
+    if (is_reevaluated && (repetition.is_read_whole || function_[id].usage.keep))
+      return "computing it again has cost as much as storing it";
     if (facts.cost <= cheap_to_repeat) return {};
     if (facts.has_more_uses) return "read in many ways";
     if (!repetition.is_excessive) return {};
@@ -383,6 +381,9 @@ class Fuser {
     if (place.group) {
       facts_[id].uses = {{*place.group, own_position}};
       facts_[id].has_more_uses = false;
+    } else if (value.usage.escapes) {
+      place.cost = facts_[id].cost;
+      place.domains = domains_of(id);
     }
     for (std::size_t i = 0; i < value.operands.size(); ++i) {
       Facts& below = facts_[value.operands[i]];

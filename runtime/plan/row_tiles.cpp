@@ -99,7 +99,7 @@ void tile_temporaries(Stage& stage, const std::vector<std::size_t>& last_need, s
     for (Output& output : step.outputs) {
       const graph::Usage usage = function[output.buffer].usage;
       const bool worth_keeping =
-          usage.escapes && (usage.computed_before || output.bytes <= small_bytes);
+          usage.escapes && (usage.keep_if_whole || output.bytes <= small_bytes);
       const bool needed_later = last_need[output.buffer] >= stop;
       if (fusion.placements[output.buffer].wanted || worth_keeping || needed_later) continue;
       output.bytes = output.bytes / stage.rows * stage.tile_rows;

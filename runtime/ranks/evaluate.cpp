@@ -55,7 +55,8 @@ struct RankMemory {
 // One rank may hold a handle that the others do not, and then none may write over that array.
 Usage safer(Usage a, Usage b) {
   a.escapes = a.escapes || b.escapes;
-  a.computed_before = a.computed_before && b.computed_before;
+  a.keep_if_whole = a.keep_if_whole && b.keep_if_whole;
+  a.keep = a.keep && b.keep;
   a.donated = a.donated && b.donated;
   return a;
 }
