@@ -73,6 +73,8 @@ int run(const std::vector<std::string>& arguments) {
   add_first_results();
   add_workloads(executors, python);
   add_programs();
+  add_comparisons(executors.front(), python);
+  add_two_threads(executors.front());
   add_scaling();
   add_exact_sums();
   bool failed = false;

@@ -36,6 +36,13 @@ void add_workloads(const std::vector<std::string>& executors, const std::string&
 /// `program/NAME`: whole programs, beside hand-written loops.
 void add_programs();
 
+/// `slices/NAME` and `cliffs/NAME`: programs beside the same lines in NumPy, which checks their
+/// results. If `python` is empty, Ingot runs alone.
+void add_comparisons(const std::string& executor, const std::string& python);
+
+/// `cliffs/two_threads`: the same loop on one thread, and on each of two.
+void add_two_threads(const std::string& executor);
+
 /// `length/NAME` and `planning/NAME`: the time per element or node, at growing sizes.
 void add_scaling();
 

@@ -13,7 +13,7 @@
 
 namespace ingot::bench {
 
-Peer::Peer(std::string python, std::string name) : name_(std::move(name)) {
+Peer::Peer(std::string python, std::string name, std::string suite) : name_(std::move(name)) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::runtime_error("cannot make a pair of sockets");
@@ -24,7 +24,7 @@ Peer::Peer(std::string python, std::string name) : name_(std::move(name)) {
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   std::string script = PEERS_SCRIPT;
-  const std::array<char*, 4> argv{python.data(), script.data(), name_.data()};
+  const std::array<char*, 5> argv{python.data(), script.data(), name_.data(), suite.data()};
   const int error = posix_spawnp(&process_, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
@@ -39,12 +39,40 @@ Peer::~Peer() {
 }
 
 bool Peer::load(const std::string& workload, const Grids& inputs) {
-  if (ask("has " + workload) == "0") return false;
-  const Shape shape = inputs.empty() ? Shape() : inputs[0].shape();
-  send(fmt::format("load {} {} {}\n", workload, inputs.size(), fmt::join(shape, " ")));
-  for (const Grid& input : inputs) send({input.data<char>(), as_size(input.bytes())});
+  if (!begin_load(workload, inputs.size())) return false;
+  for (const Grid& input : inputs) {
+    send_input(input.dtype() == f32 ? "float32" : "float64", input.shape(),
+               {input.data<char>(), as_size(input.bytes())});
+  }
   answer();
   return true;
+}
+
+bool Peer::load(const std::string& program, const std::vector<Array>& inputs) {
+  if (!begin_load(program, inputs.size())) return false;
+  for (const Array& input : inputs) {
+    if (input.dtype() == u8 || input.dtype() == boolean) {
+      send_input<std::uint8_t>(input.dtype() == u8 ? "uint8" : "bool", input);
+    } else if (input.dtype() == i64) {
+      send_input<std::int64_t>("int64", input);
+    } else {
+      send_input<double>("float64", input);
+    }
+  }
+  answer();
+  return true;
+}
+
+std::vector<Values> Peer::results() {
+  std::vector<Values> results(std::stoul(ask("results")));
+  for (Values& result : results) {
+    std::istringstream extents(answer());
+    dim_t size = 1;
+    for (dim_t extent = 0; extents >> extent; size *= extent) result.shape.push_back(extent);
+    result.elements.resize(as_size(size));
+    receive(std::as_writable_bytes(std::span(result.elements)));
+  }
+  return results;
 }
 
 std::vector<double> Peer::sample(const std::vector<dim_t>& positions) {
@@ -58,11 +86,37 @@ double Peer::time(dim_t calls) { return std::stod(ask(fmt::format("time {}", cal
 
 void Peer::unload() { ask("unload"); }
 
+bool Peer::begin_load(const std::string& name, std::size_t inputs) const {
+  if (ask("has " + name) == "0") return false;
+  send(fmt::format("load {} {}\n", name, inputs));
+  return true;
+}
+
+void Peer::send_input(const char* type, const Shape& shape, std::string_view bytes) const {
+  send(fmt::format("{} {}\n", type, fmt::join(shape, " ")));
+  send(bytes);
+}
+
+template <class T>
+void Peer::send_input(const char* type, const Array& input) const {
+  const std::vector<T> values = input.to_vector<T>();
+  send_input(type, input.shape(),
+             {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
+}
+
 void Peer::send(std::string_view bytes) const {
   while (!bytes.empty()) {
     const dim_t sent = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent <= 0) throw std::runtime_error(name_ + " has stopped reading");
     bytes.remove_prefix(as_size(sent));
+  }
+}
+
+void Peer::receive(std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const dim_t received = read(socket_, bytes.data(), bytes.size());
+    if (received <= 0) throw std::runtime_error(name_ + " has stopped answering");
+    bytes = bytes.subspan(as_size(received));
   }
 }
 

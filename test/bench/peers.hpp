@@ -10,11 +10,17 @@ namespace ingot::bench {
 
 inline constexpr std::array peer_names{"numpy", "numexpr", "numba", "jax", "torch"};
 
+/// An array's elements in row-major order.
+struct Values {
+  Shape shape;
+  std::vector<double> elements;
+};
+
 /// Every function throws if the process has failed.
 class Peer {
  public:
-  /// Starts it, and prints its version.
-  Peer(std::string python, std::string name);
+  /// Starts it, and prints its version. `suite` is "workloads" or "comparisons".
+  Peer(std::string python, std::string name, std::string suite);
   Peer(const Peer&) = delete;
   Peer& operator=(const Peer&) = delete;
   ~Peer();
@@ -22,13 +28,22 @@ class Peer {
   const std::string& name() const { return name_; }
   /// Gives it a copy of the inputs, unless it has no way to write this workload.
   bool load(const std::string& workload, const Grids& inputs);
+  /// The same for arrays of f64, i64, u8 or booleans.
+  bool load(const std::string& program, const std::vector<Array>& inputs);
+  /// Makes one call of a program that has a list of results, and returns them whole.
+  std::vector<Values> results();
   /// Makes one call, and returns these elements of the result.
   std::vector<double> sample(const std::vector<dim_t>& positions);
   double time(dim_t calls);
   void unload();
 
  private:
+  bool begin_load(const std::string& name, std::size_t inputs) const;
+  void send_input(const char* type, const Shape& shape, std::string_view bytes) const;
+  template <class T>
+  void send_input(const char* type, const Array& input) const;
   void send(std::string_view bytes) const;
+  void receive(std::span<std::byte> bytes) const;
   std::string answer() const;
   std::string ask(const std::string& request) const;
 

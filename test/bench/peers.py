@@ -1,42 +1,23 @@
 """Runs the workloads of workloads.cpp on another array library, when ingot_bench asks.
 
 Each peer has a process of its own, all the cores and its default numerics. A call includes
-allocating the result. It prints its version, and then a line for each request on standard input:
-
-    has WORKLOAD                 1 or 0
-    load WORKLOAD COUNT SHAPE    followed by the bytes of COUNT f32 inputs; answers 1
-    sample POSITIONS             the result's elements there
-    time CALLS                   the seconds that so many calls take
-    unload                       1
+allocating the result. peer_server.py has the requests.
 """
 
 import argparse
 import math
 import os
 import sys
-import time
-import timeit
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import comparisons
 import numpy as np
-
-Formula = Callable[..., Any]
+from peer_server import Formula, Peer, serve
 
 HEAT_STEPS = 10
 PAIRS = 2**26
 INSIDE = np.s_[1:-1, 1:-1]
-
-
-@dataclass
-class Peer:
-    """A library's way to write each workload that it can."""
-
-    formulas: dict[str, Formula]
-    adopt: Formula = np.asarray  # takes a NumPy array in
-    finish: Formula | None = None  # waits for a result, if calls return early
 
 
 def triad(a: Any, b: Any, c: Any) -> Any:
@@ -200,67 +181,19 @@ PEERS = {
     "jax": jax_peer,
     "torch": torch_peer,
 }
-
-
-def wait_until_idle() -> None:
-    """Thread pools spin for a while after their work, which would slow the next contender."""
-    for _ in range(100):
-        before = time.process_time()
-        time.sleep(0.01)
-        if time.process_time() - before < 0.002:
-            return
-
-
-class Server:
-    """Has a method for each request."""
-
-    def __init__(self, peer: Peer) -> None:
-        self.peer = peer
-        self.call: Callable[[], Any] = tuple
-
-    def has(self, workload: str) -> object:
-        return int(workload in self.peer.formulas)
-
-    def load(self, workload: str, count: str, *shape: str) -> object:
-        inputs = []
-        for _ in range(int(count)):
-            values = np.empty([int(extent) for extent in shape], np.float32)
-            sys.stdin.buffer.readinto(values.data)  # type: ignore[union-attr]
-            inputs.append(self.peer.adopt(values))
-        formula, finish = self.peer.formulas[workload], self.peer.finish
-        self.call = (lambda: finish(formula(*inputs))) if finish else (lambda: formula(*inputs))
-        return 1
-
-    def sample(self, *positions: str) -> object:
-        result = np.asarray(self.call()).reshape(-1)
-        return " ".join(str(float(result[int(position)])) for position in positions)
-
-    def time(self, calls: str) -> object:
-        return timeit.timeit(self.call, number=int(calls))
-
-    def unload(self) -> object:
-        self.call = tuple
-        return 1
+SUITES = {"workloads": PEERS, "comparisons": comparisons.PEERS}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
-    name = parser.parse_args().peer
+    parser.add_argument("programs", choices=SUITES, help="the workloads, or the folder comparisons")
+    arguments = parser.parse_args()
     # The kernels that conda-forge's PyTorch compiles call SLEEF without linking it.
     sleef = Path(sys.prefix, "lib", "libsleef.so")
     if sleef.exists() and os.environ.get("LD_PRELOAD") != str(sleef):
         os.execve(sys.executable, sys.orig_argv, os.environ | {"LD_PRELOAD": str(sleef)})
-    # What a library prints must not be taken for an answer.
-    answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    server = Server(PEERS[name]())
-    print(sys.modules[name].__version__, file=answers, flush=True)
-    while line := sys.stdin.buffer.readline():
-        request, *arguments = line.decode().split()
-        answer = getattr(server, request)(*arguments)
-        wait_until_idle()
-        print(answer, file=answers, flush=True)
+    serve(arguments.peer, SUITES[arguments.programs][arguments.peer])
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "test/bench/comparisons/comparison.hpp"
 #include "test/bench/measure.hpp"
 #include "test/bench/peers.hpp"
 #include "test/bench/workloads.hpp"
@@ -46,6 +47,12 @@ std::string ratio(double x, bool missed = false) {
 }
 std::string at_least(double x, double target) { return ratio(x, x < target); }
 std::string at_most(double x, double target) { return ratio(x, x > target); }
+
+// For a figure that should not exceed `bound`.
+std::string verdict(double x, double bound) {
+  if (std::isnan(x) || std::isnan(bound)) return "";
+  return x <= bound ? "met" : "MISSED";
+}
 
 double geometric_mean(const std::vector<double>& ratios) {
   if (ratios.empty()) return NAN;
@@ -127,6 +134,45 @@ class Report {
     }
     print_table("Speed over hand-written programs, to be 0.8 on grids",
                 {"Program", "Ingot, ms", "Threaded, ms", "Ratio", "One thread, ms", "Ratio"}, rows);
+  }
+
+  void beside_numpy(const std::string& title, const std::vector<Comparison>& comparisons) const {
+    Row header{"Program", "Ingot, ms", "NumPy, ms", "Ratio", "No slower"};
+    std::vector<Row> rows;
+    bool with_numba = false;
+    for (const Comparison& comparison : comparisons) {
+      const std::string& name = comparison.name;
+      const double ours = of(name, "ingot"), numpy = of(name, "numpy"), numba = of(name, "numba");
+      rows.push_back({name, number(ours * 1e3), number(numpy * 1e3), ratio(numpy / ours),
+                      verdict(ours, numpy)});
+      if (std::isnan(numba)) continue;
+      with_numba = true;
+      rows.back().insert(rows.back().end(), {number(numba * 1e3), ratio(numba / ours)});
+    }
+    if (with_numba) header.insert(header.end(), {"Numba, ms", "Ratio"});
+    print_table(title, header, rows);
+  }
+
+  void alternatives() const {
+    std::vector<Row> rows;
+    for (const Comparison& cliff : cliffs()) {
+      const double ours = of(cliff.name, "ingot"), other = of(cliff.name, "alternative");
+      if (std::isnan(other)) continue;
+      const double aim = cliff.alternative.aim;
+      rows.push_back({cliff.name, number(ours * 1e3), cliff.alternative.name, number(other * 1e3),
+                      ratio(ours / other), number(aim), verdict(ours / other, aim)});
+    }
+    print_table("Time over another way to write it in Ingot",
+                {"Program", "Ingot, ms", "Other way", "Its ms", "Ratio", "At most", "Aim"}, rows);
+  }
+
+  void two_threads() const {
+    const double one = of("cliffs/two_threads", "one"), two = of("cliffs/two_threads", "two");
+    const double work = 2 * one / two;
+    print_table("Work of two threads over one, to be 1.7",
+                {"Program", "One, ms", "Each of two, ms", "Ratio", "Aim"},
+                {{"cliffs/two_threads", number(one * 1e3), number(two * 1e3), ratio(work),
+                  verdict(1.7, work)}});
   }
 
   void series(const std::string& title, const std::string& prefix, double unit,
@@ -218,6 +264,10 @@ void print_report(const Figures& figures) {
   report.sizes("Speed over hand-written loops", {"loop"}, 0);
   report.memory();
   report.programs();
+  report.beside_numpy("Speed over NumPy in loops of slices", slice_programs());
+  report.beside_numpy("Speed over NumPy in short programs", cliffs());
+  report.alternatives();
+  report.two_threads();
   report.series("Picoseconds per element", "length/", 1e-12, 1.25);
   report.series("Microseconds of planning per part of a graph", "planning/", 1e-6, 2);
   report.exact_sums();

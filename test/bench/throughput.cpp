@@ -137,7 +137,7 @@ Figures run_contest(const Workload& workload, DType dtype, const Shape& shape, E
       contest.enter_ingot(name, executor_named(name));
     }
     while (!entrants.python.empty() && entrants.peers.size() < peer_names.size()) {
-      entrants.peers.emplace_back(entrants.python, peer_names[entrants.peers.size()]);
+      entrants.peers.emplace_back(entrants.python, peer_names[entrants.peers.size()], "workloads");
     }
     for (Peer& peer : entrants.peers) contest.enter_peer(peer);
   }

@@ -1,0 +1,36 @@
+// Programs that are written alike for Ingot and for NumPy, and should be no slower in Ingot.
+#pragma once
+
+#include "test/bench/workloads.hpp"
+
+namespace ingot::bench {
+
+struct Comparison {
+  /// Returns results that may be pending. They are evaluated together, within the timed call.
+  using Program = Arrays (*)(const Arrays& inputs);
+
+  /// Another way to get the same results from Ingot.
+  struct Alternative {
+    std::string name;
+    Program program = nullptr;
+    /// The most time that the comparison's own program should take, as a multiple of this one's.
+    double aim = 1;
+  };
+
+  /// The benchmark's name, and the program's in Python.
+  std::string name;
+  /// They are stored, and copied to the peers, before anything is timed.
+  Arrays (*inputs)();
+  Program program;
+  Alternative alternative{};
+  /// The limit in bytes under which Ingot runs, or 0 for the usual one.
+  dim_t memory_limit = 0;
+};
+
+/// `slices/NAME`: whole programs that loop over slices, with no `eval`.
+const std::vector<Comparison>& slice_programs();
+
+/// `cliffs/NAME`: a few lines each, which a lazy library can easily make many times too slow.
+const std::vector<Comparison>& cliffs();
+
+}  // namespace ingot::bench
