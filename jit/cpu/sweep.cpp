@@ -1,5 +1,6 @@
 #include "jit/cpu/sweep.hpp"
 
+#include "jit/cpu/even_gathers.hpp"
 #include "jit/ir/arithmetic.hpp"
 #include "jit/support/integers.hpp"
 
@@ -62,7 +63,8 @@ void SweepBuilder::read_ahead(int port, Value elements, Value step) {
 }
 
 Sweep SweepBuilder::build(std::string_view role, ir::Hints hints) const {
-  return {Routine::of(role, finish({}, hints)), as_size(scalars_), as_size(tables_), ports_.size()};
+  return {Routine::of(role, load_even_gathers(finish({}, hints))), as_size(scalars_),
+          as_size(tables_), ports_.size()};
 }
 
 }  // namespace ingot::cpu
