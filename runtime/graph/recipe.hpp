@@ -36,7 +36,7 @@ struct Recipe {
   const primitives::Primitive* primitive = nullptr;
   /// The Operation of an element-wise value, or a constant that tells a primitive what to compute.
   const void* operation = nullptr;
-  /// A primitive's inner axes, one bit each.
+  /// A primitive's inner axes, one bit each, or the axis of a gather along one.
   std::uint32_t axes = 0;
   Kind kind = Kind::undefined;
   /// Of a constant's word.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ingot/operators.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/gather.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/ops/nodes.hpp"
 
@@ -42,25 +42,22 @@ Strided span_of(const Shape& shape, dim_t axis, dim_t start, dim_t count) {
 }
 
 Array take_unchecked(std::string_view operation, const Array& a, const Array& indices, dim_t axis) {
-  const Strided source = Strided::whole(a.shape());
   if (a.ndim() - 1 + indices.ndim() > max_rank) {
     reject(operation, "expected a result of at most {} axes, got shape {} and indices of shape {}",
            max_rank, a.shape(), indices.shape());
   }
-  Strided others;
+  Shape shape;
   for (dim_t i = 0; i < a.ndim(); ++i) {
     if (i != axis) {
-      others.add_axis(source.shape[i], source.strides[i]);
+      shape.push_back(a.dim(i));
     } else {
-      for (const dim_t extent : indices.shape()) others.add_axis(extent, 0);
+      for (const dim_t extent : indices.shape()) shape.push_back(extent);
     }
   }
-  if (graph::checked_volume(operation, others.shape) == 0) {
-    return graph::constant(0, others.shape, a.dtype(), a.device());
-  }
-  if (a.ndim() == 1) return nodes::gather(a, indices);
-  const Array along = spread(indices, others.shape, axis) * source.strides[axis];
-  return nodes::gather(a, along + mapped_positions(others, a.device()));
+  if (graph::checked_volume(operation, shape) == 0)
+    return graph::constant(0, shape, a.dtype(), a.device());
+  return nodes::added(
+      graph::gather_along(a, a.ndim() == 1 ? indices : spread(indices, shape, axis), axis));
 }
 
 }  // namespace ingot::ops

@@ -10,6 +10,7 @@
 #include "jit/support/integers.hpp"
 #include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/gather.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
@@ -29,28 +30,23 @@ Array checked_indices(std::string_view operation, const Array& indices, dim_t ex
   return range.least >= 0 ? wide : where(wide < 0, wide + extent, wide);
 }
 
-// The row-major positions in `a` of the indices along an axis, broadcast over its other axes.
-Array positions_along(std::string_view operation, const Array& a, const Array& indices,
-                      dim_t axis) {
-  axis = ops::checked_axis(operation, axis, a.ndim());
+// The checked indices along an axis of `a`, broadcast with its other axes.
+Array indices_along(std::string_view operation, const Array& a, const Array& indices, dim_t axis) {
   const auto mismatch = [&] {
     reject(operation, "expected indices whose axes other than {} broadcast with shape {}, got {}",
            axis, a.shape(), indices.shape());
   };
   if (indices.ndim() != a.ndim()) mismatch();
-  Strided lines = Strided::whole(a.shape());
-  const dim_t stride = lines.strides[axis];
+  Shape shape = a.shape();
   for (dim_t i = 0; i < a.ndim(); ++i) {
     if (i == axis || a.dim(i) == 1) {
-      lines.shape[i] = indices.dim(i);
-      lines.strides[i] = 0;
+      shape[i] = indices.dim(i);
     } else if (indices.dim(i) != 1 && indices.dim(i) != a.dim(i)) {
       mismatch();
     }
   }
-  graph::checked_volume(operation, lines.shape);
-  const Array along = checked_indices(operation, indices, a.dim(axis));
-  return along * stride + ops::mapped_positions(lines, a.device());
+  graph::checked_volume(operation, shape);
+  return broadcast_to(checked_indices(operation, indices, a.dim(axis)), shape);
 }
 
 // `values` in row-major order, cut short or repeated to fill `shape`.
@@ -80,8 +76,9 @@ Array take(const Array& a, const Integers& indices, std::optional<dim_t> axis) {
 }
 
 Array take_along_axis(const Array& a, const Integers& indices, dim_t axis) {
-  const Array at = positions_along("take_along_axis", a, indices.beside(a), axis);
-  return at.size() == 0 ? at.astype(a.dtype()) : nodes::gather(a, at);
+  axis = ops::checked_axis("take_along_axis", axis, a.ndim());
+  const Array at = indices_along("take_along_axis", a, indices.beside(a), axis);
+  return at.size() == 0 ? at.astype(a.dtype()) : nodes::added(graph::gather_along(a, at, axis));
 }
 
 void put(Array& a, const Integers& indices, const Operand& values) {
@@ -94,7 +91,11 @@ void put(Array& a, const Integers& indices, const Operand& values) {
 }
 
 void put_along_axis(Array& a, const Integers& indices, const Operand& values, dim_t axis) {
-  const Array at = positions_along("put_along_axis", a, indices.beside(a), axis);
+  axis = ops::checked_axis("put_along_axis", axis, a.ndim());
+  const Array along = indices_along("put_along_axis", a, indices.beside(a), axis);
+  const Array at =
+      along * Strided::whole(a.shape()).strides[axis] +
+      ops::mapped_positions(graph::line_starts(a.shape(), along.shape(), axis), a.device());
   const Array written = ops::conform("put_along_axis", values, a.dtype(), at.shape(), a.device());
   if (at.size() != 0) a = ops::written_back(nodes::scatter(a, at, written));
 }

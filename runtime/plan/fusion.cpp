@@ -157,7 +157,8 @@ class Fuser {
     const Value& value = function_[id];
     Facts& facts = facts_[id];
     if (value.kind() == Kind::elementwise) facts.cost = facts.own_cost = value.operation().cost;
-    if (value.kind() == Kind::gather) facts.cost = facts.own_cost = cheap_to_repeat;
+    if (value.kind() == Kind::gather)
+      facts.cost = facts.own_cost = cheap_to_repeat + (value.recipe.axes != 0 ? 2 : 0);
     for (std::size_t i = 0; i < value.operands.size(); ++i) add_operand(id, i);
     facts.reads_external |= value.usage.external;
     placement(id).oversized = is_oversized(id, outlines_[id].size);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "jit/support/check.hpp"
+#include "runtime/graph/gather.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -40,9 +41,9 @@ bool repeats_one_element(const Strided& view) {
 }
 
 // A walk through a simplified view's elements as one through its base's, if that is affine.
-std::optional<Affine> follow(const Affine& walk, const Space& space, const Strided& view) {
-  if (repeats_one_element(view)) return Affine{view.offset, Extents(space.extents().size())};
-  return view.is_sequential() ? walk : compose(walk, space.extents(), view);
+std::optional<Affine> follow(const Affine& walk, const Extents& extents, const Strided& view) {
+  if (repeats_one_element(view)) return Affine{view.offset, Extents(extents.size())};
+  return view.is_sequential() ? walk : compose(walk, extents, view);
 }
 
 Addressing origin_of(const Function& function, const Group& group, const Space& space) {
@@ -115,10 +116,19 @@ class Tracer final : public primitives::Lowering {
   int word_of(std::size_t value) override { return add_scalar({value}); }
 
  private:
-  // Which element is meant at each position: that of a route's walk, or the value of a term.
+  // An index that the kernel computes: a term in [0, extent). Views treat it as one more axis.
+  struct Index {
+    std::size_t term;
+    dim_t extent;
+    dim_t stride;
+
+    auto operator<=>(const Index&) const = default;
+  };
+
+  // Which element is meant at each position: that of a route's walk, moved by any indices.
   struct Access {
     std::size_t route = 0;
-    std::optional<std::size_t> term;
+    std::vector<Index> indices;
 
     auto operator<=>(const Access&) const = default;
   };
@@ -142,11 +152,7 @@ class Tracer final : public primitives::Lowering {
       case Kind::positions: return position(access);
       case Kind::elementwise: return resolve_operation(value, access);
       case Kind::view: return known(value.operands[0], through_view(id, access));
-      case Kind::gather: {
-        const auto at = known(value.operands[1], access);
-        if (!at) return std::nullopt;
-        return known(value.operands[0], {.term = clamped(*at, function_[value.operands[0]].size)});
-      }
+      case Kind::gather: return resolve_gather(value, access);
       case Kind::undefined:
       case Kind::constant: break;
     }
@@ -170,17 +176,31 @@ class Tracer final : public primitives::Lowering {
     return add(std::move(term));
   }
 
+  std::optional<std::size_t> resolve_gather(const Value& value, const Access& access) {
+    const auto at = known(value.operands[1], access);
+    if (!at) return std::nullopt;
+    const Value& base = function_[value.operands[0]];
+    if (value.recipe.axes == 0)
+      return known(value.operands[0], at_term(clamped(*at, base.size), base.size));
+    const int axis = std::countr_zero(value.recipe.axes);
+    Access below = through(graph::line_starts(base.shape, value.shape, axis), access);
+    const dim_t extent = base.shape[axis];
+    below.indices.push_back(
+        {clamped(*at, extent), extent, Strided::whole(base.shape).strides[axis]});
+    return known(value.operands[0], below);
+  }
+
   std::size_t read(std::size_t id, Access access) {
     const DType dtype = function_[id].dtype;
     if (const auto part = fusion_.placements[id].part) {
       trace_.is_general = false;
       access = through(part_layout(function_[id], *part), access);
     }
-    if (access.term)
+    if (!access.indices.empty())
       return add({.kind = Term::Kind::gather,
                   .dtype = dtype,
                   .slot = table(id),
-                  .operands = {*access.term}});
+                  .operands = {position(access)}});
     trace_.inputs.push_back({id, access.route});
     return add({Term::Kind::input, dtype});
   }
@@ -196,23 +216,56 @@ class Tracer final : public primitives::Lowering {
 
   Access through(const Strided& view, const Access& access) {
     const Strided simple = regions::simplified(view);
-    const Space& space = addressing_.space;
-    if (!access.term || repeats_one_element(simple)) {
-      const Affine& above = addressing_.walks[access.route];
-      if (auto walk = follow(above, space, simple)) return {route_of(std::move(*walk))};
-      if (Space finer = space; !finer_ && finer.split_for(above, simple.shape)) finer_ = finer;
-    }
-    if (simple.is_sequential()) return access;
-    std::vector<dim_t> recipe{static_cast<dim_t>(position(access)), simple.offset};
+    if (auto below = followed(simple, access)) return std::move(*below);
+    if (Space finer = addressing_.space;
+        !finer_ && finer.split_for(addressing_.walks[access.route], simple.shape))
+      finer_ = finer;
+    std::vector<dim_t> numbers;
     for (dim_t axis = simple.shape.size(); axis-- > 0;)
-      recipe.insert(recipe.end(), {simple.shape[axis], simple.strides[axis]});
+      numbers.insert(numbers.end(), {simple.shape[axis], simple.strides[axis]});
+    std::vector<dim_t> recipe{static_cast<dim_t>(position(access)), simple.offset};
+    recipe.insert(recipe.end(), numbers.begin(), numbers.end());
     if (!helpers_.contains(recipe)) {
-      Term term{.kind = Term::Kind::unravel, .dtype = i64, .operands = {position(access)}};
-      for (const dim_t number : std::span(recipe).subspan(1))
-        term.operands.push_back(literal(number));
-      helpers_[recipe] = add(std::move(term));
+      const std::size_t offset = literal(simple.offset);
+      helpers_[recipe] = unravelled(position(access), offset, numbers);
     }
-    return {.term = helpers_[recipe]};
+    const Range all = range_of(regions::affine_of(simple), regions::extents_of(simple.shape));
+    return at_term(helpers_[recipe], all.high + 1);
+  }
+
+  // The same, if it is affine.
+  std::optional<Access> followed(const Strided& simple, const Access& access) {
+    Affine above = addressing_.walks[access.route];
+    Extents extents = addressing_.space.extents();
+    const std::size_t rank = extents.size();
+    for (const Index& index : access.indices) {
+      above.strides.push_back(index.stride);
+      extents.push_back(index.extent);
+    }
+    std::optional<Affine> walk = follow(above, extents, simple);
+    if (!walk) return std::nullopt;
+    std::vector<Index> indices = access.indices;
+    for (std::size_t i = 0; i < indices.size(); ++i) indices[i].stride = walk->strides[rank + i];
+    std::erase_if(indices, [](const Index& index) { return index.stride == 0; });
+    walk->strides.resize(rank);
+    return Access{route_of(std::move(*walk)), std::move(indices)};
+  }
+
+  Affine standing() const { return {0, Extents(addressing_.space.extents().size())}; }
+
+  Access at_term(std::size_t term, dim_t extent) {
+    return {route_of(standing()), {{term, extent, 1}}};
+  }
+
+  std::size_t unravelled(std::size_t position, std::size_t offset,
+                         const std::vector<dim_t>& numbers) {
+    const auto [found, is_new] = unravelled_.try_emplace({position, offset, numbers});
+    if (is_new) {
+      Term term{.kind = Term::Kind::unravel, .dtype = i64, .operands = {position, offset}};
+      for (const dim_t number : numbers) term.operands.push_back(literal(number));
+      found->second = add(std::move(term));
+    }
+    return found->second;
   }
 
   std::size_t route_of(Affine walk) {
@@ -222,12 +275,21 @@ class Tracer final : public primitives::Lowering {
   }
 
   std::size_t position(const Access& access) {
-    if (access.term) return *access.term;
-    if (!indices_.contains(access.route)) {
-      trace_.inputs.push_back({std::nullopt, access.route});
-      indices_[access.route] = add({Term::Kind::index, i64});
+    std::span indices = access.indices;
+    const bool starts_at_index =
+        !indices.empty() && indices[0].stride == 1 && addressing_.walks[access.route] == standing();
+    std::size_t sum = starts_at_index ? indices[0].term : position_on(access.route);
+    for (const auto& [term, extent, stride] : indices.subspan(starts_at_index ? 1 : 0))
+      sum = unravelled(term, sum, stride == 1 ? std::vector<dim_t>() : std::vector{extent, stride});
+    return sum;
+  }
+
+  std::size_t position_on(std::size_t route) {
+    if (!indices_.contains(route)) {
+      trace_.inputs.push_back({std::nullopt, route});
+      indices_[route] = add({Term::Kind::index, i64});
     }
-    return indices_[access.route];
+    return indices_[route];
   }
 
   std::size_t literal(dim_t number) {
@@ -266,6 +328,7 @@ class Tracer final : public primitives::Lowering {
   std::map<std::size_t, std::size_t> indices_;
   // Terms that are made on the way to another, by what they were made of.
   std::map<std::vector<dim_t>, std::size_t> helpers_;
+  std::map<std::tuple<std::size_t, std::size_t, std::vector<dim_t>>, std::size_t> unravelled_;
   std::vector<Visit> pending_;
 };
 
@@ -295,7 +358,8 @@ std::optional<Addressing> readdress(const Trace& trace, const Function& function
   Addressing addressing = origin_of(function, group, space_of(function, group));
   std::vector<Affine>& walks = addressing.walks;
   for (const auto& [from, view, to] : trace.hops) {
-    auto walk = follow(walks[from], addressing.space, regions::simplified(function[view].view));
+    auto walk =
+        follow(walks[from], addressing.space.extents(), regions::simplified(function[view].view));
     if (!walk || (to < walks.size() && *walk != walks[to])) return std::nullopt;
     if (to == walks.size()) walks.push_back(std::move(*walk));
   }

@@ -21,7 +21,7 @@ Value unravel(const Values& in) {
     position = position + (rest - above * in[i]) * in[i + 1];
     rest = above;
   }
-  return position;
+  return position + rest;
 }
 
 jit::Kernel expanded(const Formula& formula) {

@@ -21,7 +21,7 @@ struct Term {
     gather,     // table `slot` at the operand
     clamp,      // the first operand, kept within [0, the second]
     // The first operand's coordinates times strides, plus an offset. The other operands are that
-    // offset, then (extent, stride) for each axis from the last.
+    // offset, then (extent, stride) for each axis from the last. None means one of stride 1.
     unravel,
   };
 
