@@ -7,6 +7,7 @@
 #include "jit/support/float_mode.hpp"
 #include "jit/support/setting.hpp"
 #include "runtime/device/backends.hpp"
+#include "runtime/evaluator/reclaim.hpp"
 #include "runtime/exec/monitor.hpp"
 #include "runtime/exec/run.hpp"
 #include "runtime/graph/build.hpp"
@@ -37,18 +38,26 @@ bool overlaps_any(const jit::Memory& out, std::span<const Buffer> inputs) {
       "alone; use the team's eval, or make this call on every rank inside the team's together");
 }
 
-// `target` is the memory or the sink of the one root, if the goal has one. What cannot be evaluated
-// is an error only if it `is_asked` for.
-bool evaluate_here(Roots roots, Goal goal, const RunOptions& run, const Buffer& target,
-                   bool is_asked) try {
-  const DefaultFloatMode mode;
-  const Device device = roots[0]->device;
+struct Request {
+  Roots roots;
+  Goal goal;
+  const RunOptions& run;
+  /// The memory or the sink of the one root, if the goal has one.
+  const Buffer& target;
+  /// What cannot be evaluated is an error only if it is asked for.
+  bool is_asked;
+
+  Device device() const { return roots[0]->device; }
+};
+
+bool run_captured(graph::Capture& capture, const Request& request) {
+  const auto& [roots, goal, run, target, is_asked] = request;
+  const Device device = request.device();
   jit::Backend& backend = backend_of(device);
   plan::Options options = options_for(device, goal);
   if (run.memory_limit > 0) options.capacity = std::min(options.capacity, run.memory_limit);
   options.interruptible = exec::can_interrupt(run);
 
-  graph::Capture capture(roots, run.stop);
   const graph::Arguments arguments = capture.arguments();
   if (std::ranges::any_of(roots, &Node::reads_external) &&
       std::ranges::any_of(arguments.buffers, &Buffer::distributed)) {
@@ -64,8 +73,36 @@ bool evaluate_here(Roots roots, Goal goal, const RunOptions& run, const Buffer& 
     if (is_asked) exec::refuse(fit, graph::Function(capture.encoding()), device, run.memory_limit);
     return false;
   }
+  graph::bytes_taken += fit.need;
   exec::run(fit, arguments, backend, run, &capture);
   return true;
+}
+
+// Holders run in the same plan if they can, so that each reads its state before the next one is
+// written over it. Gives whether the request has been served too.
+bool run_with_holders(const Request& request) {
+  const std::vector<graph::NodeRef> held = holders_below(request.roots, request.goal == Goal::cut);
+  if (held.empty()) return false;
+  const bool has_target = !request.target.empty();
+  std::vector<Node*> roots(held.size());
+  std::ranges::transform(held, roots.begin(), &graph::NodeRef::get);
+  if (!has_target) roots.insert(roots.end(), request.roots.begin(), request.roots.end());
+  graph::Capture capture(roots, request.run.stop,
+                         {std::span(roots).first(held.size()), room_to_keep(request.device())});
+  if (!has_target) return run_captured(capture, {roots, request.goal, request.run, {}, false});
+  run_captured(capture, {roots, Goal::store, {}, {}, false});
+  return false;
+}
+
+bool evaluate_here(const Request& request) try {
+  const DefaultFloatMode mode;
+  const graph::Capture::Options options{{}, room_to_keep(request.device())};
+  if (graph::Capture capture(request.roots, request.run.stop, options);
+      !is_worth_a_look(capture.nodes()))
+    return run_captured(capture, request);
+  if (run_with_holders(request)) return true;
+  graph::Capture capture(request.roots, request.run.stop, options);
+  return run_captured(capture, request);
 } catch (const std::bad_alloc&) {
   throw ResourceError(
       "eval: the system has no memory left for planning and compiling; free some arrays");
@@ -75,7 +112,7 @@ void evaluate(Roots roots, Goal goal, const RunOptions& run = {}, const Buffer& 
   require_valid_settings();
   if (current_delegate != nullptr)
     return (*current_delegate)(roots, goal, run, target.is_external() ? target : Buffer());
-  evaluate_here(roots, goal, run, target, true);
+  evaluate_here({roots, goal, run, target, true});
 }
 
 void evaluate_and_wait(Roots roots, const RunOptions& run) {
@@ -94,9 +131,14 @@ plan::Options options_for(Device device, Goal goal) {
   return {goal, backend_of(device).capacity(), device.is_cpu()};
 }
 
+dim_t room_to_keep(Device device) {
+  const jit::Backend& backend = backend_of(device);
+  return backend.capacity() / 2 - backend.used();
+}
+
 bool evaluate_unasked(Roots roots, Goal goal) {
   require_valid_settings();
-  return evaluate_here(roots, goal, {}, {}, false);
+  return evaluate_here({roots, goal, {}, {}, false});
 }
 
 std::shared_ptr<jit::Memory> stored_memory(const Array& a) {

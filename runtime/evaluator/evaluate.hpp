@@ -29,6 +29,9 @@ std::vector<std::vector<graph::Node*>> roots_by_device(std::span<const Array> ar
 
 plan::Options options_for(Device device, plan::Goal goal);
 
+/// The bytes that may go to arrays that nobody asked for, so that half the memory stays free.
+dim_t room_to_keep(Device device);
+
 /// Evaluates in this thread's stead, as a team of ranks does. The buffer is the one root's sink, or
 /// empty.
 using Delegate = std::function<void(Roots, plan::Goal, const RunOptions&, const storage::Buffer&)>;

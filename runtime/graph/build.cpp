@@ -25,10 +25,12 @@ void define(Node& node, const Definition& definition) {
 
 Array make_of(const Definition& definition, std::span<Node* const> operands) {
   const Device device = operands[0]->device;
+  std::uint64_t newest = 0;
   for (const Node* operand : operands) {
     if (operand->device != device) reject_devices(definition.name, device, operand->device);
+    newest = std::max(newest, operand->sequence);
   }
-  auto* const node = new Node(definition.shape, definition.dtype, device);
+  auto* const node = new Node(definition.shape, definition.dtype, device, newest);
   if (node->size != 0) {
     define(*node, definition);
     for (Node* operand : operands) node->operand_slots[node->operand_count++] = operand;
@@ -43,7 +45,7 @@ Array leaf(storage::Buffer buffer, const Shape& shape, DType dtype, Device devic
   Node& node = node_of(result);
   if (node.size == 0) return result;
   node.reads_external.store(buffer.is_external(), relaxed);
-  if (!buffer.is_external()) node.pins.restart(node.bytes());
+  if (!buffer.is_external()) bytes_taken += node.bytes();
   node.buffer = std::move(buffer);
   node.borrowed = borrowed;
   node.claim.store(Node::stored, relaxed);

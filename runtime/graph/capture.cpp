@@ -31,7 +31,8 @@ ValueRef pending_value_of(const Node& node) {
 
 }  // namespace
 
-Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop) : nodes_(roots, stop) {
+Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop, const Options& options)
+    : nodes_(roots, stop) {
   const std::size_t count = nodes_.size(), parameters = nodes_.stored();
   std::size_t length = 0;
   for (std::size_t id = 0; id < parameters; ++id) {
@@ -44,6 +45,9 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop) : no
   encoding_ = {next, length};
   words_ = {std::pmr::polymorphic_allocator<std::uint64_t>(nodes_.arena()).allocate(count), count};
   buffers_.reserve(count);
+
+  std::pmr::vector<bool> detaches(options.detached.empty() ? 0 : count, nodes_.arena());
+  for (const Node* root : options.detached) detaches[nodes_.id_of(*root)] = true;
 
   for (std::size_t id = 0; id < parameters; ++id) {
     const Node& node = nodes_.node(id);
@@ -63,11 +67,13 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop) : no
       if (!operand->is_stored() && operand->spent > node.spent && !nodes_.escapes(operand->number))
         node.spent = operand->spent;
     }
-    const bool escapes = nodes_.escapes(id), may_keep = escapes && !nodes_.is_root(id);
+    const bool escapes = nodes_.escapes(id);
+    const bool may_keep = escapes && !nodes_.is_root(id) && node.bytes() <= options.room_to_keep;
     const Usage usage{.is_result = nodes_.is_root(id),
                       .escapes = escapes,
                       .keep_if_whole = may_keep && node.spent >= 1,
-                      .keep = may_keep && node.spent >= 2};
+                      .keep = may_keep && node.spent >= 2,
+                      .detaches = !detaches.empty() && detaches[id]};
     const auto operand = [&](std::size_t i) { return nodes_.id_of(*node.operand_slots[i]); };
     next = encode(pending_value_of(node), usage, operand, next);
     words_[id] = node.word;

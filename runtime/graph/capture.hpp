@@ -10,8 +10,16 @@ namespace ingot::graph {
 
 class Capture final : public Observer {
  public:
+  struct Options {
+    /// The roots that get a buffer of their own even if they are views.
+    std::span<Node* const> detached;
+    /// The bytes of the largest value that may be kept because it was computed before.
+    dim_t room_to_keep;
+  };
+
   /// The roots are on one device, and none is empty. It waits as a Subgraph does.
-  explicit Capture(std::span<Node* const> roots, const std::stop_token& stop = {});
+  explicit Capture(std::span<Node* const> roots, const std::stop_token& stop = {},
+                   const Options& options = {{}, max_elements});
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
 
@@ -19,6 +27,8 @@ class Capture final : public Observer {
   Encoding encoding() const { return encoding_; }
   Arguments arguments() { return {buffers_, words_}; }
 
+  /// Valid until the call starts.
+  const Subgraph& nodes() const { return nodes_; }
   /// Valid for a parameter until the call starts.
   const Node& node(std::size_t id) const { return nodes_.node(id); }
 

@@ -5,7 +5,20 @@
 namespace ingot::graph {
 namespace {
 
-constinit std::atomic<std::uint64_t> next_sequence{0};
+constinit std::atomic<bool> is_alike{false};
+
+// Threads take numbers in blocks, since they would queue for one counter.
+std::uint64_t sequence_after(std::uint64_t newest_operand) {
+  static constinit std::atomic<std::uint64_t> next_block{1};
+  static constinit thread_local std::pair<std::uint64_t, std::uint64_t> block{};
+  auto& [next, end] = block;
+  if (next == end || next <= newest_operand || is_alike_on_all_ranks()) [[unlikely]] {
+    const std::uint64_t length = is_alike_on_all_ranks() ? 1 : 4096;
+    next = next_block.fetch_add(length, std::memory_order_relaxed);
+    end = next + length;
+  }
+  return next++;
+}
 
 // A loop frees its nodes a cut at a time, which is more than malloc's own cache takes.
 struct DeadNodes {
@@ -25,9 +38,12 @@ struct DeadNodes {
 
 }  // namespace
 
-Node::Node(const Shape& extents, DType type, Device place)
+void make_alike_on_all_ranks() { is_alike.store(true, std::memory_order_relaxed); }
+bool is_alike_on_all_ranks() { return is_alike.load(std::memory_order_relaxed); }
+
+Node::Node(const Shape& extents, DType type, Device place, std::uint64_t newest_operand)
     : dtype(type),
-      sequence(next_sequence.fetch_add(1, std::memory_order_relaxed)),
+      sequence(sequence_after(newest_operand)),
       size(volume(extents)),
       device(place),
       shape(extents) {}

@@ -2,6 +2,7 @@
 // buffer.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <memory>
@@ -9,7 +10,6 @@
 #include <utility>
 
 #include "ingot/array.hpp"
-#include "runtime/graph/pins.hpp"
 #include "runtime/graph/recipe.hpp"
 #include "runtime/storage/buffer.hpp"
 
@@ -17,6 +17,14 @@ namespace ingot::graph {
 
 /// Which masks a value came through. The graph only carries it.
 struct Provenance;
+
+/// The memory that this thread has taken for arrays since the evaluator last reset this.
+inline constinit thread_local dim_t bytes_taken = 0;
+
+/// From now on, what is evaluated unasked and the order of nodes depend on the program alone, and
+/// not on what else a process has done. Ranks must reach the same graph.
+void make_alike_on_all_ranks();
+bool is_alike_on_all_ranks();
 
 class Node final {
  public:
@@ -27,8 +35,8 @@ class Node final {
   static constexpr std::uint64_t unclaimed = 0;
   static constexpr std::uint64_t stored = 1;
 
-  /// It starts with one handle.
-  Node(const Shape& extents, DType type, Device place);
+  /// It starts with one handle, and a sequence number above `newest_operand`.
+  Node(const Shape& extents, DType type, Device place, std::uint64_t newest_operand = 0);
 
   /// Each thread keeps the memory of some dead nodes for its next ones.
   static void* operator new(std::size_t bytes);
@@ -50,17 +58,14 @@ class Node final {
     return static_cast<std::uint32_t>(references_.load(std::memory_order_acquire));
   }
   bool has_handle() const { return references_.load(std::memory_order_relaxed) >> 32 != 0; }
-  bool has_weak_references() const { return weak_references_.load(std::memory_order_relaxed) > 1; }
 
-  /// Derives `depth`, `pins` and `reads_external` from the operands'. The caller has the claim.
+  /// Derives `depth` and `reads_external` from the operands'. The caller has the claim.
   void measure() {
     constexpr auto relaxed = std::memory_order_relaxed;
     dim_t deepest = 0;
     bool external = false;
-    pins.clear();
     for (const Node* operand : operands()) {
       external |= operand->reads_external.load(relaxed);
-      pins.add(operand->pins);
       deepest = std::max(deepest, operand->depth.load(relaxed) + 1);
     }
     depth.store(deepest, relaxed);
@@ -93,13 +98,15 @@ class Node final {
   const DType dtype;
   /// Set before the node is shared.
   bool borrowed = false;
-  /// Whether it reads a file or other ranks' rows. Like `depth` and `pins`, this may be out of date
+  /// Whether it reads a file or other ranks' rows. Like `depth`, this may be out of date
   /// once nodes below have been stored.
   std::atomic<bool> reads_external{false};
+  /// Whether an evaluation has looked for what keeps it alive, since it lost its last handle.
+  std::atomic<bool> is_weighed{false};
   /// What evaluations have spent on it without keeping it, as in `Recomputed`. It goes with the
   /// claim.
   float spent = 0;
-  /// Increases with each node, so operands come before their consumers, in program order.
+  /// Unique, and higher than its operands'. A thread's own nodes are in program order.
   const std::uint64_t sequence;
   /// The longest path down to a leaf.
   std::atomic<dim_t> depth{0};
@@ -112,7 +119,6 @@ class Node final {
   std::size_t operand_count = 0;
   std::array<Node*, max_operands> operand_slots;
 
-  Pins pins;
   const dim_t size;
   const Device device;
   storage::Buffer buffer;
@@ -143,10 +149,12 @@ inline NodeRef share(Node& node) {
 /// Keeps neither the node's buffer nor its operands alive.
 class WeakRef {
  public:
-  /// Only for a node that no other thread has yet.
-  explicit WeakRef(Node& node) : node_(&node) { ++node.weak_references_; }
+  /// Only once for a node, and before any other thread has it.
+  explicit WeakRef(Node& node) : node_(&node) {
+    node.weak_references_.store(2, std::memory_order_relaxed);
+  }
 
-  bool refers_to(const Node& node) const { return node_.get() == &node; }
+  bool is_named_and_pending() const { return node_->has_handle() && !node_->is_stored(); }
   /// Null if the node has died.
   NodeRef lock() const;
 
@@ -155,7 +163,9 @@ class WeakRef {
 
   struct Drop {
     void operator()(Node* node) const noexcept {
-      if (--node->weak_references_ == 0) delete node;
+      if (node->weak_references_.load(std::memory_order_acquire) == 1 ||
+          --node->weak_references_ == 0)
+        delete node;
     }
   };
 

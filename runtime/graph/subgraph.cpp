@@ -140,6 +140,11 @@ Subgraph::Subgraph(std::span<Node* const> roots, Optional)
   claim(roots, outer_ == nullptr ? &never : nullptr);
 }
 
+Subgraph::Subgraph(std::span<Node* const> roots, IfFree)
+    : token_(token_of(this)), outer_(innermost) {
+  claim(roots, nullptr);
+}
+
 void Subgraph::claim(std::span<Node* const> roots, const std::stop_token* stop) try {
   std::pmr::vector<Item> leaves(&resource_);
   leaves.reserve(32);
@@ -272,7 +277,6 @@ void Subgraph::store(std::size_t id, const storage::Buffer& buffer) noexcept {
   done.buffer = buffer;
   done.reads_external.store(false, std::memory_order_relaxed);
   done.depth.store(0, std::memory_order_relaxed);
-  done.pins.restart(done.bytes());
   // In this order, a child of `fork` finds the node either pending with its operands, or stored.
   done.claim.store(Node::stored, std::memory_order_release);
   items_[id].is_claimed = false;

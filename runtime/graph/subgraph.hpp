@@ -16,6 +16,7 @@ namespace ingot::graph {
 class Subgraph {
  public:
   struct Optional {};
+  struct IfFree {};
 
   /// A stop ends a wait with Cancelled. A wait that could never end, because the other thread
   /// waits for this one through progress callbacks, throws UsageError.
@@ -23,6 +24,8 @@ class Subgraph {
   /// For work that can be left out. Within another evaluation of this thread it never waits, and is
   /// empty if it would have to.
   Subgraph(std::span<Node* const> roots, Optional);
+  /// The same, but it never waits.
+  Subgraph(std::span<Node* const> roots, IfFree);
   Subgraph(const Subgraph&) = delete;
   Subgraph& operator=(const Subgraph&) = delete;
   ~Subgraph();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -74,6 +75,13 @@ InputFile::InputFile(const fs::path& path) {
   refuse_folder(status.st_mode);
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
   posix_fadvise(file_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);  // doubles the system's read-ahead
+}
+
+// The system hands out the lowest free number.
+bool InputFile::found_descriptors_scarce() const {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+         static_cast<rlim_t>(file_.get()) >= limit.rlim_cur / 4 * 3;
 }
 
 std::optional<dim_t> InputFile::remaining() const {

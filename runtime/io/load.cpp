@@ -7,6 +7,7 @@
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/device/backends.hpp"
+#include "runtime/evaluator/reclaim.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/io/elements.hpp"
@@ -64,9 +65,12 @@ std::unique_ptr<io::InputFile> open_seekable(const std::filesystem::path& path) 
 
 Array opened(std::unique_ptr<io::InputFile> file, dim_t start, const NpyHeader& header,
              const std::string& label) {
+  if (file->found_descriptors_scarce()) evaluator::release_files();
   const auto source = io::file_source(std::move(file), start, header, label);
   return in_order(header, [&](const Shape& shape) {
-    return graph::external(source, shape, header.dtype, default_device());
+    Array file_array = graph::external(source, shape, header.dtype, default_device());
+    if (file_array.size() != 0) evaluator::track(graph::node_of(file_array));
+    return file_array;
   });
 }
 

@@ -8,7 +8,7 @@
 
 #include "ingot/error.hpp"
 #include "jit/support/integers.hpp"
-#include "runtime/evaluator/cuts.hpp"
+#include "runtime/graph/node.hpp"
 #include "runtime/ranks/evaluate.hpp"
 #include "runtime/ranks/shard.hpp"
 
@@ -66,7 +66,7 @@ Team::Team(std::unique_ptr<Transport> transport)
       delegate_([this](evaluator::Roots roots, plan::Goal goal, const RunOptions& run,
                        const storage::Buffer& sink) { evaluate(*this, roots, goal, run, sink); }),
       serial_(next_serial()) {
-  evaluator::cut_alike_on_all_ranks();
+  graph::make_alike_on_all_ranks();
 }
 
 Team::~Team() {

@@ -1,0 +1,229 @@
+#include "runtime/evaluator/holders.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "jit/support/integers.hpp"
+#include "runtime/plan/options.hpp"
+
+namespace ingot::evaluator {
+namespace {
+
+using graph::Kind;
+using graph::Node;
+using graph::Subgraph;
+
+// Dead buffers may take this many times the bytes of their holders.
+constexpr double most_held_ratio = 2;
+// And this much more, if their holders are better left until they are asked for.
+constexpr double deferred_slack = 32 << 20;
+// One expression may borrow this many arrays before they are filled. More are a loop's leavings.
+constexpr int most_borrowed_inputs = 4;
+
+// Dead buffers share 64 bits, and each bit weighs as much as all of its buffers. So a set's weight
+// is never too low.
+using BufferSet = std::uint64_t;
+
+struct Holding {
+  BufferSet owned = 0;
+  BufferSet borrowed = 0;
+  dim_t largest = 0;
+};
+
+// What computing a value involves, besides what the roots need anyway.
+struct Inputs {
+  dim_t largest = 0;
+  // It reads a file, memory that may not be filled yet, or a large generated array.
+  bool are_deferred = false;
+};
+
+struct Holder {
+  Node* node;
+  BufferSet buffers;
+  dim_t largest;
+  bool is_deferred;
+};
+
+class Survey {
+ public:
+  Survey(const Subgraph& nodes, std::span<Node* const> roots, bool is_cut)
+      : nodes_(nodes), has_roots_(!roots.empty()), is_cut_(is_cut), values_(nodes.size()) {
+    for (const Node* root : roots) values_[nodes.id_of(*root)].is_root = true;
+    for (std::size_t id = nodes.size(); id-- > 0;) {
+      if (!is_evaluated(id)) continue;
+      for (const Node* operand : nodes.operands(id)) ++values_[nodes.id_of(*operand)].readers;
+    }
+    for (std::size_t id = 0; id < nodes.size(); ++id)
+      nodes.is_stored(id) ? add_stored(id) : add_pending(id);
+  }
+
+  std::vector<Node*> overdue() const {
+    std::vector<Node*> chosen;
+    if (has_roots_) {
+      add_overdue(false, 0, chosen);
+    } else {
+      add_overdue(false, plan::small_bytes, chosen);
+      add_overdue(true, deferred_slack, chosen);
+    }
+    return chosen;
+  }
+
+  // The dead values below the roots that other work reads. A large one with little history is
+  // cheaper to compute again.
+  void add_old_states(std::vector<Node*>& chosen) const {
+    for (std::size_t id = nodes_.stored(); id < nodes_.size(); ++id) {
+      Node& node = nodes_.node(id);
+      const Value& value = values_[id];
+      const dim_t least_depth = node.bytes() <= plan::small_bytes ? 2 : 12;
+      if (value.is_dead && node.references() > value.readers && node.depth >= least_depth)
+        chosen.push_back(&node);
+    }
+  }
+
+ private:
+  struct Value {
+    bool is_root = false;
+    bool is_dead = false;
+    // Among the values that are evaluated.
+    dim_t readers = 0;
+    // What its consumers take over.
+    Holding holding;
+    Inputs inputs;
+  };
+
+  bool is_evaluated(std::size_t id) const { return values_[id].is_root || values_[id].readers > 0; }
+
+  BufferSet add_buffer(const Node& node) {
+    const std::size_t bit = buffers_++ % weights_.size();
+    weights_[bit] += static_cast<double>(node.bytes());
+    return BufferSet{1} << bit;
+  }
+
+  double weight_of(BufferSet buffers) const {
+    double bytes = 0;
+    for (; buffers != 0; buffers &= buffers - 1)
+      bytes += weights_[as_size(std::countr_zero(buffers))];
+    return bytes;
+  }
+
+  void add_stored(std::size_t id) {
+    const Node& node = nodes_.node(id);
+    Value& value = values_[id];
+    value.inputs = {node.bytes(), node.borrowed};
+    if (node.has_handle() || node.buffer.is_external() || node.bytes() < node_bytes) return;
+    if (node.borrowed) {
+      if (!has_roots_) value.holding.borrowed = add_buffer(node);
+    } else if (!has_roots_ || is_evaluated(id)) {
+      value.holding = {.owned = add_buffer(node), .largest = node.bytes()};
+    }
+  }
+
+  void add_pending(std::size_t id) {
+    Node& node = nodes_.node(id);
+    Value& value = values_[id];
+    auto& [owned, borrowed, largest] = value.holding;
+    for (const Node* operand : node.operands()) {
+      const Value& below = values_[nodes_.id_of(*operand)];
+      value.holding = {owned | below.holding.owned, borrowed | below.holding.borrowed,
+                       std::max(largest, below.holding.largest)};
+      value.inputs = {std::max(value.inputs.largest, below.inputs.largest),
+                      value.inputs.are_deferred || below.inputs.are_deferred};
+    }
+    const bool is_primitive = node.recipe.kind == Kind::primitive;
+    const bool is_generated = is_only_generated(node.bytes(), value.inputs.largest);
+    value.inputs.are_deferred = !is_evaluated(id) && (value.inputs.are_deferred || is_generated);
+    if (is_evaluated(id) && is_primitive)
+      value.inputs.largest = std::max(value.inputs.largest, node.bytes());
+
+    if (value.is_root || node.has_handle()) {
+      if (std::popcount(borrowed) <= most_borrowed_inputs) borrowed = 0;
+      if (!value.is_root && (owned | borrowed) != 0)
+        holders_.push_back({&node, owned | borrowed, largest, value.inputs.are_deferred});
+      value.holding = {};
+    } else if (is_evaluated(id) && (is_primitive || (node.references() > 1 && !is_generated))) {
+      add_dead(node, value);
+    }
+  }
+
+  // The evaluation stores it, or may.
+  void add_dead(const Node& node, Value& value) {
+    value.is_dead = true;
+    if (node.recipe.kind == Kind::view || node.bytes() < node_bytes) return;
+    if (is_cut_ || node.recipe.kind == Kind::primitive) value.holding = {};
+    value.holding.owned |= add_buffer(node);
+    value.holding.largest = std::max(value.holding.largest, node.bytes());
+  }
+
+  // A holder that one buffer outweighs is always due, since it would also make a write copy that
+  // buffer. The others may share their buffers, as the fields of a simulation do.
+  void add_overdue(bool deferred, double slack, std::vector<Node*>& chosen) const {
+    const auto allowance = [](const Holder& holder) {
+      return most_held_ratio * static_cast<double>(holder.node->bytes());
+    };
+    const auto is_small = [&](const Holder& holder) {
+      return static_cast<double>(holder.largest) > allowance(holder);
+    };
+    BufferSet all = 0, shared = 0;
+    double allowed = slack;
+    for (const Holder& holder : holders_) {
+      if (holder.is_deferred != deferred) continue;
+      all |= holder.buffers;
+      if (is_small(holder)) continue;
+      shared |= holder.buffers;
+      allowed += std::min(allowance(holder), weight_of(holder.buffers));
+    }
+    if (weight_of(all) <= slack) return;
+    const bool is_excessive = weight_of(shared) > allowed;
+    for (const Holder& holder : holders_) {
+      if (holder.is_deferred == deferred &&
+          (is_small(holder) || (is_excessive && weight_of(holder.buffers) > allowance(holder))))
+        chosen.push_back(holder.node);
+    }
+  }
+
+  const Subgraph& nodes_;
+  bool has_roots_;
+  bool is_cut_;
+  std::vector<Value> values_;
+  std::vector<Holder> holders_;
+  std::array<double, 64> weights_{};
+  std::size_t buffers_ = 0;
+};
+
+}  // namespace
+
+std::vector<Node*> overdue_holders(const Subgraph& nodes) {
+  return Survey(nodes, {}, false).overdue();
+}
+
+std::vector<Node*> overdue_holders(const Subgraph& nodes, std::span<Node* const> roots,
+                                   bool is_cut) {
+  std::vector<Node*> all(roots.begin(), roots.end());
+  // A holder's own history may have holders in turn.
+  for (;;) {
+    const Survey survey(nodes, all, is_cut);
+    const std::vector<Node*> more = survey.overdue();
+    all.insert(all.end(), more.begin(), more.end());
+    if (!more.empty()) continue;
+    if (is_cut) survey.add_old_states(all);
+    return {all.begin() + std::ssize(roots), all.end()};
+  }
+}
+
+std::vector<Node*> holders_of_files(const Subgraph& nodes) {
+  std::vector<Node*> holders;
+  std::vector<bool> holds(nodes.size());
+  for (std::size_t id = 0; id < nodes.size(); ++id) {
+    Node& node = nodes.node(id);
+    const auto is_held = [&](const Node* operand) -> bool { return holds[nodes.id_of(*operand)]; };
+    holds[id] = nodes.is_stored(id) ? node.buffer.source() != nullptr
+                                    : std::ranges::any_of(node.operands(), is_held);
+    if (!holds[id] || !node.has_handle()) continue;
+    holders.push_back(&node);
+    holds[id] = false;
+  }
+  return holders;
+}
+
+}  // namespace ingot::evaluator

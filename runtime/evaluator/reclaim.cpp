@@ -1,0 +1,159 @@
+#include "runtime/evaluator/reclaim.hpp"
+
+#include <algorithm>
+
+#include "ingot/error.hpp"
+#include "jit/support/integers.hpp"
+#include "jit/support/per_thread.hpp"
+#include "runtime/evaluator/evaluate.hpp"
+#include "runtime/evaluator/holders.hpp"
+
+namespace ingot::evaluator {
+namespace {
+
+using graph::Node;
+using graph::NodeRef;
+using graph::Subgraph;
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+// The nodes of one thread that may still be named and pending.
+class Tracker {
+ public:
+  void add(Node& node) {
+    while (!nodes_.empty() && !nodes_.back().is_named_and_pending()) nodes_.pop_back();
+    if (nodes_.size() >= longest_) prune();
+    nodes_.emplace_back(node);
+  }
+
+  /// What `choose` picks among all of them, and below `roots`. Nothing, if another thread is
+  /// evaluating any.
+  template <class Choose>
+  std::vector<NodeRef> look(Roots roots, Choose choose) {
+    prune();
+    std::vector<NodeRef> named;
+    std::vector<Node*> tops(roots.begin(), roots.end());
+    named.reserve(nodes_.size());
+    for (const graph::WeakRef& each : nodes_) {
+      NodeRef node = each.lock();
+      if (node != nullptr && (roots.empty() || node->device == roots[0]->device))
+        tops.push_back(named.emplace_back(std::move(node)).get());
+    }
+    std::vector<NodeRef> chosen;
+    const Subgraph nodes(tops, Subgraph::IfFree());
+    price = graph::is_alike_on_all_ranks() ? 0 : node_bytes * static_cast<dim_t>(nodes.size());
+    if (nodes.size() == 0) return chosen;
+    const std::vector<Node*> found = choose(nodes);
+    chosen.reserve(found.size());
+    for (Node* node : found) chosen.push_back(share(*node));
+    return chosen;
+  }
+
+  /// That of the last look, and what evaluations have had at stake since, in bytes.
+  dim_t price = 0;
+  dim_t stake = 0;
+
+ private:
+  void prune() {
+    std::erase_if(nodes_, [](const graph::WeakRef& node) { return !node.is_named_and_pending(); });
+    // Soon, since a dead node's memory is used again only after this.
+    longest_ = 2 * nodes_.size() + 8;
+  }
+
+  std::vector<graph::WeakRef> nodes_;
+  std::size_t longest_ = 0;
+};
+
+// An error belongs to whoever asks for the value, and comes again then.
+bool try_to_store(Roots holders) try {
+  return evaluate_unasked(holders, plan::Goal::store);
+} catch (const Error&) {
+  return false;
+}
+
+void store(std::span<const NodeRef> holders) {
+  std::vector<Node*> rest(holders.size());
+  std::ranges::transform(holders, rest.begin(), &NodeRef::get);
+  while (!rest.empty()) {
+    const auto is_elsewhere = [device = rest[0]->device](const Node* node) {
+      return node->device != device;
+    };
+    const Roots together = std::ranges::stable_partition(rest, is_elsewhere);
+    if (!try_to_store(together) && together.size() > 1) {
+      for (Node* holder : together) try_to_store(std::span(&holder, 1));
+    }
+    rest.resize(rest.size() - together.size());
+  }
+}
+
+[[gnu::noinline]] void reclaim(Tracker& tracker) {
+  const std::vector<NodeRef> holders =
+      tracker.look({}, [](const Subgraph& nodes) { return overdue_holders(nodes); });
+  store(holders);
+  graph::bytes_taken = 0;
+}
+
+}  // namespace
+
+void track(Node& fresh) {
+  Tracker* const tracker = per_thread<Tracker>();
+  if (tracker == nullptr) return;
+  if (graph::bytes_taken > 0) {
+    if (graph::bytes_taken > std::max(plan::small_bytes, tracker->price)) reclaim(*tracker);
+    // Ranks must look at the same statements, though their small arrays may differ.
+    if (graph::is_alike_on_all_ranks()) graph::bytes_taken = 0;
+  }
+  tracker->add(fresh);
+}
+
+bool is_worth_a_look(const Subgraph& nodes) {
+  dim_t dead = 0;
+  dim_t least_holder = graph::max_elements;
+  for (std::size_t id = 0; id < nodes.size(); ++id) {
+    const Node& node = nodes.node(id);
+    if (nodes.is_root(id)) continue;
+    if (node.has_handle()) {
+      if (!nodes.is_stored(id)) least_holder = std::min(least_holder, node.size);
+    } else if (!node.borrowed && !node.is_weighed.load(relaxed)) {
+      // Its holder is outside, and may be of any size.
+      const bool escapes = nodes.escapes(id);
+      if (escapes) least_holder = 0;
+      if (escapes || node.references() > 1 || nodes.is_stored(id) ||
+          node.recipe.kind == graph::Kind::primitive)
+        dead = std::min(dead + node.bytes(), graph::max_elements);
+    }
+  }
+  Tracker* const tracker = dead > 2 * least_holder ? per_thread<Tracker>() : nullptr;
+  if (tracker == nullptr) return false;
+  // Evaluating a node takes longer than looking at a few.
+  tracker->stake += dead + 4 * node_bytes * static_cast<dim_t>(nodes.size());
+  if (tracker->stake < tracker->price) return false;
+  tracker->stake = 0;
+  for (std::size_t id = 0; id < nodes.size(); ++id) {
+    if (!nodes.node(id).has_handle()) nodes.node(id).is_weighed.store(true, relaxed);
+  }
+  return true;
+}
+
+std::vector<NodeRef> holders_below(Roots roots, bool is_cut) {
+  return per_thread<Tracker>()->look(
+      roots, [&](const Subgraph& nodes) { return overdue_holders(nodes, roots, is_cut); });
+}
+
+void release_files() {
+  // As many as share a kernel, which then serves every batch.
+  constexpr std::size_t batch = 16;
+  Tracker* const tracker = per_thread<Tracker>();
+  if (tracker == nullptr) return;
+  std::vector<NodeRef> holders = tracker->look({}, holders_of_files);
+  std::ranges::stable_sort(holders, {}, [](const NodeRef& node) { return node->bytes(); });
+  holders.resize(std::min(holders.size(), batch));
+  dim_t bytes = 0;
+  std::erase_if(holders, [&](const NodeRef& node) {
+    bytes = std::min(bytes + node->bytes(), graph::max_elements);
+    return bytes > room_to_keep(node->device);
+  });
+  store(holders);
+}
+
+}  // namespace ingot::evaluator
