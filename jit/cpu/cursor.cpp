@@ -29,7 +29,7 @@ int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis) {
   return count;
 }
 
-std::size_t best_lane_axis(const jit::Kernel& kernel, const std::vector<jit::Axis>& axes) {
+std::size_t best_lane_axis(const jit::Kernel& kernel, const jit::Axes& axes) {
   const auto score = [&](const jit::Axis& axis) {
     return std::pair(std::min(axis.extent, narrow_extent), -scattered_along(kernel, axis));
   };

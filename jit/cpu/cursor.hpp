@@ -40,7 +40,7 @@ class Cursor {
 
 /// An axis of extent 1, for a geometry that has too few.
 inline jit::Axis unit_axis(const jit::Kernel& kernel) {
-  return {1, std::vector<dim_t>(kernel.operands())};
+  return {1, decltype(jit::Axis::strides)(kernel.operands())};
 }
 
 /// How many of the inputs and stores in memory have gaps between neighbours along `axis`.
@@ -50,6 +50,6 @@ int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis);
 inline constexpr dim_t narrow_extent = 16;
 
 /// The axis to lay lanes along: of those that are not narrow the least scattered, else the longest.
-std::size_t best_lane_axis(const jit::Kernel& kernel, const std::vector<jit::Axis>& axes);
+std::size_t best_lane_axis(const jit::Kernel& kernel, const jit::Axes& axes);
 
 }  // namespace ingot::cpu

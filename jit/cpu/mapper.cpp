@@ -20,7 +20,7 @@ constexpr dim_t transposed_rows_ahead = 8;
 
 // Among operands that are strided along the lanes, the axis with the smallest stride. Tiling it too
 // reuses their cache lines.
-std::optional<std::size_t> revisiting_axis(const Kernel& kernel, const std::vector<Axis>& axes,
+std::optional<std::size_t> revisiting_axis(const Kernel& kernel, const jit::Axes& axes,
                                            std::size_t lane_axis) {
   std::optional<std::size_t> best;
   dim_t closest = narrow_extent;
@@ -36,22 +36,29 @@ std::optional<std::size_t> revisiting_axis(const Kernel& kernel, const std::vect
   return best;
 }
 
+// Ports: the operands, each with its stride along the lanes if that is compiled in.
+using KnownStrides = SmallVector<std::optional<dim_t>, 6>;
+
+Sweep build_map(const Kernel& kernel, const KnownStrides& strides, bool streaming) {
+  SweepBuilder b(kernel.scalars, kernel.tables);
+  for (std::size_t i = 0; i < kernel.operands(); ++i) b.add({storage_of(kernel, i), strides[i]});
+  const ir::Values results = b.call(kernel.body, b.read_all(0, kernel.inputs.size()));
+  b.write_all(static_cast<int>(kernel.first_store()), results);
+  return b.build("map", {.streaming = streaming});
+}
+
 }  // namespace
 
-Mapper::Mapper(const Kernel& kernel, std::vector<Axis> axes, bool streaming, dim_t tile_elements)
-    : axes_(std::move(axes)), lane_axis_(best_lane_axis(kernel, axes_)) {
+Mapper::Mapper(const Kernel& kernel, const jit::Axes& axes, bool streaming, dim_t tile_elements)
+    : axes_(axes), lane_axis_(best_lane_axis(kernel, axes_)) {
   choose_tiles(kernel, tile_elements);
-  SweepBuilder builder(kernel.scalars, kernel.tables);
-  for (std::size_t i = 0; i < kernel.operands(); ++i) {
-    builder.add({storage_of(kernel, i), if_common(strides_[i].lane)});
-  }
-  const ir::Values results = builder.call(kernel.body, builder.read_all(0, kernel.inputs.size()));
-  builder.write_all(static_cast<int>(kernel.first_store()), results);
+  KnownStrides known;
+  for (const Strides& strides : strides_) known.push_back(if_common(strides.lane));
   // Short runs would leave the write-combining buffers with partial lines.
   const bool long_runs =
       tiling_.tile[lane_axis_] > narrow_tile_lanes ||
       (!transposed_.empty() && tiling_.tile[lane_axis_] == transposed_tile_lanes);
-  sweep_ = builder.build("map", {.streaming = streaming && long_runs});
+  sweep_ = &memoised(kernel, build_map, known, streaming && long_runs);
 }
 
 void Mapper::choose_tiles(const Kernel& kernel, dim_t tile_elements) {
@@ -113,8 +120,8 @@ void Mapper::run_tile(const RunArguments& run, Cursor origin, std::span<const di
       copy += rows * to.pitch;
     }
   }
-  Invocation call(sweep_, run);
-  for (std::size_t i = 0; i < sweep_.ports; ++i) call.bind(origin[i], strides_[i]);
+  Invocation call(*sweep_, run);
+  for (std::size_t i = 0; i < strides_.size(); ++i) call.bind(origin[i], strides_[i]);
   call.run(rows, lanes);
 }
 

@@ -11,12 +11,12 @@ inline constexpr dim_t largest_tile = 32768;
 class Mapper {
  public:
   /// All of `kernel`'s results are stores. `axes` has at least one axis; their extents are the most
-  /// that a box will have, and decide how it is walked.
-  Mapper(const jit::Kernel& kernel, std::vector<jit::Axis> axes, bool streaming,
+  /// that a box will have, and decide how it is walked. `kernel` must outlive it.
+  Mapper(const jit::Kernel& kernel, const jit::Axes& axes, bool streaming,
          dim_t tile_elements = largest_tile);
 
-  const Routine& routine() const { return *sweep_.routine; }
-  const std::vector<jit::Axis>& axes() const { return axes_; }
+  const Routine& routine() const { return *sweep_->routine; }
+  const jit::Axes& axes() const { return axes_; }
 
   dim_t tiles(std::span<const dim_t> extents) const { return tiling_.count(extents); }
   /// The most that a tile needs for its transposed inputs.
@@ -34,13 +34,13 @@ class Mapper {
 
   void choose_tiles(const jit::Kernel& kernel, dim_t tile_elements);
 
-  std::vector<jit::Axis> axes_;
+  jit::Axes axes_;
   std::size_t lane_axis_ = 0;
   std::optional<std::size_t> row_axis_;
   Tiling tiling_;
-  std::vector<Transposed> transposed_;
-  std::vector<Strides> strides_;  // of what the routine is given
-  Sweep sweep_;
+  SmallVector<Transposed, 2> transposed_;
+  SmallVector<Strides, 6> strides_;  // of what the routine is given
+  const Sweep* sweep_;
 };
 
 }  // namespace ingot::cpu

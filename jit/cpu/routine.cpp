@@ -36,6 +36,13 @@ constexpr dim_t launch_ns = 250;
 // An optimistic rate for one core, so that only certainly long launches are predicted to be so.
 constexpr dim_t lane_instructions_per_ns = 50;
 
+// Short launches are profiled by sampling, since reading the clock and adding to totals that other
+// threads share would cost as much as they do.
+constexpr dim_t short_launch_ns = 1000;
+constexpr int sample_bits = 6;
+// A sample stands for many calls, so one in which the thread was suspended must not count in full.
+constexpr dim_t longest_sample_ns = 50'000;
+
 // Until a routine has taken this many steps, baseline code loses less than recompiling costs.
 constexpr dim_t most_baseline_steps = 16'384;
 constexpr dim_t least_steps_per_launch = 64;
@@ -43,6 +50,14 @@ constexpr dim_t least_steps_per_launch = 64;
 constexpr std::array cold_roles{"merge_", "conclude_", "finish_"};
 
 constinit std::atomic<dim_t> spent_by_all_ns{0};
+constinit std::atomic<dim_t> routines_built{0};
+
+// At random, since a fixed period could keep in step with a loop and miss some of its routines.
+bool takes_sample() {
+  static constinit thread_local std::uint32_t state = 0;
+  state = state * 1'664'525U + 1'013'904'223U;
+  return state >> (32 - sample_bits) == 0;
+}
 
 // The routines that have started on a first tier, for `wait_for_compiler`.
 class RoutineRegistry {
@@ -116,6 +131,7 @@ void log_fallback(const std::string& name, const std::exception& error) {
 
 std::shared_ptr<const Routine> Routine::of(std::string_view role, ir::Program program) {
   static auto* const cache = new LruCache<const Routine>(routines_kept);
+  ++routines_built;
   const std::string key = serialize(program);
   return cache->get(key, [&] {
     std::string name = fmt::format("{}_{:016x}", role, std::hash<std::string>{}(key));
@@ -123,6 +139,8 @@ std::shared_ptr<const Routine> Routine::of(std::string_view role, ir::Program pr
     return std::make_shared<const Routine>(std::move(name), std::move(program));
   });
 }
+
+dim_t Routine::built_count() { return routines_built; }
 
 Routine::Routine(std::string name, ir::Program program)
     : name_(std::move(name)),
@@ -167,7 +185,7 @@ void Routine::prepare_slow_path(Executor choice, dim_t lane_steps) const {
   if (choice != Executor::automatic) {
     compile_with(choice);
   } else if (is_profiling()) {
-    record_time(launch_ns, steps * lane_instructions_ / lane_instructions_per_ns);
+    profile_launch(steps);
   }
   // Even a forced LLVM gives no code once the process is exiting.
   if (preferred(choice).get() != nullptr) return;
@@ -205,13 +223,26 @@ void Routine::count_baseline_steps(dim_t lane_steps) const {
 void Routine::run_first_tier(const Call& call) const {
   const Code* const finished = preferred(first_tier_).get();
   const Code& code = finished != nullptr ? *finished : *baseline_.get();
-  if (!is_profiling()) {
+  const bool is_sampled = is_sampled_.load(std::memory_order_relaxed);
+  if ((is_sampled && !takes_sample()) || !is_profiling()) {
     code.run(call);
     return;
   }
   const auto start = Clock::now();
   code.run(call);
-  record_time(std::chrono::nanoseconds(Clock::now() - start).count(), 0);
+  const dim_t spent_ns = std::chrono::nanoseconds(Clock::now() - start).count();
+  record_time(is_sampled ? std::min(spent_ns, longest_sample_ns) << sample_bits : spent_ns, 0);
+}
+
+void Routine::profile_launch(dim_t lane_steps) const {
+  const dim_t expected_ns = lane_steps * lane_instructions_ / lane_instructions_per_ns;
+  const bool is_short = expected_ns < short_launch_ns;
+  if (is_sampled_.load(std::memory_order_relaxed) != is_short) is_sampled_ = is_short;
+  if (!is_short) {
+    record_time(launch_ns, expected_ns);
+  } else if (takes_sample()) {
+    record_time(launch_ns << sample_bits, 0);
+  }
 }
 
 bool Routine::is_profiling() const { return llvm_tier::built && queued_in_ != fork_generation(); }

@@ -17,6 +17,9 @@ class Routine : public std::enable_shared_from_this<Routine> {
   /// The one routine for this program, from the in-memory cache. `role` names it in logs and dumps.
   static std::shared_ptr<const Routine> of(std::string_view role, ir::Program program);
 
+  /// How often `of` has been called, which is how many routines' IR has been built.
+  static dim_t built_count();
+
   Routine(std::string name, ir::Program program);
 
   /// Compiles what `choice` needs, so that `run` cannot fail. The launch that follows will take
@@ -49,6 +52,7 @@ class Routine : public std::enable_shared_from_this<Routine> {
   void count_baseline_steps(dim_t lane_steps) const;
   void run_first_tier(const Call& call) const;
   bool is_profiling() const;
+  void profile_launch(dim_t lane_steps) const;
   void record_time(dim_t spent_ns, dim_t expected_ns) const;
 
   std::string name_;
@@ -60,6 +64,7 @@ class Routine : public std::enable_shared_from_this<Routine> {
   mutable CodeSlot optimised_;
   mutable std::atomic<Executor> first_tier_{Executor::automatic};  // until there is one
   mutable std::atomic<dim_t> baseline_steps_{0};
+  mutable std::atomic<bool> is_sampled_{false};  // since its latest launch was short
   mutable std::atomic<dim_t> spent_ns_{0};
   mutable std::atomic<bool> cache_was_asked_{false};
   mutable std::atomic<int> queued_in_{-1};  // a fork generation, since a child has no queue

@@ -10,8 +10,8 @@ namespace {
 using jit::Axis;
 using jit::Kernel;
 
-std::vector<Axis> staging_axes(const Kernel& kernel, const Axis& items, std::vector<Axis> axes,
-                               dim_t item_stride, dim_t position_stride) {
+jit::Axes staging_axes(const Kernel& kernel, const Axis& items, jit::Axes axes, dim_t item_stride,
+                       dim_t position_stride) {
   const auto lay_out = [&](Axis& axis, dim_t stride) {
     axis.strides.resize(kernel.first_output());
     axis.strides.resize(kernel.first_store() + kernel.body.results.size(), stride);
@@ -26,18 +26,18 @@ std::vector<Axis> staging_axes(const Kernel& kernel, const Axis& items, std::vec
 
 }  // namespace
 
-Stager::Stager(const Kernel& kernel, const Axis& items, const std::vector<Axis>& axes,
-               dim_t item_stride, dim_t position_stride, dim_t capacity)
+Stager::Stager(const Kernel& kernel, const Axis& items, const jit::Axes& axes, dim_t item_stride,
+               dim_t position_stride, dim_t capacity)
     : first_feed_(kernel.first_output()),
-      feeds_(feed_types(kernel)),
+      feeds_(memoised(kernel, jit::feed_types)),
       position_stride_(position_stride),
       feed_bytes_(round_up(capacity * 8, 64) + 64),
-      mapper_(jit::staging(kernel), staging_axes(kernel, items, axes, item_stride, position_stride),
-              false) {}
+      mapper_(memoised(kernel, jit::staging),
+              staging_axes(kernel, items, axes, item_stride, position_stride), false) {}
 
 void Stager::stage(const RunArguments& run, const Cursor& origin, dim_t items, dim_t first,
                    dim_t count, std::byte* scratch) const {
-  const std::vector<Axis>& axes = mapper_.axes();
+  const jit::Axes& axes = mapper_.axes();
   SmallBuffer<dim_t, 16> extents(axes.size());
   extents[0] = items;
   // The range is covered by boxes, each as large as its start's alignment and the range allow.

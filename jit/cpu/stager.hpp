@@ -10,8 +10,10 @@ class Stager {
  public:
   /// Up to `items.extent` lines are staged at once. In scratch, neighbouring lines lie
   /// `item_stride` apart, and neighbouring positions of `axes` lie `position_stride` apart.
-  Stager(const jit::Kernel& kernel, const jit::Axis& items, const std::vector<jit::Axis>& axes,
+  /// `kernel` must outlive it.
+  Stager(const jit::Kernel& kernel, const jit::Axis& items, const jit::Axes& axes,
          dim_t item_stride, dim_t position_stride, dim_t capacity);
+  Stager(jit::Kernel&&, const jit::Axis&, const jit::Axes&, dim_t, dim_t, dim_t) = delete;
 
   const Routine& routine() const { return mapper_.routine(); }
   const std::vector<ir::Type>& feeds() const { return feeds_; }
@@ -26,7 +28,7 @@ class Stager {
 
  private:
   std::size_t first_feed_;
-  std::vector<ir::Type> feeds_;
+  const std::vector<ir::Type>& feeds_;
   dim_t position_stride_;
   dim_t feed_bytes_;
   Mapper mapper_;

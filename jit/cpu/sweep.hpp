@@ -25,7 +25,11 @@ struct Port {
   /// Strides that are compiled in. The others are read at each call.
   std::optional<dim_t> lane_stride;
   std::optional<dim_t> step_stride;
+
+  bool operator==(const Port&) const = default;
 };
+
+using Ports = SmallVector<Port, 4>;
 
 /// A stride if it is one of the few that vector code gains from knowing.
 inline std::optional<dim_t> if_common(dim_t stride) {
@@ -39,7 +43,8 @@ struct Strides {
   dim_t step = 0;
 };
 
-/// A routine, which sweeps rows and lanes, with the numbers of its arguments.
+/// A routine, which sweeps rows and lanes, with the numbers of its arguments. A launch gets its
+/// sweeps through `jit::memoised`, and refers to them there.
 struct Sweep {
   std::shared_ptr<const Routine> routine;
   std::size_t scalars = 0;

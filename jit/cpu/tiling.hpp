@@ -6,9 +6,12 @@
 
 namespace ingot::cpu {
 
+/// A number for each axis.
+using Extents = SmallVector<dim_t, 4>;
+
 struct Tiling {
   /// A tile's size along each axis.
-  std::vector<dim_t> tile;
+  Extents tile;
 
   dim_t count(std::span<const dim_t> extents) const {
     dim_t tiles = 1;
@@ -19,8 +22,8 @@ struct Tiling {
   /// Moves `cursor` from the box's origin to that of tile `number`, and tells `note` the tile's
   /// extent along each axis.
   template <class Note>
-  void seek(const std::vector<jit::Axis>& axes, std::span<const dim_t> extents, dim_t number,
-            Cursor& cursor, Note note) const {
+  void seek(const jit::Axes& axes, std::span<const dim_t> extents, dim_t number, Cursor& cursor,
+            Note note) const {
     for (std::size_t i = tile.size(); i-- > 0;) {
       dim_t first = 0;
       if (number != 0) {
@@ -34,9 +37,8 @@ struct Tiling {
   }
 };
 
-inline std::vector<dim_t> extents_of(const std::vector<jit::Axis>& axes) {
-  std::vector<dim_t> extents;
-  extents.reserve(axes.size());
+inline Extents extents_of(const jit::Axes& axes) {
+  Extents extents;
   for (const jit::Axis& axis : axes) extents.push_back(axis.extent);
   return extents;
 }
@@ -45,8 +47,8 @@ inline std::vector<dim_t> extents_of(const std::vector<jit::Axis>& axes) {
 /// *item* is one kept position: a result of a reduction, or a line of a scan.
 class Items {
  public:
-  Items(std::vector<jit::Axis> axes, std::size_t axis, dim_t width)
-      : axes_(std::move(axes)), extents_(extents_of(axes_)), axis_(axis) {
+  Items(const jit::Axes& axes, std::size_t axis, dim_t width)
+      : axes_(axes), extents_(extents_of(axes_)), axis_(axis) {
     tiling_.tile.assign(axes_.size(), 1);
     // Equal tiles of whole vectors.
     const dim_t extent = extents_[axis];
@@ -69,8 +71,8 @@ class Items {
   }
 
  private:
-  std::vector<jit::Axis> axes_;
-  std::vector<dim_t> extents_;
+  jit::Axes axes_;
+  Extents extents_;
   std::size_t axis_;
   Tiling tiling_;
 };

@@ -53,6 +53,7 @@ struct Accumulator {
   /// Gives a value of type `result`, held as formats.hpp says.
   std::function<ir::Value(const Values& summary, ir::Value count)> finish;
   DType result{};
+  std::optional<Verdict> verdict;
 };
 
 /// An accumulator, and which of the kernel's feeds are its own.

@@ -71,8 +71,11 @@ class Backend {
   virtual void upload(std::span<const std::byte> from, const Memory& to) = 0;
   virtual void download(const Memory& from, std::span<std::byte> to) = 0;
 
-  virtual std::unique_ptr<Launch> prepare(std::shared_ptr<const Kernel> kernel,
+  /// The kernel must outlive every run of the launch.
+  virtual std::unique_ptr<Launch> prepare(const std::shared_ptr<const Kernel>& kernel,
                                           const Geometry& geometry) = 0;
+  /// Whether preparing a known kernel again costs less than finding its launch in a cache.
+  virtual bool prepares_quickly() const { return false; }
   /// Returns once everything queued has run.
   virtual void wait() = 0;
 };

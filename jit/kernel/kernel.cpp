@@ -16,8 +16,8 @@ double work_per_element(const Kernel& kernel) {
   return static_cast<double>(work);
 }
 
-std::vector<Axis> collapse(const std::vector<Axis>& axes) {
-  std::vector<Axis> collapsed;
+Axes collapse(const Axes& axes) {
+  Axes collapsed;
   for (const Axis& axis : axes) {
     if (axis.extent == 1) continue;
     const auto continues = [&](dim_t outer, dim_t inner) { return outer == inner * axis.extent; };

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "jit/ir/program.hpp"
+#include "jit/kernel/memo.hpp"
 #include "jit/kernel/reducer.hpp"
+#include "jit/support/small_vector.hpp"
 
 namespace ingot::jit {
 
@@ -50,12 +52,23 @@ struct Kernel {
   int tables = 0;
   Reducer reducer;
   std::optional<ExactTerms> exact_terms;
+  /// For `memoised`. A kernel must not change once that has seen it.
+  Memo memo;
 
   /// Operands are numbered inputs first, then stores, then outputs.
   std::size_t first_store() const { return inputs.size(); }
   std::size_t first_output() const { return inputs.size() + stores.size(); }
   std::size_t operands() const { return first_output() + outputs.size(); }
 };
+
+/// `make(kernel, facts...)`, which is computed once and then lives as long as the kernel. This is
+/// how a launch for new extents builds no IR. `make` is a plain function, so it sees nothing that
+/// is not in the key. The facts are compared with `==`, and should take only a few values.
+template <class Result, class... Facts>
+const Result& memoised(const Kernel& kernel, Result (*make)(const Kernel&, Facts...),
+                       const std::remove_cvref_t<Facts>&... facts) {
+  return kernel.memo.get(make, kernel, facts...);
+}
 
 /// An operand's type in memory, or none for an index.
 inline std::optional<ir::Storage> storage_of(const Kernel& kernel, std::size_t operand) {
@@ -73,15 +86,17 @@ double work_per_element(const Kernel& kernel);
 /// One axis of an index space, with each operand's stride along it, in elements.
 struct Axis {
   dim_t extent = 1;
-  std::vector<dim_t> strides;
+  SmallVector<dim_t, 6> strides;
 };
+
+using Axes = SmallVector<Axis, 2>;
 
 /// The index space of one launch, never empty. Axes are in row-major order, outermost first.
 struct Geometry {
   /// All the axes, except for `reduce` and `scan`. May be none.
-  std::vector<Axis> kept;
+  Axes kept;
   /// The reduced axes, or the scanned one: at least one for those patterns.
-  std::vector<Axis> inner;
+  Axes inner;
   /// `scan` writes only positions in [output_begin, output_end) of its axis; the output's offset
   /// is that of position 0 all the same. For `scatter`, `bins` and `compact`, the output is
   /// contiguous, has `output_end` elements, and every index is in range.
@@ -92,13 +107,13 @@ struct Geometry {
 };
 
 /// The number of positions that the axes span.
-inline dim_t volume(const std::vector<Axis>& axes) {
+inline dim_t volume(const Axes& axes) {
   dim_t count = 1;
   for (const Axis& axis : axes) count *= axis.extent;
   return count;
 }
 
 /// The same walk with as few axes as possible: drops those of extent 1 and joins neighbours.
-std::vector<Axis> collapse(const std::vector<Axis>& axes);
+Axes collapse(const Axes& axes);
 
 }  // namespace ingot::jit

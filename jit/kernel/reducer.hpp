@@ -45,11 +45,20 @@ struct Retry {
   ir::Program repair;  // (summary, the pass's conclusion) -> summary
 };
 
+/// An i32 field of a summary, and a value of it.
+struct Verdict {
+  std::size_t field;
+  std::int32_t value;
+};
+
 struct Reducer {
   std::vector<Pass> passes;
   std::optional<Retry> retry;
   ir::Program merge;   // (summary, the following summary) -> summary
   ir::Program finish;  // (summary, i64 number of elements) -> one value per output; reads scalars
+  /// If there are any, and a summary holds them all, then merging a following summary into it
+  /// changes nothing. So a device may leave out the elements that follow.
+  std::vector<Verdict> verdicts;
 };
 
 }  // namespace ingot::jit

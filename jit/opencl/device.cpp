@@ -123,9 +123,9 @@ void OpenDevice::download(const jit::Memory& from, std::span<std::byte> to) {
   });
 }
 
-std::unique_ptr<jit::Launch> OpenDevice::prepare(std::shared_ptr<const jit::Kernel> kernel,
+std::unique_ptr<jit::Launch> OpenDevice::prepare(const std::shared_ptr<const jit::Kernel>& kernel,
                                                  const jit::Geometry& geometry) {
-  return make_launch(*this, std::move(kernel), geometry);
+  return make_launch(*this, kernel, geometry);
 }
 
 void OpenDevice::wait() {

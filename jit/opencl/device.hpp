@@ -15,7 +15,7 @@ class OpenDevice final : public Backend {
   dim_t used() const override { return pool_.live_bytes(); }
   void upload(std::span<const std::byte> from, const jit::Memory& to) override;
   void download(const jit::Memory& from, std::span<std::byte> to) override;
-  std::unique_ptr<jit::Launch> prepare(std::shared_ptr<const jit::Kernel> kernel,
+  std::unique_ptr<jit::Launch> prepare(const std::shared_ptr<const jit::Kernel>& kernel,
                                        const jit::Geometry& geometry) override;
   void wait() override;
 

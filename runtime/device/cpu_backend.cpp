@@ -23,10 +23,11 @@ class CpuBackend final : public jit::Backend {
     std::memmove(to.data(), from.host(), to.size());  // both may be the caller's memory
   }
 
-  std::unique_ptr<jit::Launch> prepare(std::shared_ptr<const jit::Kernel> kernel,
+  std::unique_ptr<jit::Launch> prepare(const std::shared_ptr<const jit::Kernel>& kernel,
                                        const jit::Geometry& geometry) override {
     return cpu::schedule(kernel, geometry);
   }
+  bool prepares_quickly() const override { return true; }
   void wait() override {}
 };
 

@@ -8,6 +8,7 @@ namespace ingot {
 std::shared_ptr<const jit::Launch> launch_for(jit::Backend& backend,
                                               const std::shared_ptr<const jit::Kernel>& kernel,
                                               const jit::Geometry& geometry) {
+  if (backend.prepares_quickly()) return backend.prepare(kernel, geometry);
   struct Prepared {
     std::shared_ptr<const jit::Kernel> kernel;  // keeps its address, which is in the key, taken
     std::unique_ptr<jit::Launch> launch;
@@ -17,7 +18,10 @@ std::shared_ptr<const jit::Launch> launch_for(jit::Backend& backend,
   key.add(&backend, kernel.get(), geometry.kept.size(), geometry.output_begin, geometry.output_end,
           geometry.pieces);
   for (const auto* axes : {&geometry.kept, &geometry.inner}) {
-    for (const jit::Axis& axis : *axes) key.add(axis.extent, axis.strides);
+    for (const jit::Axis& axis : *axes) {
+      key.add(axis.extent);
+      for (const dim_t stride : axis.strides) key.add(stride);
+    }
   }
   const auto prepared = cache->get(key.bytes(), [&] {
     return std::make_shared<Prepared>(Prepared{kernel, backend.prepare(kernel, geometry)});

@@ -10,9 +10,10 @@ BOOST_AUTO_TEST_CASE(views_become_the_strides_of_one_kernels_operands) {
   BOOST_TEST_REQUIRE(steps.size() == 1U);
   const plan::Dispatch& dispatch = steps[0].dispatches.at(0);
   BOOST_TEST(dispatch.operands.at(0).offset == 12);
-  BOOST_TEST(dispatch.geometry.kept.at(0).extent == 4);
-  BOOST_TEST((dispatch.geometry.kept.at(0).strides == std::vector<dim_t>{1, 3}));
-  BOOST_TEST((dispatch.geometry.kept.at(1).strides == std::vector<dim_t>{10, 1}));
+  BOOST_REQUIRE(dispatch.geometry.kept.size() == 2);
+  BOOST_TEST(dispatch.geometry.kept[0].extent == 4);
+  BOOST_TEST((dispatch.geometry.kept[0].strides == std::vector<dim_t>{1, 3}));
+  BOOST_TEST((dispatch.geometry.kept[1].strides == std::vector<dim_t>{10, 1}));
 }
 
 BOOST_AUTO_TEST_CASE(equal_views_are_one_input) {

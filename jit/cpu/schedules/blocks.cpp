@@ -31,7 +31,7 @@ constexpr dim_t streamed_read_ahead = 128;
 constexpr dim_t fewest_streamed_elements = dim_t{1} << 23;
 constexpr double most_streamed_work = 28;
 
-bool needs_staging(const Kernel& kernel, const std::vector<Axis>& inner, BlockGrouping grouping) {
+bool needs_staging(const Kernel& kernel, const jit::Axes& inner, BlockGrouping grouping) {
   if (inner.size() > 1) return true;
   const std::size_t body = kernel.body.code.size() - kernel.body.lane_start;
   const bool repeats = kernel.reducer.passes.size() > 1;
@@ -72,9 +72,20 @@ Sweep build_conclude(const jit::Pass& pass, int scalars) {
   return b.build("conclude");
 }
 
+LaneMerger build_merger(const Kernel& kernel, std::size_t number) {
+  const jit::Pass& pass = kernel.reducer.passes[number];
+  const Fields state = pass.start.result_types();
+  return {state, pass.conclude.result_types(), build_merge(pass, state),
+          build_conclude(pass, kernel.scalars)};
+}
+
+int first_feed_bits(const Kernel& kernel) {
+  return bit_width(kernel.body.code[kernel.body.results[kernel.stores.size()]].type);
+}
+
 }  // namespace
 
-bool wants_streams(const Kernel& kernel, const std::vector<Axis>& inner) {
+bool wants_streams(const Kernel& kernel, const jit::Axes& inner) {
   const auto& passes = kernel.reducer.passes;
   const bool reads =
       std::ranges::any_of(kernel.inputs, [](const auto& input) { return input.has_value(); });
@@ -84,14 +95,14 @@ bool wants_streams(const Kernel& kernel, const std::vector<Axis>& inner) {
          work_per_element(kernel) <= most_streamed_work;
 }
 
-dim_t most_useful_blocks(const Kernel& kernel, const std::vector<Axis>& inner) {
+dim_t most_useful_blocks(const Kernel& kernel, const jit::Axes& inner) {
   if (needs_staging(kernel, inner, BlockGrouping::consecutive)) return batch_blocks;
   if (kernel.reducer.passes.size() == 1) return 4 * batch_blocks;
-  return bit_width(feed_types(kernel)[0]) == 64 ? batch_blocks : 2 * batch_blocks;
+  return first_feed_bits(kernel) == 64 ? batch_blocks : 2 * batch_blocks;
 }
 
-BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& inner,
-                                 const Axis& items, BlockGrouping grouping, dim_t most)
+BlockSummariser::BlockSummariser(const Kernel& kernel, const jit::Axes& inner, const Axis& items,
+                                 BlockGrouping grouping, dim_t most)
     : grouping_(grouping),
       most_(most),
       is_large_(
@@ -107,13 +118,11 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
     }
     add_passes(kernel);
     if (grouping == BlockGrouping::consecutive && wants_streams(kernel, inner)) {
-      const bool wide_states = bit_width(passes_[0].state[0]) == 64;
+      const bool wide_states = bit_width(passes_[0].merger.state[0]) == 64;
       const dim_t count =
           std::min(streams / std::ssize(kernel.inputs), wide_states ? streams / 2 : streams);
-      streamed_.emplace(kernel, 0,
-                        FoldShape{.lane = {along_},
-                                  .step = {along_, block_lanes},
-                                  .lanes = Lanes::of_block,
+      streamed_.emplace(kernel, Direction{along_}, Direction{along_, block_lanes},
+                        FoldShape{.lanes = Lanes::of_block,
                                   .read_ahead = {.distance = streamed_read_ahead},
                                   .streams = count,
                                   .stream_rows = most / count});
@@ -127,7 +136,7 @@ BlockSummariser::BlockSummariser(const Kernel& kernel, const std::vector<Axis>& 
   stager_.emplace(kernel, lines, inner, item_stride, position_stride, most * length);
   along_.strides.assign(stager_->feeds().size(), position_stride);
   across_.strides.assign(stager_->feeds().size(), item_stride);
-  add_passes(jit::staged(kernel));
+  add_passes(memoised(kernel, jit::staged));
 }
 
 // What the pass that `add_passes` is about to add should prefetch.
@@ -136,9 +145,10 @@ ReadAhead BlockSummariser::read_ahead(const Kernel& source) const {
   if (grouping_ == BlockGrouping::columns) {
     if (!is_large_) return {};
     if (lanes_per_call_ > 1) return {.steps = steps_per_call_};
-    return {.distance = column_read_ahead_bits / bit_width(feed_types(source)[0])};
+    return {.distance = column_read_ahead_bits / first_feed_bits(source)};
   }
-  const dim_t batch = most_ * std::min(along_.extent, block_length);
+  // Rounded, since it is compiled in.
+  const dim_t batch = ceil_power_of_two(most_ * std::min(along_.extent, block_length));
   if (grouping_ == BlockGrouping::consecutive && is_large_ && source.reducer.passes.size() == 2) {
     // Memory is kept busy throughout: the quick first pass fetches a quarter of the next batch, and
     // the second the rest, each from two places.
@@ -162,27 +172,24 @@ void BlockSummariser::add_passes(const Kernel& source) {
                                  column_steps / (is_large_ ? 2 : 1), most_steps_per_call);
     adjoins_ = rows_adjoin(source, along_, across_, most_);
   }
-  for (const jit::Pass& pass : source.reducer.passes) {
-    const bool first = passes_.empty();
-    const FoldShape shape{.lane = {columns ? across_ : along_},
-                          .step = {along_, block_lanes},
+  for (std::size_t pass = 0; pass < source.reducer.passes.size(); ++pass) {
+    const FoldShape shape{.pass = pass,
                           .lanes = columns ? Lanes::items : Lanes::of_block,
-                          .stores = first,
+                          .stores = pass == 0,
                           .read_ahead = read_ahead(source)};
-    const Fields state = pass.start.result_types();
-    passes_.push_back({state, pass.conclude.result_types(), Fold(source, passes_.size(), shape),
-                       build_merge(pass, state), build_conclude(pass, source.scalars)});
+    passes_.push_back({Fold(source, {columns ? across_ : along_}, {along_, block_lanes}, shape),
+                       memoised(source, build_merger, pass)});
   }
 }
 
 BlockSummariser::Workspace::Workspace(const BlockSummariser& owner)
     : staged(owner.stager_ ? owner.stager_->scratch_bytes() : 0) {
   const dim_t states = owner.most_ * block_lanes;
-  passes.reserve(owner.passes_.size());
   for (const PassRoutines& pass : owner.passes_) {
-    passes.push_back({States(pass.state, states),
-                      States(pass.state, owner.grouping_ == BlockGrouping::columns ? 0 : states),
-                      States(pass.conclusion, owner.adjoins_ ? states : owner.most_)});
+    passes.push_back(
+        {States(pass.merger.state, states),
+         States(pass.merger.state, owner.grouping_ == BlockGrouping::columns ? 0 : states),
+         States(pass.merger.conclusion, owner.adjoins_ ? states : owner.most_)});
   }
 }
 
@@ -191,8 +198,8 @@ void BlockSummariser::prepare(Executor executor, dim_t elements, dim_t blocks) c
   if (streamed_) streamed_->routine().prepare(executor, elements / streamed_->streams());
   for (const PassRoutines& pass : passes_) {
     pass.fold.routine().prepare(executor, streamed_ ? most_ * block_length : elements);
-    pass.merge.routine->prepare(executor, std::min(elements, blocks * block_lanes));
-    pass.conclude.routine->prepare(executor, blocks);
+    pass.merger.merge.routine->prepare(executor, std::min(elements, blocks * block_lanes));
+    pass.merger.conclude.routine->prepare(executor, blocks);
   }
 }
 
@@ -298,9 +305,9 @@ void BlockSummariser::summarise(const RunArguments& run, Workspace& workspace, c
       fold_rows(run, passes_[i].fold, batch, folded);
       lanes.transpose_lanes(folded, count);
     }
-    merge_lanes(run, passes_[i].merge, batch, lanes);
+    merge_lanes(run, passes_[i].merger.merge, batch, lanes);
 
-    Invocation conclude(passes_[i].conclude, run);
+    Invocation conclude(passes_[i].merger.conclude, run);
     lanes.bind(conclude, 0, {});
     if (batch.context != nullptr) batch.context->bind(conclude, 0, {});
     conclude.bind(first, {.lane = consecutive ? block_length : 0}).bind(length);

@@ -18,18 +18,27 @@ enum class BlockGrouping : std::uint8_t {
 
 /// Whether a long reduction should read several streams of its input at once. A core reads
 /// several places at once faster than one, and no prefetch instruction makes up for that.
-bool wants_streams(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner);
+bool wants_streams(const jit::Kernel& kernel, const jit::Axes& inner);
 
 /// Blocks that are summarised together: enough to hide the merges, few enough for the L2 cache.
 inline constexpr dim_t batch_blocks = 32;
 /// The largest batch of consecutive blocks. It is larger where they need not stay in that cache.
-dim_t most_useful_blocks(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner);
+dim_t most_useful_blocks(const jit::Kernel& kernel, const jit::Axes& inner);
+
+/// What turns the lanes that a pass has folded into its conclusion.
+struct LaneMerger {
+  Fields state;
+  Fields conclusion;
+  Sweep merge;
+  Sweep conclude;
+};
 
 class BlockSummariser {
  public:
-  /// Up to `most` blocks at a time. `items` leads from one result to the next.
-  BlockSummariser(const jit::Kernel& kernel, const std::vector<jit::Axis>& inner,
-                  const jit::Axis& items, BlockGrouping grouping, dim_t most);
+  /// Up to `most` blocks at a time. `items` leads from one result to the next. `kernel` must
+  /// outlive it.
+  BlockSummariser(const jit::Kernel& kernel, const jit::Axes& inner, const jit::Axis& items,
+                  BlockGrouping grouping, dim_t most);
 
   /// One thread's memory.
   struct Workspace {
@@ -41,7 +50,7 @@ class BlockSummariser {
       States context;
     };
 
-    std::vector<PerPass> passes;
+    SmallVector<PerPass, 2> passes;
     Scratch staged;
   };
 
@@ -50,7 +59,7 @@ class BlockSummariser {
     if (stager_) return stager_->routine();
     return streamed_ ? streamed_->routine() : passes_[0].fold.routine();
   }
-  const Fields& summary_fields() const { return passes_.back().conclusion; }
+  const Fields& summary_fields() const { return passes_.back().merger.conclusion; }
 
   /// Summarises `count` blocks of `length` elements into `out` from `index` on. The first belongs
   /// to the result at `origin`, and starts at its position `first`.
@@ -59,11 +68,8 @@ class BlockSummariser {
 
  private:
   struct PassRoutines {
-    Fields state;
-    Fields conclusion;
     Fold fold;
-    Sweep merge;
-    Sweep conclude;
+    const LaneMerger& merger;
   };
 
   struct Batch {
@@ -94,7 +100,7 @@ class BlockSummariser {
   dim_t lanes_per_call_ = 1;
   dim_t steps_per_call_;
   bool adjoins_ = false;
-  std::vector<PassRoutines> passes_;
+  SmallVector<PassRoutines, 2> passes_;
   std::optional<Fold> streamed_;  // for full batches, if the kernel wants streams
 };
 

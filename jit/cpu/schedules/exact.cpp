@@ -58,21 +58,27 @@ bool changes_along(const ir::Program& function, const Axis& axis) {
   });
 }
 
-// Ports: the inputs, the parts, the union of the lost bits, and the number of steps.
-Sweep build_fold(const Kernel& values, const Axis& lane, const Axis& along, bool columns,
-                 std::size_t parts) {
-  SweepBuilder b(values.scalars, values.tables);
+Ports input_ports(const Kernel& values, const Axis& lane, bool columns) {
+  Ports ports;
   for (std::size_t i = 0; i < values.inputs.size(); ++i) {
     const std::optional<dim_t> stride = if_common(lane.strides[i]);
     const bool follows = stride && !columns;
-    b.add({values.inputs[i], stride, follows ? std::optional(*stride * run_lanes) : std::nullopt});
+    ports.emplace_back(values.inputs[i], stride,
+                       follows ? std::optional(*stride * run_lanes) : std::nullopt);
   }
+  return ports;
+}
+
+// Ports: the inputs, the parts, the union of the lost bits, and the number of steps.
+Sweep build_fold(const Kernel& values, const Ports& inputs, bool columns, std::size_t parts) {
+  SweepBuilder b(values.scalars, values.tables);
+  for (const Port& port : inputs) b.add(port);
   std::vector<Type> fields(parts, Type::f64);
   fields.push_back(Type::i64);
   const int states = b.add(fields, 1);
   const auto take_step = [&](Value step, Values state) {
     for (std::size_t i = 0; i < values.inputs.size() && !columns; ++i) {
-      if (!values.inputs[i] || along.strides[i] != 1) continue;
+      if (!values.inputs[i] || inputs[i].lane_stride != 1) continue;
       b.read_ahead(static_cast<int>(i), b.index(read_ahead_elements), step);
     }
     const Value term = b.call(values.body, b.read_all(0, values.inputs.size(), step))[0];
@@ -95,7 +101,7 @@ class ExactLaunch final : public jit::Launch {
  public:
   ExactLaunch(KernelPtr kernel, Axis along, Items items, bool columns, dim_t bins)
       : kernel_(std::move(kernel)),
-        values_(feeding(*kernel_, 1)),
+        values_(memoised(*kernel_, feeding, 1)),
         along_(std::move(along)),
         items_(std::move(items)),
         columns_(columns),
@@ -103,22 +109,24 @@ class ExactLaunch final : public jit::Launch {
         lanes_(columns ? items_.width() : run_lanes),
         fewest_parts_(kernel_->exact_terms->dtype == f64 ? 2 : 1),
         staged_steps_(staged_terms / items_.width()),
-        slots_(feeding(*kernel_, 0), unit_axis(*kernel_), {items_.axis()}, 0, 1, items_.width()),
+        slots_(memoised(*kernel_, feeding, 0), unit_axis(*kernel_), {items_.axis()}, 0, 1,
+               items_.width()),
         terms_(values_, {items_.width(), items_.axis().strides}, {along_}, 1, items_.width(),
                staged_terms) {
     for (std::size_t i = 0; i < folds; ++i) {
-      folds_[i] = build_fold(values_, lane_axis(), along_, columns, fewest_parts_ + i);
+      folds_[i] = &memoised(values_, build_fold, input_ports(values_, lane_axis(), columns),
+                            columns, fewest_parts_ + i);
     }
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
     const RunArguments run{arguments, executor()};
     const dim_t terms = items_.total() * along_.extent;
-    folds_[0].routine->prepare(run.executor, terms);
+    folds_[0]->routine->prepare(run.executor, terms);
     // The fallbacks are prepared as short launches, so they tier up only if the data makes them
     // run.
     for (const Routine* fallback :
-         {folds_[1].routine.get(), &terms_.routine(), &slots_.routine()}) {
+         {folds_[1]->routine.get(), &terms_.routine(), &slots_.routine()}) {
       fallback->prepare(run.executor, staged_terms);
     }
     const Cursor origin(*kernel_, arguments);
@@ -138,7 +146,7 @@ class ExactLaunch final : public jit::Launch {
       }
     };
     share(items_.tiles() * runs, workers, std::cref(work));
-    return folds_[0].routine->executor_name(run.executor);
+    return folds_[0]->routine->executor_name(run.executor);
   }
 
  private:
@@ -208,7 +216,7 @@ class ExactLaunch final : public jit::Launch {
                                        : std::max(column_steps, staged_terms / launch_.lanes_);
       for (dim_t step = 0; step < steps; step += steps_per_call) {
         const Cursor cursor = chunk.origin.moved(launch_.along_, chunk.first + step * apart);
-        Invocation call(launch_.folds_[level], run_);
+        Invocation call(*launch_.folds_[level], run_);
         for (std::size_t i = 0; i < launch_.values_.inputs.size(); ++i) {
           call.bind(cursor[i],
                     {0, launch_.lane_axis().strides[i], launch_.along_.strides[i] * apart});
@@ -294,7 +302,7 @@ class ExactLaunch final : public jit::Launch {
   dim_t chunk_length() const { return chunk_steps * terms_per_step(); }
 
   KernelPtr kernel_;
-  Kernel values_;
+  const Kernel& values_;
   Axis along_;
   Items items_;
   bool columns_;
@@ -304,7 +312,7 @@ class ExactLaunch final : public jit::Launch {
   dim_t staged_steps_;
   Stager slots_;
   Stager terms_;
-  std::array<Sweep, folds> folds_;
+  std::array<const Sweep*, folds> folds_;
 };
 
 }  // namespace
@@ -312,12 +320,12 @@ class ExactLaunch final : public jit::Launch {
 std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel,
                                             const jit::Geometry& geometry) {
   if (!kernel->exact_terms || volume(geometry.kept) < fewest_terms) return nullptr;
-  const ir::Program slot = feeding(*kernel, 0).body;
+  const ir::Program& slot = memoised(*kernel, feeding, 0).body;
   const auto score = [&](const Axis& axis) {
     const dim_t terms = changes_along(slot, axis) ? 0 : axis.extent;
     return std::tuple(std::min(terms, shortest_run), -scattered_along(*kernel, axis), terms);
   };
-  std::vector<Axis> others = geometry.kept;
+  jit::Axes others = geometry.kept;
   const auto summed = std::ranges::max_element(others, {}, score);
   if (std::get<0>(score(*summed)) < fewest_per_slot) return nullptr;
   const Axis along = std::move(*summed);

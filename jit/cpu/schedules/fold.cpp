@@ -30,26 +30,19 @@ void prefetch(SweepBuilder& b, int port, const FoldShape& shape, Value step) {
 }
 
 // Ports: the operands, the states, the context, then the position, the steps and `resumes`.
-Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldShape& shape,
-                 std::size_t operands) {
-  const jit::Pass& pass = kernel.reducer.passes[pass_number];
+Sweep build_fold(const jit::Kernel& kernel, const FoldShape& shape, const Ports& operands) {
+  const jit::Pass& pass = kernel.reducer.passes[shape.pass];
   const Fields state_fields = pass.start.result_types();
   const Fields context_fields =
-      pass_number == 0 ? Fields{} : kernel.reducer.passes[pass_number - 1].conclude.result_types();
+      shape.pass == 0 ? Fields{} : kernel.reducer.passes[shape.pass - 1].conclude.result_types();
   SweepBuilder b(kernel.scalars, kernel.tables);
   const bool of_block = shape.lanes == Lanes::of_block;
   std::vector<int> fetched;
-  for (std::size_t i = 0; i < operands; ++i) {
-    // Where the lanes' stride follows from the steps', or the reverse, both are compiled in.
-    const std::optional<dim_t> unit = if_common((of_block ? shape.lane : shape.step).stride(i));
-    Port port{storage_of(kernel, i), if_common(shape.lane.stride(i)),
-              if_common(shape.step.stride(i))};
-    if (unit && shape.lanes != Lanes::items) {
-      port = {port.storage, shape.lane.stride(i), shape.step.stride(i)};
-    }
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Port& port = operands[i];
     const int number = b.add(port);
     const bool is_store = i >= kernel.first_store() && i < kernel.first_output();
-    const dim_t spacing = (shape.lanes == Lanes::segments ? shape.step : shape.lane).stride(i);
+    const auto spacing = shape.lanes == Lanes::segments ? port.step_stride : port.lane_stride;
     if (port.storage && spacing == 1 && !is_store) fetched.push_back(number);
   }
   const int states = b.add(state_fields, 1, shape.stream_rows * jit::block_lanes);
@@ -105,18 +98,23 @@ Sweep build_fold(const jit::Kernel& kernel, std::size_t pass_number, const FoldS
 
 }  // namespace
 
-Fold::Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape)
-    : strides_(shape.scans ? kernel.operands() : kernel.first_output()),
-      lanes_of_block_(shape.lanes == Lanes::of_block),
-      streams_(shape.streams),
-      sweep_(build_fold(kernel, pass, shape, strides_.size())) {
-  for (std::size_t i = 0; i < strides_.size(); ++i) {
-    strides_[i] = {0, shape.lane.stride(i), shape.step.stride(i)};
+Fold::Fold(const jit::Kernel& kernel, Direction lane, Direction step, const FoldShape& shape)
+    : lanes_of_block_(shape.lanes == Lanes::of_block), streams_(shape.streams) {
+  Ports operands;
+  for (std::size_t i = 0; i < (shape.scans ? kernel.operands() : kernel.first_output()); ++i) {
+    const Strides strides{0, lane.stride(i), step.stride(i)};
+    strides_.push_back(strides);
+    // Where the lanes' stride follows from the steps', or the reverse, both are compiled in.
+    const bool follows =
+        shape.lanes != Lanes::items && if_common(lanes_of_block_ ? strides.lane : strides.step);
+    operands.emplace_back(storage_of(kernel, i), follows ? strides.lane : if_common(strides.lane),
+                          follows ? strides.step : if_common(strides.step));
   }
+  sweep_ = &memoised(kernel, build_fold, shape, operands);
 }
 
 void Fold::run(const RunArguments& run, const FoldCall& call) const {
-  Invocation invocation(sweep_, run);
+  Invocation invocation(*sweep_, run);
   for (std::size_t i = 0; i < strides_.size(); ++i) {
     invocation.bind(call.origin[i], {call.row.stride(i), strides_[i].lane, strides_[i].step});
   }

@@ -36,12 +36,14 @@ struct ReadAhead {
   dim_t pace = jit::block_lanes;
   /// Where lanes are items, what they take this many steps later, or 0 for none.
   dim_t steps = 0;
+
+  bool operator==(const ReadAhead&) const = default;
 };
 
+/// What a fold's routine depends on, besides its kernel and a few of its operands' strides.
 struct FoldShape {
-  Direction lane;
-  Direction step;
-  Lanes lanes;
+  std::size_t pass = 0;
+  Lanes lanes{};
   bool stores = false;
   /// Whether each step's finished state is written to the kernel's output.
   bool scans = false;
@@ -49,6 +51,8 @@ struct FoldShape {
   /// A row may stand for several blocks of a run, this many rows apart, folded side by side.
   dim_t streams = 1;
   dim_t stream_rows = 0;
+
+  bool operator==(const FoldShape&) const = default;
 };
 
 /// What one call of a fold covers.
@@ -70,17 +74,18 @@ struct FoldCall {
 
 class Fold {
  public:
-  Fold(const jit::Kernel& kernel, std::size_t pass, const FoldShape& shape);
+  /// `kernel` must outlive it.
+  Fold(const jit::Kernel& kernel, Direction lane, Direction step, const FoldShape& shape);
 
-  const Routine& routine() const { return *sweep_.routine; }
+  const Routine& routine() const { return *sweep_->routine; }
   dim_t streams() const { return streams_; }
   void run(const RunArguments& run, const FoldCall& call) const;
 
  private:
-  std::vector<Strides> strides_;  // of the operands, but for their rows
+  SmallVector<Strides, 4> strides_;  // of the operands, but for their rows
   bool lanes_of_block_;
   dim_t streams_;
-  Sweep sweep_;
+  const Sweep* sweep_;
 };
 
 }  // namespace ingot::cpu

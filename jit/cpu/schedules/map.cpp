@@ -19,30 +19,30 @@ bool outgrows_cache(const jit::Kernel& kernel, dim_t elements) {
 // Smaller tiles let threads share a short but costly launch, and end it together.
 dim_t tile_for(dim_t elements, double work) {
   constexpr dim_t smallest_tile = 1024, enough_tiles = 16;
-  if (!is_worth_sharing(static_cast<double>(elements) * work)) return largest_tile;
+  if (!is_worth_sharing(work)) return largest_tile;
   return std::clamp(round_up(elements / enough_tiles, smallest_tile), smallest_tile, largest_tile);
 }
 
 class MapLaunch final : public jit::Launch {
  public:
-  MapLaunch(KernelPtr kernel, const jit::Geometry& geometry)
-      : kernel_(std::move(kernel)),
+  MapLaunch(const jit::Kernel& kernel, const jit::Geometry& geometry)
+      : kernel_(kernel),
         elements_(volume(geometry.kept)),
+        work_(static_cast<double>(elements_) * work_per_element(kernel_)),
         extents_(extents_of(geometry.kept)),
-        mapper_(*kernel_, geometry.kept, outgrows_cache(*kernel_, elements_ * geometry.pieces),
-                tile_for(elements_, work_per_element(*kernel_))),
-        tiles_(mapper_.tiles(extents_)),
-        work_(static_cast<double>(elements_) * work_per_element(*kernel_)) {}
+        mapper_(kernel_, geometry.kept, outgrows_cache(kernel_, elements_ * geometry.pieces),
+                tile_for(elements_, work_)),
+        tiles_(mapper_.tiles(extents_)) {}
 
   std::string_view run(const jit::Arguments& arguments) const override {
     const RunArguments run{arguments, executor()};
     mapper_.routine().prepare(run.executor, elements_);
     if (tiles_ == 1) {
-      mapper_.run_tile(run, Cursor(*kernel_, arguments), extents_, 0);
+      mapper_.run_tile(run, Cursor(kernel_, arguments), extents_, 0);
     } else if (mapper_.scratch_bytes() > 0) {
       share_with_scratch(run);
     } else {
-      const Cursor origin(*kernel_, arguments);
+      const Cursor origin(kernel_, arguments);
       const auto work = [&](Tasks& tasks) {
         while (const auto tile = tasks.next()) mapper_.run_tile(run, origin, extents_, *tile);
       };
@@ -55,7 +55,7 @@ class MapLaunch final : public jit::Launch {
   // A write in place must not stop half-way. So a worker that gets no scratch takes no tile, and
   // any one that does get it finishes them all.
   void share_with_scratch(const RunArguments& run) const {
-    const Cursor origin(*kernel_, run.arguments);
+    const Cursor origin(kernel_, run.arguments);
     std::atomic<bool> is_done = false;
     const auto work = [&](Tasks& tasks) {
       std::optional<Scratch> scratch;
@@ -72,17 +72,18 @@ class MapLaunch final : public jit::Launch {
     if (!is_done) throw std::bad_alloc();
   }
 
-  KernelPtr kernel_;
+  const jit::Kernel& kernel_;
   dim_t elements_;
-  std::vector<dim_t> extents_;
+  double work_;
+  Extents extents_;
   Mapper mapper_;
   dim_t tiles_;
-  double work_;
 };
 
 }  // namespace
 
-std::unique_ptr<jit::Launch> schedule_map(const KernelPtr& kernel, const jit::Geometry& geometry) {
+std::unique_ptr<jit::Launch> schedule_map(const jit::Kernel& kernel,
+                                          const jit::Geometry& geometry) {
   return std::make_unique<MapLaunch>(kernel, geometry);
 }
 

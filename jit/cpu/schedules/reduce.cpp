@@ -131,34 +131,41 @@ class RunningTree {
 };
 
 // Ports: the summaries, the count, and the kernel's outputs.
-Sweep build_finish(const Kernel& kernel, const Fields& summary, const Axis& items,
-                   bool contiguous) {
+Sweep build_finish(const Kernel& kernel, bool contiguous, const Ports& outputs) {
+  const Fields summary = kernel.reducer.merge.result_types();
   SweepBuilder b(kernel.scalars);
   const int summaries = b.add(summary, contiguous ? std::optional<dim_t>(1) : std::nullopt);
   ir::Values arguments = b.read_all(summaries, summary.size());
   arguments.push_back(b.origin(b.add(Port{})));
-  std::size_t operand = kernel.first_output();
-  for (const ir::Value result : b.call(kernel.reducer.finish, arguments)) {
-    // A lone result has no stride, and must not look like a store that every lane shares.
-    const dim_t stride = items.extent == 1 ? 1 : items.strides[operand];
-    b.write(b.add({storage_of(kernel, operand++), if_common(stride)}), result);
-  }
+  const ir::Values results = b.call(kernel.reducer.finish, arguments);
+  for (std::size_t i = 0; i < results.size(); ++i) b.write(b.add(outputs[i]), results[i]);
   return b.build("finish");
+}
+
+Ports output_ports(const Kernel& kernel, const Axis& items) {
+  Ports ports;
+  for (std::size_t i = kernel.first_output(); i < kernel.operands(); ++i) {
+    // A lone result has no stride, and must not look like a store that every lane shares.
+    ports.emplace_back(storage_of(kernel, i), if_common(items.extent == 1 ? 1 : items.strides[i]));
+  }
+  return ports;
 }
 
 class ReduceLaunch final : public jit::Launch {
  public:
-  ReduceLaunch(KernelPtr kernel, const Geometry& geometry, const ReduceLayout& layout)
-      : kernel_(std::move(kernel)),
+  ReduceLaunch(const Kernel& kernel, const Geometry& geometry, const ReduceLayout& layout)
+      : kernel_(kernel),
         consecutive_(layout.grouping == BlockGrouping::consecutive),
         batch_(consecutive_ ? layout.batch : 1),
         length_(volume(geometry.inner)),
         blocks_(ceil_div(length_, block_length)),
+        inner_(geometry.inner),
         items_(geometry.kept, layout.item_axis, layout.width),
-        summariser_(*kernel_, geometry.inner, items_.axis(), layout.grouping, most_blocks()),
-        retrier_(*kernel_, geometry.inner, items_.axis(), layout.grouping, most_blocks()),
-        finish_(build_finish(*kernel_, fields(), items_.axis(), !consecutive_)) {
-    if (blocks_ > 1) merge_ = GridSweep("tree", kernel_->reducer.merge, fields(), 1);
+        summariser_(kernel_, geometry.inner, items_.axis(), layout.grouping, most_blocks()),
+        retrier_(kernel_, inner_, items_.axis(), layout.grouping, most_blocks()),
+        finish_(
+            memoised(kernel, build_finish, !consecutive_, output_ports(kernel, items_.axis()))) {
+    if (blocks_ > 1) merge_ = GridSweep(memoised(kernel, build_tree));
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
@@ -167,7 +174,7 @@ class ReduceLaunch final : public jit::Launch {
     summariser_.prepare(run.executor, results * length_, results * blocks_);
     if (blocks_ > 1) merge_.routine().prepare(run.executor, results * blocks_);
     finish_.routine->prepare(run.executor, results);
-    reduce(run, workers_for(static_cast<double>(results * length_) * work_per_element(*kernel_)));
+    reduce(run, workers_for(static_cast<double>(results * length_) * work_per_element(kernel_)));
     return summariser_.main_routine().executor_name(run.executor);
   }
 
@@ -188,7 +195,7 @@ class ReduceLaunch final : public jit::Launch {
   }
 
   void reduce(const RunArguments& run, int workers) const {
-    const Cursor origin(*kernel_, run.arguments);
+    const Cursor origin(kernel_, run.arguments);
     const dim_t per_run = run_length(workers);
     const dim_t runs = ceil_div(blocks_, per_run);
     const dim_t width = items_.width();
@@ -250,28 +257,29 @@ class ReduceLaunch final : public jit::Launch {
     Invocation call(finish_, run);
     total.states.bind(call, total.origin, {.lane = total.item_stride});
     call.bind(length_);
-    for (std::size_t i = kernel_->first_output(); i < kernel_->operands(); ++i) {
+    for (std::size_t i = kernel_.first_output(); i < kernel_.operands(); ++i) {
       call.bind(cursor[i], {.lane = items_.axis().strides[i]});
     }
     call.run(1, items);
   }
 
-  KernelPtr kernel_;
+  const Kernel& kernel_;
   bool consecutive_;
   dim_t batch_;
   dim_t length_;
   dim_t blocks_;
+  jit::Axes inner_;
   Items items_;
   BlockSummariser summariser_;
   Retrier retrier_;
-  Sweep finish_;
+  const Sweep& finish_;
   GridSweep merge_;
 };
 
 }  // namespace
 
-std::unique_ptr<jit::Launch> schedule_reduce(const KernelPtr& kernel, const Geometry& geometry) {
-  return std::make_unique<ReduceLaunch>(kernel, geometry, choose_layout(*kernel, geometry));
+std::unique_ptr<jit::Launch> schedule_reduce(const Kernel& kernel, const Geometry& geometry) {
+  return std::make_unique<ReduceLaunch>(kernel, geometry, choose_layout(kernel, geometry));
 }
 
 }  // namespace ingot::cpu

@@ -27,13 +27,15 @@ constexpr dim_t column_steps = 8;
 constexpr dim_t group_length = jit::block_lanes * segment_length;
 
 // (parent's carry, left child's total) -> (left child's carry, right child's carry)
-ir::Program descend_function(const Kernel& kernel, const Fields& fields) {
+Sweep build_descend(const Kernel& kernel) {
   ir::Builder b;
   const ir::Values both = b.params(kernel.reducer.merge.params);
-  ir::Values carries(both.begin(), both.begin() + std::ssize(fields));
+  ir::Values carries(both.begin(), both.begin() + std::ssize(both) / 2);
   for (const ir::Value value : b.call(kernel.reducer.merge, both)) carries.push_back(value);
-  return b.finish(carries);
+  return build_grid("carry", b.finish(carries));
 }
+
+Fields state_fields(const Kernel& kernel) { return kernel.reducer.passes[0].start.result_types(); }
 
 bool lanes_are_lines(const Kernel& kernel, const Axis& across, const Axis& along) {
   if (along.extent < short_length) return across.extent >= 4;
@@ -54,26 +56,26 @@ Items choose_items(const Kernel& kernel, const Geometry& geometry, bool columns)
 
 class ScanLaunch final : public jit::Launch {
  public:
-  ScanLaunch(KernelPtr kernel, const Geometry& geometry)
-      : kernel_(std::move(kernel)),
+  ScanLaunch(const Kernel& kernel, const Geometry& geometry)
+      : kernel_(kernel),
         along_(geometry.inner[0]),
         begin_(geometry.output_begin),
         end_(geometry.output_end),
-        continues_(jit::continues(*kernel_)),
+        continues_(jit::continues(kernel_)),
         gives_total_(continues_ && end_ >= segment_length && std::has_single_bit(as_size(end_))),
-        columns_(lanes_are_lines(*kernel_, geometry.kept[best_lane_axis(*kernel_, geometry.kept)],
+        columns_(lanes_are_lines(kernel_, geometry.kept[best_lane_axis(kernel_, geometry.kept)],
                                  along_)),
-        items_(choose_items(*kernel_, geometry, columns_)),
+        items_(choose_items(kernel_, geometry, columns_)),
         segments_(ceil_div(end_, segment_length)),
         slab_segments_(
             std::min(ceil_power_of_two(segments_),
                      floor_power_of_two(slab_elements / segment_length / items_.width()))),
-        fields_(kernel_->reducer.passes[0].start.result_types()),
-        total_(*kernel_, 0, shape(false)),
-        write_(*kernel_, 0, shape(true)) {
+        fields_(memoised(kernel, state_fields)),
+        total_(make_fold(false)),
+        write_(make_fold(true)) {
     if (segments_ == 1) return;
-    merge_ = GridSweep("tree", kernel_->reducer.merge, fields_, 1);
-    descend_ = GridSweep("carry", descend_function(*kernel_, fields_), fields_, 2);
+    merge_ = GridSweep(memoised(kernel, build_tree));
+    descend_ = GridSweep(memoised(kernel, build_descend));
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
@@ -85,9 +87,9 @@ class ScanLaunch final : public jit::Launch {
       merge_.routine().prepare(run.executor, lines * segments_);
       descend_.routine().prepare(run.executor, lines * segments_);
     }
-    const Cursor origin(*kernel_, arguments);
+    const Cursor origin(kernel_, arguments);
     const int workers =
-        workers_for(static_cast<double>(lines * end_) * 2 * work_per_element(*kernel_));
+        workers_for(static_cast<double>(lines * end_) * 2 * work_per_element(kernel_));
     const dim_t slabs = ceil_div(segments_, slab_segments_);
     if (items_.tiles() >= std::min<dim_t>(slabs, 2 * dim_t{workers})) {
       const auto work = [&](Tasks& tasks) {
@@ -106,7 +108,7 @@ class ScanLaunch final : public jit::Launch {
  private:
   struct Workspace {
     // Each holds a slab's tree, level after level, from its segments up to its root.
-    std::vector<States> trees;
+    SmallVector<States, 1> trees;
     // The carry into the next slab, then (carry, total) of each maximal subtree before it.
     States history;
   };
@@ -119,12 +121,13 @@ class ScanLaunch final : public jit::Launch {
     States& tree;
   };
 
-  FoldShape shape(bool scans) const {
-    return {.lane = columns_ ? Direction{items_.axis()} : Direction{along_, segment_length},
-            .step = {along_},
-            .lanes = columns_ ? Lanes::items : Lanes::segments,
-            .scans = scans,
-            .read_ahead = {.distance = columns_ ? 0 : group_length}};
+  Fold make_fold(bool scans) const {
+    return {kernel_,
+            columns_ ? Direction{items_.axis()} : Direction{along_, segment_length},
+            {along_},
+            {.lanes = columns_ ? Lanes::items : Lanes::segments,
+             .scans = scans,
+             .read_ahead = {.distance = columns_ ? 0 : group_length}}};
   }
 
   Workspace make_workspace(dim_t slabs) const {
@@ -220,7 +223,7 @@ class ScanLaunch final : public jit::Launch {
     const auto slot = [&](dim_t i) { return Grid{history, i * items_.width(), 0, 1}; };
     const Grid top = nodes(slab.tree, root());
     if (slab.number == 0 && continues_) {
-      history.load(0, slab.items, slab.lines, kernel_->first_store() - fields_.size(),
+      history.load(0, slab.items, slab.lines, kernel_.first_store() - fields_.size(),
                    items_.axis());
     } else if (slab.number == 0) {
       total_.run(slab.run, {slab.lines, {along_, 0}, slab.items, 1, 0, false, history, 0, 1});
@@ -236,7 +239,7 @@ class ScanLaunch final : public jit::Launch {
     }
     if (is_last) {
       history.store(slot(carry + 1).origin, slab.items, slab.lines,
-                    kernel_->operands() - fields_.size(), items_.axis());
+                    kernel_.operands() - fields_.size(), items_.axis());
     } else {
       merge_.run(slab.run, {slot(carry), slot(carry + 1), slot(0)}, 1, slab.items);
     }
@@ -287,7 +290,7 @@ class ScanLaunch final : public jit::Launch {
     }
   }
 
-  KernelPtr kernel_;
+  const Kernel& kernel_;
   Axis along_;
   dim_t begin_;
   dim_t end_;
@@ -297,7 +300,7 @@ class ScanLaunch final : public jit::Launch {
   Items items_;
   dim_t segments_;
   dim_t slab_segments_;
-  Fields fields_;
+  const Fields& fields_;
   Fold total_;
   Fold write_;
   GridSweep merge_;
@@ -306,7 +309,7 @@ class ScanLaunch final : public jit::Launch {
 
 }  // namespace
 
-std::unique_ptr<jit::Launch> schedule_scan(const KernelPtr& kernel, const Geometry& geometry) {
+std::unique_ptr<jit::Launch> schedule_scan(const Kernel& kernel, const Geometry& geometry) {
   return std::make_unique<ScanLaunch>(kernel, geometry);
 }
 

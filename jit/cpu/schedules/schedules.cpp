@@ -6,17 +6,19 @@
 namespace ingot::cpu {
 
 std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geometry& geometry) {
-  jit::Geometry simple = geometry;
-  for (auto* axes : {&simple.kept, &simple.inner}) {
-    *axes = collapse(*axes);
-    if (axes->empty()) axes->push_back(unit_axis(*kernel));
-  }
+  const auto simplified = [&](const jit::Axes& axes) {
+    jit::Axes fewest = collapse(axes);
+    if (fewest.empty()) fewest.push_back(unit_axis(*kernel));
+    return fewest;
+  };
+  const jit::Geometry simple{simplified(geometry.kept), simplified(geometry.inner),
+                             geometry.output_begin, geometry.output_end, geometry.pieces};
   switch (kernel->pattern) {
-    case jit::Pattern::map: return schedule_map(kernel, simple);
+    case jit::Pattern::map: return schedule_map(*kernel, simple);
     case jit::Pattern::reduce:
-      if (auto unrolled = schedule_unrolled(kernel, simple)) return unrolled;
-      return schedule_reduce(kernel, simple);
-    case jit::Pattern::scan: return schedule_scan(kernel, simple);
+      if (auto unrolled = schedule_unrolled(*kernel, simple)) return unrolled;
+      return schedule_reduce(*kernel, simple);
+    case jit::Pattern::scan: return schedule_scan(*kernel, simple);
     case jit::Pattern::scatter: return schedule_scatter(kernel, simple);
     case jit::Pattern::bins:
       if (auto exact = schedule_exact(kernel, simple)) return exact;

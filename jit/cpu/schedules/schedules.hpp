@@ -7,20 +7,23 @@ namespace ingot::cpu {
 
 using KernelPtr = std::shared_ptr<const jit::Kernel>;
 
+/// Builds no IR for a kernel that it has seen in a like layout, whatever the extents: schedules get
+/// their routines through `jit::memoised`. The kernel must outlive the launch.
 std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geometry& geometry);
 
 // Each of these takes collapsed axes, at least one in each list that its pattern uses.
-std::unique_ptr<jit::Launch> schedule_map(const KernelPtr& kernel, const jit::Geometry& geometry);
-std::unique_ptr<jit::Launch> schedule_reduce(const KernelPtr& kernel,
+std::unique_ptr<jit::Launch> schedule_map(const jit::Kernel& kernel, const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_reduce(const jit::Kernel& kernel,
                                              const jit::Geometry& geometry);
-std::unique_ptr<jit::Launch> schedule_scan(const KernelPtr& kernel, const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_scan(const jit::Kernel& kernel,
+                                           const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_scatter(const KernelPtr& kernel,
                                               const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_bins(const KernelPtr& kernel, const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_compact(const KernelPtr& kernel,
                                               const jit::Geometry& geometry);
 /// Null unless the reduction is short and has many results.
-std::unique_ptr<jit::Launch> schedule_unrolled(const KernelPtr& kernel,
+std::unique_ptr<jit::Launch> schedule_unrolled(const jit::Kernel& kernel,
                                                const jit::Geometry& geometry);
 /// Null unless the kernel has exact terms, and runs of them share an accumulator.
 std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel, const jit::Geometry& geometry);

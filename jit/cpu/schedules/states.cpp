@@ -89,19 +89,20 @@ void States::transpose_lanes(const States& from, dim_t items) {
   }
 }
 
-GridSweep::GridSweep(std::string_view role, const ir::Program& function, const Fields& fields,
-                     int outputs) {
-  SweepBuilder builder;
-  for (int i = 0; i < 2 + outputs; ++i) builder.add(fields, std::nullopt);
-  const std::size_t inputs = 2 * fields.size();
-  builder.write_all(static_cast<int>(inputs), builder.call(function, builder.read_all(0, inputs)));
-  sweep_ = builder.build(role);
+Sweep build_grid(std::string_view role, const ir::Program& function) {
+  SweepBuilder b;
+  const int inputs = b.add(function.params, std::nullopt);
+  const int outputs = b.add(function.result_types(), std::nullopt);
+  b.write_all(outputs, b.call(function, b.read_all(inputs, function.params.size())));
+  return b.build(role);
 }
+
+Sweep build_tree(const jit::Kernel& kernel) { return build_grid("tree", kernel.reducer.merge); }
 
 void GridSweep::run(const RunArguments& run, std::initializer_list<Grid> grids, dim_t count,
                     dim_t items) const {
   const bool lanes_are_items = items >= count;
-  Invocation call(sweep_, run);
+  Invocation call(*sweep_, run);
   for (const Grid& grid : grids) {
     grid.states.bind(call, grid.origin,
                      lanes_are_items ? Strides{grid.stride, grid.item_stride}

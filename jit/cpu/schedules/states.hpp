@@ -54,20 +54,25 @@ struct Grid {
   dim_t item_stride;
 };
 
+/// For a function that takes two states and gives one or more.
+Sweep build_grid(std::string_view role, const ir::Program& function);
+/// The same for the merge of two of a kernel's summaries.
+Sweep build_tree(const jit::Kernel& kernel);
+
 /// A function of states applied over a grid, with lanes along its longer direction.
 class GridSweep {
  public:
   GridSweep() = default;
-  /// The function takes two states and gives `outputs` of them.
-  GridSweep(std::string_view role, const ir::Program& function, const Fields& fields, int outputs);
+  /// Refers to a sweep from `build_grid`.
+  explicit GridSweep(const Sweep& sweep) : sweep_(&sweep) {}
 
-  const Routine& routine() const { return *sweep_.routine; }
+  const Routine& routine() const { return *sweep_->routine; }
   /// `grids` are the inputs, then the outputs.
   void run(const RunArguments& run, std::initializer_list<Grid> grids, dim_t count,
            dim_t items) const;
 
  private:
-  Sweep sweep_;
+  const Sweep* sweep_ = nullptr;
 };
 
 }  // namespace ingot::cpu

@@ -63,23 +63,29 @@ struct Origin {
   dim_t offset;
 };
 
+// A map whose inputs are the reduction's at each of its `length` steps.
+Kernel unrolled(const Kernel& kernel, dim_t length) {
+  Kernel map{.stores = kernel.outputs, .scalars = kernel.scalars, .tables = kernel.tables};
+  ir::Builder b;
+  std::vector<Values> feeds;
+  for (dim_t step = 0; step < length; ++step) {
+    map.inputs.insert(map.inputs.end(), kernel.inputs.begin(), kernel.inputs.end());
+    feeds.push_back(b.call(kernel.body, b.params(kernel.body.params)));
+  }
+  map.body = b.finish(reduce_block(b, kernel.reducer, feeds));
+  return map;
+}
+
 class UnrolledLaunch final : public jit::Launch {
  public:
   UnrolledLaunch(const Kernel& kernel, const jit::Geometry& geometry) {
     const Axis& along = geometry.inner[0];
-    Kernel map{.scalars = kernel.scalars, .tables = kernel.tables};
-    ir::Builder b;
-    std::vector<Values> feeds;
     for (dim_t step = 0; step < along.extent; ++step) {
       for (std::size_t i = 0; i < kernel.inputs.size(); ++i)
         origins_.push_back({i, step * along.strides[i]});
-      map.inputs.insert(map.inputs.end(), kernel.inputs.begin(), kernel.inputs.end());
-      feeds.push_back(b.call(kernel.body, b.params(kernel.body.params)));
     }
     for (std::size_t i = kernel.first_output(); i < kernel.operands(); ++i)
       origins_.push_back({i, 0});
-    map.stores = kernel.outputs;
-    map.body = b.finish(reduce_block(b, kernel.reducer, feeds));
 
     jit::Geometry results;
     for (const Axis& axis : geometry.kept) {
@@ -87,7 +93,7 @@ class UnrolledLaunch final : public jit::Launch {
       for (const Origin& origin : origins_)
         results.kept.back().strides.push_back(axis.strides[origin.operand]);
     }
-    map_ = schedule_map(std::make_shared<const Kernel>(std::move(map)), results);
+    map_ = schedule_map(memoised(kernel, unrolled, along.extent), results);
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
@@ -106,14 +112,14 @@ class UnrolledLaunch final : public jit::Launch {
 
 }  // namespace
 
-std::unique_ptr<jit::Launch> schedule_unrolled(const KernelPtr& kernel,
+std::unique_ptr<jit::Launch> schedule_unrolled(const Kernel& kernel,
                                                const jit::Geometry& geometry) {
   const dim_t length = volume(geometry.inner);
   const bool suits = geometry.inner.size() == 1 && length <= jit::block_lanes &&
-                     kernel->stores.empty() && volume(geometry.kept) >= fewest_results &&
-                     length * std::ssize(kernel->inputs) <= most_operands &&
-                     static_cast<double>(length) * work_per_element(*kernel) <= most_work;
-  return suits ? std::make_unique<UnrolledLaunch>(*kernel, geometry) : nullptr;
+                     kernel.stores.empty() && volume(geometry.kept) >= fewest_results &&
+                     length * std::ssize(kernel.inputs) <= most_operands &&
+                     static_cast<double>(length) * work_per_element(kernel) <= most_work;
+  return suits ? std::make_unique<UnrolledLaunch>(kernel, geometry) : nullptr;
 }
 
 }  // namespace ingot::cpu

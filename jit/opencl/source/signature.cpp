@@ -34,7 +34,7 @@ Signature::Signature(const jit::Kernel& kernel, const jit::Geometry& geometry,
   direct_words_ = std::min(words_.size(), as_size(room));
 }
 
-void Signature::add_axes(char letter, const std::vector<jit::Axis>& axes) {
+void Signature::add_axes(char letter, const jit::Axes& axes) {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     words_.push_back(extent(letter, axis));
     geometry_words_.push_back(axes[axis].extent);

@@ -53,7 +53,7 @@ class Signature {
   static std::string term(char letter, std::size_t axis, std::size_t operand, dim_t stride);
 
  private:
-  void add_axes(char letter, const std::vector<jit::Axis>& axes);
+  void add_axes(char letter, const jit::Axes& axes);
 
   ArgumentLayout layout_;
   std::vector<std::string> words_;
