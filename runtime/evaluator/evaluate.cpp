@@ -97,8 +97,9 @@ bool run_with_holders(const Request& request) {
 bool evaluate_here(const Request& request) try {
   const DefaultFloatMode mode;
   const graph::Capture::Options options{{}, room_to_keep(request.device())};
+  // A save stores as little as it can.
   if (graph::Capture capture(request.roots, request.run.stop, options);
-      !is_worth_a_look(capture.nodes()))
+      request.goal == Goal::save || !is_worth_a_look(capture.nodes()))
     return run_captured(capture, request);
   if (run_with_holders(request)) return true;
   graph::Capture capture(request.roots, request.run.stop, options);

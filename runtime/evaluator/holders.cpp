@@ -149,7 +149,8 @@ class Survey {
   // The evaluation stores it, or may.
   void add_dead(const Node& node, Value& value) {
     value.is_dead = true;
-    if (node.recipe.kind == Kind::view || node.bytes() < node_bytes) return;
+    const bool streams = node.reads_external && !is_cut_;
+    if (node.recipe.kind == Kind::view || node.bytes() < node_bytes || streams) return;
     if (is_cut_ || node.recipe.kind == Kind::primitive) value.holding = {};
     value.holding.owned |= add_buffer(node);
     value.holding.largest = std::max(value.holding.largest, node.bytes());
