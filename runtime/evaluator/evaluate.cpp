@@ -123,6 +123,8 @@ void evaluate_and_wait(Roots roots, const RunOptions& run) {
 
 }  // namespace
 
+bool is_delegated() { return current_delegate != nullptr; }
+
 DelegateScope::DelegateScope(const Delegate* delegate)
     : outer_(std::exchange(current_delegate, delegate)) {}
 

@@ -36,6 +36,9 @@ dim_t room_to_keep(Device device);
 /// empty.
 using Delegate = std::function<void(Roots, plan::Goal, const RunOptions&, const storage::Buffer&)>;
 
+/// Whether a delegate evaluates what this thread asks for.
+bool is_delegated();
+
 /// Gives what this thread asks for to a delegate, or to none, until the end of the scope.
 class DelegateScope {
  public:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -122,6 +123,9 @@ class Node final {
   const dim_t size;
   const Device device;
   storage::Buffer buffer;
+  /// Its least and greatest integer, once a check of indices has found them. See extremes.cpp.
+  std::atomic<dim_t> least{0};
+  std::atomic<dim_t> greatest{std::numeric_limits<dim_t>::min()};
 
   // These are set before the node is shared.
   Recipe recipe;

@@ -1,10 +1,111 @@
 #include "runtime/ops/extremes.hpp"
 
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "ingot/eval.hpp"
 #include "ingot/reduce.hpp"
+#include "runtime/device/backends.hpp"
+#include "runtime/evaluator/evaluate.hpp"
 #include "runtime/evaluator/storing.hpp"
+#include "runtime/exec/transfer.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/graph/subgraph.hpp"
 #include "runtime/ops/arguments.hpp"
 
 namespace ingot::ops {
+namespace {
+
+using graph::Node;
+using graph::Strided;
+
+// A plain loop reads this many in the time that a launch takes.
+constexpr dim_t few = 2048;
+
+// Unsigned extremes beyond i64 come out negative.
+template <class T>
+Extremes scan(const jit::Memory& memory, const Strided& view) {
+  const T* const data = reinterpret_cast<const T*>(memory.host());
+  T least = data[view.offset];
+  T greatest = least;
+  const auto visit = [&](const auto& self, dim_t axis, dim_t position) -> void {
+    for (dim_t i = 0; i < view.shape[axis]; ++i, position += view.strides[axis]) {
+      if (axis + 1 < view.shape.size()) self(self, axis + 1, position);
+      least = std::min(least, data[position]);
+      greatest = std::max(greatest, data[position]);
+    }
+  };
+  if (!view.shape.empty()) visit(visit, 0, view.offset);
+  return {static_cast<dim_t>(+least), static_cast<dim_t>(+greatest)};
+}
+
+std::optional<Extremes> scan(const Node& base, const Strided& view) {
+  if (base.buffer.is_external() || (!base.device.is_cpu() && base.size > few)) return std::nullopt;
+  const storage::MemoryPtr host = exec::to_host(backend_of(base.device), base.buffer.shared());
+  switch (base.dtype) {
+    case i8: return scan<std::int8_t>(*host, view);
+    case u8: return scan<std::uint8_t>(*host, view);
+    case i16: return scan<std::int16_t>(*host, view);
+    case u16: return scan<std::uint16_t>(*host, view);
+    case i32: return scan<std::int32_t>(*host, view);
+    case u32: return scan<std::uint32_t>(*host, view);
+    case u64: return scan<std::uint64_t>(*host, view);
+    default: return scan<std::int64_t>(*host, view);
+  }
+}
+
+// Those of a short array that is stored, or is a view of one that is.
+std::optional<Extremes> read_extremes(Node& node) {
+  if (node.size > few) return std::nullopt;
+  if (node.kind() == graph::Kind::view) {
+    Node* const root = &node;
+    const graph::Subgraph claimed(std::span(&root, 1));
+    if (claimed.size() == 2 && claimed.is_stored(0)) return scan(claimed.node(0), *node.view);
+  }
+  return node.is_stored() ? scan(node, {{node.size}, {1}}) : std::nullopt;
+}
+
+Extremes evaluated_extremes(const Array& a) {
+  const Array least = min(a).astype(i64);
+  const Array greatest = max(a).astype(i64);
+  if (graph::node_of(a).is_stored()) {
+    eval({least, greatest});
+  } else {
+    evaluator::eval_summaries(a, {least, greatest});
+  }
+  return {least.item<dim_t>(), greatest.item<dim_t>()};
+}
+
+// A node's value never changes, even if its memory is later overwritten for another node.
+Extremes extremes_of(const Array& a) {
+  Node& node = graph::node_of(a);
+  // Ranks must evaluate alike, whatever one of them has checked alone.
+  const dim_t greatest = node.greatest.load(std::memory_order_acquire);
+  if (greatest != std::numeric_limits<dim_t>::min() && !evaluator::is_delegated())
+    return {node.least.load(std::memory_order_relaxed), greatest};
+  const std::optional<Extremes> read = read_extremes(node);
+  if (read && !node.is_stored()) return *read;
+  const bool was_fixed = !may_change(a);
+  const Extremes found = read ? *read : evaluated_extremes(a);
+  if (was_fixed) {
+    node.least.store(found.least, std::memory_order_relaxed);
+    node.greatest.store(found.greatest, std::memory_order_release);
+  }
+  return found;
+}
+
+}  // namespace
+
+bool may_change(const Array& a) {
+  Node* const root = &graph::node_of(a);
+  if (root->is_stored()) return root->borrowed;
+  const graph::Subgraph nodes(std::span(&root, 1));
+  for (std::size_t id = 0; id < nodes.stored(); ++id) {
+    if (nodes.node(id).borrowed) return true;
+  }
+  return false;
+}
 
 Extremes checked_extremes(std::string_view operation, std::string_view noun, const Array& a,
                           dim_t first, dim_t last) {
@@ -16,10 +117,7 @@ Extremes checked_extremes(std::string_view operation, std::string_view noun, con
     if (last < first) reject(operation, "expected no {} for an extent of 0, got {}", noun, value);
     reject(operation, "expected each {} in [{}, {}], got {}", noun, first, last, value);
   };
-  const Array least = min(a).astype(i64);
-  const Array greatest = max(a).astype(i64);
-  evaluator::eval_summaries(a, {least, greatest});
-  const Extremes found{least.item<dim_t>(), greatest.item<dim_t>()};
+  const Extremes found = extremes_of(a);
   if (a.dtype() == u64 && found.greatest < 0) refuse(static_cast<std::uint64_t>(found.greatest));
   if (found.greatest > last) refuse(found.greatest);
   if (found.least < first) refuse(found.least);

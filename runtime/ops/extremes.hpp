@@ -1,4 +1,4 @@
-// Checking that indices, ids and counts are in range, which takes an evaluation.
+// Checking that indices, ids and counts are in range, which may take an evaluation.
 #pragma once
 
 #include <string_view>
@@ -13,8 +13,12 @@ struct Extremes {
   dim_t greatest = -1;
 };
 
-/// Evaluates the extremes of the integers in `a`, which the operation calls `noun`. Throws if `a`
-/// has another type, or a value outside [first, last].
+/// Whether `a` reads borrowed memory or a file, so that its elements may change.
+bool may_change(const Array& a);
+
+/// The extremes of the integers in `a`, which the operation calls `noun`. Throws if `a` has another
+/// type, or a value outside [first, last]. Nothing is evaluated for a few stored integers, or for
+/// an array that was checked before and cannot have changed.
 Extremes checked_extremes(std::string_view operation, std::string_view noun, const Array& a,
                           dim_t first, dim_t last);
 
