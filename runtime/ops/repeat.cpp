@@ -2,16 +2,15 @@
 #include <algorithm>
 
 #include "ingot/assemble.hpp"
+#include "ingot/eval.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
-#include "ingot/scan.hpp"
-#include "ingot/select.hpp"
 #include "ingot/views.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
 #include "runtime/ops/nodes.hpp"
-#include "runtime/ops/positions.hpp"
+#include "runtime/ops/runs.hpp"
 
 namespace ingot {
 namespace {
@@ -91,14 +90,15 @@ Array repeat(const Array& a, const Integers& counts, std::optional<dim_t> axis) 
       ops::checked_extremes("repeat", "count", each, 0, graph::max_elements);
   if (range.least >= range.greatest) return repeat(a, range.least, along);
   // The integer total could wrap.
-  if ((sum(each.astype(f32)) > 2 * graph::max_elements).item<bool>()) {
+  if (range.greatest > graph::max_elements / each.size() &&
+      (sum(each.astype(f32)) > 2 * graph::max_elements).item<bool>()) {
     reject("repeat", "the counts add up to more than the limit of 2^59 elements");
   }
-  const Array ends = cumsum(each.astype(i64));
-  const Shape total{sum(each).item<dim_t>()};
-  graph::checked_volume("repeat", total);
-  const Array sources = searchsorted(ends, graph::positions(total, a.device()), "right");
-  return ops::take_unchecked("repeat", a, sources, along);
+  const Array total = sum(each);
+  const Array used = count_nonzero(each);
+  eval({total, used});
+  const dim_t length = graph::checked_volume("repeat", {total.item<dim_t>()});
+  return ops::repeat_runs(a, along, each.astype(i64), length, used.item<dim_t>());
 }
 
 }  // namespace ingot

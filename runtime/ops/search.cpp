@@ -1,4 +1,6 @@
 // Binary search, without branches and in as many steps for every value.
+#include "runtime/ops/search.hpp"
+
 #include <bit>
 
 #include "ingot/operators.hpp"
@@ -67,6 +69,24 @@ constexpr graph::Operation comparison{
     .emit = [](const Emission& e) { return passes<side>(e[0], e[1], e.in_dtypes[0]); },
     .cost = 3};
 
+// Takes the known answer after the search's own operands.
+constexpr graph::Operation rare_search{
+    .name = "searchsorted_rarely",
+    .emit =
+        [](const Emission& e) {
+          return e.builder().when(e[3] < 0, e[3], [&] { return emit_search<Side::right>(e); });
+        },
+    .cost = 20,
+    .has_table = true};
+
+std::vector<Array> search_operands(const Array& sorted, const Array& values) {
+  const auto number = [&](dim_t n) {
+    return graph::constant(n, values.shape(), i64, sorted.device());
+  };
+  const dim_t last = sorted.size() - 1;
+  return {values, number(last), number(static_cast<dim_t>(std::bit_width(as_size(last)))), sorted};
+}
+
 // The same steps as gathers, which compute only the entries that they visit.
 Array search_lazily(const graph::Operation& compare, const Array& sorted, const Array& values) {
   const auto passes_entry = [&](const Array& at) {
@@ -83,16 +103,11 @@ Array search_lazily(const graph::Operation& compare, const Array& sorted, const 
 
 template <Side side>
 Array search_side(const Array& sorted, const Array& values) {
-  const auto number = [&](dim_t n) {
-    return graph::constant(n, values.shape(), i64, sorted.device());
-  };
-  if (sorted.size() == 0) return number(0);
+  if (sorted.size() == 0) return graph::constant(0, values.shape(), i64, sorted.device());
   if (evaluator::too_large_to_store(sorted.shape(), sorted.dtype(), sorted.device())) {
     return search_lazily(comparison<side>, sorted, values);
   }
-  const dim_t last = sorted.size() - 1;
-  const auto halvings = static_cast<dim_t>(std::bit_width(as_size(last)));
-  return nodes::elementwise(search<side>, i64, {values, number(last), number(halvings), sorted});
+  return nodes::elementwise(search<side>, i64, search_operands(sorted, values));
 }
 
 // The values in the type that they are compared in. A number need not fit the table's type, and
@@ -122,6 +137,12 @@ Array search_exactly(const Array& sorted, const Array& values) {
 }
 
 }  // namespace
+
+Array ops::search_unless_known(const Array& sorted, const Array& values, const Array& known) {
+  std::vector<Array> operands = search_operands(sorted, values);
+  operands.insert(operands.end() - 1, known);
+  return nodes::elementwise(rare_search, i64, operands);
+}
 
 Array searchsorted(const Array& sorted, const Operand& values, std::string_view side) {
   if (sorted.ndim() != 1) {

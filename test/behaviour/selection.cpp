@@ -1,5 +1,6 @@
 // take, put, nonzero, compress and searchsorted, against plain loops.
 #include "test/support/arrange.hpp"
+#include "test/support/naive/assemble.hpp"
 #include "test/support/naive/select.hpp"
 #include "test/support/naive/views.hpp"
 #include "test/support/test.hpp"
@@ -61,6 +62,104 @@ BOOST_AUTO_TEST_CASE(indices_are_checked_no_more_than_needed) {
   for (const Plan::Kernel& kernel : explain(take(table, argmax(scores, {.axis = 1}))).kernels) {
     BOOST_TEST(kernel.elements <= 100);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_few_stored_indices_are_checked_without_a_launch) {
+  Array a = to_array(random_bits(f32, {100, 8}, 13));
+  const Array table = array<std::int16_t>({3, 100, -100, -101, 99, 0});
+  const Array square = array({{0, 1}, {-9, 2}});
+  const dim_t launches = stats().launches;
+  const Array stepped = take(a, table({0, end, 2}), 0);
+  CHECK_REJECTS((take(a, table({1, 3}), 0)), "take", "got 100");
+  CHECK_REJECTS(take(a, transpose(square), 1), "take", "got -9");
+  put(a, {57, -7}, 1);
+  const Array written = take(a, {57, 793});
+  BOOST_TEST(stats().launches == launches);
+  BOOST_TEST(holds(written, f32, {1, 1}));
+  BOOST_TEST(same_bits(stepped(1), to_host(a(0))));
+}
+
+BOOST_AUTO_TEST_CASE(indices_are_checked_once_unless_they_can_change) {
+  constexpr dim_t count = 5000;
+  const Array a = to_array(random_bits(f32, {count}, 14));
+  Array stored = eval(arange(count) * 7 % count);
+  for (const Array& at : {stored, stored - count}) {
+    const Array first = take(a, at);
+    const dim_t launches = stats().launches;
+    Array b = take(a, at);
+    put(b, at, 1);
+    CHECK_REJECTS((take(a({1, end}), at)), "take", "[-4999, 4998]");
+    BOOST_TEST(stats().launches == launches);
+  }
+  stored += 1;
+  CHECK_REJECTS(take(a, eval(stored)), "take", "got 5000");
+
+  if (on_opencl()) return;  // which copies what it borrows
+  for (const std::size_t length : {3U, 5000U}) {
+    std::vector<dim_t> mine(length);
+    const Array borrowed = borrow(std::span(mine));
+    for (const Array& at : {borrowed, borrowed * 1}) {
+      mine[1] = 0;
+      BOOST_TEST(take(a, at).size() == at.size());
+      mine[1] = count;
+      CHECK_REJECTS(take(a, at), "take", "got 5000");
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(gathers_compose_with_views_and_with_each_other) {
+  const Host a = random_bits(u8, {12, 40, 3}, 15);
+  const Host rows = random_indices(i32, {5, 2}, 12, 16);
+  const Host columns = random_indices(i64, {37}, 40, 17);
+  const Host channels = random_indices(i8, {4}, 3, 18);
+  const Array x = to_array(a);
+  const auto of_rows = [&](const Array& from) { return take(from, to_array(rows), 0); };
+  const auto of_columns = [&](const Array& from, dim_t axis) {
+    return take(from, to_array(columns), axis);
+  };
+  const Host down = naive::take(a, rows, 0);
+  const Host both = naive::take(down, columns, 2);
+  Batch batch;
+  batch.expect("rows", of_rows(x), down);
+  batch.expect("two axes", of_columns(of_rows(x), 2), both);
+  batch.expect("three axes", of_columns(of_rows(take(x, to_array(channels), 2)), 2),
+               naive::take(both, channels, 3));
+  batch.expect("one axis twice", take(of_columns(x, 1), to_array(channels), 1),
+               naive::take(naive::take(a, columns, 1), channels, 1));
+  batch.expect("of a transpose", of_columns(transpose(x), 1),
+               naive::take(naive::permute_dims(a, {2, 1, 0}), columns, 1));
+  batch.expect("of a broadcast", of_rows(broadcast_to(x(0), a.shape)),
+               naive::take(naive::broadcast_to(naive::slice(a, {0}), a.shape), rows, 0));
+  // No strides follow this reshape, so it divides between the two gathers.
+  batch.expect("of a reshape", of_columns(reshape(of_rows(x), {30, 40}), 1),
+               naive::take(naive::reshape(down, {30, 40}), columns, 1));
+  batch.expect("a view of it", flip(of_rows(x), 2), naive::slice(down, {{}, {}, {{}, {}, -1}}));
+  BOOST_TEST(batch.check());
+}
+
+BOOST_AUTO_TEST_CASE(repeat_finds_runs_of_any_length) {
+  Batch batch;
+  // Shorter than a word of marks, about as long, and long enough for blocks.
+  for (const auto& [runs, least, most] :
+       {std::array<dim_t, 3>{3000, 0, 2}, {300, 1, 70}, {100, 31, 32}, {9, 0, 9000}}) {
+    Dice dice(19);
+    Host counts{i32, {runs}};
+    for (dim_t i = 0; i < runs; ++i) counts.bits.push_back(encode(i32, dice.between(least, most)));
+    for (const dim_t i : {dim_t{0}, dim_t{4}, runs - 1}) counts[i] = encode(i32, least);
+    counts[5] = 1;
+    const Host a = random_bits(i16, {2, runs}, 20);
+    batch.expect(fmt::format("{} runs", runs), repeat(to_array(a), to_array(counts), 1),
+                 naive::repeat(a, counts, 1));
+  }
+  BOOST_TEST(batch.check());
+}
+
+BOOST_AUTO_TEST_CASE(repeat_searches_for_no_element_and_stores_little) {
+  const Array counts = eval(arange(20'000) % 50 + 1);
+  const Plan plan = explain(max(repeat(arange(20'000), counts)));
+  for (const Plan::Kernel& kernel : plan.kernels)
+    BOOST_TEST(kernel.name.find("search") == std::string::npos);
+  BOOST_TEST(plan.peak_bytes < 4 * counts.size() * size_of(i64));
 }
 
 BOOST_AUTO_TEST_CASE(take_along_axis_broadcasts_the_other_axes) {
