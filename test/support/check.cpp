@@ -89,9 +89,7 @@ Verdict Batch::check() {
     const Verdict one = same_bits(batch.results_[i], batch.expected_[i]);
     if (one) continue;
     verdict = false;
-    verdict.message() << "\n"
-                      << batch.labels_[i] << ": "
-                      << std::string(one.message().begin(), one.message().end());
+    verdict.message() << "\n" << batch.labels_[i] << ": " << one.message();
   }
   return verdict;
 }
