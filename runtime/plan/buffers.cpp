@@ -1,9 +1,9 @@
 #include "runtime/plan/buffers.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "runtime/plan/access.hpp"
+#include "runtime/plan/eager.hpp"
 #include "runtime/plan/lower.hpp"
 
 namespace ingot::plan {
@@ -11,7 +11,6 @@ namespace {
 
 // A step this short ends soon enough for a caller who asks it to stop.
 constexpr double most_uninterrupted_work = 0x1p24;
-constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
 // A base that waits to be written again may take one part in this many of the memory.
 constexpr dim_t most_waiting_bases = 64;
 

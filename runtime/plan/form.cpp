@@ -4,6 +4,7 @@
 
 #include "jit/support/key.hpp"
 #include "runtime/plan/buffers.hpp"
+#include "runtime/plan/eager.hpp"
 #include "runtime/plan/lower.hpp"
 #include "runtime/plan/on_demand.hpp"
 #include "runtime/plan/recomputed.hpp"
@@ -11,6 +12,9 @@
 
 namespace ingot::plan {
 namespace {
+
+// What any plan may take beyond twice the eager run's memory.
+constexpr dim_t spare_bytes = 2 * small_bytes;
 
 // Program order as far as dependencies allow, so that whoever reads an array before the program
 // writes to it has run by then, and the write can be in place.
@@ -55,7 +59,55 @@ Executable schedule(std::vector<Step> steps, const Function& function, const Fus
   return executable;
 }
 
+std::pair<Form, Executable> plan_of(Fusion fusion, const Function& function,
+                                    const Options& options) {
+  Form form{std::move(fusion)};
+  std::vector<Step> steps;
+  steps.reserve(form.fusion.groups.size());
+  for (std::size_t group = 0; group < form.fusion.groups.size(); ++group) {
+    auto [trace, addressing] = trace_group(function, form.fusion, group);
+    steps.push_back(lower(function, form.fusion, group, trace, addressing));
+    form.traces.push_back(std::move(trace));
+  }
+  Executable executable = schedule(std::move(steps), function, form.fusion, options);
+  form.is_bounded = is_within_bound(executable, function);
+  return {std::move(form), std::move(executable)};
+}
+
+// Tiles are left out, so that a plan does not depend on the number of threads.
+dim_t most_live_bytes(const Executable& executable) {
+  dim_t most = 0;
+  for (const Stage& stage : executable.stages) most = std::max(most, stage.live_bytes);
+  return most;
+}
+
+// The eager run's peak, with the parameters that it frees, and those alone.
+std::pair<double, double> eager_and_donated_bytes(const Function& function) {
+  double donated = 0;
+  for (const Value& value : function)
+    donated += value.usage.donated ? static_cast<double>(value.bytes()) : 0;
+  return {eager_peak(function) + donated, donated};
+}
+
+// Fuses again, with a fence wherever `share` of the eager run's peak has expired among `buffers`.
+Fusion fuse_with_fences(const Function& function, const Options& options,
+                        const std::vector<bool>& buffers, double share) {
+  const auto fences = [buffers, share](const Function& f) {
+    return fences_of(f, buffers, share * (eager_and_donated_bytes(f).first + small_bytes));
+  };
+  Fusion fusion = fuse(function, options, fences(function));
+  fusion.guards.ask(function, fences);
+  return fusion;
+}
+
 }  // namespace
+
+bool is_within_bound(const Executable& executable, const Function& function) {
+  const dim_t added = most_live_bytes(executable);
+  if (added <= spare_bytes) return true;
+  const auto [eager, donated] = eager_and_donated_bytes(function);
+  return static_cast<double>(added - spare_bytes) + donated <= 2 * eager;
+}
 
 std::string structure_of(const Function& function) {
   struct Head {
@@ -78,16 +130,18 @@ std::string structure_of(const Function& function) {
 }
 
 std::pair<Form, Executable> make_plan(const Function& function, const Options& options) {
-  Form form{fuse(function, options)};
-  std::vector<Step> steps;
-  steps.reserve(form.fusion.groups.size());
-  for (std::size_t group = 0; group < form.fusion.groups.size(); ++group) {
-    auto [trace, addressing] = trace_group(function, form.fusion, group);
-    steps.push_back(lower(function, form.fusion, group, trace, addressing));
-    form.traces.push_back(std::move(trace));
+  auto best = plan_of(fuse(function, options), function, options);
+  std::vector<bool> buffers;
+  for (const double share : {0.5, 0.0}) {
+    if (best.first.is_bounded) break;
+    buffers.resize(function.size());
+    for (std::size_t id = 0; id < function.size(); ++id) {
+      if (best.first.fusion.placements[id].group || function[id].usage.donated) buffers[id] = true;
+    }
+    auto fenced = plan_of(fuse_with_fences(function, options, buffers, share), function, options);
+    if (most_live_bytes(fenced.second) < most_live_bytes(best.second)) best = std::move(fenced);
   }
-  Executable executable = schedule(std::move(steps), function, form.fusion, options);
-  return {std::move(form), std::move(executable)};
+  return best;
 }
 
 std::optional<Executable> bind(const Form& form, const Function& function, const Options& options) {
@@ -105,7 +159,9 @@ std::optional<Executable> bind(const Form& form, const Function& function, const
       steps.push_back(lower(function, fusion, group, own_trace, addressing));
     }
   }
-  return schedule(std::move(steps), function, fusion, options);
+  Executable executable = schedule(std::move(steps), function, fusion, options);
+  if (form.is_bounded && !is_within_bound(executable, function)) return std::nullopt;
+  return executable;
 }
 
 }  // namespace ingot::plan

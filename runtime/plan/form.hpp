@@ -10,10 +10,15 @@ struct Form {
   Fusion fusion;
   /// For each group.
   std::vector<Trace> traces;
+  /// Whether it was found to keep within its bound on memory, and serves only where it does.
+  bool is_bounded = true;
 };
 
 /// Equal for functions that differ only in extents, strides and offsets.
 std::string structure_of(const Function& function);
+
+/// Whether the executable takes no more than about twice the memory of the eager run.
+bool is_within_bound(const Executable& executable, const Function& function);
 
 /// The function's form, and that bound to the function's own numbers.
 std::pair<Form, Executable> make_plan(const Function& function, const Options& options);

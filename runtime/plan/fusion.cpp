@@ -5,7 +5,10 @@
 #include <map>
 
 #include "jit/support/integers.hpp"
+#include "runtime/plan/eager.hpp"
 #include "runtime/plan/outline.hpp"
+#include "runtime/plan/recomputed.hpp"
+#include "runtime/plan/writes.hpp"
 #include "runtime/primitives/map.hpp"
 
 namespace ingot::plan {
@@ -13,6 +16,8 @@ namespace {
 
 // Costs are in instructions per element. Up to this, computing again beats a trip through memory.
 constexpr dim_t cheap_to_repeat = 3;
+// To save memory, a value may cost this many times what it would if it were stored.
+constexpr double most_work_ratio = 3;
 // Copying less than this costs no more than a launch.
 constexpr dim_t negligible_copy_bytes = dim_t{1} << 15;
 // Kernels beyond these sizes compile slowly and run out of registers and prefetch streams.
@@ -43,6 +48,7 @@ struct Facts {
   int level = 0;
   // Of one element, down to stored values, counting shared operands each time.
   dim_t cost = 0;
+  dim_t loads = 0;
   // The largest stored value that it reads.
   std::optional<std::size_t> largest_input;
   // Its share of the kernel it would be fused into, counting shared operands once.
@@ -55,8 +61,6 @@ struct Facts {
   std::vector<Use> uses;
   bool has_more_uses = false;
   std::vector<std::size_t> consumers;
-  // The last value that assigns to it.
-  std::optional<std::size_t> overwriter;
 };
 
 bool has_base(const Value& value) {
@@ -86,36 +90,46 @@ std::optional<Range> part_read(const Function& function, std::size_t id,
   return part.count() <= shape[axis] / 2 ? std::optional(part) : std::nullopt;
 }
 
-// How often kernels over these domains would compute a value, against what storing it takes.
+// Whether a part of an array is so small that a copy of it is better than one of the array.
+bool is_small_part(const Value& part, const Value& array) {
+  return array.bytes() > negligible_copy_bytes && part.size <= array.size / 4;
+}
+
+// What comes of computing a value in each kernel that reads it.
 struct Repetition {
   bool is_read_whole;
-  // What is generated, or blown up by broadcasting, was written not to take memory.
-  bool is_modest;
-  bool is_excessive;
+  bool costs_more_than_storing;
 
   bool operator==(const Repetition&) const = default;
 };
 
+// The kernels run over `domains`, and take `work` instructions for each element.
 Repetition repetition_of(const Function& function, std::size_t id,
-                         std::span<const std::size_t> domains,
+                         std::span<const std::size_t> domains, double work,
                          std::optional<std::size_t> largest_input) {
   const Value& value = function[id];
   double times = 0;
   for (const std::size_t domain : domains)
     times += static_cast<double>(function[domain].size) / static_cast<double>(value.size);
+  // What is generated, or blown up by broadcasting, was written not to take memory.
   const bool is_modest = value.bytes() <= small_bytes ||
                          (largest_input && value.size <= 2 * function[*largest_input].size);
+  const double price = is_modest ? work + storing_cost_in_cache
+                                 : most_work_ratio * (work + storing_cost(value) + times);
   // A kernel computes a lone element once, outside its loops.
-  return {times >= 1, is_modest, value.size > 1 && times >= (is_modest ? 1.5 : double{most_uses})};
+  return {times >= 1, value.size > 1 && times * work > price};
 }
 
 // It reads extents and offsets only through `ask`, so that its guards are complete.
 class Fuser {
  public:
-  Fuser(const Function& function, const Options& options)
+  Fuser(const Function& function, const Options& options, const std::vector<std::size_t>& fences)
       : function_(function),
         options_(options),
         outlines_(ask([options](const Function& f) { return outlines_of(f, options); })),
+        writes_(writes_of(function)),
+        fences_(fences),
+        last_uses_(fences.empty() ? std::vector<std::size_t>() : last_uses(function)),
         facts_(function.size()) {
     fusion_.placements.resize(function.size());
   }
@@ -126,6 +140,7 @@ class Fuser {
     for (std::size_t id = 0; id < function_.size(); ++id) {
       if (function_[id].usage.is_result) want(id);
     }
+    for (std::size_t id = 0; id < function_.size(); ++id) price(id);
     for (std::size_t id = function_.size(); id-- > 0;) place(id);
     return std::move(fusion_);
   }
@@ -152,13 +167,14 @@ class Fuser {
     return ask([i = *a, j = *b](const Function& f) { return f[i].size < f[j].size; }) ? b : a;
   }
 
-  // From the leaves up: what each value costs, and what must be stored whoever reads it.
+  // From the leaves up: the size of each kernel, and what must be stored whoever reads it.
   void survey(std::size_t id) {
     const Value& value = function_[id];
     Facts& facts = facts_[id];
-    if (value.kind() == Kind::elementwise) facts.cost = facts.own_cost = value.operation().cost;
+    if (value.kind() == Kind::elementwise) facts.own_cost = value.operation().cost;
     if (value.kind() == Kind::gather)
-      facts.cost = facts.own_cost = cheap_to_repeat + (value.recipe.axes != 0 ? 2 : 0);
+      facts.own_cost = cheap_to_repeat + (value.recipe.axes != 0 ? 2 : 0);
+    facts.cost = facts.own_cost;
     for (std::size_t i = 0; i < value.operands.size(); ++i) add_operand(id, i);
     facts.reads_external |= value.usage.external;
     placement(id).oversized = is_oversized(id, outlines_[id].size);
@@ -173,7 +189,6 @@ class Fuser {
       return;
     }
     facts = {.level = facts.level,
-             .largest_input = id,
              .own_inputs = 1,
              .stands_alone = facts.stands_alone,
              .reads_external = facts.reads_external};
@@ -183,17 +198,11 @@ class Fuser {
     const Value& value = function_[id];
     const std::size_t operand = value.operands[i];
     Facts &facts = facts_[id], &below = facts_[operand];
-    if (is_whole_operand(value, i)) {
-      if (function_[operand].kind() != Kind::undefined)
-        require(operand, has_base(value) ? "assigned to" : "searched as a table");
-      if (has_base(value)) below.overwriter = id;
-    }
+    if (is_whole_operand(value, i) && function_[operand].kind() != Kind::undefined)
+      require(operand, has_base(value) ? "assigned to" : "searched as a table");
     below.consumers.push_back(id);
     facts.level = std::max(facts.level, below.level);
     facts.reads_external |= below.reads_external;
-    facts.cost = std::min(facts.cost + below.cost, most_cost);
-    if (value.kind() != Kind::primitive)
-      facts.largest_input = larger(facts.largest_input, below.largest_input);
     if (!std::exchange(below.counted, true)) {
       facts.own_cost += below.own_cost;
       facts.own_inputs += below.own_inputs;
@@ -202,6 +211,51 @@ class Fuser {
 
   void require(std::size_t id, std::string_view reason) {
     if (placement(id).reason.empty()) placement(id).reason = reason;
+  }
+
+  // The number of fences before the value.
+  std::size_t epoch_of(std::size_t id) const {
+    return as_size(std::ranges::lower_bound(fences_, id) - fences_.begin());
+  }
+
+  bool crosses_fence(std::size_t id) const {
+    const Facts& facts = facts_[id];
+    const bool is_free = facts.loads == 0 && facts.cost <= cheap_to_repeat;
+    return !fences_.empty() && epoch_of(id) != epoch_of(last_uses_[id]) && !is_free &&
+           takes_memory(function_, id) && outlines_[id].fits && !fusion_.placements[id].oversized;
+  }
+
+  // From the leaves up: what an element costs, down to the values that are known to be stored.
+  void price(std::size_t id) {
+    Facts& facts = facts_[id];
+    for (const std::size_t operand : function_[id].operands) {
+      const Facts& below = facts_[operand];
+      const bool is_read =
+          function_[operand].kind() == Kind::stored || !placement(operand).reason.empty();
+      facts.cost = std::min(facts.cost + (is_read ? 0 : below.cost), most_cost);
+      facts.loads = std::min(facts.loads + (is_read ? 1 : below.loads), most_cost);
+      if (function_[id].kind() != Kind::primitive)
+        facts.largest_input = larger(facts.largest_input, is_read ? operand : below.largest_input);
+    }
+    if (function_[id].kind() != Kind::stored && crosses_fence(id))
+      require(id, "lets go of older arrays");
+  }
+
+  // A kernel that waited for an assignment would keep its earlier values from running before that.
+  bool may_join(std::size_t id, const Group& group) const {
+    const std::size_t needs = std::max(group.needs, writes_[id].needs);
+    return epoch_of(id) == epoch_of(group.first) &&
+           (needs == 0 || needs < std::min(group.first, id));
+  }
+
+  void join(std::size_t id, std::size_t number) {
+    Group& group = fusion_.groups[number];
+    const bool is_new = group.results.empty() && group.stores.empty();
+    (function_[id].kind() == Kind::primitive ? group.results : group.stores).push_back(id);
+    group.first = is_new ? id : std::min(group.first, id);
+    group.last = std::max(group.last, id);
+    group.needs = std::max(group.needs, writes_[id].needs);
+    placement(id).group = number;
   }
 
   bool gains_by_joining(std::size_t id, const Group& group) {
@@ -222,15 +276,15 @@ class Fuser {
     const Primitive& primitive = *value.recipe.primitive;
     const Group own{&primitive, value.operands.back(), value.recipe.axes, facts_[id].level};
     const auto is_sibling = [&](const Group& other) {
-      return other.primitive == &primitive && other.axes == own.axes && gains_by_joining(id, other);
+      return other.primitive == &primitive && other.axes == own.axes && may_join(id, other) &&
+             gains_by_joining(id, other);
     };
     const auto sibling = primitive.shares_pass ? find_open(is_sibling, own) : std::nullopt;
     const std::size_t number = sibling ? *sibling : add_group(own, primitive.shares_pass);
     Group& group = fusion_.groups[number];
-    group.results.push_back(id);
+    join(id, number);
     group.inputs += facts_[id].own_inputs;
     group.added_cost += sibling ? facts_[id].own_cost : 0;
-    placement(id).group = number;
     require(id, primitive.reason);
   }
 
@@ -277,6 +331,14 @@ class Fuser {
     return is_oversized(id, size) ? std::nullopt : part;
   }
 
+  // Whether a view would keep a much larger array alive that the function is otherwise done with.
+  bool would_pin(std::size_t view, std::size_t base) {
+    const Value& array = function_[base];
+    const bool is_at_rest = array.kind() == Kind::stored && facts_[base].consumers.size() == 1;
+    return !array.usage.escapes && !placement(base).wanted && !is_at_rest &&
+           ask([view, base](const Function& f) { return is_small_part(f[view], f[base]); });
+  }
+
   // A view exists once something below it has a buffer.
   void want(std::size_t result) {
     std::size_t base = result;
@@ -287,7 +349,7 @@ class Fuser {
       const bool has_buffer = kind == Kind::stored || placement(base).wanted ||
                               (kind == Kind::primitive && !placement(base).oversized);
       if (has_buffer && !placement(base).part) {
-        result = base;
+        if (!would_pin(result, base)) result = base;
         break;
       }
     }
@@ -311,44 +373,62 @@ class Fuser {
         facts.uses.size() == 1 && facts.uses[0].route == own_position && !facts.has_more_uses;
     if (!is_reevaluated && (facts.cost <= cheap_to_repeat || is_read_once)) return {};
     const Repetition repetition =
-        ask([id, domains = domains_of(id), input = facts.largest_input](const Function& f) {
-          return repetition_of(f, id, domains, input);
+        ask([id, domains = domains_of(id), work = static_cast<double>(facts.cost + facts.loads),
+             input = facts.largest_input](const Function& f) {
+          return repetition_of(f, id, domains, work, input);
         });
     if (is_reevaluated && (repetition.is_read_whole || function_[id].usage.keep))
       return "computing it again has cost as much as storing it";
     if (facts.cost <= cheap_to_repeat) return {};
     if (facts.has_more_uses) return "read in many ways";
-    if (!repetition.is_excessive) return {};
+    if (!repetition.costs_more_than_storing) return {};
     return facts.uses.size() > 1 ? "costly, and read in several ways" : "costly, and broadcast";
   }
 
-  // Whether it is a small view that is still needed after an assignment to its base, as the saved
-  // row of a swap is. Storing it beforehand lets the assignment write in place.
-  bool outlives_base(std::size_t id) {
-    const Value& value = function_[id];
-    if (value.kind() != Kind::view) return false;
-    const std::size_t base = value.operands[0];
-    const auto overwriter = facts_[base].overwriter;
-    if (!overwriter || *overwriter < id || function_[base].usage.escapes) return false;
-    const auto comes_later = [&](const Use& use) {
-      const Group& reader = fusion_.groups[use.group];
-      return (reader.results.empty() ? reader.stores : reader.results).front() > *overwriter;
-    };
-    return (value.usage.escapes || std::ranges::any_of(facts_[id].uses, comes_later)) &&
-           ask([id, base](const Function& f) {
-             return f[base].bytes() > negligible_copy_bytes && f[id].size <= f[base].size / 4;
-           });
+  // When the last kernel that reads the value runs, at the latest.
+  std::size_t last_read(std::size_t id) const {
+    std::size_t last = 0;
+    for (const Use& use : facts_[id].uses) last = std::max(last, fusion_.groups[use.group].first);
+    return last;
   }
 
-  // A kernel that computes the value anyway can store it, if all other readers come later.
+  // Whether it is a small part of an array, and still needed once that has a new state, as the
+  // saved row of a swap is. Storing it beforehand lets the new state be written in place.
+  bool outlives_array(std::size_t id) {
+    const Value& value = function_[id];
+    const Facts& facts = facts_[id];
+    const std::size_t read = value.usage.escapes || facts.has_more_uses ? forever : last_read(id);
+    const auto is_small_in = [&](std::size_t array) {
+      return outlines_[id].fits &&
+             ask([id, array](const Function& f) { return is_small_part(f[id], f[array]); });
+    };
+    if (const auto write = writes_[id].assignment; write && write->writer > id) {
+      // A scatter cannot tell which elements it may still read.
+      const bool scatters =
+          function_[write->writer].recipe.primitive->aliasing == Aliasing::indexed;
+      if ((read > write->writer || (scatters && read == write->writer)) &&
+          is_small_in(write->array))
+        return true;
+    }
+    const auto successor = writes_[id].successor;
+    return successor && *successor > id && value.kind() != Kind::elementwise &&
+           facts.largest_input && !function_[*facts.largest_input].usage.escapes &&
+           read > last_read(*successor) && is_small_in(*facts.largest_input);
+  }
+
+  // A kernel that computes the value anyway can store it, if all other readers come later. Groups
+  // need only those that come before them in this order.
   std::optional<std::size_t> host_for(std::size_t id) const {
     const Facts& facts = facts_[id];
     if (facts.uses.empty() || facts.has_more_uses) return std::nullopt;
-    const auto level = [&](const Use& use) { return fusion_.groups[use.group].level; };
-    const Use first = *std::ranges::min_element(facts.uses, {}, level);
+    const auto order = [&](const Use& use) {
+      return std::pair(fusion_.groups[use.group].level, fusion_.groups[use.group].last);
+    };
+    const Use first = *std::ranges::min_element(facts.uses, {}, order);
+    const Group& host = fusion_.groups[first.group];
     const bool can_store =
-        first.route == own_position && fusion_.groups[first.group].primitive->hosts_stores;
-    const bool leads = std::ranges::count(facts.uses, level(first), level) == 1;
+        first.route == own_position && host.primitive->hosts_stores && may_join(id, host);
+    const bool leads = std::ranges::count(facts.uses, first.group, &Use::group) == 1;
     return can_store && leads ? std::optional(first.group) : std::nullopt;
   }
 
@@ -358,8 +438,11 @@ class Fuser {
     if (options_.parts > 0 || (placement(id).oversized && !placement(id).wanted))
       return add_group(map_of(id), false);
     if (const auto host = host_for(id)) return *host;
-    const bool unread = facts_[id].uses.empty();
-    const auto can_host = [](const Group& group) { return group.primitive->hosts_stores; };
+    // How many results come along unasked varies, and each number would be another kernel.
+    const bool unread = facts_[id].uses.empty() && !function_[id].usage.detaches;
+    const auto can_host = [&](const Group& group) {
+      return group.primitive->hosts_stores && may_join(id, group);
+    };
     const auto sibling = unread ? find_open(can_host, map_of(id)) : std::nullopt;
     return sibling ? *sibling : add_group(map_of(id), unread);
   }
@@ -370,13 +453,11 @@ class Fuser {
     Placement& place = placement(id);
     if (value.kind() == Kind::stored) return;
     if (!place.group) {
-      const bool early = outlives_base(id);
+      const bool early = outlives_array(id);
       if (early) require(id, "read after its array is assigned to");
       if (place.reason.empty()) place.reason = reason_to_store(id);
       if (!place.reason.empty()) {
-        place.group =
-            early || facts_[id].stands_alone ? add_group(map_of(id), false) : group_for(id);
-        fusion_.groups[*place.group].stores.push_back(id);
+        join(id, early || facts_[id].stands_alone ? add_group(map_of(id), false) : group_for(id));
       }
     }
     if (place.group) {
@@ -416,6 +497,9 @@ class Fuser {
   Options options_;
   Fusion fusion_;
   std::vector<Outline> outlines_;
+  std::vector<Writes> writes_;
+  const std::vector<std::size_t>& fences_;
+  std::vector<std::size_t> last_uses_;
   std::vector<Facts> facts_;
   // The open groups, by their shape and level.
   std::map<std::pair<std::size_t, int>, std::vector<std::size_t>> open_;
@@ -424,8 +508,9 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(const Function& function, const Options& options) {
-  return Fuser(function, options).run();
+Fusion fuse(const Function& function, const Options& options,
+            const std::vector<std::size_t>& fences) {
+  return Fuser(function, options, fences).run();
 }
 
 }  // namespace ingot::plan

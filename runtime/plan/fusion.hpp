@@ -38,6 +38,11 @@ struct Group {
   /// Roughly what its results read, and the instructions that all but the first have added.
   dim_t inputs = 0;
   dim_t added_cost = 0;
+  /// Its first and last value. It runs when the program gets to the first.
+  std::size_t first = 0;
+  std::size_t last = 0;
+  /// The latest assignment that it needs, which always comes before the first value.
+  std::size_t needs = 0;
 };
 
 struct Placement {
@@ -63,6 +68,8 @@ struct Fusion {
   Guards guards;
 };
 
-Fusion fuse(const Function& function, const Options& options);
+/// No kernel has values on both sides of a fence, which follows each of the values in `fences`.
+Fusion fuse(const Function& function, const Options& options,
+            const std::vector<std::size_t>& fences = {});
 
 }  // namespace ingot::plan

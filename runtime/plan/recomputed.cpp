@@ -8,11 +8,6 @@ namespace {
 // However little of a value is read, the launch takes as long as this many of its elements would.
 constexpr dim_t elements_per_launch = 4096;
 
-// In instructions per element. Beyond the cache, the bytes must go to memory and come back.
-double storing_cost(const Value& value) {
-  return value.bytes() <= small_bytes ? 8 : 4 * static_cast<double>(size_of(value.dtype));
-}
-
 double spent_on_fused(const Function& function, const Value& value, const Placement& place) {
   double elements = 0;
   for (const std::size_t domain : place.domains)
@@ -22,6 +17,11 @@ double spent_on_fused(const Function& function, const Value& value, const Placem
 }
 
 }  // namespace
+
+double storing_cost(const Value& value) {
+  return value.bytes() <= small_bytes ? storing_cost_in_cache
+                                      : 4 * static_cast<double>(size_of(value.dtype));
+}
 
 void note_recomputed(Executable& executable, const Function& function, const Fusion& fusion) {
   const auto add = [&](std::size_t id, double spent) {

@@ -14,6 +14,7 @@ constexpr dim_t tile_elements = dim_t{1} << 15;
 constexpr dim_t longest_row = dim_t{1} << 21;
 // Below this, everything is in cache anyway, and tiles would be too few to share out.
 constexpr dim_t fewest_tiles = 8;
+constexpr dim_t most_size_ratio = 16;
 
 // The dispatch with its first axis split in two, the outer of which has `rows` rows.
 Dispatch by_rows(Dispatch dispatch, dim_t rows) {
@@ -85,10 +86,13 @@ dim_t common_rows(std::span<const Step> steps, const Function& function) {
   return rows;
 }
 
-// Whether a step reads what the stage made, or shares an input with it.
+// Whether a step reads what the stage made, or shares an input with it. A step that reads little of
+// that input saves nothing, and would keep the other from overwriting it.
 bool continues(std::span<const Step> earlier, const Step& step) {
+  const auto [fewer, more] = std::minmax(earlier.back().elements, step.elements);
   return std::ranges::any_of(buffers_read(step.dispatches[0]), [&](std::size_t buffer) {
-    return produces(earlier, buffer) || reads(earlier.back(), buffer);
+    return produces(earlier, buffer) ||
+           (reads(earlier.back(), buffer) && fewer > more / most_size_ratio);
   });
 }
 

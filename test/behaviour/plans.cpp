@@ -11,6 +11,23 @@ constexpr dim_t grid_bytes = side * side * 8;
 
 Array stored_grid() { return eval(reshape(arange(side * side, f64), {side, side})); }
 
+// A line on which a step of smoothing adds 1 to each inner element: i * i + step.
+constexpr dim_t line_length = dim_t{1} << 17;
+constexpr dim_t line_bytes = line_length * 8;
+
+Array stored_parabola() { return eval(square(arange(line_length, f64))); }
+
+// Of a matrix with 2 MiB, which only `body` holds: what evaluating it and the other results moves.
+dim_t bytes_moved_by(const std::function<std::vector<Array>(Array&)>& body, double total) {
+  Array a = eval(ones({512, 512}, f64));
+  std::vector<Array> results = body(a);
+  results.push_back(a);
+  const dim_t moved = explain(results).bytes_moved;
+  BOOST_TEST(peak_bytes_of([&] { eval(results); }) < 512 * 512);
+  BOOST_TEST(holds(sum(a), f64, {total}));
+  return moved;
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(explain_runs_nothing_and_foretells_the_run) {
@@ -219,6 +236,79 @@ BOOST_AUTO_TEST_CASE(a_second_array_that_follows_the_first_keeps_no_old_copies) 
                eval({c, d});
              }) < grid_bytes + grid_bytes / 8);
   BOOST_TEST(holds(d(-1), f64, {5049}));
+}
+
+BOOST_AUTO_TEST_CASE(a_running_total_of_states_does_not_hold_them_all) {
+  constexpr int steps = 12;
+  Array u = stored_parabola();
+  Array total = eval(zeros({line_length}, f64));
+  for (int step = 0; step < steps; ++step) {
+    u({1, -1}) = 0.5 * (u({0, -2}) + u({2, end}));
+    total = total + u;
+  }
+  BOOST_TEST(peak_bytes_of([&] { eval({u, total}); }) <= 8 * line_bytes);
+  BOOST_TEST(holds(total(100), f64, {steps * 100 * 100 + steps * (steps + 1) / 2.0}));
+}
+
+BOOST_AUTO_TEST_CASE(reductions_of_many_states_do_not_hold_them_all) {
+  constexpr int steps = 14;
+  Array u = stored_parabola();
+  std::vector<Array> results;
+  for (int step = 0; step < steps; ++step) {
+    u = 0.5 * (u({0, -2}) + u({2, end}));
+    results.push_back(min(u({0, line_length - 2 * steps})));
+  }
+  BOOST_TEST(peak_bytes_of([&] { eval(results); }) <= 6 * line_bytes);
+  for (int step = 1; step <= steps; ++step)
+    BOOST_TEST(holds(results[static_cast<std::size_t>(step - 1)], f64, {1.0 * step * (step + 1)}));
+}
+
+BOOST_AUTO_TEST_CASE(small_reads_run_before_the_array_is_written) {
+  constexpr dim_t rounds = 6, row_bytes = 512 * 8, all = 512 * 512;
+  const auto swaps = [](Array& a) {
+    for (dim_t i = 0; i < rounds; ++i) {
+      const Array t = take(a, array_of(i64, {i + 50.0L, i + 0.0L}), 0);
+      a(i) = t(0) * 2;
+      a(i + 50) = t(1);
+    }
+    return std::vector<Array>();
+  };
+  BOOST_TEST(bytes_moved_by(swaps, all + rounds * 512) <= 10 * rounds * row_bytes);
+  const auto records = [](Array& a) {
+    std::vector<Array> kept;
+    for (dim_t i = 0; i < rounds; ++i) {
+      a(i) *= 2;
+      kept.insert(kept.end(), {a(i), sum(transpose(a)(i)), (a * 3)(i) + 1});
+    }
+    return kept;
+  };
+  BOOST_TEST(bytes_moved_by(records, all + rounds * 512) <= 10 * rounds * row_bytes);
+  const auto scatters = [](Array& a) {
+    const Array at = eval(arange(512) * 7);
+    for (dim_t i = 0; i < rounds; ++i) put(a, at, take(a, at) + 1);
+    return std::vector<Array>();
+  };
+  BOOST_TEST(bytes_moved_by(scatters, all + rounds * 512) <= 10 * rounds * row_bytes);
+  const auto rewrites = [](Array& a) {
+    std::vector<Array> kept;
+    for (dim_t i = 0; i < rounds; ++i) {
+      kept.emplace_back(a(i));
+      a += 1;
+      kept.emplace_back(a({}, i));
+      a(a > 4) = 0;
+    }
+    return kept;
+  };
+  BOOST_TEST(bytes_moved_by(rewrites, 2 * all) <= 2 * rounds * 512 * row_bytes);
+}
+
+BOOST_AUTO_TEST_CASE(a_generated_value_is_stored_once_drawing_it_again_triples_the_work) {
+  const auto is_stored = [](dim_t times) {
+    const Array costly = exp(sin(log(arange(1, line_length * 2, f64))));
+    return explain(costly * reshape(arange(times, f64), {times, 1})).kernels.size() == 2;
+  };
+  BOOST_TEST(!is_stored(2));
+  BOOST_TEST(is_stored(6));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
