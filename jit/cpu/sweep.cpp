@@ -2,6 +2,7 @@
 
 #include "jit/cpu/even_gathers.hpp"
 #include "jit/ir/arithmetic.hpp"
+#include "jit/math/reciprocals.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::cpu {
@@ -63,8 +64,8 @@ void SweepBuilder::read_ahead(int port, Value elements, Value step) {
 }
 
 Sweep SweepBuilder::build(std::string_view role, ir::Hints hints) const {
-  return {Routine::of(role, load_even_gathers(finish({}, hints))), as_size(scalars_),
-          as_size(tables_), ports_.size()};
+  return {Routine::of(role, load_even_gathers(math::with_reciprocals(finish({}, hints)))),
+          as_size(scalars_), as_size(tables_), ports_.size()};
 }
 
 }  // namespace ingot::cpu

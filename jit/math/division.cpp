@@ -46,10 +46,15 @@ Division divide_truncating(Value a, Value b, bool is_unsigned) {
 
 Division divide_flooring(Value a, Value b, bool is_unsigned) {
   if (is_real(a.type())) return divide_reals(a, b);
-  const auto [quotient, remainder] = divide_truncating(a, b, is_unsigned);
-  if (is_unsigned) return {quotient, remainder};
-  const Value crossing = crosses(remainder, b);
-  return {select(crossing, quotient - 1, quotient), select(crossing, remainder + b, remainder)};
+  if (is_unsigned) return divide_truncating(a, b, true);
+  // With the divisor made positive, a negative dividend n gives ~(~n / b). That takes few steps
+  // besides the division, and those on the divisor alone are hoisted if it is uniform.
+  const Value sign = b >> (bit_width(b.type()) - 1);
+  const Value by_zero = b == 0;
+  const Value divisor = select(by_zero, 1, b);
+  const Value flip = select((a ^ sign) < sign, constant(a, -1), 0);
+  const Value quotient = div_u(((a ^ sign) - sign) ^ flip, (divisor ^ sign) - sign) ^ flip;
+  return {quotient & select(by_zero, 0, constant(b, -1)), a - quotient * divisor};
 }
 
 Value fmod(Value a, Value b) {
