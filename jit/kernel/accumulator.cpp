@@ -43,6 +43,7 @@ class Combiner {
     while (choose_pass(reducer.passes.size())) reducer.passes.push_back(pass());
     reducer.merge = merge_summaries();
     reducer.finish = finish();
+    reducer.verdicts = verdicts();
     reducer.retry = retry();
     return reducer;
   }
@@ -61,6 +62,17 @@ class Combiner {
   }
 
   Pass pass() { return {start(), update(), merge_lanes(), conclude()}; }
+
+  // None unless every part has one.
+  std::vector<Verdict> verdicts() const {
+    std::vector<Verdict> all;
+    for (std::size_t i = 0, first = 0; i < parts_.size(); first += context_[i++].size()) {
+      const std::optional<Verdict>& own = parts_[i].accumulator.verdict;
+      if (!own) return {};
+      if (is_owner(i)) all.push_back({first + own->field, own->value});
+    }
+    return all;
+  }
 
   std::optional<Retry> retry() {
     const PartTypes summary = std::exchange(context_, PartTypes(parts_.size()));

@@ -31,14 +31,6 @@ constexpr dim_t streamed_read_ahead = 128;
 constexpr dim_t fewest_streamed_elements = dim_t{1} << 23;
 constexpr double most_streamed_work = 28;
 
-bool needs_staging(const Kernel& kernel, const jit::Axes& inner, BlockGrouping grouping) {
-  if (inner.size() > 1) return true;
-  const std::size_t body = kernel.body.code.size() - kernel.body.lane_start;
-  const bool repeats = kernel.reducer.passes.size() > 1;
-  const std::size_t longest = repeats ? longest_repeated_body : longest_fused_body;
-  return grouping != BlockGrouping::columns && body > longest + kernel.inputs.size();
-}
-
 // Whether the 16 lanes of a step of `width` columns are one evenly spaced row of elements, which
 // the passes need not tell apart.
 bool rows_adjoin(const Kernel& kernel, const Axis& along, const Axis& across, dim_t width) {
@@ -84,6 +76,14 @@ int first_feed_bits(const Kernel& kernel) {
 }
 
 }  // namespace
+
+bool needs_staging(const Kernel& kernel, const jit::Axes& inner, BlockGrouping grouping) {
+  if (inner.size() > 1) return true;
+  const std::size_t body = kernel.body.code.size() - kernel.body.lane_start;
+  const bool repeats = kernel.reducer.passes.size() > 1;
+  const std::size_t longest = repeats ? longest_repeated_body : longest_fused_body;
+  return grouping != BlockGrouping::columns && body > longest + kernel.inputs.size();
+}
 
 bool wants_streams(const Kernel& kernel, const jit::Axes& inner) {
   const auto& passes = kernel.reducer.passes;

@@ -16,6 +16,9 @@ enum class BlockGrouping : std::uint8_t {
   columns,
 };
 
+/// Whether the feeds are computed into scratch before they are folded.
+bool needs_staging(const jit::Kernel& kernel, const jit::Axes& inner, BlockGrouping grouping);
+
 /// Whether a long reduction should read several streams of its input at once. A core reads
 /// several places at once faster than one, and no prefetch instruction makes up for that.
 bool wants_streams(const jit::Kernel& kernel, const jit::Axes& inner);

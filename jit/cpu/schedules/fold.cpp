@@ -120,7 +120,8 @@ void Fold::run(const RunArguments& run, const FoldCall& call) const {
   }
   call.states.bind(invocation, call.first_state, {call.state_row_stride, 1});
   if (call.context != nullptr) {
-    call.context->bind(invocation, 0, lanes_of_block_ ? Strides{1, 0} : Strides{0, 1});
+    call.context->bind(invocation, call.first_context,
+                       lanes_of_block_ ? Strides{1, 0} : Strides{0, 1});
   }
   invocation.bind(call.position).bind(call.steps).bind(call.resumes ? 1 : 0);
   invocation.run(call.rows, call.lanes);

@@ -70,6 +70,7 @@ struct FoldCall {
   const States* context = nullptr;
   /// The position in its block of the first row, lane and step.
   dim_t position = 0;
+  dim_t first_context = 0;
 };
 
 class Fold {

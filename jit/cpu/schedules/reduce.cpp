@@ -2,8 +2,10 @@
 // fixed order however many threads there are.
 #include <utility>
 
+#include "jit/cpu/schedules/finish.hpp"
 #include "jit/cpu/schedules/retry.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/schedules/verdicts.hpp"
 #include "jit/cpu/threads.hpp"
 
 namespace ingot::cpu {
@@ -22,6 +24,8 @@ constexpr dim_t short_length = 32;
 constexpr dim_t fewest_columns = 5;
 constexpr dim_t fewest_shared_columns = 256;
 constexpr dim_t tasks_per_worker = 32;
+// A reduction that may stop early starts with this many blocks, and then doubles what it has read.
+constexpr dim_t first_batch = 4;
 
 struct ReduceLayout {
   BlockGrouping grouping;
@@ -59,16 +63,6 @@ ReduceLayout choose_layout(const Kernel& kernel, const Geometry& geometry) {
             std::clamp(shared, batch_blocks, most_useful_blocks(kernel, geometry.inner))};
   }
   return {BlockGrouping::rows, geometry.kept[last].extent >= 8 ? last : widest, batch_blocks};
-}
-
-// Merges `count` summaries of each item, in the fixed tree, into the first.
-void merge_tree(const RunArguments& run, const GridSweep& merge, const Grid& grid, dim_t count,
-                dim_t items) {
-  for (dim_t apart = 1; apart < count; apart *= 2) {
-    const Grid left{grid.states, grid.origin, 2 * apart * grid.stride, grid.item_stride};
-    const Grid right{grid.states, grid.origin + apart * grid.stride, left.stride, grid.item_stride};
-    merge.run(run, {left, right, left}, ceil_div(count, apart) / 2, items);
-  }
 }
 
 // Takes summaries in order and merges them as they come, in bounded memory. Each level holds up to
@@ -130,25 +124,9 @@ class RunningTree {
   std::array<dim_t, 64> filled_{};
 };
 
-// Ports: the summaries, the count, and the kernel's outputs.
-Sweep build_finish(const Kernel& kernel, bool contiguous, const Ports& outputs) {
-  const Fields summary = kernel.reducer.merge.result_types();
-  SweepBuilder b(kernel.scalars);
-  const int summaries = b.add(summary, contiguous ? std::optional<dim_t>(1) : std::nullopt);
-  ir::Values arguments = b.read_all(summaries, summary.size());
-  arguments.push_back(b.origin(b.add(Port{})));
-  const ir::Values results = b.call(kernel.reducer.finish, arguments);
-  for (std::size_t i = 0; i < results.size(); ++i) b.write(b.add(outputs[i]), results[i]);
-  return b.build("finish");
-}
-
-Ports output_ports(const Kernel& kernel, const Axis& items) {
-  Ports ports;
-  for (std::size_t i = kernel.first_output(); i < kernel.operands(); ++i) {
-    // A lone result has no stride, and must not look like a store that every lane shares.
-    ports.emplace_back(storage_of(kernel, i), if_common(items.extent == 1 ? 1 : items.strides[i]));
+void lower(std::atomic<dim_t>& bound, dim_t value) {
+  for (dim_t old = bound; value < old && !bound.compare_exchange_weak(old, value);) {
   }
-  return ports;
 }
 
 class ReduceLaunch final : public jit::Launch {
@@ -163,8 +141,7 @@ class ReduceLaunch final : public jit::Launch {
         items_(geometry.kept, layout.item_axis, layout.width),
         summariser_(kernel_, geometry.inner, items_.axis(), layout.grouping, most_blocks()),
         retrier_(kernel_, inner_, items_.axis(), layout.grouping, most_blocks()),
-        finish_(
-            memoised(kernel, build_finish, !consecutive_, output_ports(kernel, items_.axis()))) {
+        finisher_(kernel, items_.axis(), !consecutive_, length_) {
     if (blocks_ > 1) merge_ = GridSweep(memoised(kernel, build_tree));
   }
 
@@ -173,7 +150,7 @@ class ReduceLaunch final : public jit::Launch {
     const dim_t results = items_.total();
     summariser_.prepare(run.executor, results * length_, results * blocks_);
     if (blocks_ > 1) merge_.routine().prepare(run.executor, results * blocks_);
-    finish_.routine->prepare(run.executor, results);
+    finisher_.routine().prepare(run.executor, results);
     reduce(run, workers_for(static_cast<double>(results * length_) * work_per_element(kernel_)));
     return summariser_.main_routine().executor_name(run.executor);
   }
@@ -182,6 +159,16 @@ class ReduceLaunch final : public jit::Launch {
   struct Worker {
     BlockSummariser::Workspace workspace;
     RunningTree tree;
+  };
+
+  // Blocks of a tile of results.
+  struct Task {
+    const Cursor& cursor;
+    dim_t items;
+    dim_t first;
+    dim_t end;
+    // The tile's blocks from here on change no result. Any task of the tile may lower it.
+    std::atomic<dim_t>& needed;
   };
 
   dim_t most_blocks() const { return consecutive_ ? std::min(batch_, blocks_) : items_.width(); }
@@ -201,6 +188,9 @@ class ReduceLaunch final : public jit::Launch {
     const dim_t width = items_.width();
     const dim_t tiles = items_.tiles();
     States partials(fields(), runs > 1 ? tiles * runs * width : 0);
+    SmallBuffer<std::atomic<dim_t>, 64> needed(as_size(runs > 1 ? tiles : 0));
+    for (std::size_t i = 0; i < needed.size(); ++i)
+      needed[i].store(blocks_, std::memory_order_relaxed);
     const auto work = [&](Tasks& tasks) {
       Worker worker{BlockSummariser::Workspace(summariser_),
                     RunningTree(fields(), width, per_run, consecutive_)};
@@ -208,10 +198,12 @@ class ReduceLaunch final : public jit::Launch {
         Cursor cursor = origin;
         const dim_t items = items_.seek(*task / runs, cursor);
         const dim_t first = *task % runs * per_run;
-        const Grid total =
-            summarise(run, worker, cursor, items, first, std::min(first + per_run, blocks_));
+        std::atomic<dim_t> unshared = blocks_;
+        std::atomic<dim_t>& limit = runs > 1 ? needed[as_size(*task / runs)] : unshared;
+        const Grid total = summarise(
+            run, worker, {cursor, items, first, std::min(first + per_run, blocks_), limit});
         if (runs == 1) {
-          finish(run, total, cursor, items);
+          finisher_.run(run, total, cursor, items);
         } else {
           partials.copy(*task * width, 1, total.states, total.origin, total.item_stride, items);
         }
@@ -222,18 +214,21 @@ class ReduceLaunch final : public jit::Launch {
       Cursor cursor = origin;
       const dim_t items = items_.seek(tile, cursor);
       const Grid grid{partials, tile * runs * width, width, 1};
-      merge_tree(run, merge_, grid, runs, items);
-      finish(run, grid, cursor, items);
+      merge_tree(run, merge_, grid, ceil_div(needed[as_size(tile)], per_run), items);
+      finisher_.run(run, grid, cursor, items);
     }
   }
 
-  Grid summarise(const RunArguments& run, Worker& worker, const Cursor& cursor, dim_t items,
-                 dim_t block, dim_t end) const {
-    const dim_t whole_blocks = std::min(end, length_ / block_length);
-    while (block < end) {
+  Grid summarise(const RunArguments& run, Worker& worker, const Task& task) const {
+    const dim_t items = task.items;
+    Verdicts verdicts(kernel_, items);
+    const dim_t whole_blocks = std::min(task.end, length_ / block_length);
+    for (dim_t block = task.first; block < std::min(task.end, task.needed.load());) {
       const dim_t first = block * block_length;
       const dim_t length = std::min(block_length, length_ - first);
-      const dim_t count = std::clamp<dim_t>(whole_blocks - block, 1, batch_);
+      const dim_t most =
+          can_stop_early(kernel_) ? std::min(std::max(block, first_batch), batch_) : batch_;
+      const dim_t count = std::clamp<dim_t>(whole_blocks - block, 1, most);
       const Grid out = worker.tree.next_free();
       const auto take = [&](const Cursor& origin, dim_t blocks, dim_t index) {
         summariser_.summarise(run, worker.workspace, origin, first, length, blocks, out.states,
@@ -242,25 +237,16 @@ class ReduceLaunch final : public jit::Launch {
       };
       if (consecutive_) {
         for (dim_t item = 0; item < items; ++item) {
-          take(cursor.moved(items_.axis(), item), count, out.origin + item * out.item_stride);
+          take(task.cursor.moved(items_.axis(), item), count, out.origin + item * out.item_stride);
         }
       } else {
-        take(cursor, items, out.origin);
+        take(task.cursor, items, out.origin);
       }
-      worker.tree.added(run, merge_, count, items);
       block += count;
+      if (block < blocks_ && verdicts.are_reached(out, count)) lower(task.needed, block);
+      worker.tree.added(run, merge_, count, items);
     }
     return worker.tree.drain(run, merge_, items);
-  }
-
-  void finish(const RunArguments& run, const Grid& total, const Cursor& cursor, dim_t items) const {
-    Invocation call(finish_, run);
-    total.states.bind(call, total.origin, {.lane = total.item_stride});
-    call.bind(length_);
-    for (std::size_t i = kernel_.first_output(); i < kernel_.operands(); ++i) {
-      call.bind(cursor[i], {.lane = items_.axis().strides[i]});
-    }
-    call.run(1, items);
   }
 
   const Kernel& kernel_;
@@ -272,7 +258,7 @@ class ReduceLaunch final : public jit::Launch {
   Items items_;
   BlockSummariser summariser_;
   Retrier retrier_;
-  const Sweep& finish_;
+  Finisher finisher_;
   GridSweep merge_;
 };
 

@@ -25,6 +25,9 @@ std::unique_ptr<jit::Launch> schedule_compact(const KernelPtr& kernel,
 /// Null unless the reduction is short and has many results.
 std::unique_ptr<jit::Launch> schedule_unrolled(const jit::Kernel& kernel,
                                                const jit::Geometry& geometry);
+/// Null unless the reduction is short and has one result.
+std::unique_ptr<jit::Launch> schedule_brief(const jit::Kernel& kernel,
+                                            const jit::Geometry& geometry);
 /// Null unless the kernel has exact terms, and runs of them share an accumulator.
 std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel, const jit::Geometry& geometry);
 

@@ -111,4 +111,13 @@ void GridSweep::run(const RunArguments& run, std::initializer_list<Grid> grids, 
   call.run(lanes_are_items ? count : items, lanes_are_items ? items : count);
 }
 
+void merge_tree(const RunArguments& run, const GridSweep& merge, const Grid& grid, dim_t count,
+                dim_t items) {
+  for (dim_t apart = 1; apart < count; apart *= 2) {
+    const Grid left{grid.states, grid.origin, 2 * apart * grid.stride, grid.item_stride};
+    const Grid right{grid.states, grid.origin + apart * grid.stride, left.stride, grid.item_stride};
+    merge.run(run, {left, right, left}, ceil_div(count, apart) / 2, items);
+  }
+}
+
 }  // namespace ingot::cpu

@@ -1,6 +1,8 @@
 // Arrays of accumulator states in scratch memory, and the sweeps that merge them.
 #pragma once
 
+#include <cstring>
+
 #include "jit/cpu/cursor.hpp"
 #include "jit/cpu/scratch.hpp"
 
@@ -31,6 +33,13 @@ class States {
 
   /// Whether a real field is finite in all of `count` states from `index` on.
   bool all_finite(std::size_t field, dim_t index, dim_t count) const;
+
+  /// An i32 field of one state.
+  std::int32_t word(std::size_t field, dim_t index) const {
+    std::int32_t value = 0;
+    std::memcpy(&value, at(field, index), sizeof value);
+    return value;
+  }
 
   /// From [item][lane], with `block_lanes` lanes, to [lane][item].
   void transpose_lanes(const States& from, dim_t items);
@@ -74,5 +83,9 @@ class GridSweep {
  private:
   const Sweep* sweep_ = nullptr;
 };
+
+/// Merges `count` summaries of each item, in the fixed tree, into the first.
+void merge_tree(const RunArguments& run, const GridSweep& merge, const Grid& grid, dim_t count,
+                dim_t items);
 
 }  // namespace ingot::cpu

@@ -36,6 +36,12 @@ Value least_of(Value a, Value b, Nans nans) {
   return select(is_nan(a), b, minimum(a, other));
 }
 
+// No key lies below that of a boolean extreme.
+std::optional<jit::Verdict> verdict_of(DType input, Extreme which) {
+  if (input != boolean) return std::nullopt;
+  return jit::Verdict{0, which == Extreme::least ? 0 : ~1};
+}
+
 // Whether key b displaces key a: it is smaller, or the first NaN.
 Value beats(Value b, Value a) {
   if (!is_real(a.type())) return b < a;
@@ -76,6 +82,7 @@ Accumulator extreme(DType input, Extreme which, Nans nans) {
             return input == boolean ? x != 0 : x;
           },
       .result = input,
+      .verdict = verdict_of(input, which),
   };
 }
 
@@ -104,6 +111,7 @@ Accumulator position_of_extreme(DType input, Extreme which) {
       }},
       .finish = [](const Values& best, Value) { return best[1]; },
       .result = i64,
+      .verdict = verdict_of(input, which),
   };
 }
 
