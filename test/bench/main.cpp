@@ -19,6 +19,7 @@ void print_usage() {
   --executors=LIST   default auto,llvm,asmjit; the first is held against the loops and peers
   --files            first: only large files, as `--files [FOLDER [GIGABYTES...]]`; default 3 10 30
   --opencl           first: only triad and sum on an OpenCL device, against hand-written kernels
+  --sweep            first: only single operations against NumPy; `--sweep --help` says more
   --peers            also time NumPy, numexpr, Numba, JAX and PyTorch, installing them if need be
   --python=PROGRAM   the same with the peers that this Python has
 
