@@ -89,7 +89,8 @@ Verdict Batch::check() {
     const Verdict one = same_bits(batch.results_[i], batch.expected_[i]);
     if (one) continue;
     verdict = false;
-    verdict.message() << "\n" << batch.labels_[i] << ": " << one.message();
+    const auto text = one.message();
+    verdict.message() << "\n" << batch.labels_[i] << ": " << std::string(text.begin(), text.end());
   }
   return verdict;
 }
