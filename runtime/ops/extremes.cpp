@@ -84,9 +84,14 @@ Extremes extremes_of(const Array& a) {
   const dim_t greatest = node.greatest.load(std::memory_order_acquire);
   if (greatest != std::numeric_limits<dim_t>::min() && !evaluator::is_delegated())
     return {node.least.load(std::memory_order_relaxed), greatest};
-  const std::optional<Extremes> read = read_extremes(node);
+  std::optional<Extremes> read = read_extremes(node);
   if (read && !node.is_stored()) return *read;
   const bool was_fixed = !may_change(a);
+  // Storing a few takes one simple launch, which the operation would otherwise repeat.
+  if (!read && was_fixed && node.size <= few && !evaluator::is_delegated()) {
+    evaluator::stored_memory(a);
+    read = read_extremes(node);
+  }
   const Extremes found = read ? *read : evaluated_extremes(a);
   if (was_fixed) {
     node.least.store(found.least, std::memory_order_relaxed);
