@@ -2,12 +2,25 @@
 
 #include <algorithm>
 
+#include "jit/math/long_accumulator.hpp"
+
 namespace ingot::jit {
 
 std::vector<ir::Type> feed_types(const Kernel& kernel) {
   std::vector<ir::Type> types = kernel.body.result_types();
   types.erase(types.begin(), types.begin() + std::ssize(kernel.stores));
   return types;
+}
+
+dim_t words_per_slot(ir::Type amounts) {
+  return is_real(amounts) ? math::digit_range(amounts == ir::Type::f64 ? f64 : f32).limbs : 1;
+}
+
+std::vector<dim_t> words_per_slot(const Kernel& kernel) {
+  const std::vector<ir::Type> feeds = feed_types(kernel);
+  std::vector<dim_t> words(kernel.outputs.size());
+  for (std::size_t i = 0; i < words.size(); ++i) words[i] = words_per_slot(feeds[2 * i + 1]);
+  return words;
 }
 
 double work_per_element(const Kernel& kernel) {

@@ -23,19 +23,15 @@ enum class Pattern : std::uint8_t {
   scan,
   /// (i64 index, value): output[index] = value. Of equal indices the last in row-major order wins.
   scatter,
-  /// Pairs (i64 index, i64 amount): the output starts as zeros, and output[index] += amount.
+  /// Pairs (i64 slot, amount), one for each output and any others for the last. An output starts
+  /// as zeros, and takes the sum of each slot's amounts: in an i64 for i64 amounts, and in a long
+  /// accumulator (long_accumulator.hpp) for real ones, whose digits may differ between devices.
+  /// The CPU can also give one f64 output of those sums rounded: to odd, for f32 amounts. Its work
+  /// then takes no more bytes than the last scalar says, or it throws ResourceError.
   bins,
   /// (i32 keep, value): the values whose `keep` is 1 are packed into the output in row-major order.
   /// The data may have changed since they were counted, so drop any surplus and pad with zeros.
   compact,
-};
-
-/// The terms of a `bins` kernel whose bins are long accumulators (long_accumulator.hpp). A
-/// device may sum these terms in any exact way instead, and leave other digits of the same totals.
-struct ExactTerms {
-  DType dtype;
-  /// From the parameters of the kernel's body to (i64 number of the accumulator, term).
-  ir::Program body;
 };
 
 struct Kernel {
@@ -51,7 +47,6 @@ struct Kernel {
   int scalars = 0;
   int tables = 0;
   Reducer reducer;
-  std::optional<ExactTerms> exact_terms;
   /// For `memoised`. A kernel must not change once that has seen it.
   Memo memo;
 
@@ -80,6 +75,11 @@ inline std::optional<ir::Storage> storage_of(const Kernel& kernel, std::size_t o
 /// The types of the body's results that follow its stores.
 std::vector<ir::Type> feed_types(const Kernel& kernel);
 
+/// The i64 that a slot of `bins` takes for amounts of this type.
+dim_t words_per_slot(ir::Type amounts);
+/// The same for each output of such a kernel.
+std::vector<dim_t> words_per_slot(const Kernel& kernel);
+
 /// Roughly the instructions that one element takes.
 double work_per_element(const Kernel& kernel);
 
@@ -99,7 +99,7 @@ struct Geometry {
   Axes inner;
   /// `scan` writes only positions in [output_begin, output_end) of its axis; the output's offset
   /// is that of position 0 all the same. For `scatter`, `bins` and `compact`, the output is
-  /// contiguous, has `output_end` elements, and every index is in range.
+  /// contiguous, has `output_end` elements or slots, and every index is in range.
   dim_t output_begin = 0;
   dim_t output_end = 0;
   /// Advice: the stores are one of this many pieces of a result that nothing reads meanwhile.

@@ -51,10 +51,29 @@ Value shift_to_odd(Value x, ir::Term shift) {
 
 using Limb = std::function<Value(Value)>;
 
-Value is_negative(const Limb& limb, Value limbs, dim_t most_limbs) {
+// The limbs from `first` up to `end` hold all digits that are not zero. Data seldom fills more than
+// a few, and this pass is much cheaper than those that it shortens.
+struct Occupied {
+  Value first;
+  Value end;
+};
+
+Occupied occupied(const Limb& limb, Value limbs) {
+  ir::Builder& b = *limbs.builder;
+  const Values state = b.repeat(limbs - counters, {b.index(counters), b.index(counters)},
+                                [&](Value step, const Values& s) -> Values {
+                                  const Value next = step + (counters + 1);
+                                  const Value end = select(limb(step + counters) != 0, next, s[1]);
+                                  return {select(end == counters, next, s[0]), end};
+                                });
+  return {state[0], state[1]};
+}
+
+Value is_negative(const Limb& limb, Occupied used, dim_t most_limbs) {
+  const Value limbs = used.end;
   ir::Builder& b = *limbs.builder;
   const Values state = b.repeat_while(
-      most_limbs, {b.index(counters), b.index(0)}, [&](const Values& s) { return s[0] < limbs; },
+      most_limbs, {used.first, b.index(0)}, [&](const Values& s) { return s[0] < limbs; },
       [&](const Values& s) -> Values {
         const Value total = s[1] + limb(min(s[0], limbs - 1));
         return {s[0] + 1, total >> digit_bits};
@@ -69,11 +88,12 @@ struct Leading {
   Value top;
 };
 
-Leading leading_digits(const Limb& limb, Value limbs, dim_t most_limbs, Value negative) {
+Leading leading_digits(const Limb& limb, Occupied used, dim_t most_limbs, Value negative) {
+  const Value limbs = used.end;
   enum : std::uint8_t { number, carry, upper, lower, top_upper, top_lower, top_number };
   ir::Builder& b = *limbs.builder;
   Values state(top_number + 1, b.index(0));
-  state[number] = b.index(counters);
+  state[number] = used.first;
   state = b.repeat_while(
       most_limbs + carried_digits, state,
       [&](const Values& s) { return s[number] < limbs + carried_digits; },
@@ -125,14 +145,11 @@ DigitRange digit_range(DType dtype, double smallest, double largest) {
 }
 
 DigitRange digit_range(DType dtype) {
-  const Format format = format_of(dtype);
+  const Format format = format_of(compute_type(dtype));
   return range_between(dtype, least_exponent(format), format.max_exponent);
 }
 
-int unit_exponent(DType dtype) {
-  return least_exponent(format_of(compute_type(dtype))) +
-         static_cast<int>(digit_range(dtype).lowest) * digit_bits;
-}
+int unit_exponent(DType dtype) { return least_exponent(format_of(compute_type(dtype))); }
 
 Value first_limb(Value x, Value lowest) {
   const Value place = align(x).place;
@@ -153,7 +170,8 @@ Value digit(Value x, int index) {
   return convert(select(is_finite(x), amount, counted), Type::i64);
 }
 
-Values limb_amounts(DType dtype, Value slot, Value x) {
+Values limb_amounts(Value slot, Value x) {
+  const DType dtype = x.type() == Type::f64 ? f64 : f32;
   const DigitRange range = digit_range(dtype);
   const Value first = slot * range.limbs + first_limb(x, constant(slot, range.lowest));
   Values pairs;
@@ -163,9 +181,10 @@ Values limb_amounts(DType dtype, Value slot, Value x) {
 
 Value round_accumulator(DType dtype, const Limb& limb, Value lowest, Value limbs) {
   const dim_t most_limbs = digit_range(dtype).limbs;
-  const Value negative = is_negative(limb, limbs, most_limbs);
+  const Occupied used = occupied(limb, limbs);
+  const Value negative = is_negative(limb, used, most_limbs);
   const Value magnitude =
-      round_magnitude(dtype, leading_digits(limb, limbs, most_limbs, negative), lowest);
+      round_magnitude(dtype, leading_digits(limb, used, most_limbs, negative), lowest);
   const Value finite = select(negative, -magnitude, magnitude);
   const Value above = limb(constant(limbs, 0)) != 0;
   const Value below = limb(constant(limbs, 1)) != 0;

@@ -31,7 +31,7 @@ struct DigitRange {
 
 /// The range for values whose finite magnitudes, other than 0, lie in [smallest, largest].
 DigitRange digit_range(DType dtype, double smallest, double largest);
-/// The range for every value of the type.
+/// The range for every value of the type, or of f32 for the types that are computed in it.
 DigitRange digit_range(DType dtype);
 /// That range's lowest digit counts units of two to this power.
 int unit_exponent(DType dtype);
@@ -41,10 +41,10 @@ Value first_limb(Value x, Value lowest);
 /// The i64 amount that x adds to the limb `index` places after its first.
 Value digit(Value x, int index);
 /// The pairs (limb, amount) that add x to number `slot` of a row of full-range accumulators.
-Values limb_amounts(DType dtype, Value slot, Value x);
+Values limb_amounts(Value slot, Value x);
 
 /// The accumulated sum of `dtype` values, rounded to nearest even. `limb` reads a limb by its
-/// number; `lowest` and `limbs` are the range's. A sum of zero is +0.
+/// number; `lowest` and `limbs` are the range's, and uniform. A sum of zero is +0.
 Value round_accumulator(DType dtype, const std::function<Value(Value)>& limb, Value lowest,
                         Value limbs);
 

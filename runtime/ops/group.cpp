@@ -75,7 +75,8 @@ Array exact_sum(const Array& a, const ReduceOptions& options) {
     }
   }
   const Array slots = ops::spread(graph::positions(with_ones, a.device()), a.shape(), 0);
-  return ops::totals("exact_sum", options.keepdims ? with_ones : without, slots, a.astype(dtype));
+  return ops::totals("exact_sum", options.keepdims ? with_ones : without, slots, a.astype(dtype),
+                     false);
 }
 
 }  // namespace ingot

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "ingot/error.hpp"
 #include "ingot/eval.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
@@ -11,9 +12,12 @@
 #include "jit/math/long_accumulator.hpp"
 #include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/device/backends.hpp"
+#include "runtime/evaluator/evaluate.hpp"
 #include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/extremes.hpp"
 #include "runtime/ops/nodes.hpp"
 
 namespace ingot::ops {
@@ -25,6 +29,12 @@ using ir::Value;
 
 // With more limbs than this in all, a pass to find the values' range pays for itself.
 constexpr dim_t max_unmeasured_limbs = dim_t{1} << 21;
+
+// Clearing and rounding a limb costs about as much as adding a term. So many take no longer than an
+// evaluation, or than the terms while that is short, or else a small part of that.
+dim_t affordable_limbs(dim_t terms) {
+  return std::clamp(terms, dim_t{1} << 12, dim_t{1} << 18) + terms / 8;
+}
 
 // Takes a value and the range's lowest place.
 constexpr Operation first_limb{
@@ -61,14 +71,12 @@ std::vector<Array> limb_amounts(const Array& slots, const Array& values, math::D
   return pairs;
 }
 
-Array exact_totals(std::string_view operation, const Shape& shape, DType dtype,
-                   std::span<const Array> pairs, math::DigitRange range) {
-  const Device device = pairs[0].device();
-  const dim_t length = graph::checked_volume(operation, {graph::volume(shape), range.limbs});
+Array rounded(const Array& limbs, const Shape& shape, DType dtype, math::DigitRange range) {
+  const Device device = limbs.device();
   return nodes::elementwise(
       rounding, dtype,
       {graph::positions(shape, device), graph::constant(range.lowest, shape, i64, device),
-       graph::constant(range.limbs, shape, i64, device), nodes::bins(length, pairs)});
+       graph::constant(range.limbs, shape, i64, device), limbs});
 }
 
 math::DigitRange measured_range(const Array& values) {
@@ -84,6 +92,24 @@ math::DigitRange measured_range(const Array& values) {
   return math::digit_range(values.dtype(), read(smallest), read(largest));
 }
 
+// The CPU keeps only the digits that terms reach, and rounds the sums in the same launch. This
+// gives nothing where that cannot be done, or finds no room.
+std::optional<Array> rounded_at_once(const Shape& shape, const Array& slots, const Array& values) {
+  if (!values.device().is_cpu() || evaluator::is_delegated() || graph::reads_external(slots) ||
+      graph::reads_external(values))
+    return std::nullopt;
+  const dim_t length = graph::volume(shape);
+  const jit::Backend& backend = backend_of(values.device());
+  const dim_t room = (backend.capacity() - backend.used()) / 2 - length * size_of(f64);
+  if (room <= 0) return std::nullopt;
+  const Array sums = nodes::added(primitives::rounded_sums(length, slots, values, room));
+  try {
+    return eval(reshape(sums.astype(values.dtype()), shape));
+  } catch (const ResourceError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 void check_terms(std::string_view operation, const Array& values) {
@@ -93,7 +119,7 @@ void check_terms(std::string_view operation, const Array& values) {
 }
 
 Array totals(std::string_view operation, const Shape& shape, const Array& slots,
-             const Array& values) {
+             const Array& values, bool shares_pass) {
   const dim_t length = graph::checked_volume(operation, shape);
   const DType whole = is_unsigned_integer(values.dtype()) ? u64 : i64;
   const DType dtype = is_floating(values.dtype()) ? values.dtype() : whole;
@@ -104,12 +130,20 @@ Array totals(std::string_view operation, const Shape& shape, const Array& slots,
   }
   check_terms(operation, values);
   const math::DigitRange full = math::digit_range(dtype);
-  if (length <= max_unmeasured_limbs / full.limbs) {
-    return exact_totals(operation, shape, dtype, std::array{slots, values}, full);
+  const bool fits = length <= max_unmeasured_limbs / full.limbs;
+  // Lazy totals can share a pass, and see later changes to borrowed memory.
+  const bool stays_lazy = fits && (length * full.limbs <= affordable_limbs(values.size()) ||
+                                   may_change(slots) || may_change(values));
+  if (auto sums = stays_lazy ? std::nullopt : rounded_at_once(shape, slots, values)) return *sums;
+  if (fits) {
+    const Array limbs =
+        nodes::added(primitives::bins(length, std::array{slots, values}, shares_pass));
+    return rounded(limbs, shape, dtype, full);
   }
   // Evaluated at once, since borrowed values could leave the measured range later.
   const math::DigitRange range = measured_range(values);
-  return eval(exact_totals(operation, shape, dtype, limb_amounts(slots, values, range), range));
+  const dim_t limbs = graph::checked_volume(operation, {length, range.limbs});
+  return eval(rounded(nodes::bins(limbs, limb_amounts(slots, values, range)), shape, dtype, range));
 }
 
 }  // namespace ingot::ops

@@ -271,13 +271,22 @@ class Fuser {
            });
   }
 
+  // A kernel's outputs have one length, if the data decides where it writes.
+  bool has_same_slots(std::size_t id, const Group& group) {
+    return group.inputs + facts_[id].own_inputs <= most_inputs &&
+           ask([id, other = group.results[0], primitive = group.primitive](const Function& f) {
+             return primitive->output_length(f[id]) == primitive->output_length(f[other]);
+           });
+  }
+
   void add_primitive(std::size_t id) {
     const Value& value = function_[id];
     const Primitive& primitive = *value.recipe.primitive;
     const Group own{&primitive, value.operands.back(), value.recipe.axes, facts_[id].level};
     const auto is_sibling = [&](const Group& other) {
       return other.primitive == &primitive && other.axes == own.axes && may_join(id, other) &&
-             gains_by_joining(id, other);
+             (primitive.dependence == Dependence::data ? has_same_slots(id, other)
+                                                       : gains_by_joining(id, other));
     };
     const auto sibling = primitive.shares_pass ? find_open(is_sibling, own) : std::nullopt;
     const std::size_t number = sibling ? *sibling : add_group(own, primitive.shares_pass);

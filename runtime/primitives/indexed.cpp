@@ -1,5 +1,9 @@
 #include "runtime/primitives/indexed.hpp"
 
+#include <algorithm>
+#include <numeric>
+
+#include "ingot/error.hpp"
 #include "jit/kernel/derived.hpp"
 #include "jit/math/long_accumulator.hpp"
 #include "runtime/graph/build.hpp"
@@ -39,58 +43,96 @@ class Scatter final : public Primitive {
   }
 };
 
-class Bins final : public Primitive {
+// Its result has a row for each slot.
+class Totals : public Primitive {
  public:
-  constexpr Bins()
+  void lower(Lowering& lowering, const graph::Function& function, std::size_t id) const override {
+    const graph::Value& value = function[id];
+    lower_pairs(lowering, value.dtype, value.operands, output_length(value));
+  }
+
+  dim_t output_length(const graph::Value& value) const override { return value.shape[0]; }
+
+  ir::Values emit(Expansion& expansion, std::span<const Application> applications) const override {
+    ir::Values feeds;
+    for (const Application& each : applications) {
+      std::ranges::copy(expansion.values(each.operands), std::back_inserter(feeds));
+      expansion.kernel.outputs.push_back(math::storage_of(each.dtype));
+    }
+    return feeds;
+  }
+
+ protected:
+  constexpr Totals(Merge merging, bool shares)
       : Primitive({.name = "bins",
                    .reason = "its layout depends on the data",
                    .pattern = jit::Pattern::bins,
                    .dependence = Dependence::data,
-                   .merge = Merge::add}) {}
+                   .merge = merging,
+                   .shares_pass = shares}) {}
+  ~Totals() = default;
+};
 
-  void lower(Lowering& lowering, const graph::Function& function, std::size_t id) const override {
-    const graph::Value& value = function[id];
-    const DType amounts = function[value.operands.back()].dtype;
-    const dim_t limbs = is_floating(amounts) ? math::digit_range(amounts).limbs : 1;
-    lower_pairs(lowering, value.dtype, value.operands, value.size / limbs);
-  }
+class Bins final : public Totals {
+ public:
+  constexpr explicit Bins(bool shares) : Totals(Merge::add, shares) {}
 
-  ir::Values emit(Expansion& expansion, std::span<const Application> applications) const override {
-    const DType amounts = expansion.dtype(applications[0].operands.back());
-    if (!is_floating(amounts)) return Primitive::emit(expansion, applications);
-    const ir::Values pair = expansion.values(applications[0].operands);
-    expansion.kernel.exact_terms = {amounts, expansion.builder.finish(pair)};
-    expansion.kernel.outputs = {ir::Storage::i64};
-    return math::limb_amounts(amounts, pair[0], pair[1]);
-  }
-
-  Splitting splitting(const jit::Kernel&, const jit::Geometry& geometry) const override {
-    return {.partial_bytes = geometry.output_end * size_of(i64)};
+  Splitting splitting(const jit::Kernel& kernel, const jit::Geometry& geometry) const override {
+    const std::vector<dim_t> words = words_per_slot(kernel);
+    return {.partial_bytes =
+                geometry.output_end * std::reduce(words.begin(), words.end()) * size_of(i64)};
   }
 
   void run(TiledKernel& kernel, const Box& box, const BufferViews& writes) const override {
-    const Range all{0, kernel.geometry.output_end - 1};
-    const Box bins = Box{}.with(all);
-    const BufferViews totals{{writes[0].memory, {writes[0].walk.offset, {1}}}};
+    const Range slots{0, kernel.geometry.output_end - 1};
+    const std::vector<dim_t> words = words_per_slot(*kernel.whole);
     bool is_first = true;
     kernel.each_tile(box, [&](const Box& tile, const BufferViews& inputs) {
       if (std::exchange(is_first, false))
-        return kernel.launch({kernel.whole, tile, inputs + writes, 0, all});
-      const BufferViews more = allocate_over(kernel.backend(), kernel.whole->outputs, bins);
-      kernel.launch({kernel.whole, tile, inputs + BufferViews{{more[0].memory}}, 0, all});
-      kernel.launch({derived(kernel.whole, jit::adding), bins, totals + more + totals});
+        return kernel.launch({kernel.whole, tile, inputs + writes, 0, slots});
+      BufferViews more;
+      for (const dim_t each : words)
+        more.push_back({kernel.backend().allocate(slots.count() * each * size_of(i64))});
+      kernel.launch({kernel.whole, tile, inputs + more, 0, slots});
+      for (std::size_t i = 0; i < words.size(); ++i) {
+        const BufferView total{writes[i].memory, {writes[i].walk.offset, {1}}};
+        kernel.launch({derived(kernel.whole, jit::adding),
+                       Box{}.with({0, slots.count() * words[i] - 1}),
+                       {total, {more[i].memory, {0, {1}}}, total}});
+      }
     });
   }
 };
 
+class RoundedSums final : public Totals {
+ public:
+  constexpr RoundedSums() : Totals(Merge::none, false) {}
+
+  void lower(Lowering& lowering, const graph::Function& function, std::size_t id) const override {
+    Totals::lower(lowering, function, id);
+    lowering.formula.applications.back().word = lowering.word_of(id);
+  }
+
+  void run(TiledKernel& kernel, const Box& box, const BufferViews& writes) const override {
+    if (kernel.split_axis(box))
+      throw ResourceError("eval: sums that are rounded at once need all their terms in memory");
+    Primitive::run(kernel, box, writes);
+  }
+};
+
 constexpr Scatter the_scatter;
-constexpr Bins the_bins;
+constexpr Bins the_bins(true);
+constexpr Bins the_lone_bins(false);
+constexpr RoundedSums the_rounded_sums;
 
 Array make(const Primitive& primitive, const Shape& shape, DType dtype,
-           std::span<const Array> operands) {
-  return graph::make(
-      {primitive.name, {.primitive = &primitive, .kind = graph::Kind::primitive}, shape, dtype},
-      operands);
+           std::span<const Array> operands, std::uint64_t word = 0) {
+  return graph::make({primitive.name,
+                      {.primitive = &primitive, .kind = graph::Kind::primitive},
+                      shape,
+                      dtype,
+                      word},
+                     operands);
 }
 
 }  // namespace
@@ -100,9 +142,16 @@ Array scatter(const Array& base, const Array& at, const Array& values) {
   return make(the_scatter, base.shape(), base.dtype(), std::array{base, at, values});
 }
 
-Array bins(dim_t length, std::span<const Array> pairs) {
-  if (pairs[0].size() == 0) return graph::constant(0, {length}, i64, pairs[0].device());
-  return make(the_bins, {length}, i64, pairs);
+Array bins(dim_t length, std::span<const Array> pairs, bool shares_pass) {
+  Shape shape{length};
+  if (is_floating(pairs[1].dtype())) shape.push_back(math::digit_range(pairs[1].dtype()).limbs);
+  if (pairs[0].size() == 0) return graph::constant(0, shape, i64, pairs[0].device());
+  return make(shares_pass && pairs.size() == 2 ? the_bins : the_lone_bins, shape, i64, pairs);
+}
+
+Array rounded_sums(dim_t length, const Array& slots, const Array& terms, dim_t most_bytes) {
+  return make(the_rounded_sums, {length}, f64, std::array{slots, terms},
+              static_cast<std::uint64_t>(most_bytes));
 }
 
 }  // namespace ingot::primitives

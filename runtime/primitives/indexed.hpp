@@ -13,8 +13,13 @@ Array scatter(const Array& base, const Array& at, const Array& values);
 
 /// `length` i64 totals. The operands are up to `max_operands / 2` pairs of i64 arrays of one shape,
 /// (bin, amount); each amount is added to its bin. Bins out of range are clamped.
-/// If one pair has floating amounts instead, its bins number the long accumulators, with all the
-/// limbs of that type, that the totals form.
-Array bins(dim_t length, std::span<const Array> pairs);
+/// If one pair has floating amounts instead, each bin is a row: a long accumulator with all the
+/// limbs of that type. Totals of one pair and one length may share a pass.
+Array bins(dim_t length, std::span<const Array> pairs, bool shares_pass = true);
+
+/// The exact sum of the floating `terms` in each of `length` slots as an f64: rounded to nearest if
+/// they are f64, and else to odd. It is for one process on the CPU. Its evaluation throws
+/// ResourceError if it would take more than `most_bytes` besides the result, or several tiles.
+Array rounded_sums(dim_t length, const Array& slots, const Array& terms, dim_t most_bytes);
 
 }  // namespace ingot::primitives

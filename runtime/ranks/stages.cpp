@@ -260,21 +260,29 @@ void Stages::by_adding(TiledDispatch& tiled) {
   jit::Backend& backend = tiled.backend();
   const Box all = whole_box(tiled.dispatch);
   const BufferViews results = tiled.results();
-  const auto words_of = [&](const MemoryPtr& host) {
+  const std::vector<dim_t> per_slot = words_per_slot(*tiled.whole);
+  const auto words_of = [&](const MemoryPtr& host, std::size_t output) {
     return std::span(reinterpret_cast<std::uint64_t*>(host->host()),
-                     as_size(tiled.geometry.output_end));
+                     as_size(tiled.geometry.output_end * per_slot[output]));
   };
-  const MemoryPtr sums = memory::allocate(tiled.geometry.output_end * size_of(i64));
-  const std::span totals = words_of(sums);
-  std::ranges::fill(totals, 0);
+  std::vector<MemoryPtr> sums;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    sums.push_back(memory::allocate(tiled.geometry.output_end * per_slot[i] * size_of(i64)));
+    std::ranges::fill(words_of(sums[i], i), 0);
+  }
   for (const Box& box : regions::boxes_of(take(proportions_.resized(all.volume())), all.count)) {
     tiled.run(box, results);
-    const MemoryPtr more = exec::to_host(backend, results[0].memory);
-    std::ranges::transform(totals, words_of(more), totals.begin(), std::plus{});
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const MemoryPtr more = exec::to_host(backend, results[i].memory);
+      const std::span totals = words_of(sums[i], i);
+      std::ranges::transform(totals, words_of(more, i), totals.begin(), std::plus{});
+    }
   }
+  // Nothing may fail between the meeting and the last exchange.
   team_.meet(Topic::exchange, {}, stop_);
-  team_.transport().add(totals);
-  backend.upload(std::as_bytes(totals), *results[0].memory);
+  for (std::size_t i = 0; i < results.size(); ++i) team_.transport().add(words_of(sums[i], i));
+  for (std::size_t i = 0; i < results.size(); ++i)
+    backend.upload(std::as_bytes(words_of(sums[i], i)), *results[i].memory);
 }
 
 void Stages::gather(jit::Backend& backend, const BufferViews& views,

@@ -180,6 +180,92 @@ BOOST_AUTO_TEST_CASE(many_segments_keep_only_the_digits_that_the_data_has) {
   BOOST_TEST(same_bits(sums, exact_totals(values, slots, {segments, 2})));
 }
 
+BOOST_AUTO_TEST_CASE(many_sums_are_exact_in_any_order_and_on_any_threads) {
+  constexpr dim_t count = 60'000;
+  constexpr dim_t groups = 5000;
+  const ScopedThreads scoped(3);
+  std::vector<dim_t> ids = random_ids(count, groups, 12);
+  for (const bool is_sorted : {false, true}) {
+    if (is_sorted) std::ranges::sort(ids);
+    for (const Host& values : {cancelling_data(f64, {count}, 13), random_bits(f32, {count}, 14)}) {
+      BOOST_TEST(same_bits(segment_sum(to_array(values), ids, groups),
+                           exact_totals(values, ids, {groups})));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_sparse_product_is_one_pass, *skip_if(on_opencl, "it measures the range")) {
+  constexpr dim_t rows = 30'000;
+  const Array ids = eval(repeat(arange(rows), 3));
+  const Array columns = eval(arange(3 * rows) * 77 % rows);
+  const Array values = to_array(uniform_data(f64, {3 * rows}, 15));
+  const auto product = [&](const Array& x) {
+    return eval(segment_sum(values * take(x, columns), ids, rows));
+  };
+  const Array x = product(eval(ones({rows}, f64)));
+  const dim_t launches = stats().launches;
+  const Array y = product(x);
+  BOOST_TEST(stats().launches == launches + 1);
+  BOOST_TEST(same_bits(
+      y, exact_totals(to_host(values * take(x, columns)), ids.to_vector<dim_t>(), {rows})));
+}
+
+BOOST_AUTO_TEST_CASE(sums_without_room_to_be_rounded_at_once_are_measured) {
+  constexpr dim_t groups = 25'000;
+  // The two terms of a group are close, but the CPU keeps a total for each.
+  const Host values = tabulate(f64, {2 * groups}, [](const Shape& at) {
+    return encode(f64, at[0] % 2 == 0 ? 0x1p-20L / 3 : -0x1p-19L * at[0]);
+  });
+  std::vector<dim_t> ids(2 * groups);
+  for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = static_cast<dim_t>(i / 2);
+  const Array x = to_array(values);
+  const Array slots = array(ids);
+  const ScopedMemoryLimit limit(stats().live_bytes + 76 * groups);
+  BOOST_TEST(same_bits(segment_sum(x, slots, groups), exact_totals(values, ids, {groups})));
+}
+
+BOOST_AUTO_TEST_CASE(groupings_by_the_same_ids_share_a_pass) {
+  constexpr dim_t count = 50'000;
+  const Host weights = cancelling_data(f64, {count}, 16);
+  const Host others = uniform_data(f32, {count}, 17);
+  // The totals of the first fit a device's local memory.
+  for (const dim_t groups : {5, 300}) {
+    const std::vector<dim_t> numbers = random_ids(count, groups, 18);
+    const Array ids = eval(array(numbers).astype(i32));
+    const dim_t launches = stats().launches;
+    const std::vector totals{bincount(ids, groups, to_array(weights)), bincount(ids),
+                             segment_sum(to_array(others), ids, groups)};
+    eval(totals);
+    const std::vector<LaunchRecord> all = history();
+    const std::span own =
+        std::span(all).last(static_cast<std::size_t>(stats().launches - launches));
+    BOOST_TEST(std::ranges::count(own, count, &LaunchRecord::elements) == 2);  // one is the check
+    const Host each_once{i64, {count}, std::vector<Bits>(count, 1)};
+    BOOST_TEST(same_bits(totals[0], exact_totals(weights, numbers, {groups})));
+    BOOST_TEST(same_bits(totals[1], exact_totals(each_once, numbers, {groups})));
+    BOOST_TEST(same_bits(totals[2], exact_totals(others, numbers, {groups})));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(shared_totals_stream_and_gather_from_files) {
+  constexpr dim_t count = 300'000;
+  const TempFolder folder;
+  const Host weights = uniform_data(f64, {count}, 19);
+  const std::vector<dim_t> numbers = random_ids(count, 7, 20);
+  save_npy(folder.file("weights.npy"), to_array(weights));
+  save_npy(folder.file("ids.npy"), array(numbers));
+  const Array w = open_npy(folder.file("weights.npy"));
+  const Array ids = open_npy(folder.file("ids.npy"));
+  const std::vector totals{bincount(ids, 7), bincount(ids, 7, w), bincount(ids, 8),
+                           exact_sum(take(w, count - 1 - arange(count)))};
+  eval(totals, {.memory_limit = dim_t{1} << 20});
+  const Host each_once{i64, {count}, std::vector<Bits>(count, 1)};
+  BOOST_TEST(same_bits(totals[0], exact_totals(each_once, numbers, {7})));
+  BOOST_TEST(same_bits(totals[1], exact_totals(weights, numbers, {7})));
+  BOOST_TEST(same_bits(totals[2], exact_totals(each_once, numbers, {8})));
+  BOOST_TEST(same_bits(totals[3], exact_totals(weights, std::vector<dim_t>(count), {})));
+}
+
 BOOST_AUTO_TEST_CASE(integers_are_counted_and_summed_in_64_bits) {
   const Array ids = array({3, 1, 3, 0});
   BOOST_TEST(holds(bincount(ids), i64, {1, 1, 0, 2}));

@@ -41,16 +41,17 @@ constexpr std::size_t folds = 2;
 // After a failure, a thread takes this many chunks before it tries the cheapest level again.
 constexpr int backoff_chunks = 16;
 
-// One result of the kernel's terms, as the feed of a kernel with the same operands.
+// One of the kernel's feeds, as that of a kernel with the same operands.
 Kernel feeding(const Kernel& kernel, std::size_t result) {
-  const ir::Program& terms = kernel.exact_terms->body;
   ir::Builder b;
-  const Value feed = b.call(terms, b.params(terms.params))[result];
+  const Value feed = b.call(kernel.body, b.params(kernel.body.params))[result];
   return {.body = b.finish({feed}),
           .inputs = kernel.inputs,
           .scalars = kernel.scalars,
           .tables = kernel.tables};
 }
+
+Type type_of_terms(const Kernel& kernel) { return kernel.body.code[kernel.body.results[1]].type; }
 
 bool changes_along(const ir::Program& function, const Axis& axis) {
   return std::ranges::any_of(function.code, [&](const ir::Instr& instr) {
@@ -107,7 +108,8 @@ class ExactLaunch final : public jit::Launch {
         columns_(columns),
         bins_(bins),
         lanes_(columns ? items_.width() : run_lanes),
-        fewest_parts_(kernel_->exact_terms->dtype == f64 ? 2 : 1),
+        dtype_(type_of_terms(*kernel_) == Type::f64 ? f64 : f32),
+        fewest_parts_(dtype_ == f64 ? 2 : 1),
         staged_steps_(staged_terms / items_.width()),
         slots_(memoised(*kernel_, feeding, 0), unit_axis(*kernel_), {items_.axis()}, 0, 1,
                items_.width()),
@@ -167,7 +169,7 @@ class ExactLaunch final : public jit::Launch {
     Worker(const ExactLaunch& launch, const RunArguments& run)
         : launch_(launch),
           run_(run),
-          limbs_(launch.kernel_->exact_terms->dtype, launch.items_.width()),
+          limbs_(launch.dtype_, launch.items_.width()),
           pitch_(round_up(launch.lanes_, 8) + 8),
           states_(pitch_ * static_cast<dim_t>((launch.fewest_parts_ + folds) * sizeof(double))),
           staged_(launch.terms_.scratch_bytes()),
@@ -308,6 +310,7 @@ class ExactLaunch final : public jit::Launch {
   bool columns_;
   dim_t bins_;
   dim_t lanes_;
+  DType dtype_;
   std::size_t fewest_parts_;
   dim_t staged_steps_;
   Stager slots_;
@@ -319,7 +322,10 @@ class ExactLaunch final : public jit::Launch {
 
 std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel,
                                             const jit::Geometry& geometry) {
-  if (!kernel->exact_terms || volume(geometry.kept) < fewest_terms) return nullptr;
+  const bool has_one_accumulator = kernel->body.results.size() == 2 &&
+                                   is_real(type_of_terms(*kernel)) &&
+                                   kernel->outputs[0] == ir::Storage::i64;
+  if (!has_one_accumulator || volume(geometry.kept) < fewest_terms) return nullptr;
   const ir::Program& slot = memoised(*kernel, feeding, 0).body;
   const auto score = [&](const Axis& axis) {
     const dim_t terms = changes_along(slot, axis) ? 0 : axis.extent;
@@ -338,8 +344,9 @@ std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel,
       across.extent >= 4 && (along.extent < shortest_run ||
                              scattered_along(*kernel, across) < scattered_along(*kernel, along));
   const dim_t width = scattered_along(*kernel, across) > 0 ? 2 * narrow_extent : most_columns;
-  return std::make_unique<ExactLaunch>(kernel, along, Items(others, widest, columns ? width : 1),
-                                       columns, geometry.output_end);
+  return std::make_unique<ExactLaunch>(
+      kernel, along, Items(others, widest, columns ? width : 1), columns,
+      geometry.output_end * jit::words_per_slot(type_of_terms(*kernel)));
 }
 
 }  // namespace ingot::cpu

@@ -23,7 +23,7 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
     case jit::Pattern::scatter: return schedule_scatter(kernel, simple);
     case jit::Pattern::bins:
       if (auto exact = schedule_exact(kernel, simple)) return exact;
-      return schedule_bins(kernel, simple);
+      return schedule_bins(*kernel, simple);
     case jit::Pattern::compact: return schedule_compact(kernel, simple);
   }
   throw Error("internal error: the CPU has no schedule for a kernel's pattern");

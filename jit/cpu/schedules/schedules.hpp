@@ -19,7 +19,8 @@ std::unique_ptr<jit::Launch> schedule_scan(const jit::Kernel& kernel,
                                            const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_scatter(const KernelPtr& kernel,
                                               const jit::Geometry& geometry);
-std::unique_ptr<jit::Launch> schedule_bins(const KernelPtr& kernel, const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_bins(const jit::Kernel& kernel,
+                                           const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_compact(const KernelPtr& kernel,
                                               const jit::Geometry& geometry);
 /// Null unless the reduction is short and has many results.
@@ -28,7 +29,7 @@ std::unique_ptr<jit::Launch> schedule_unrolled(const jit::Kernel& kernel,
 /// Null unless the reduction is short and has one result.
 std::unique_ptr<jit::Launch> schedule_brief(const jit::Kernel& kernel,
                                             const jit::Geometry& geometry);
-/// Null unless the kernel has exact terms, and runs of them share an accumulator.
+/// Null unless the kernel fills one row of long accumulators, and runs of terms share a slot.
 std::unique_ptr<jit::Launch> schedule_exact(const KernelPtr& kernel, const jit::Geometry& geometry);
 
 }  // namespace ingot::cpu

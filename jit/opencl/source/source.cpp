@@ -197,9 +197,9 @@ void SourceWriter::write_outputs(const Names& values, std::size_t first) {
   }
 }
 
-std::string SourceWriter::output_element(std::string_view index) {
-  const std::size_t operand = kernel_.first_output();
-  return element(operand, kernel_.outputs[0],
+std::string SourceWriter::output_element(std::string_view index, std::size_t output) {
+  const std::size_t operand = kernel_.first_output() + output;
+  return element(operand, kernel_.outputs[output],
                  fmt::format("{} + {}", Signature::offset(operand), index));
 }
 

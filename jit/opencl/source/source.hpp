@@ -41,8 +41,8 @@ class SourceWriter : public Text {
   void prefetch_inputs();
   /// Writes the outputs from `first` on, at the coordinates defined.
   void write_outputs(const Names& values, std::size_t first = 0);
-  /// The first output's element at an index, as a place for its bits.
-  std::string output_element(std::string_view index);
+  /// An output's element at an index, as a place for its bits.
+  std::string output_element(std::string_view index, std::size_t output = 0);
 
   /// The whole program.
   std::string finish() const;
