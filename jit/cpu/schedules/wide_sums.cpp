@@ -29,11 +29,12 @@ int exponent_of(std::size_t band) {
 }
 
 // Scattered additions to a long row would otherwise miss the TLB each time. It is only advice.
-void prefer_huge_pages(std::byte* start, dim_t bytes) {
+void prefer_huge_pages(void* start, dim_t bytes) {
   constexpr dim_t huge_page = dim_t{2} << 20;
   const dim_t slack = round_up(place_of(start), huge_page) - place_of(start);
   if (bytes < slack + 2 * huge_page) return;
-  madvise(start + slack, as_size((bytes - slack) / huge_page * huge_page), MADV_HUGEPAGE);
+  madvise(static_cast<std::byte*>(start) + slack, as_size((bytes - slack) / huge_page * huge_page),
+          MADV_HUGEPAGE);
 }
 
 double power_of_two(int exponent) {
@@ -108,7 +109,10 @@ struct WideSums::Heads {
 };
 
 WideSums::WideSums(dim_t slots, dim_t most_bytes)
-    : slots_(slots), room_(most_bytes), heads_(sizeof(Heads)) {
+    : slots_(slots),
+      room_(most_bytes),
+      heads_(sizeof(Heads)),
+      first_rows_{Scratch(row_bytes()), Scratch(row_bytes())} {
   heads().rows.fill(nullptr);
 }
 
@@ -116,13 +120,17 @@ WideSums::Heads& WideSums::heads() const { return *reinterpret_cast<Heads*>(head
 
 Int128* WideSums::row(std::size_t band) {
   if (rows_[band] != nullptr) return rows_[band];
-  const dim_t bytes = slots_ * dim_t{sizeof(Int128)};
-  room_ -= bytes;
+  room_ -= row_bytes();
   if (room_ < 0) throw ResourceError("eval: no memory is left for exact sums of so wide a range");
-  std::byte* const start = memory_.emplace_back(bytes).data();
-  prefer_huge_pages(start, bytes);
-  std::fill_n(start, bytes, std::byte{});
-  return rows_[band] = reinterpret_cast<Int128*>(start);
+  Int128* const fresh =
+      rows_made_ < first_rows_.size()
+          ? reinterpret_cast<Int128*>(first_rows_[rows_made_].data())
+          : later_rows_.emplace_back(std::make_unique_for_overwrite<Int128[]>(as_size(slots_)))
+                .get();
+  ++rows_made_;
+  prefer_huge_pages(fresh, row_bytes());
+  std::fill_n(fresh, slots_, 0);
+  return rows_[band] = fresh;
 }
 
 [[gnu::noinline]] void WideSums::add_slowly(dim_t slot, std::uint64_t bits) {

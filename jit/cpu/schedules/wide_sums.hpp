@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "jit/cpu/schedules/chunks.hpp"
@@ -46,15 +47,20 @@ class WideSums {
   struct Heads;
 
   Heads& heads() const;
+  dim_t row_bytes() const { return slots_ * dim_t{sizeof(Int128)}; }
   Int128* row(std::size_t band);
   void add_slowly(dim_t slot, std::uint64_t bits);
   bool is_reached(std::size_t band, Block block) const;
 
   dim_t slots_;
   dim_t room_;
-  Scratch heads_;
   std::array<Int128*, bands> rows_{};
-  std::vector<Scratch> memory_;
+  std::size_t rows_made_ = 0;
+  // Scratch is recycled only if one thread takes and returns it, so the launching thread takes it
+  // for the first rows. It costs nothing until it is written.
+  Scratch heads_;
+  std::array<Scratch, 2> first_rows_;
+  std::vector<std::unique_ptr<Int128[]>> later_rows_;
 };
 
 }  // namespace ingot::cpu
