@@ -93,7 +93,11 @@ Array repeat_runs(const Array& a, dim_t axis, const Array& counts, dim_t total, 
   if (words > runs << entry_bits) return at(a, numbers_by_blocks(ends, positions));
   const Array numbers = numbers_by_marks(counts, ends, positions);
   if (used == runs) return at(a, numbers);
-  return at(at(a, nodes::compact(counts > 0, graph::positions({runs}, a.device()), used)), numbers);
+  const auto of_used = [&](const Array& values) {
+    return nodes::compact(counts > 0, values, used);
+  };
+  return at(a.ndim() == 1 ? of_used(a) : at(a, of_used(graph::positions({runs}, a.device()))),
+            numbers);
 }
 
 }  // namespace ingot::ops

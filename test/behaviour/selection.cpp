@@ -150,6 +150,8 @@ BOOST_AUTO_TEST_CASE(repeat_finds_runs_of_any_length) {
     const Host a = random_bits(i16, {2, runs}, 20);
     batch.expect(fmt::format("{} runs", runs), repeat(to_array(a), to_array(counts), 1),
                  naive::repeat(a, counts, 1));
+    batch.expect("one axis", repeat(to_array(a)(0), to_array(counts)),
+                 naive::repeat(naive::slice(a, {0}), counts, 0));
   }
   BOOST_TEST(batch.check());
 }
