@@ -17,6 +17,7 @@ using graph::Strided;
 
 // The number of groups, with every id checked against it.
 dim_t checked_groups(std::string_view operation, const Array& ids, std::optional<dim_t> groups) {
+  if (ids.dtype() == boolean && groups.value_or(0) >= 2) return *groups;
   const Array numbers = ids.dtype() == boolean ? ids.astype(u8) : ids;
   if (!groups) {
     return ops::checked_extremes(operation, "id", numbers, 0, graph::max_elements - 1).greatest + 1;
