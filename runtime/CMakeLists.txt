@@ -7,6 +7,9 @@ target_include_directories(ingot_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(ingot_runtime PUBLIC ingot_jit)
 target_precompile_headers(ingot_runtime REUSE_FROM ingot_ir)
 
+# It rises when programs must be compiled again, as after a field is added to a public struct.
+set(INGOT_ABI_VERSION 1 CACHE INTERNAL "")
+
 add_library(ingot SHARED)
 add_library(ingot::ingot ALIAS ingot)
 ingot_configure(ingot)
@@ -21,5 +24,5 @@ target_link_options(ingot PRIVATE
   LINKER:--as-needed,-Bsymbolic-functions,--gc-sections,-z,pack-relative-relocs)
 set_target_properties(ingot PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR}
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  SOVERSION ${INGOT_ABI_VERSION})
 add_dependencies(ingot ingot_modules)

@@ -29,7 +29,7 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES " ")
 endif()
 
 foreach(folder support behaviour jit planner golden docs mistakes exchange host package accuracy
-    fuzz/programs numpy stress)
+    fuzz/programs fuzz/costs numpy stress)
   add_subdirectory(${folder})
 endforeach()
 if(INGOT_EXAMPLES)

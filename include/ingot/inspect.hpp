@@ -75,6 +75,11 @@ struct Stats {
   /// The memory that Ingot's arrays take now, and the most since `reset_peak_bytes`.
   dim_t live_bytes = 0;
   dim_t peak_bytes = 0;
+  /// Expressions that were planned. One that differs from an earlier one only in its sizes and
+  /// slices is not planned again.
+  dim_t plans = 0;
+  /// Roughly the instructions that kernels have run, with loads and stores, summed over elements.
+  double work = 0;
 };
 
 /// The totals so far.

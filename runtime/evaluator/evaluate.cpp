@@ -9,6 +9,7 @@
 #include "runtime/device/backends.hpp"
 #include "runtime/evaluator/reclaim.hpp"
 #include "runtime/exec/monitor.hpp"
+#include "runtime/exec/recent_plans.hpp"
 #include "runtime/exec/run.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/capture.hpp"
@@ -68,7 +69,8 @@ bool run_captured(graph::Capture& capture, const Request& request) {
   if (target.sink() != nullptr ||
       (target.memory() != nullptr && !overlaps_any(*target.memory(), arguments.buffers)))
     arguments.buffers.back() = target;
-  const exec::Fit fit = exec::look_up(capture.encoding(), options, backend, run.memory_limit);
+  const exec::Fit fit =
+      exec::look_up_recent(capture.encoding(), options, backend, run.memory_limit);
   if (!fit.fits()) {
     if (is_asked) exec::refuse(fit, graph::Function(capture.encoding()), device, run.memory_limit);
     return false;

@@ -15,4 +15,6 @@ using Clock = std::chrono::steady_clock;
 void record_launch(const std::shared_ptr<const std::string>& name, std::string_view executor,
                    dim_t elements, Clock::time_point start, Clock::duration duration);
 
+void record_plan();
+
 }  // namespace ingot::exec

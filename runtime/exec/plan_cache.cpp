@@ -8,6 +8,7 @@
 #include "jit/support/lru_cache.hpp"
 #include "jit/support/small_buffer.hpp"
 #include "runtime/device/launches.hpp"
+#include "runtime/exec/history.hpp"
 #include "runtime/exec/tiled_stage.hpp"
 #include "runtime/plan/explain.hpp"
 #include "runtime/plan/form.hpp"
@@ -34,7 +35,14 @@ void log_plan(const plan::Executable& executable, const graph::Function& functio
   log_line(2, text.str());
 }
 
+void log_planning(std::string_view what, const graph::Function& function, Clock::time_point start) {
+  if (log_level() < 2) return;
+  const std::chrono::duration<double, std::milli> taken = Clock::now() - start;
+  log_line(2, fmt::format("{} {} values in {:.3f} ms", what, function.size(), taken.count()));
+}
+
 plan::Executable planned(const graph::Function& function, const plan::Options& options) {
+  const Clock::time_point start = log_level() >= 2 ? Clock::now() : Clock::time_point();
   // The newest first.
   using Forms = std::vector<std::shared_ptr<const plan::Form>>;
   static auto* const cache = new LruCache<const Forms>(256);
@@ -43,23 +51,33 @@ plan::Executable planned(const graph::Function& function, const plan::Options& o
   const std::span alike =
       known != nullptr ? std::span(*known) : std::span<const Forms::value_type>();
   for (const auto& form : alike) {
-    if (auto executable = plan::bind(*form, function, options)) return std::move(*executable);
+    if (auto executable = plan::bind(*form, function, options)) {
+      executable->form = form;
+      log_planning("bound", function, start);
+      return std::move(*executable);
+    }
   }
   auto [form, executable] = plan::make_plan(function, options);
+  record_plan();
+  log_planning("planned", function, start);
   if (log_level() >= 2) log_plan(executable, function);
-  Forms forms{std::make_shared<const plan::Form>(std::move(form))};
+  executable.form = std::make_shared<const plan::Form>(std::move(form));
+  Forms forms{executable.form};
   std::ranges::copy(alike.first(std::min(alike.size(), most_forms_alike - 1)),
                     std::back_inserter(forms));
   cache->put(key, std::make_shared<const Forms>(std::move(forms)));
   return std::move(executable);
 }
 
+}  // namespace
+
 void prepare_launches(plan::Executable& executable, jit::Backend& backend) {
   for (plan::Stage& stage : executable.stages) {
     if (stage.has_row_tiles()) {
-      prepare_row_tiles(stage, backend);
+      if (stage.steps[0].dispatches[0].launch == nullptr) prepare_row_tiles(stage, backend);
     } else if (!stage.steps[0].streams) {
       for (plan::Dispatch& dispatch : stage.steps[0].dispatches) {
+        if (dispatch.launch != nullptr) continue;
         dispatch.launch = launch_for(backend, dispatch.kernel, dispatch.geometry);
         executable.scratch_bytes =
             std::max(executable.scratch_bytes, dispatch.launch->scratch_bytes());
@@ -67,8 +85,6 @@ void prepare_launches(plan::Executable& executable, jit::Backend& backend) {
     }
   }
 }
-
-}  // namespace
 
 std::shared_ptr<const plan::Executable> executable_for(graph::Encoding function,
                                                        const plan::Options& options,

@@ -11,4 +11,7 @@ std::shared_ptr<const plan::Executable> executable_for(graph::Encoding function,
                                                        const plan::Options& options,
                                                        jit::Backend& backend);
 
+/// Prepares the launches that its dispatches lack.
+void prepare_launches(plan::Executable& executable, jit::Backend& backend);
+
 }  // namespace ingot::exec

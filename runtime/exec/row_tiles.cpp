@@ -4,6 +4,7 @@
 #include "jit/cpu/threads.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/device/launches.hpp"
+#include "runtime/device/work.hpp"
 #include "runtime/exec/tiled_stage.hpp"
 
 namespace ingot::exec {
@@ -50,7 +51,9 @@ void TiledStage::run_row_tiles() {
         const auto executor =
             invocation_.launch(dispatch, last ? *dispatch.last_launch : *dispatch.launch,
                                tile * stage_.tile_rows, tiles);
-        if (last) executors_[i] = executor;
+        if (!last) continue;
+        executors_[i] = executor;
+        count_work(*dispatch.kernel, elements_of(dispatch));
       }
     }
   };

@@ -6,6 +6,7 @@
 
 #include "ingot/error.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
+#include "runtime/device/work.hpp"
 #include "runtime/exec/history.hpp"
 #include "runtime/exec/tiled_stage.hpp"
 
@@ -97,8 +98,10 @@ class Runner {
     const Step& step = stage.steps[0];
     const Clock::time_point start = ended_ != Clock::time_point() ? ended_ : Clock::now();
     std::string_view executor;
-    for (const plan::Dispatch& dispatch : step.dispatches)
+    for (const plan::Dispatch& dispatch : step.dispatches) {
       executor = invocation_.launch(dispatch, *dispatch.launch);
+      count_work(*dispatch.kernel, elements_of(dispatch));
+    }
     commit(stage);
     const Clock::time_point stop = Clock::now();
     record_launch(step.name, executor, step.elements, start, stop - start);

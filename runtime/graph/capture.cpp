@@ -34,15 +34,16 @@ ValueRef pending_value_of(const Node& node) {
 Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop, const Options& options)
     : nodes_(roots, stop) {
   const std::size_t count = nodes_.size(), parameters = nodes_.stored();
-  std::size_t length = 0;
+  EncodedSize size;
   for (std::size_t id = 0; id < parameters; ++id) {
     require_intact(nodes_.node(id));
-    length += encoded_size(parameter_of(nodes_.node(id)));
+    size.add(parameter_of(nodes_.node(id)));
   }
-  for (std::size_t id = parameters; id < count; ++id)
-    length += encoded_size(pending_value_of(nodes_.node(id)));
-  dim_t* next = std::pmr::polymorphic_allocator<dim_t>(nodes_.arena()).allocate(length);
-  encoding_ = {next, length};
+  for (std::size_t id = parameters; id < count; ++id) size.add(pending_value_of(nodes_.node(id)));
+  dim_t* const words =
+      std::pmr::polymorphic_allocator<dim_t>(nodes_.arena()).allocate(size.words());
+  encoding_ = {words, size.words()};
+  Encoder next(words, size);
   words_ = {std::pmr::polymorphic_allocator<std::uint64_t>(nodes_.arena()).allocate(count), count};
   buffers_.reserve(count);
 
@@ -56,7 +57,7 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop, cons
                       .escapes = escapes,
                       .donated = !escapes && !node.borrowed && node.buffer.is_sole_owner(),
                       .external = node.buffer.is_external()};
-    next = encode(parameter_of(node), usage, std::identity(), next);
+    encode(parameter_of(node), usage, std::identity(), next);
     words_[id] = 0;
     buffers_.push_back(node.buffer);
   }
@@ -75,7 +76,7 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop, cons
                       .keep = may_keep && node.spent >= 2,
                       .detaches = !detaches.empty() && detaches[id]};
     const auto operand = [&](std::size_t i) { return nodes_.id_of(*node.operand_slots[i]); };
-    next = encode(pending_value_of(node), usage, operand, next);
+    encode(pending_value_of(node), usage, operand, next);
     words_[id] = node.word;
     buffers_.emplace_back();
   }

@@ -1,7 +1,8 @@
 // The words of an Encoding. Every evaluation writes them, so this is all inline.
 //
-// A value is its recipe, a word of counts, its shape and its operands; then its body's length and
-// encoding, and its view's shape, strides and offset, if it has those.
+// The first word is the length of the structure, which it is part of. There a value is its recipe,
+// a word of counts and its operands; then its body's length and encoding, if it has one. The
+// numbers follow: each value's shape, and its view's shape, strides and offset.
 #pragma once
 
 #include <bit>
@@ -31,17 +32,35 @@ struct ValueRef {
   const Function* body;
 };
 
-inline std::size_t encoded_size(const ValueRef& value) {
-  return recipe_words + 1 + as_size(value.shape.size()) + value.operands +
-         (value.body != nullptr ? value.body->encoding().size() + 1 : 0) +
-         (value.view != nullptr ? as_size(2 * value.view->shape.size() + 1) : 0);
-}
+struct EncodedSize {
+  std::size_t structure = 1;
+  std::size_t numbers = 0;
 
-/// Writes one value's words, and returns their end. `operand(i)` gives an operand's number.
+  void add(const ValueRef& value) {
+    structure += recipe_words + 1 + value.operands +
+                 (value.body != nullptr ? value.body->encoding().size() + 1 : 0);
+    numbers += as_size(value.shape.size()) +
+               (value.view != nullptr ? as_size(2 * value.view->shape.size() + 1) : 0);
+  }
+  std::size_t words() const { return structure + numbers; }
+};
+
+/// Where the next value's words go.
+struct Encoder {
+  Encoder(dim_t* words, EncodedSize size) : structure(words + 1), numbers(words + size.structure) {
+    words[0] = static_cast<dim_t>(size.structure);
+  }
+
+  dim_t* structure;
+  dim_t* numbers;
+};
+
+/// Writes one value's words. `operand(i)` gives an operand's number.
 template <class OperandOf>
-dim_t* encode(const ValueRef& value, Usage usage, OperandOf operand, dim_t* next) {
-  const auto put = [&](const auto& words) {
-    for (const dim_t word : words) *next++ = word;
+void encode(const ValueRef& value, Usage usage, OperandOf operand, Encoder& encoder) {
+  auto [next, numbers] = encoder;
+  const auto put = [](const auto& words, dim_t*& to) {
+    for (const dim_t word : words) *to++ = word;
   };
   const auto at = [](Count which, auto count) {
     return static_cast<dim_t>(count) << 8 * static_cast<int>(which);
@@ -54,18 +73,20 @@ dim_t* encode(const ValueRef& value, Usage usage, OperandOf operand, dim_t* next
       at(Count::rank, value.shape.size()) | at(Count::operands, value.operands) |
       (view != nullptr ? at(Count::view_rank, view->shape.size()) | at(Count::has_view, 1) : 0) |
       at(Count::has_body, value.body != nullptr);
-  put(value.shape);
+  put(value.shape, numbers);
   for (std::size_t i = 0; i < value.operands; ++i) *next++ = static_cast<dim_t>(operand(i));
   if (value.body != nullptr) {
     const std::vector<dim_t> body = value.body->encoding();
     *next++ = std::ssize(body);
-    put(body);
+    put(body, next);
   }
-  if (view == nullptr) return next;
-  put(view->shape);
-  put(view->strides);
-  *next++ = view->offset;
-  return next;
+  if (view != nullptr) {
+    put(view->shape, numbers);
+    put(view->strides, numbers);
+    *numbers++ = view->offset;
+  }
+  encoder.structure = next;
+  encoder.numbers = numbers;
 }
 
 }  // namespace ingot::graph

@@ -12,13 +12,12 @@ namespace {
 // The numbers of values and of views.
 std::pair<std::size_t, std::size_t> count_values(Encoding encoding) {
   std::size_t values = 0, views = 0;
-  for (std::size_t at = 0; at < encoding.size(); ++values) {
+  for (std::size_t at = 1; at < structure_in(encoding).size(); ++values) {
     const auto count = [word = encoding[at + recipe_words]](Count which) -> std::size_t {
       return count_in(word, which);
     };
-    at += recipe_words + 1 + count(Count::rank) + count(Count::operands);
+    at += recipe_words + 1 + count(Count::operands);
     if (count(Count::has_body) != 0) at += 1 + as_size(encoding[at]);
-    at += count(Count::has_view) * (2 * count(Count::view_rank) + 1);
     views += count(Count::has_view);
   }
   return {values, views};
@@ -32,13 +31,14 @@ Function::Function(Encoding encoding) {
   // The first stands for no view.
   views_ = std::make_shared<std::vector<Strided>>(views + 1);
   std::size_t last_view = 0;
+  std::span structure = structure_in(encoding).subspan(1);
   const auto take = [&](std::size_t count) {
-    return std::exchange(encoding, encoding.subspan(count)).first(count);
+    return std::exchange(structure, structure.subspan(count)).first(count);
   };
-  const auto take_shape = [&](Shape& shape, std::size_t rank) {
-    for (const dim_t extent : take(rank)) shape.push_back(extent);
+  const auto set_rank = [](Shape& shape, dim_t rank) {
+    while (shape.size() < rank) shape.push_back(0);
   };
-  while (!encoding.empty()) {
+  while (!structure.empty()) {
     std::array<dim_t, recipe_words> recipe{};
     std::ranges::copy(take(recipe_words), recipe.begin());
     const auto count = [word = take(1)[0]](Count which) { return count_in(word, which); };
@@ -47,16 +47,30 @@ Function::Function(Encoding encoding) {
     value.recipe = std::bit_cast<Recipe>(recipe);
     value.dtype = static_cast<DType>(count(Count::dtype));
     value.usage = std::bit_cast<Usage>(count(Count::usage));
-    take_shape(value.shape, count(Count::rank));
-    value.size = volume(value.shape);
+    set_rank(value.shape, count(Count::rank));
     const Encoding operands = take(count(Count::operands));
     value.operands.assign(operands.begin(), operands.end());
     if (count(Count::has_body) != 0)
       value.body = std::make_shared<Function>(take(as_size(take(1)[0])));
-    if (count(Count::has_view) == 0) continue;
-    take_shape(view.shape, count(Count::view_rank));
-    take_shape(view.strides, count(Count::view_rank));
-    view.offset = take(1)[0];
+    set_rank(view.shape, count(Count::view_rank));
+    set_rank(view.strides, count(Count::view_rank));
+  }
+  set_numbers(numbers_in(encoding));
+}
+
+void Function::set_numbers(std::span<const dim_t> numbers) {
+  const dim_t* next = numbers.data();
+  const auto take = [&](Shape& shape) {
+    for (dim_t axis = 0, rank = shape.size(); axis < rank; ++axis) shape[axis] = *next++;
+  };
+  Strided* view = views_->data();
+  for (Value& value : values_) {
+    take(value.shape);
+    value.size = volume(value.shape);
+    if (&value.view == views_->data()) continue;
+    take((++view)->shape);
+    take(view->strides);
+    view->offset = *next++;
   }
 }
 
@@ -68,16 +82,17 @@ std::vector<dim_t> Function::encoding() const {
 }
 
 std::vector<dim_t> Function::encoded_with(std::span<const Usage> usages) const {
-  std::vector<dim_t> words;
-  for (std::size_t id = 0; id < size(); ++id) {
+  const auto ref_of = [&](std::size_t id) -> ValueRef {
     const Value& value = values_[id];
-    const Strided* const view = &value.view != views_->data() ? &value.view : nullptr;
-    const ValueRef ref{value.recipe,          value.dtype, value.shape,
-                       value.operands.size(), view,        value.body.get()};
-    const std::size_t start = words.size();
-    words.resize(start + encoded_size(ref));
-    encode(ref, usages[id], [&](std::size_t i) { return value.operands[i]; }, &words[start]);
-  }
+    const Strided* const view = view_numbers(id) > 0 ? &value.view : nullptr;
+    return {value.recipe, value.dtype, value.shape, value.operands.size(), view, value.body.get()};
+  };
+  EncodedSize length;
+  for (std::size_t id = 0; id < size(); ++id) length.add(ref_of(id));
+  std::vector<dim_t> words(length.words());
+  Encoder next(words.data(), length);
+  for (std::size_t id = 0; id < size(); ++id)
+    encode(ref_of(id), usages[id], [&](std::size_t i) { return values_[id].operands[i]; }, next);
   return words;
 }
 

@@ -50,6 +50,14 @@ struct Value {
 /// A function as words, which is cheap to write and to compare. Equal words mean equal functions.
 using Encoding = std::span<const dim_t>;
 
+/// Equal for functions that differ only in their *numbers*: extents, strides and offsets.
+inline std::span<const dim_t> structure_in(Encoding encoding) {
+  return encoding.first(static_cast<std::size_t>(encoding[0]));
+}
+inline std::span<const dim_t> numbers_in(Encoding encoding) {
+  return encoding.subspan(static_cast<std::size_t>(encoding[0]));
+}
+
 /// Values in program order. The stored ones are its parameters, and come first. It is called with
 /// a buffer for each of those, and a number for each constant and primitive.
 class Function {
@@ -60,6 +68,14 @@ class Function {
   std::size_t size() const { return values_.size(); }
   auto begin() const { return values_.begin(); }
   auto end() const { return values_.end(); }
+
+  /// Takes those of a function of the same structure. Only for one that has no copies.
+  void set_numbers(std::span<const dim_t> numbers);
+  /// How many of them follow the value's extents.
+  std::size_t view_numbers(std::size_t id) const {
+    const Strided& view = values_[id].view;
+    return &view != views_->data() ? static_cast<std::size_t>(2 * view.shape.size() + 1) : 0;
+  }
 
   std::vector<dim_t> encoding() const;
   /// The encoding of the same computation, with its values used in these ways.

@@ -20,12 +20,6 @@ bool Strided::is_sequential() const {
   return offset == 0;
 }
 
-dim_t volume(const Shape& shape) {
-  dim_t count = 1;
-  for (const dim_t extent : shape) count *= extent;
-  return count;
-}
-
 dim_t checked_volume(std::string_view operation, const Shape& shape) {
   // Empty axes count as 1 here, so that the strides of an empty array cannot overflow either.
   dim_t span = 1;

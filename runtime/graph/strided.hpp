@@ -44,7 +44,11 @@ inline Strides row_major_strides(const Shape& shape) {
 constexpr bool has_axis(std::uint32_t axes, dim_t axis) { return ((axes >> axis) & 1U) != 0; }
 
 /// The number of elements of a shape that is known to be valid.
-dim_t volume(const Shape& shape);
+inline dim_t volume(const Shape& shape) {
+  dim_t count = 1;
+  for (const dim_t extent : shape) count *= extent;
+  return count;
+}
 
 /// The same for a user's shape. Throws UsageError, naming `operation`, if an extent is negative or
 /// there would be more than `max_elements`.

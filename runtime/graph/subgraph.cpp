@@ -14,12 +14,12 @@ namespace {
 
 constinit thread_local const Subgraph* innermost = nullptr;
 
-// A token is a subgraph's address above the low bits of the fork generation. A child of `fork` thus
+// A token is its owner's address above the low bits of the fork generation. A child of `fork` thus
 // ignores the claims of threads that it lacks.
 constexpr int generation_bits = 16;
 
-std::uint64_t token_of(const Subgraph* subgraph) {
-  return reinterpret_cast<std::uintptr_t>(subgraph) << generation_bits |
+std::uint64_t token_of(const void* owner) {
+  return reinterpret_cast<std::uintptr_t>(owner) << generation_bits |
          static_cast<std::uint16_t>(fork_generation());
 }
 
@@ -119,6 +119,17 @@ void sort_into(std::span<Item> items, Item* sorted, std::pmr::memory_resource& a
 }
 
 }  // namespace
+
+BriefClaim::BriefClaim(Node& node) {
+  std::uint64_t expected = Node::unclaimed;
+  if (node.claim.compare_exchange_strong(expected, token_of(this))) node_ = &node;
+}
+
+BriefClaim::~BriefClaim() {
+  if (node_ == nullptr) return;
+  node_->claim = Node::unclaimed;
+  if (waiting > 0) wake_all();
+}
 
 Subgraph::Block::Block() {
   if (auto* const spare = per_thread<std::unique_ptr<Bytes>>()) bytes = std::move(*spare);

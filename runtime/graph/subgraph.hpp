@@ -13,6 +13,20 @@
 
 namespace ingot::graph {
 
+/// The claim on one pending node, if that is free. It never waits.
+class BriefClaim {
+ public:
+  explicit BriefClaim(Node& node);
+  BriefClaim(const BriefClaim&) = delete;
+  BriefClaim& operator=(const BriefClaim&) = delete;
+  ~BriefClaim();
+
+  explicit operator bool() const { return node_ != nullptr; }
+
+ private:
+  Node* node_ = nullptr;
+};
+
 class Subgraph {
  public:
   struct Optional {};

@@ -13,6 +13,7 @@
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
 #include "jit/support/machine_memory.hpp"
+#include "runtime/memory/thread_cache.hpp"
 #include "runtime/memory/usage.hpp"
 
 namespace ingot::memory {
@@ -159,18 +160,42 @@ Pool& pool() {
   return *instance;
 }
 
+void give_back(IdleBlock block) noexcept {
+  if (block.start == nullptr) return;
+  account(-block.bytes);
+  pool().give_back({block.start, size_class(block.bytes)}, block.bytes);
+}
+
+// What other threads have idle counts against the limit, so it must be a negligible part of that.
+ThreadCache* cache_for(dim_t bytes) {
+  return bytes <= ThreadCache::largest_block && bytes <= memory_limit() >> 14 ? ThreadCaches::own()
+                                                                              : nullptr;
+}
+
 class PooledMemory final : public jit::Memory {
  public:
-  explicit PooledMemory(dim_t bytes) : PooledMemory(pool().take(bytes), bytes) { account(bytes); }
+  explicit PooledMemory(dim_t bytes) : PooledMemory(bytes, cache_for(bytes)) {}
   ~PooledMemory() override {
-    account(-bytes());
-    pool().give_back(block_, bytes());
+    ThreadCache* const cache = is_small_ ? ThreadCaches::own() : nullptr;
+    give_back(cache != nullptr ? cache->put({host(), bytes()}) : IdleBlock{host(), bytes()});
   }
 
  private:
-  PooledMemory(Block block, dim_t bytes) : Memory(block.start, bytes), block_(block) {}
+  PooledMemory(dim_t bytes, ThreadCache* cache)
+      : Memory(take(bytes, cache), bytes), is_small_(cache != nullptr) {}
 
-  Block block_;
+  static std::byte* take(dim_t bytes, ThreadCache* cache) {
+    std::byte* start = cache != nullptr ? cache->take(bytes) : nullptr;
+    const dim_t added = start == nullptr ? bytes : 0;
+    if (start == nullptr) {
+      if (bytes > memory_limit() - pool().used()) drain_caches();
+      start = pool().take(bytes).start;
+    }
+    account(added);
+    return start;
+  }
+
+  bool is_small_;
 };
 
 }  // namespace
@@ -178,6 +203,13 @@ class PooledMemory final : public jit::Memory {
 std::shared_ptr<jit::Memory> allocate(dim_t bytes) { return std::make_shared<PooledMemory>(bytes); }
 
 dim_t used() { return pool().used(); }
+
+void drain_caches() {
+  ThreadCaches::each([](ThreadCache& cache) {
+    for (IdleBlock block = cache.pop(); block.start != nullptr; block = cache.pop())
+      give_back(block);
+  });
+}
 
 void require_available(dim_t bytes) {
   if (bytes < least_checked_bytes) return;

@@ -9,7 +9,7 @@ target_link_options(ingot_mpi PRIVATE LINKER:--no-undefined)
 ingot_export_only(ingot_mpi library.map)
 set_target_properties(ingot_mpi PROPERTIES
   EXPORT_NAME mpi LIBRARY_OUTPUT_DIRECTORY ${INGOT_LIBRARY_DIR}
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  SOVERSION ${INGOT_ABI_VERSION}
   INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS ingot_mpi EXPORT ingot_mpi)

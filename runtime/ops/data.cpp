@@ -3,6 +3,7 @@
 
 #include "ingot/eval.hpp"
 #include "runtime/device/backends.hpp"
+#include "runtime/evaluator/element.hpp"
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/exec/transfer.hpp"
 #include "runtime/graph/capture.hpp"
@@ -140,6 +141,13 @@ void Array::read(const char* operation, DType type, void* out, dim_t count) cons
     reject(operation, "expected an array of size {}, got shape {} of size {}", count, shape(),
            size());
   if (count == 0) return;
+  if (std::uint64_t word = 0;
+      count == 1 &&
+      evaluator::load_element(graph::node_of(*this),
+                              bytes_at(type == dtype() ? out : &word, size_of(dtype())))) {
+    if (type != dtype()) convert_elements(&word, dtype(), out, type, 1);
+    return;
+  }
   const graph::Kind kind = graph::node_of(*this).kind();
   const bool has_buffer = kind == graph::Kind::stored || kind == graph::Kind::primitive;
   const auto bytes = bytes_at(out, count * size_of(type));

@@ -130,6 +130,8 @@ struct Stage {
   bool has_row_tiles() const { return steps.size() > 1; }
 };
 
+struct Form;
+
 struct Executable {
   std::vector<Stage> stages;
   std::size_t temporary = 0;
@@ -144,6 +146,8 @@ struct Executable {
   dim_t least_budget = 0;
   /// The most that one of its prepared launches takes besides its operands.
   dim_t scratch_bytes = 0;
+  /// What it was bound from, unless ranks share it.
+  std::shared_ptr<const Form> form;
 };
 
 /// The most memory that results and temporaries add at once, apart from the budgets.

@@ -32,6 +32,8 @@ struct Options {
   bool low_memory = false;
   /// If ranks share the evaluation: none has more than one part in this many of a divided array.
   dim_t parts = 0;
+
+  bool operator==(const Options&) const = default;
 };
 
 /// Storing this little never matters, and it stays in cache.

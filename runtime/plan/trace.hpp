@@ -27,7 +27,8 @@ struct Trace {
   std::vector<Input> inputs;
   std::vector<std::size_t> tables;
   std::vector<ScalarRef> scalars;
-  /// False if it does hold such numbers: it gathers, divides, or splits an axis.
+  /// False if it does hold such numbers: it gathers, divides, or splits an axis. rebind.cpp
+  /// relies on the hops being all that a general trace needs for other numbers.
   bool is_general = true;
 };
 

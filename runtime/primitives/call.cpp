@@ -4,6 +4,7 @@
 #include "jit/support/key.hpp"
 #include "jit/support/lru_cache.hpp"
 #include "runtime/device/launches.hpp"
+#include "runtime/device/work.hpp"
 
 namespace ingot::primitives {
 namespace {
@@ -76,6 +77,7 @@ std::string_view launch(jit::Backend& backend, const Call& call, std::vector<std
   for (const auto& [memory, walk, sink] : call.operands)
     bindings.push_back({memory.get(), offset_at(walk, call.box)});
   scalars.push_back(static_cast<std::uint64_t>(call.word));
+  count_work(*call.kernel, call.box.volume());
   return launch_for(backend, call.kernel, geometry_of(call))
       ->run({bindings, tables.first(as_size(call.kernel->tables)),
              std::span(scalars).first(as_size(call.kernel->scalars))});

@@ -4,10 +4,57 @@
 #include <numeric>
 
 #include "jit/support/integers.hpp"
+#include "jit/support/small_buffer.hpp"
 
 namespace ingot::regions {
 
 using graph::Strided;
+
+namespace {
+
+using ExtentsRef = std::span<const dim_t>;
+using Steps = SmallBuffer<dim_t, max_rank>;
+
+WalkRef ref_of(const Affine& walk) { return {walk.offset, walk.strides}; }
+
+Range reach_of(WalkRef walk, ExtentsRef extents) {
+  Range range{walk.offset, walk.offset};
+  for (std::size_t i = 0; i < extents.size(); ++i) {
+    (walk.strides[i] < 0 ? range.low : range.high) += walk.strides[i] * (extents[i] - 1);
+  }
+  return range;
+}
+
+// The walk's coordinate along an axis of this length whose neighbours lie `unit` apart, if it is
+// affine. Its strides go to `steps`.
+std::optional<WalkRef> coordinate_of(WalkRef walk, ExtentsRef extents, dim_t unit, dim_t length,
+                                     dim_t* steps) {
+  const auto coordinate = [&](dim_t position) {
+    const dim_t above = unit == 1 ? position : position / unit;
+    return above >= 0 && above < length ? above : above % length;
+  };
+  const WalkRef found{coordinate(walk.offset), {steps, extents.size()}};
+  for (std::size_t i = 0; i < extents.size(); ++i) {
+    // Guessed from the first step. Staying within the axis then proves it for all of them.
+    const bool stays = extents[i] == 1 || walk.strides[i] == 0;
+    steps[i] = stays ? 0 : coordinate(walk.offset + walk.strides[i]) - found.offset;
+    dim_t span = 0;
+    if (__builtin_mul_overflow(extents[i] - 1, std::abs(steps[i]), &span) || span > length)
+      return std::nullopt;
+  }
+  const Range range = reach_of(found, extents);
+  return range.low >= 0 && range.high < length ? std::optional(found) : std::nullopt;
+}
+
+bool are_apart(WalkRef x, WalkRef y, ExtentsRef extents) {
+  if (!reach_of(x, extents).meets(reach_of(y, extents))) return true;
+  dim_t lattice = 0;
+  for (std::size_t i = 0; i < extents.size(); ++i)
+    lattice = std::gcd(lattice, std::gcd(x.strides[i], y.strides[i]));
+  return lattice > 1 && (x.offset - y.offset) % lattice != 0;
+}
+
+}  // namespace
 
 Affine affine_of(const Strided& view) {
   Affine walk{view.offset};
@@ -17,11 +64,7 @@ Affine affine_of(const Strided& view) {
 }
 
 Range range_of(const Affine& walk, const Extents& extents) {
-  Range range{walk.offset, walk.offset};
-  for (std::size_t i = 0; i < extents.size(); ++i) {
-    (walk.strides[i] < 0 ? range.low : range.high) += walk.strides[i] * (extents[i] - 1);
-  }
-  return range;
+  return reach_of(ref_of(walk), extents);
 }
 
 std::optional<std::vector<Affine>> coordinates(const Affine& walk, const Extents& extents,
@@ -29,18 +72,11 @@ std::optional<std::vector<Affine>> coordinates(const Affine& walk, const Extents
   std::vector<Affine> along(as_size(shape.size()));
   dim_t unit = 1;
   for (dim_t axis = shape.size(); axis-- > 0; unit *= shape[axis]) {
-    const auto coordinate = [&](dim_t position) { return position / unit % shape[axis]; };
-    Affine& found = along[as_size(axis)];
-    found.offset = coordinate(walk.offset);
-    for (std::size_t i = 0; i < extents.size(); ++i) {
-      // Guessed from the first step. Staying within the axis then proves it for all of them.
-      const dim_t step =
-          extents[i] == 1 ? 0 : coordinate(walk.offset + walk.strides[i]) - found.offset;
-      if (step != 0 && extents[i] - 1 > shape[axis] / std::abs(step)) return std::nullopt;
-      found.strides.push_back(step);
-    }
-    const Range range = range_of(found, extents);
-    if (range.low < 0 || range.high >= shape[axis]) return std::nullopt;
+    auto& [offset, strides] = along[as_size(axis)];
+    strides.resize(extents.size());
+    const auto found = coordinate_of(ref_of(walk), extents, unit, shape[axis], strides.data());
+    if (!found) return std::nullopt;
+    offset = found->offset;
   }
   return along;
 }
@@ -60,34 +96,43 @@ Strided simplified(const Strided& view) {
   return simple;
 }
 
-std::optional<Affine> compose(const Affine& walk, const Extents& extents, const Strided& view) {
-  const auto along = coordinates(walk, extents, view.shape);
-  if (!along) return std::nullopt;
-  Affine result{view.offset, std::vector<dim_t>(extents.size())};
-  for (dim_t axis = 0; axis < view.shape.size(); ++axis) {
-    const Affine& coordinate = (*along)[as_size(axis)];
-    result.offset += coordinate.offset * view.strides[axis];
-    for (std::size_t i = 0; i < extents.size(); ++i)
-      result.strides[i] += coordinate.strides[i] * view.strides[axis];
+std::optional<dim_t> compose_into(WalkRef walk, ExtentsRef extents, const Strided& view,
+                                  std::span<dim_t> strides) {
+  Steps steps(extents.size());
+  std::ranges::fill(strides, 0);
+  dim_t offset = view.offset;
+  dim_t unit = 1;
+  for (dim_t axis = view.shape.size(); axis-- > 0; unit *= view.shape[axis]) {
+    const auto along = coordinate_of(walk, extents, unit, view.shape[axis], steps.data());
+    if (!along) return std::nullopt;
+    offset += along->offset * view.strides[axis];
+    for (std::size_t i = 0; i < extents.size(); ++i) strides[i] += steps[i] * view.strides[axis];
   }
-  return result;
+  return offset;
+}
+
+std::optional<Affine> compose(const Affine& walk, const Extents& extents, const Strided& view) {
+  Extents strides(extents.size());
+  const auto offset = compose_into(ref_of(walk), extents, view, strides);
+  return offset ? std::optional(Affine{*offset, std::move(strides)}) : std::nullopt;
+}
+
+bool disjoint(WalkRef a, WalkRef b, ExtentsRef extents, const Shape& shape) {
+  if (are_apart(a, b, extents)) return true;
+  Steps steps_a(extents.size()), steps_b(extents.size());
+  bool found = false;
+  dim_t unit = 1;
+  for (dim_t axis = shape.size(); axis-- > 0; unit *= shape[axis]) {
+    const auto along_a = coordinate_of(a, extents, unit, shape[axis], steps_a.data());
+    const auto along_b = coordinate_of(b, extents, unit, shape[axis], steps_b.data());
+    if (!along_a || !along_b) return false;
+    found = found || are_apart(*along_a, *along_b, extents);
+  }
+  return found;
 }
 
 bool disjoint(const Affine& a, const Affine& b, const Extents& extents, const Shape& shape) {
-  const auto apart = [&](const Affine& x, const Affine& y) {
-    dim_t lattice = 0;
-    for (std::size_t i = 0; i < extents.size(); ++i)
-      lattice = std::gcd(lattice, std::gcd(x.strides[i], y.strides[i]));
-    const bool interleaved = lattice > 1 && (x.offset - y.offset) % lattice != 0;
-    return interleaved || !range_of(x, extents).meets(range_of(y, extents));
-  };
-  if (apart(a, b)) return true;
-  const auto along_a = coordinates(a, extents, shape);
-  const auto along_b = coordinates(b, extents, shape);
-  for (std::size_t axis = 0; along_a && along_b && axis < along_a->size(); ++axis) {
-    if (apart((*along_a)[axis], (*along_b)[axis])) return true;
-  }
-  return false;
+  return disjoint(ref_of(a), ref_of(b), extents, shape);
 }
 
 std::optional<std::vector<Strided>> complement(const Strided& region, const Shape& shape) {

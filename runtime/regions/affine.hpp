@@ -1,7 +1,9 @@
 // Reasoning about affine walks through an array's row-major positions.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "runtime/graph/strided.hpp"
@@ -15,6 +17,16 @@ struct Affine {
   std::vector<dim_t> strides;
 
   auto operator<=>(const Affine&) const = default;
+};
+
+/// The same in its caller's memory.
+struct WalkRef {
+  dim_t offset;
+  std::span<const dim_t> strides;
+
+  bool operator==(const WalkRef& other) const {
+    return offset == other.offset && std::ranges::equal(strides, other.strides);
+  }
 };
 
 using Extents = std::vector<dim_t>;
@@ -47,8 +59,13 @@ graph::Strided simplified(const graph::Strided& view);
 std::optional<Affine> compose(const Affine& walk, const Extents& extents,
                               const graph::Strided& view);
 
+/// The same without allocating. It gives the offset, and writes a stride for each extent.
+std::optional<dim_t> compose_into(WalkRef walk, std::span<const dim_t> extents,
+                                  const graph::Strided& view, std::span<dim_t> strides);
+
 /// Whether two walks through an array of this shape provably share no position.
 bool disjoint(const Affine& a, const Affine& b, const Extents& extents, const Shape& shape);
+bool disjoint(WalkRef a, WalkRef b, std::span<const dim_t> extents, const Shape& shape);
 
 /// Views that together hold just the positions outside `region`, if that is a box.
 std::optional<std::vector<graph::Strided>> complement(const graph::Strided& region,
