@@ -1,4 +1,7 @@
 // Totals by slot. Each thread adds to totals of its own, and these are merged at the end.
+#include <algorithm>
+#include <limits>
+
 #include "jit/cpu/schedules/chunks.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
 #include "jit/cpu/schedules/wide_sums.hpp"

@@ -2,6 +2,9 @@
 // vector code, and plain loops, which no executor could improve on, do the writing.
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "jit/cpu/scratch.hpp"
 #include "jit/cpu/stager.hpp"
 #include "jit/cpu/threads.hpp"

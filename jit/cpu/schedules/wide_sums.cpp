@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include "ingot/error.hpp"
 #include "jit/math/long_accumulator.hpp"
