@@ -14,6 +14,20 @@ constexpr double most_uninterrupted_work = 0x1p24;
 // A base that waits to be written again may take one part in this many of the memory.
 constexpr dim_t most_waiting_bases = 64;
 
+// Whether no position reads an element of `buffer` that another overwrites through an output.
+bool may_overwrite(const Step& step, std::size_t output, std::size_t buffer, const Shape& shape) {
+  return std::ranges::all_of(step.dispatches, [&](const Dispatch& dispatch) {
+    const std::size_t inputs = dispatch.kernel->first_store();
+    // What lies outside its own box may be in another.
+    for (std::size_t i = 0; step.in_boxes && i < inputs; ++i) {
+      if (dispatch.operands[i].buffer == buffer &&
+          walk_of(dispatch, i) != walk_of(dispatch, inputs + output))
+        return false;
+    }
+    return can_overwrite(dispatch, inputs + output, buffer, shape);
+  });
+}
+
 class Assigner {
  public:
   Assigner(Executable& executable, const Function& function, const Options& options)
@@ -132,23 +146,21 @@ class Assigner {
   }
 
   bool may_read(const Step& step, std::size_t id) const {
-    return std::ranges::any_of(buffers_read(step.dispatches[0]), [&](std::size_t buffer) {
+    return std::ranges::any_of(buffers_read(step), [&](std::size_t buffer) {
       return buffer == id || (executable_.streamed[buffer] && !function_[buffer].usage.external);
     });
   }
 
   void overwrite_inputs(Step& step) const {
-    const Dispatch& dispatch = step.dispatches[0];
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       Output& output = step.outputs[i];
       const Value& result = function_[output.buffer];
-      for (const std::size_t input : buffers_read(dispatch)) {
+      for (const std::size_t input : buffers_read(step)) {
         const bool alike =
             function_[input].size == result.size && function_[input].bytes() == result.bytes();
         if (alike && is_expendable(step, input) &&
             std::ranges::count(step.outputs, std::optional(input), &Output::reuses) == 0 &&
-            can_overwrite(dispatch, dispatch.kernel->first_store() + i, input,
-                          function_[input].shape)) {
+            may_overwrite(step, i, input, function_[input].shape)) {
           reuse(step, output, input);
           break;
         }
@@ -186,9 +198,7 @@ class Assigner {
     const Value& update = function_[output.buffer];
     const std::size_t base = update.operands[0];
     if (function_[base].kind() == Kind::undefined) return;
-    const Dispatch& dispatch = step.dispatches[0];
-    if (is_expendable(step, base) &&
-        can_overwrite(dispatch, dispatch.kernel->first_store(), base, update.shape)) {
+    if (is_expendable(step, base) && may_overwrite(step, 0, base, update.shape)) {
       reuse(step, output, base);
       return;
     }
@@ -213,18 +223,21 @@ class Assigner {
   }
 
   void write_through_temporary(Step& step, DType dtype) const {
-    Dispatch& dispatch = step.dispatches[0];
-    const std::size_t store = dispatch.kernel->first_store();
-    const Affine writing = walk_of(dispatch, store);
-    dim_t stride = 1;
-    for (std::size_t i = dispatch.geometry.kept.size(); i-- > 0;
-         stride *= dispatch.geometry.kept[i].extent) {
-      dispatch.geometry.kept[i].strides[store] = stride;
+    dim_t start = 0;
+    for (std::size_t box = 0, boxes = step.dispatches.size(); box < boxes; ++box) {
+      Dispatch& dispatch = step.dispatches[box];
+      const std::size_t store = dispatch.kernel->first_store();
+      const Affine writing = walk_of(dispatch, store);
+      dim_t stride = 1;
+      for (std::size_t i = dispatch.geometry.kept.size(); i-- > 0;
+           stride *= dispatch.geometry.kept[i].extent) {
+        dispatch.geometry.kept[i].strides[store] = stride;
+      }
+      dispatch.operands[store] = {executable_.temporary, std::exchange(start, start + stride)};
+      step.dispatches.push_back(
+          collapsed(copy_by_axis(dtype, extents_of(dispatch), executable_.temporary,
+                                 walk_of(dispatch, store), step.outputs[0].buffer, writing)));
     }
-    dispatch.operands[store] = {executable_.temporary, 0};
-    step.dispatches.push_back(
-        collapsed(copy_by_axis(dtype, extents_of(dispatch), executable_.temporary,
-                               walk_of(dispatch, store), step.outputs[0].buffer, writing)));
     step.outputs.push_back({executable_.temporary, step.elements * size_of(dtype),
                             "the right side overlaps the target", Residence::temporary});
   }

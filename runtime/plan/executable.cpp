@@ -25,8 +25,18 @@ std::vector<std::size_t> buffers_read(const Dispatch& dispatch) {
   return buffers;
 }
 
-std::vector<std::size_t> buffers_needed(const Step& step, const Function& function) {
+std::vector<std::size_t> buffers_read(const Step& step) {
   std::vector<std::size_t> buffers = buffers_read(step.dispatches[0]);
+  for (std::size_t i = 1; step.in_boxes && i < step.dispatches.size(); ++i) {
+    for (const std::size_t buffer : buffers_read(step.dispatches[i])) {
+      if (std::ranges::count(buffers, buffer) == 0) buffers.push_back(buffer);
+    }
+  }
+  return buffers;
+}
+
+std::vector<std::size_t> buffers_needed(const Step& step, const Function& function) {
+  std::vector<std::size_t> buffers = buffers_read(step);
   if (step.primitive->has_base()) buffers.push_back(function[step.outputs[0].buffer].operands[0]);
   return buffers;
 }

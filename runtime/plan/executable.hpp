@@ -26,6 +26,8 @@ struct ScalarRef {
   std::uint64_t in(std::span<const std::uint64_t> words) const {
     return value ? words[*value] : literal;
   }
+
+  bool operator==(const ScalarRef&) const = default;
 };
 
 /// One launch, or one for each tile.
@@ -110,6 +112,9 @@ struct Step {
   bool streams = false;
   /// Whether it overwrites what it reads, and so must run to its end.
   bool uninterruptible = false;
+  /// Whether it reads the parts of an assembly, with a dispatch for each box of its domain, the
+  /// largest first. It is then neither on demand nor in row tiles.
+  bool in_boxes = false;
 
   bool is_distributed() const { return outputs[0].residence == Residence::distributed; }
 };
@@ -155,7 +160,9 @@ dim_t peak_bytes(const Executable& executable);
 
 /// The buffers that a dispatch reads.
 std::vector<std::size_t> buffers_read(const Dispatch& dispatch);
-/// Those of a step's first dispatch, and the array that it assigns to, which it may not read.
+/// Those of a step's dispatches.
+std::vector<std::size_t> buffers_read(const Step& step);
+/// Those, and the array that it assigns to, which it may not read.
 std::vector<std::size_t> buffers_needed(const Step& step, const Function& function);
 
 dim_t elements_of(const Dispatch& dispatch);

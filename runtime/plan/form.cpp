@@ -16,6 +16,8 @@ namespace {
 // What any plan may take beyond twice the eager run's memory.
 constexpr dim_t spare_bytes = 2 * small_bytes;
 
+constexpr int most_attempts = 4;
+
 // Program order as far as dependencies allow, so that whoever reads an array before the program
 // writes to it has run by then, and the write can be in place.
 std::vector<Step> in_order(std::vector<Step> steps, const Function& function,
@@ -59,19 +61,59 @@ Executable schedule(std::vector<Step> steps, const Function& function, const Fus
   return executable;
 }
 
-std::pair<Form, Executable> plan_of(Fusion fusion, const Function& function,
-                                    const Options& options) {
-  Form form{std::move(fusion)};
-  std::vector<Step> steps;
-  steps.reserve(form.fusion.groups.size());
-  for (std::size_t group = 0; group < form.fusion.groups.size(); ++group) {
-    auto [trace, addressing] = trace_group(function, form.fusion, group);
-    steps.push_back(lower(function, form.fusion, group, trace, addressing));
-    form.traces.push_back(std::move(trace));
+// For a group that cannot read some assemblies: those, or what it computes of them if that is less.
+void unfuse(const Function& function, const Group& group, const Traced& traced,
+            std::set<std::size_t>& unfused) {
+  std::set<std::size_t> computed;
+  for (const std::size_t id : traced.is_kept_whole ? group.results : std::vector<std::size_t>()) {
+    std::ranges::copy_if(
+        function[id].operands, std::inserter(computed, computed.end()), [&](std::size_t operand) {
+          return function[operand].kind() == Kind::elementwise && !unfused.contains(operand);
+        });
   }
+  const std::set<std::size_t> refused(traced.refused.begin(), traced.refused.end());
+  const auto bytes_of = [&](const std::set<std::size_t>& values) {
+    double bytes = 0;
+    for (const std::size_t id : values) bytes += static_cast<double>(function[id].bytes());
+    return bytes;
+  };
+  const auto& chosen =
+      !computed.empty() && bytes_of(computed) <= bytes_of(refused) ? computed : refused;
+  unfused.insert(chosen.begin(), chosen.end());
+}
+
+// Gives nothing, and adds to the constraints, if a kernel cannot read the assemblies fused into it.
+std::optional<std::pair<Form, Executable>> try_plan(const Function& function,
+                                                    const Options& options,
+                                                    Constraints& constraints) {
+  Form form{fuse(function, options, constraints)};
+  const std::vector<Group>& groups = form.fusion.groups;
+  std::vector<Step> steps;
+  steps.reserve(groups.size());
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    Traced traced = trace_group(function, form.fusion, group);
+    if (traced.boxes.empty()) {
+      unfuse(function, groups[group], traced, constraints.unfused);
+    } else {
+      steps.push_back(lower(function, form.fusion, group, traced));
+      form.traces.push_back(std::move(traced.boxes[0].first));
+    }
+  }
+  if (steps.size() < groups.size()) return std::nullopt;
   Executable executable = schedule(std::move(steps), function, form.fusion, options);
   form.is_bounded = is_within_bound(executable, function);
-  return {std::move(form), std::move(executable)};
+  return std::pair(std::move(form), std::move(executable));
+}
+
+std::pair<Form, Executable> plan_of(const Function& function, const Options& options,
+                                    Constraints constraints) {
+  for (int attempt = 1;; ++attempt) {
+    if (auto plan = try_plan(function, options, constraints)) return std::move(*plan);
+    // Each attempt may uncover only the next assembly of a long chain.
+    for (std::size_t id = 0; attempt == most_attempts && id < function.size(); ++id) {
+      if (function[id].recipe.assembles) constraints.unfused.insert(id);
+    }
+  }
 }
 
 // Tiles are left out, so that a plan does not depend on the number of threads.
@@ -89,15 +131,15 @@ std::pair<double, double> eager_and_donated_bytes(const Function& function) {
   return {eager_peak(function) + donated, donated};
 }
 
-// Fuses again, with a fence wherever `share` of the eager run's peak has expired among `buffers`.
-Fusion fuse_with_fences(const Function& function, const Options& options,
-                        const std::vector<bool>& buffers, double share) {
+// Plans again, with a fence wherever `share` of the eager run's peak has expired among `buffers`.
+std::pair<Form, Executable> plan_with_fences(const Function& function, const Options& options,
+                                             const std::vector<bool>& buffers, double share) {
   const auto fences = [buffers, share](const Function& f) {
     return fences_of(f, buffers, share * (eager_and_donated_bytes(f).first + small_bytes));
   };
-  Fusion fusion = fuse(function, options, fences(function));
-  fusion.guards.ask(function, fences);
-  return fusion;
+  auto plan = plan_of(function, options, {fences(function)});
+  plan.first.fusion.guards.ask(function, fences);
+  return plan;
 }
 
 }  // namespace
@@ -130,7 +172,7 @@ std::string structure_of(const Function& function) {
 }
 
 std::pair<Form, Executable> make_plan(const Function& function, const Options& options) {
-  auto best = plan_of(fuse(function, options), function, options);
+  auto best = plan_of(function, options, {});
   std::vector<bool> buffers;
   for (const double share : {0.5, 0.0}) {
     if (best.first.is_bounded) break;
@@ -138,7 +180,7 @@ std::pair<Form, Executable> make_plan(const Function& function, const Options& o
     for (std::size_t id = 0; id < function.size(); ++id) {
       if (best.first.fusion.placements[id].group || function[id].usage.donated) buffers[id] = true;
     }
-    auto fenced = plan_of(fuse_with_fences(function, options, buffers, share), function, options);
+    auto fenced = plan_with_fences(function, options, buffers, share);
     if (most_live_bytes(fenced.second) < most_live_bytes(best.second)) best = std::move(fenced);
   }
   return best;
@@ -150,13 +192,14 @@ std::optional<Executable> bind(const Form& form, const Function& function, const
   std::vector<Step> steps;
   steps.reserve(fusion.groups.size());
   for (std::size_t group = 0; group < fusion.groups.size(); ++group) {
-    if (const Trace& trace = form.traces[group]; trace.is_general) {
+    if (const Trace& trace = form.traces[group]; trace.assemblies.empty()) {
       const auto addressing = readdress(trace, function, fusion.groups[group]);
       if (!addressing) return std::nullopt;
       steps.push_back(lower(function, fusion, group, trace, *addressing));
     } else {
-      const auto [own_trace, addressing] = trace_group(function, fusion, group);
-      steps.push_back(lower(function, fusion, group, own_trace, addressing));
+      const Traced traced = trace_group(function, fusion, group);
+      if (traced.boxes.empty()) return std::nullopt;
+      steps.push_back(lower(function, fusion, group, traced));
     }
   }
   Executable executable = schedule(std::move(steps), function, fusion, options);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <map>
 
 #include "jit/support/integers.hpp"
+#include "runtime/plan/assemblies.hpp"
 #include "runtime/plan/eager.hpp"
 #include "runtime/plan/outline.hpp"
 #include "runtime/plan/recomputed.hpp"
@@ -38,8 +40,10 @@ constexpr std::size_t most_uses = 8;
 struct Use {
   std::size_t group;
   std::size_t route;
+  // Of the kernel's positions, which is less than all for a part of an assembly.
+  double share = 1;
 
-  bool operator==(const Use&) const = default;
+  bool operator==(const Use& other) const { return group == other.group && route == other.route; }
 };
 
 constexpr std::size_t own_position = 0;
@@ -58,6 +62,11 @@ struct Facts {
   // Whether it is too much for one kernel together with what reads it.
   bool stands_alone = false;
   bool reads_external = false;
+  // Whether it is a link of a fused assembly, and whether it is one of several parts of that which
+  // are views of one array.
+  bool is_link = false;
+  bool is_shared_part = false;
+  std::size_t assembly = 0;
   std::vector<Use> uses;
   bool has_more_uses = false;
   std::vector<std::size_t> consumers;
@@ -103,14 +112,14 @@ struct Repetition {
   bool operator==(const Repetition&) const = default;
 };
 
-// The kernels run over `domains`, and take `work` instructions for each element.
+// The kernels run over shares of `domains`, and take `work` instructions for each element.
 Repetition repetition_of(const Function& function, std::size_t id,
-                         std::span<const std::size_t> domains, double work,
+                         std::span<const std::pair<std::size_t, double>> domains, double work,
                          std::optional<std::size_t> largest_input) {
   const Value& value = function[id];
   double times = 0;
-  for (const std::size_t domain : domains)
-    times += static_cast<double>(function[domain].size) / static_cast<double>(value.size);
+  for (const auto& [domain, share] : domains)
+    times += share * static_cast<double>(function[domain].size) / static_cast<double>(value.size);
   // What is generated, or blown up by broadcasting, was written not to take memory.
   const bool is_modest = value.bytes() <= small_bytes ||
                          (largest_input && value.size <= 2 * function[*largest_input].size);
@@ -123,18 +132,20 @@ Repetition repetition_of(const Function& function, std::size_t id,
 // It reads extents and offsets only through `ask`, so that its guards are complete.
 class Fuser {
  public:
-  Fuser(const Function& function, const Options& options, const std::vector<std::size_t>& fences)
+  Fuser(const Function& function, const Options& options, const Constraints& constraints)
       : function_(function),
         options_(options),
         outlines_(ask([options](const Function& f) { return outlines_of(f, options); })),
         writes_(writes_of(function)),
-        fences_(fences),
-        last_uses_(fences.empty() ? std::vector<std::size_t>() : last_uses(function)),
+        fences_(constraints.fences),
+        unfused_(constraints.unfused),
+        last_uses_(fences_.empty() ? std::vector<std::size_t>() : last_uses(function)),
         facts_(function.size()) {
     fusion_.placements.resize(function.size());
   }
 
   Fusion run() {
+    choose_assemblies();
     for (std::size_t id = 0; id < function_.size(); ++id) survey(id);
     for (std::size_t id = 0; id < function_.size(); ++id) placement(id).part = part_to_store(id);
     for (std::size_t id = 0; id < function_.size(); ++id) {
@@ -167,6 +178,34 @@ class Fuser {
     return ask([i = *a, j = *b](const Function& f) { return f[i].size < f[j].size; }) ? b : a;
   }
 
+  // Tiles and ranks take a step as one box.
+  void choose_assemblies() {
+    const auto is_external = [](const Value& value) { return value.usage.external; };
+    if (options_.low_memory || options_.parts > 0 || options_.goal == Goal::save ||
+        std::ranges::any_of(function_, is_external))
+      return;
+    for (const std::vector<std::size_t>& links : fusable_assemblies(function_)) {
+      if (unfused_.contains(links[0]) ||
+          (!fences_.empty() && epoch_of(links.back()) != epoch_of(last_uses_[links[0]])))
+        continue;
+      const auto source = [&](std::size_t link) {
+        const Value& part = function_[function_[link].operands[1]];
+        return part.kind() == Kind::view ? part.operands[0] : link;
+      };
+      for (const std::size_t link : links) {
+        facts_[link].is_link = true;
+        facts_[link].assembly = facts_[function_[link].operands[1]].assembly = links[0];
+        facts_[function_[link].operands[1]].is_shared_part =
+            std::ranges::count(links, source(link), source) == std::ssize(links);
+      }
+    }
+  }
+
+  // Whether it is the result of a kernel of its own.
+  bool has_kernel(std::size_t id) const {
+    return function_[id].kind() == Kind::primitive && !facts_[id].is_link;
+  }
+
   // From the leaves up: the size of each kernel, and what must be stored whoever reads it.
   void survey(std::size_t id) {
     const Value& value = function_[id];
@@ -178,9 +217,13 @@ class Fuser {
     for (std::size_t i = 0; i < value.operands.size(); ++i) add_operand(id, i);
     facts.reads_external |= value.usage.external;
     placement(id).oversized = is_oversized(id, outlines_[id].size);
+    if (facts.is_link) return;
     if (value.kind() == Kind::primitive) {
       add_primitive(id);
       ++facts.level;
+    } else if (unfused_.contains(id) && outlines_[id].fits) {
+      require(id, "made in boxes, for a kernel that must run as one");
+      facts.stands_alone = true;
     } else if ((facts.own_inputs > most_inputs || facts.own_cost > most_cost) &&
                (outlines_[id].fits || placement(id).oversized)) {
       require(id, "keeps the kernel small");
@@ -198,9 +241,11 @@ class Fuser {
     const Value& value = function_[id];
     const std::size_t operand = value.operands[i];
     Facts &facts = facts_[id], &below = facts_[operand];
-    if (is_whole_operand(value, i) && function_[operand].kind() != Kind::undefined)
+    if (is_whole_operand(value, i) && !facts.is_link &&
+        function_[operand].kind() != Kind::undefined)
       require(operand, has_base(value) ? "assigned to" : "searched as a table");
     below.consumers.push_back(id);
+    below.is_shared_part &= facts.is_link;
     facts.level = std::max(facts.level, below.level);
     facts.reads_external |= below.reads_external;
     if (!std::exchange(below.counted, true)) {
@@ -232,12 +277,16 @@ class Fuser {
       const Facts& below = facts_[operand];
       const bool is_read =
           function_[operand].kind() == Kind::stored || !placement(operand).reason.empty();
-      facts.cost = std::min(facts.cost + (is_read ? 0 : below.cost), most_cost);
-      facts.loads = std::min(facts.loads + (is_read ? 1 : below.loads), most_cost);
-      if (function_[id].kind() != Kind::primitive)
+      // An element of an assembly comes from one of its parts.
+      const auto add = [&](dim_t own, dim_t more) {
+        return std::min(facts.is_link ? std::max(own, more) : own + more, most_cost);
+      };
+      facts.cost = add(facts.cost, is_read ? 0 : below.cost);
+      facts.loads = add(facts.loads, is_read ? 1 : below.loads);
+      if (!has_kernel(id))
         facts.largest_input = larger(facts.largest_input, is_read ? operand : below.largest_input);
     }
-    if (function_[id].kind() != Kind::stored && crosses_fence(id))
+    if (function_[id].kind() != Kind::stored && !facts.is_link && crosses_fence(id))
       require(id, "lets go of older arrays");
   }
 
@@ -356,7 +405,7 @@ class Fuser {
       base = function_[base].operands[0];
       const Kind kind = function_[base].kind();
       const bool has_buffer = kind == Kind::stored || placement(base).wanted ||
-                              (kind == Kind::primitive && !placement(base).oversized);
+                              (has_kernel(base) && !placement(base).oversized);
       if (has_buffer && !placement(base).part) {
         if (!would_pin(result, base)) result = base;
         break;
@@ -373,6 +422,14 @@ class Fuser {
     return domains;
   }
 
+  // A view of most of an array leaves it to that array to be stored, which then serves all readers.
+  bool shows_most_of_base(std::size_t id) {
+    const Value& value = function_[id];
+    return value.kind() == Kind::view && outlines_[value.operands[0]].fits &&
+           (facts_[id].is_shared_part ||
+            ask([id](const Function& f) { return !takes_memory(f, id); }));
+  }
+
   // Why a fusable value is better stored than computed wherever it is read, if it is.
   std::string_view reason_to_store(std::size_t id) {
     const Facts& facts = facts_[id];
@@ -381,14 +438,18 @@ class Fuser {
     const bool is_read_once =
         facts.uses.size() == 1 && facts.uses[0].route == own_position && !facts.has_more_uses;
     if (!is_reevaluated && (facts.cost <= cheap_to_repeat || is_read_once)) return {};
+    std::vector<std::pair<std::size_t, double>> domains;
+    domains.reserve(facts.uses.size());
+    for (const Use& use : facts.uses)
+      domains.emplace_back(fusion_.groups[use.group].domain, use.share);
     const Repetition repetition =
-        ask([id, domains = domains_of(id), work = static_cast<double>(facts.cost + facts.loads),
+        ask([id, domains, work = static_cast<double>(facts.cost + facts.loads),
              input = facts.largest_input](const Function& f) {
           return repetition_of(f, id, domains, work, input);
         });
     if (is_reevaluated && (repetition.is_read_whole || function_[id].usage.keep))
       return "computing it again has cost as much as storing it";
-    if (facts.cost <= cheap_to_repeat) return {};
+    if (facts.cost <= cheap_to_repeat || shows_most_of_base(id)) return {};
     if (facts.has_more_uses) return "read in many ways";
     if (!repetition.costs_more_than_storing) return {};
     return facts.uses.size() > 1 ? "costly, and read in several ways" : "costly, and broadcast";
@@ -407,9 +468,11 @@ class Fuser {
     const Value& value = function_[id];
     const Facts& facts = facts_[id];
     const std::size_t read = value.usage.escapes || facts.has_more_uses ? forever : last_read(id);
+    // The edge of a roll is small, but the rest of it reads the array too.
+    const std::size_t part = facts.is_shared_part ? facts.assembly : id;
     const auto is_small_in = [&](std::size_t array) {
       return outlines_[id].fits &&
-             ask([id, array](const Function& f) { return is_small_part(f[id], f[array]); });
+             ask([part, array](const Function& f) { return is_small_part(f[part], f[array]); });
     };
     if (const auto write = writes_[id].assignment; write && write->writer > id) {
       // A scatter cannot tell which elements it may still read.
@@ -461,7 +524,7 @@ class Fuser {
     const Value& value = function_[id];
     Placement& place = placement(id);
     if (value.kind() == Kind::stored) return;
-    if (!place.group) {
+    if (!place.group && !facts_[id].is_link) {
       const bool early = outlives_array(id);
       if (early) require(id, "read after its array is assigned to");
       if (place.reason.empty()) place.reason = reason_to_store(id);
@@ -479,9 +542,20 @@ class Fuser {
     for (std::size_t i = 0; i < value.operands.size(); ++i) {
       Facts& below = facts_[value.operands[i]];
       below.has_more_uses |= facts_[id].has_more_uses;
+      const double share = facts_[id].is_link && i == 1 ? share_of_part(id) : 1;
       for (const Use& use : facts_[id].uses)
-        add_use(below, {use.group, route_below(id, i, use.route)});
+        add_use(below, {use.group, route_below(id, i, use.route), use.share * share});
     }
+  }
+
+  // Rounded down, so that a form serves parts of nearby sizes.
+  double share_of_part(std::size_t link) {
+    const std::size_t part = function_[link].operands[1];
+    if (facts_[part].is_shared_part || facts_[part].cost <= cheap_to_repeat) return 1;
+    return ask([link, part](const Function& f) {
+      const double share = static_cast<double>(f[part].size) / static_cast<double>(f[link].size);
+      return std::exp2(std::floor(4 * std::log2(share)) / 4);
+    });
   }
 
   static void add_use(Facts& facts, const Use& use) {
@@ -496,9 +570,15 @@ class Fuser {
   // Equal views make the same hop. A table, a base or a gather makes one of its own.
   std::size_t route_below(std::size_t id, std::size_t operand, std::size_t route) {
     const Value& value = function_[id];
-    const bool is_unique =
-        is_whole_operand(value, operand) || (value.kind() == Kind::gather && operand == 0);
-    const std::size_t hop = is_unique ? function_.size() + 1 + id : outlines_[id].view;
+    const Facts& facts = facts_[id];
+    if ((facts.is_link && operand == 0) || (facts.is_shared_part && !placement(id).group))
+      return route;
+    const bool is_unique = facts.is_link || is_whole_operand(value, operand) ||
+                           (value.kind() == Kind::gather && operand == 0);
+    // The parts of a roll or a pad read their array in one way between them.
+    const bool is_shared = facts.is_link && facts_[value.operands[1]].is_shared_part;
+    const std::size_t hop =
+        is_unique ? function_.size() + 1 + (is_shared ? facts.assembly : id) : outlines_[id].view;
     return hop == 0 ? route : routes_.try_emplace({route, hop}, routes_.size() + 1).first->second;
   }
 
@@ -508,6 +588,7 @@ class Fuser {
   std::vector<Outline> outlines_;
   std::vector<Writes> writes_;
   const std::vector<std::size_t>& fences_;
+  const std::set<std::size_t>& unfused_;
   std::vector<std::size_t> last_uses_;
   std::vector<Facts> facts_;
   // The open groups, by their shape and level.
@@ -517,9 +598,8 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(const Function& function, const Options& options,
-            const std::vector<std::size_t>& fences) {
-  return Fuser(function, options, fences).run();
+Fusion fuse(const Function& function, const Options& options, const Constraints& constraints) {
+  return Fuser(function, options, constraints).run();
 }
 
 }  // namespace ingot::plan

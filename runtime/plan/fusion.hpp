@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -68,8 +69,14 @@ struct Fusion {
   Guards guards;
 };
 
-/// No kernel has values on both sides of a fence, which follows each of the values in `fences`.
-Fusion fuse(const Function& function, const Options& options,
-            const std::vector<std::size_t>& fences = {});
+/// What earlier attempts at a plan have found.
+struct Constraints {
+  /// No kernel has values on both sides of a fence, which follows each of these values.
+  std::vector<std::size_t> fences;
+  /// The values that get a kernel of their own, since their readers cannot run in boxes.
+  std::set<std::size_t> unfused;
+};
+
+Fusion fuse(const Function& function, const Options& options, const Constraints& constraints = {});
 
 }  // namespace ingot::plan

@@ -1,18 +1,23 @@
 #include "runtime/plan/lower.hpp"
 
+#include <algorithm>
+
 #include "runtime/primitives/map.hpp"
 
 namespace ingot::plan {
 namespace {
 
+constexpr dim_t most_paired_elements = dim_t{1} << 16;
+
 Step step_of(const Function& function, const Fusion& fusion, const Group& group, const Trace& trace,
              const Addressing& addressing) {
   const Value& domain = function[group.domain];
   Step step{group.primitive, trace.name, domain.size};
-  Dispatch& dispatch = step.dispatches.emplace_back(Dispatch{.primitive = group.primitive,
-                                                             .kernel = trace.kernel,
-                                                             .tables = trace.tables,
-                                                             .scalars = trace.scalars});
+  Dispatch& dispatch = step.dispatches.emplace_back(
+      Dispatch{.primitive = group.primitive,
+               .kernel = trace.kernel,
+               .tables = trace.tables,
+               .scalars = addressing.scalars.empty() ? trace.scalars : addressing.scalars});
   std::vector<Affine> walks;
   walks.reserve(trace.kernel->operands());
   dispatch.operands.reserve(trace.kernel->operands());
@@ -24,8 +29,9 @@ Step step_of(const Function& function, const Fusion& fusion, const Group& group,
     add_operand(id, std::move(walk));
     step.outputs.push_back({id, function[id].bytes(), fusion.placements[id].reason});
   };
-  for (const auto& [buffer, route] : trace.inputs) add_operand(buffer, addressing.walks[route]);
-  for (const std::size_t id : group.stores) add_output(id, addressing.walks[0]);
+  for (const auto& [buffer, route] : trace.inputs)
+    add_operand(buffer, addressing.routes[route].walk);
+  for (const std::size_t id : group.stores) add_output(id, addressing.routes[0].walk);
   Range written{0, -1};
   for (const std::size_t id : group.results) {
     const Value& value = function[id];
@@ -46,6 +52,42 @@ Step step_of(const Function& function, const Fusion& fusion, const Group& group,
   return step;
 }
 
+// Makes one dispatch of two that differ only in their offsets, as opposite faces of a grid do.
+bool pair_up(Dispatch& first, const Dispatch& second) {
+  const auto same_axis = [](const jit::Axis& a, const jit::Axis& b) {
+    return a.extent == b.extent && std::ranges::equal(a.strides, b.strides);
+  };
+  jit::Axes& kept = first.geometry.kept;
+  if (first.kernel != second.kernel || first.tables != second.tables ||
+      first.scalars != second.scalars || std::ssize(kept) >= max_rank ||
+      !std::ranges::equal(kept, second.geometry.kept, same_axis) ||
+      !std::ranges::equal(first.operands, second.operands, {}, &BufferRef::buffer,
+                          &BufferRef::buffer))
+    return false;
+  jit::Axis both{2};
+  for (std::size_t i = 0; i < first.operands.size(); ++i)
+    both.strides.push_back(second.operands[i].offset - first.operands[i].offset);
+  kept.insert(kept.begin(), both);
+  return true;
+}
+
+// Neighbours are tried first, so that the corners of a grid pair up along one axis at a time.
+void pair_all(std::vector<Dispatch>& dispatches) {
+  for (std::size_t count = 0; count != dispatches.size();) {
+    count = dispatches.size();
+    for (std::size_t i = 0; i < dispatches.size(); ++i) {
+      for (std::size_t j = i + 1; j < dispatches.size(); ++j) {
+        // Large boxes gain nothing, and would no longer be written in order.
+        if (elements_of(dispatches[i]) > most_paired_elements ||
+            !pair_up(dispatches[i], dispatches[j]))
+          continue;
+        dispatches.erase(dispatches.begin() + static_cast<std::ptrdiff_t>(j));
+        break;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Step lower(const Function& function, const Fusion& fusion, std::size_t group, const Trace& trace,
@@ -55,8 +97,29 @@ Step lower(const Function& function, const Fusion& fusion, std::size_t group, co
   return step;
 }
 
+Step lower(const Function& function, const Fusion& fusion, std::size_t group,
+           const Traced& traced) {
+  const auto lower_box = [&](const auto& box) {
+    return lower(function, fusion, group, box.first, box.second);
+  };
+  Step step = lower_box(traced.boxes[0]);
+  step.in_boxes = traced.boxes.size() > 1;
+  dim_t largest = elements_of(step.dispatches[0]);
+  for (const auto& box : std::span(traced.boxes).subspan(1)) {
+    step.dispatches.push_back(std::move(lower_box(box).dispatches[0]));
+    if (elements_of(step.dispatches.back()) <= largest) continue;
+    largest = elements_of(step.dispatches.back());
+    step.name = box.first.name;
+  }
+  if (!step.primitive->has_inner()) pair_all(step.dispatches);
+  std::ranges::stable_sort(step.dispatches, std::greater(),
+                           [](const Dispatch& each) { return elements_of(each); });
+  return step;
+}
+
 Step lower_by_axis(const Function& function, const Fusion& fusion, std::size_t group) {
-  const auto [trace, addressing] = trace_group(function, fusion, group, AxisLayout::as_in_domain);
+  const Traced traced = trace_group(function, fusion, group, AxisLayout::as_in_domain);
+  const auto& [trace, addressing] = traced.boxes.at(0);
   return step_of(function, fusion, fusion.groups[group], trace, addressing);
 }
 

@@ -9,8 +9,11 @@ namespace ingot::plan {
 Step lower(const Function& function, const Fusion& fusion, std::size_t group, const Trace& trace,
            const Addressing& addressing);
 
+/// The same with a dispatch for each box, or for several that differ only in where they lie.
+Step lower(const Function& function, const Fusion& fusion, std::size_t group, const Traced& traced);
+
 /// The same with just the domain's own kept axes, so that any box of its outputs is one of its
-/// dispatch.
+/// dispatch. It must not be in boxes.
 Step lower_by_axis(const Function& function, const Fusion& fusion, std::size_t group);
 
 /// Copies elements between two buffers, with an axis for each of the extents that both walks have.

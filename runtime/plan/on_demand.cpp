@@ -30,7 +30,7 @@ void widen(std::vector<Halo>& halos, std::size_t buffer, Range offsets) {
 // Whether all its outputs are laid out alike, and one box of the domain writes a box of them.
 bool writes_boxes(const Step& step) {
   const jit::Kernel& kernel = *step.dispatches[0].kernel;
-  return step.primitive->dependence != Dependence::data &&
+  return step.primitive->dependence != Dependence::data && !step.in_boxes &&
          (kernel.stores.empty() || kernel.outputs.empty());
 }
 

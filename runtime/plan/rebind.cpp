@@ -40,7 +40,7 @@ class Walks {
   }
 
   /// As `readdress` does for one hop.
-  bool follow(const Trace::Hop& hop, const Strided& view) {
+  bool follow(const Hop& hop, const Strided& view) {
     if (hop.from == 0 && std::ranges::equal(view.shape, extents_)) {
       add(view.offset, view.strides.begin());
     } else {
@@ -138,7 +138,7 @@ bool rebind_step(Step& step, const Function& function, const Group& group, const
   const Value& domain = function[group.domain];
   Walks walks(words, domain.shape, 1 + trace.hops.size() + group.results.size());
   walks.add(0, graph::row_major_strides(domain.shape).data());
-  for (const Trace::Hop& hop : trace.hops) {
+  for (const Hop& hop : trace.hops) {
     if (!walks.follow(hop, function[hop.view].view)) return false;
   }
 

@@ -16,9 +16,18 @@ bool Space::is_inner(std::size_t axis) const {
   return graph::has_axis(inner_, origins_[axis].axis);
 }
 
+std::pair<Space, Space> Space::cut(std::size_t axis, dim_t count) const {
+  std::pair parts(*this, *this);
+  parts.first.extents_[axis] = count;
+  parts.second.extents_[axis] -= count;
+  parts.second.origins_[axis].first += count * origins_[axis].step;
+  return parts;
+}
+
 Affine Space::walk(const graph::Strided& along_shape) const {
   Affine result{along_shape.offset};
   for (std::size_t i = 0; i < extents_.size(); ++i) {
+    result.offset += along_shape.strides[origins_[i].axis] * origins_[i].first;
     result.strides.push_back(
         extents_[i] == 1 ? 0 : along_shape.strides[origins_[i].axis] * origins_[i].step);
   }

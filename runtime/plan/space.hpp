@@ -1,4 +1,5 @@
-// A kernel's index space: the axes of a shape, some of them split so that a reshape stays affine.
+// A kernel's index space: the axes of a shape, some of them split so that a reshape stays affine,
+// or a box of that shape.
 #pragma once
 
 #include "jit/kernel/kernel.hpp"
@@ -16,6 +17,11 @@ class Space {
 
   const Extents& extents() const { return extents_; }
 
+  bool is_inner(std::size_t axis) const;
+
+  /// The first `count` positions along an axis, and the rest.
+  std::pair<Space, Space> cut(std::size_t axis, dim_t count) const;
+
   /// A walk that is given by strides along the shape's own axes.
   Affine walk(const graph::Strided& along_shape) const;
 
@@ -30,9 +36,8 @@ class Space {
   struct Origin {
     dim_t axis;
     dim_t step;
+    dim_t first = 0;
   };
-
-  bool is_inner(std::size_t axis) const;
 
   Extents extents_;
   std::vector<Origin> origins_;

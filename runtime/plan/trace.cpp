@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "jit/support/check.hpp"
-#include "runtime/graph/gather.hpp"
+#include "jit/support/integers.hpp"
+#include "runtime/plan/assemblies.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -36,18 +36,31 @@ std::string name_of(const Formula& formula) {
                      fmt::join(operations, ", "));
 }
 
-bool repeats_one_element(const Strided& view) {
-  return std::ranges::all_of(view.strides, [](dim_t stride) { return stride == 0; });
-}
-
-// A walk through a simplified view's elements as one through its base's, if that is affine.
-std::optional<Affine> follow(const Affine& walk, const Extents& extents, const Strided& view) {
-  if (repeats_one_element(view)) return Affine{view.offset, Extents(extents.size())};
-  return view.is_sequential() ? walk : compose(walk, extents, view);
-}
-
 Addressing origin_of(const Function& function, const Group& group, const Space& space) {
-  return {space, {space.walk(Strided::whole(function[group.domain].shape))}};
+  return {space, {{space.walk(Strided::whole(function[group.domain].shape))}}};
+}
+
+// The space with an axis split so that strides can follow a hop, if there is one.
+std::optional<Space> finer_for(const Hop& hop, const Function& function,
+                               const Addressing& addressing) {
+  Space finer = addressing.space;
+  if (!finer.split_for(addressing.routes[hop.from].walk, map_of(hop, function).shape))
+    return std::nullopt;
+  return finer;
+}
+
+// What dividing needs of a hop's map: its offset, then the extent and stride of each axis from the
+// last.
+std::vector<Trace::Number> numbers_of(const Hop& hop, dim_t rank) {
+  std::vector<Trace::Number> numbers{
+      [hop](const Function& f, auto&) { return map_of(hop, f).offset; }};
+  for (dim_t axis = rank; axis-- > 0;) {
+    numbers.emplace_back(
+        [hop, axis](const Function& f, auto&) { return map_of(hop, f).shape[axis]; });
+    numbers.emplace_back(
+        [hop, axis](const Function& f, auto&) { return map_of(hop, f).strides[axis]; });
+  }
+  return numbers;
 }
 
 class Tracer final : public primitives::Lowering {
@@ -57,15 +70,25 @@ class Tracer final : public primitives::Lowering {
         fusion_(fusion),
         group_(group),
         addressing_(origin_of(function, fusion.groups[group], space)),
-        routes_{{addressing_.walks[0], 0}} {
+        routes_{{addressing_.routes[0], 0}} {
     const Group& traced = fusion.groups[group];
     formula.primitive = traced.primitive;
     for (const std::size_t id : traced.stores) formula.stores.push_back(trace(id));
-    for (const std::size_t id : traced.results) traced.primitive->lower(*this, function, id);
+    for (const std::size_t id : traced.results) {
+      result_ = id;
+      traced.primitive->lower(*this, function, id);
+    }
   }
 
   // A space in which a view that had to divide would be affine, if one was found.
-  const std::optional<Space>& finer_space() const { return finer_; }
+  std::optional<Space> finer;
+  // Where the space meets another part of an assembly, and the assemblies that no cut would help.
+  // With either, the formula is not complete.
+  std::optional<Cut> cut;
+  std::vector<std::size_t> refused;
+  bool can_follow_all = true;
+
+  const std::vector<std::size_t>& assemblies() const { return trace_.assemblies; }
 
   std::pair<Trace, Addressing> finish() {
     trace_.kernel = kernel_of(formula);
@@ -88,12 +111,11 @@ class Tracer final : public primitives::Lowering {
   }
 
   std::size_t clamped(std::size_t term, dim_t size) override {
-    const std::vector<dim_t> recipe{static_cast<dim_t>(term), size};
-    if (!helpers_.contains(recipe)) {
-      const std::size_t last = literal(size - 1);
-      helpers_[recipe] = add({.kind = Term::Kind::clamp, .dtype = i64, .operands = {term, last}});
-    }
-    return helpers_[recipe];
+    const Trace::Number last = [id = result_](const Function& f, auto&) {
+      return f[id].recipe.primitive->output_length(f[id]) - 1;
+    };
+    check(last(function_, addressing_.routes) == size - 1, "an index is not one into the result");
+    return helper(Term::Kind::clamp, {term}, {last});
   }
 
   std::vector<std::size_t> call(const Function& body, std::vector<std::size_t> terms) override {
@@ -116,19 +138,10 @@ class Tracer final : public primitives::Lowering {
   int word_of(std::size_t value) override { return add_scalar({value}); }
 
  private:
-  // An index that the kernel computes: a term in [0, extent). Views treat it as one more axis.
-  struct Index {
-    std::size_t term;
-    dim_t extent;
-    dim_t stride;
-
-    auto operator<=>(const Index&) const = default;
-  };
-
-  // Which element is meant at each position: that of a route's walk, moved by any indices.
+  // Which element is meant at each position: that of a route, with a term for each of its indices.
   struct Access {
     std::size_t route = 0;
-    std::vector<Index> indices;
+    std::vector<std::size_t> indices;
 
     auto operator<=>(const Access&) const = default;
   };
@@ -147,12 +160,12 @@ class Tracer final : public primitives::Lowering {
     const auto owner = fusion_.placements[id].group;
     if (owner && *owner != group_) return read(id, access);
     switch (value.kind()) {
-      case Kind::stored:
-      case Kind::primitive: return read(id, access);
+      case Kind::stored: return read(id, access);
+      case Kind::primitive: return owner ? read(id, access) : resolve_assembly(id, access);
       case Kind::positions: return position(access);
       case Kind::elementwise: return resolve_operation(value, access);
-      case Kind::view: return known(value.operands[0], through_view(id, access));
-      case Kind::gather: return resolve_gather(value, access);
+      case Kind::view: return known(value.operands[0], through({access.route, id}, access));
+      case Kind::gather: return resolve_gather(id, access);
       case Kind::undefined:
       case Kind::constant: break;
     }
@@ -176,26 +189,46 @@ class Tracer final : public primitives::Lowering {
     return add(std::move(term));
   }
 
-  std::optional<std::size_t> resolve_gather(const Value& value, const Access& access) {
+  std::optional<std::size_t> resolve_gather(std::size_t id, Access access) {
+    const Value& value = function_[id];
     const auto at = known(value.operands[1], access);
     if (!at) return std::nullopt;
-    const Value& base = function_[value.operands[0]];
-    if (value.recipe.axes == 0)
-      return known(value.operands[0], at_term(clamped(*at, base.size), base.size));
-    const int axis = std::countr_zero(value.recipe.axes);
-    Access below = through(graph::line_starts(base.shape, value.shape, axis), access);
-    const dim_t extent = base.shape[axis];
-    below.indices.push_back(
-        {clamped(*at, extent), extent, Strided::whole(base.shape).strides[axis]});
-    return known(value.operands[0], below);
+    if (value.recipe.axes != 0)
+      access = through({access.route, id, 0, Hop::Through::line_starts}, access);
+    return known(value.operands[0],
+                 through({access.route, id, 0, Hop::Through::index}, access, *at));
+  }
+
+  std::optional<std::size_t> resolve_assembly(std::size_t id, const Access& access) {
+    trace_.is_general = false;
+    if (std::ranges::count(trace_.assemblies, id) == 0) trace_.assemblies.push_back(id);
+    const auto [walk, extents] = addressing_.routes[access.route].with_indices(addressing_.space);
+    auto found = locate(function_, id, walk, extents);
+    if (auto* const part = std::get_if<InPart>(&found)) {
+      auto [route, kept] = addressing_.routes[access.route].along(std::move(part->walk));
+      return known(function_[part->link].operands[1],
+                   {number_of(std::move(route)), kept_of(access, kept)});
+    }
+    const Cut* const needed = std::get_if<Cut>(&found);
+    const bool can_follow = needed != nullptr && needed->axis < addressing_.space.extents().size();
+    can_follow_all &= can_follow;
+    if (!can_follow || !may_cut(needed->axis)) {
+      refused.push_back(id);
+    } else if (!cut || needed->axis < cut->axis) {
+      cut = *needed;
+    }
+    return add({Term::Kind::input, function_[id].dtype});
+  }
+
+  // The order of a reduction or a scatter must not depend on what it reads.
+  bool may_cut(std::size_t axis) const {
+    return !addressing_.space.is_inner(axis) && formula.primitive->dependence != Dependence::data;
   }
 
   std::size_t read(std::size_t id, Access access) {
     const DType dtype = function_[id].dtype;
-    if (const auto part = fusion_.placements[id].part) {
-      trace_.is_general = false;
-      access = through(part_layout(function_[id], *part), access);
-    }
+    if (const auto part = fusion_.placements[id].part)
+      access = through({access.route, id, 0, Hop::Through::part, *part}, access);
     if (!access.indices.empty())
       return add({.kind = Term::Kind::gather,
                   .dtype = dtype,
@@ -205,83 +238,63 @@ class Tracer final : public primitives::Lowering {
     return add({Term::Kind::input, dtype});
   }
 
-  Access through_view(std::size_t id, const Access& access) {
-    const auto [below, is_new] = below_views_.try_emplace({id, access});
-    if (is_new) {
-      below->second = through(function_[id].view, access);
-      trace_.hops.push_back({access.route, id, below->second.route});
+  static std::vector<std::size_t> kept_of(const Access& access, std::uint32_t kept) {
+    std::vector<std::size_t> terms;
+    for (std::size_t i = 0; i < access.indices.size(); ++i) {
+      if (((kept >> i) & 1U) != 0) terms.push_back(access.indices[i]);
     }
-    return below->second;
+    return terms;
   }
 
-  Access through(const Strided& view, const Access& access) {
-    const Strided simple = regions::simplified(view);
-    if (auto below = followed(simple, access)) return std::move(*below);
-    if (Space finer = addressing_.space;
-        !finer_ && finer.split_for(addressing_.walks[access.route], simple.shape))
-      finer_ = finer;
-    std::vector<dim_t> numbers;
-    for (dim_t axis = simple.shape.size(); axis-- > 0;)
-      numbers.insert(numbers.end(), {simple.shape[axis], simple.strides[axis]});
-    std::vector<dim_t> recipe{static_cast<dim_t>(position(access)), simple.offset};
-    recipe.insert(recipe.end(), numbers.begin(), numbers.end());
-    if (!helpers_.contains(recipe)) {
-      const std::size_t offset = literal(simple.offset);
-      helpers_[recipe] = unravelled(position(access), offset, numbers);
+  // `index` is the term that a hop through one adds.
+  Access through(Hop hop, const Access& access, std::size_t index = 0) {
+    const auto [found, is_new] = below_.try_emplace({hop.view, hop.through, access, index});
+    if (!is_new) return found->second;
+    hop.to = number_of(advance(hop, addressing_.routes[hop.from], function_, addressing_.space));
+    trace_.hops.push_back(hop);
+    trace_.is_general &= hop.through == Hop::Through::view && !hop.divides;
+    Access& below = found->second = {hop.to, kept_of(access, hop.kept)};
+    if (hop.through == Hop::Through::index) {
+      const auto last = [to = hop.to](const Function&, const std::vector<Route>& routes) {
+        return routes[to].indices.back().extent - 1;
+      };
+      below.indices.push_back(helper(Term::Kind::clamp, {index}, {last}));
+    } else if (hop.divides) {
+      if (!finer) finer = finer_for(hop, function_, addressing_);
+      const dim_t rank =
+          assume([hop](const Function& f, auto&) { return map_of(hop, f).shape.size(); });
+      below.indices = {helper(Term::Kind::unravel, {position(access)}, numbers_of(hop, rank))};
     }
-    const Range all = range_of(regions::affine_of(simple), regions::extents_of(simple.shape));
-    return at_term(helpers_[recipe], all.high + 1);
+    return below;
   }
 
-  // The same, if it is affine.
-  std::optional<Access> followed(const Strided& simple, const Access& access) {
-    Affine above = addressing_.walks[access.route];
-    Extents extents = addressing_.space.extents();
-    const std::size_t rank = extents.size();
-    for (const Index& index : access.indices) {
-      above.strides.push_back(index.stride);
-      extents.push_back(index.extent);
-    }
-    std::optional<Affine> walk = follow(above, extents, simple);
-    if (!walk) return std::nullopt;
-    std::vector<Index> indices = access.indices;
-    for (std::size_t i = 0; i < indices.size(); ++i) indices[i].stride = walk->strides[rank + i];
-    std::erase_if(indices, [](const Index& index) { return index.stride == 0; });
-    walk->strides.resize(rank);
-    return Access{route_of(std::move(*walk)), std::move(indices)};
-  }
-
-  Affine standing() const { return {0, Extents(addressing_.space.extents().size())}; }
-
-  Access at_term(std::size_t term, dim_t extent) {
-    return {route_of(standing()), {{term, extent, 1}}};
-  }
-
-  std::size_t unravelled(std::size_t position, std::size_t offset,
-                         const std::vector<dim_t>& numbers) {
-    const auto [found, is_new] = unravelled_.try_emplace({position, offset, numbers});
-    if (is_new) {
-      Term term{.kind = Term::Kind::unravel, .dtype = i64, .operands = {position, offset}};
-      for (const dim_t number : numbers) term.operands.push_back(literal(number));
-      found->second = add(std::move(term));
-    }
-    return found->second;
-  }
-
-  std::size_t route_of(Affine walk) {
-    const auto [found, is_new] = routes_.try_emplace(walk, routes_.size());
-    if (is_new) addressing_.walks.push_back(std::move(walk));
+  std::size_t number_of(Route route) {
+    const auto [found, is_new] = routes_.try_emplace(route, routes_.size());
+    if (is_new) addressing_.routes.push_back(std::move(route));
     return found->second;
   }
 
   std::size_t position(const Access& access) {
-    std::span indices = access.indices;
-    const bool starts_at_index =
-        !indices.empty() && indices[0].stride == 1 && addressing_.walks[access.route] == standing();
-    std::size_t sum = starts_at_index ? indices[0].term : position_on(access.route);
-    for (const auto& [term, extent, stride] : indices.subspan(starts_at_index ? 1 : 0))
-      sum = unravelled(term, sum, stride == 1 ? std::vector<dim_t>() : std::vector{extent, stride});
-    return sum;
+    const std::size_t route = access.route;
+    std::optional<std::size_t> sum;
+    for (std::size_t i = 0; i < access.indices.size(); ++i) {
+      const Trace::Number extent = [=](auto&, auto& routes) {
+        return routes[route].indices[i].extent;
+      };
+      const Trace::Number stride = [=](auto&, auto& routes) {
+        return routes[route].indices[i].stride;
+      };
+      const bool is_unit =
+          assume([=](auto& f, auto& routes) { return stride(f, routes) == 1; }) != 0;
+      if (i == 0 && is_unit &&
+          assume([=](auto&, auto& routes) { return routes[route].stands(); }) != 0) {
+        sum = access.indices[0];
+        continue;
+      }
+      sum = helper(Term::Kind::unravel, {access.indices[i], sum ? *sum : position_on(route)},
+                   is_unit ? std::vector<Trace::Number>() : std::vector{extent, stride});
+    }
+    return sum ? *sum : position_on(route);
   }
 
   std::size_t position_on(std::size_t route) {
@@ -292,10 +305,34 @@ class Tracer final : public primitives::Lowering {
     return indices_[route];
   }
 
-  std::size_t literal(dim_t number) {
+  dim_t assume(Trace::Number number) {
+    const dim_t value = number(function_, addressing_.routes);
+    trace_.assumptions.emplace_back(value, std::move(number));
+    return value;
+  }
+
+  // A term of these operands and then of a scalar for each number, made only once.
+  std::size_t helper(Term::Kind kind, std::vector<std::size_t> operands,
+                     const std::vector<Trace::Number>& numbers) {
     trace_.is_general = false;
-    return add({Term::Kind::scalar, i64, i64,
-                add_scalar({.literal = static_cast<std::uint64_t>(number)})});
+    std::vector<dim_t> values;
+    values.reserve(numbers.size());
+    for (const Trace::Number& number : numbers)
+      values.push_back(number(function_, addressing_.routes));
+    const std::size_t first = operands.size();
+    const auto [found, is_new] = helpers_.try_emplace({kind, operands, values});
+    if (is_new) {
+      for (const dim_t value : values) {
+        const int slot = add_scalar({.literal = static_cast<std::uint64_t>(value)});
+        operands.push_back(add({Term::Kind::scalar, i64, i64, slot}));
+      }
+      found->second = add({.kind = kind, .dtype = i64, .operands = std::move(operands)});
+    }
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const std::size_t scalar = formula.terms[found->second].operands[first + i];
+      trace_.numbers.emplace_back(formula.terms[scalar].slot, numbers[i]);
+    }
+    return found->second;
   }
 
   int add_scalar(const ScalarRef& scalar) {
@@ -320,15 +357,15 @@ class Tracer final : public primitives::Lowering {
   std::size_t group_;
   Trace trace_;
   Addressing addressing_;
-  std::optional<Space> finer_;
-  std::map<Affine, std::size_t> routes_;
+  std::size_t result_ = 0;
+  std::map<Route, std::size_t> routes_;
   std::map<Visit, std::size_t> terms_;
-  std::map<Visit, Access> below_views_;
+  std::map<std::tuple<std::size_t, Hop::Through, Access, std::size_t>, Access> below_;
   // The index terms of routes.
   std::map<std::size_t, std::size_t> indices_;
   // Terms that are made on the way to another, by what they were made of.
-  std::map<std::vector<dim_t>, std::size_t> helpers_;
-  std::map<std::tuple<std::size_t, std::size_t, std::vector<dim_t>>, std::size_t> unravelled_;
+  std::map<std::tuple<Term::Kind, std::vector<std::size_t>, std::vector<dim_t>>, std::size_t>
+      helpers_;
   std::vector<Visit> pending_;
 };
 
@@ -337,41 +374,77 @@ Space space_of(const Function& function, const Group& group) {
   return {function[group.domain].shape, group.axes, group.primitive->removes_inner};
 }
 
+// Follows the hops. Gives false if one goes otherwise than it did, or calls for the `finer` space.
+bool follow_hops(const Trace& trace, const Function& function, Addressing& addressing,
+                 std::optional<Space>& finer) {
+  std::vector<Route>& routes = addressing.routes;
+  bool is_alike = true;
+  for (const Hop& traced : trace.hops) {
+    Hop hop = traced;
+    Route route = advance(hop, routes[hop.from], function, addressing.space);
+    if (hop.divides) finer = finer_for(hop, function, addressing);
+    if (finer || (hop.to < routes.size() && route != routes[hop.to])) return false;
+    // A later hop may yet split the axis that this one needs.
+    is_alike &= hop.divides == traced.divides && hop.kept == traced.kept;
+    if (hop.to == routes.size()) routes.push_back(std::move(route));
+  }
+  return is_alike;
+}
+
+bool bind_numbers(const Trace& trace, const Function& function, Addressing& addressing) {
+  for (const auto& [value, number] : trace.assumptions) {
+    if (number(function, addressing.routes) != value) return false;
+  }
+  if (!trace.numbers.empty()) addressing.scalars = trace.scalars;
+  int latest = -1;
+  for (const auto& [slot, number] : trace.numbers) {
+    const auto value = static_cast<std::uint64_t>(number(function, addressing.routes));
+    if (std::exchange(addressing.scalars[as_size(slot)].literal, value) != value && slot <= latest)
+      return false;
+    latest = std::max(latest, slot);
+  }
+  return true;
+}
+
 }  // namespace
 
-std::pair<Trace, Addressing> trace_group(const Function& function, const Fusion& fusion,
-                                         std::size_t group, AxisLayout layout) {
-  Space space = space_of(function, fusion.groups[group]);
-  for (bool is_split = false;; is_split = true) {
+Traced trace_group(const Function& function, const Fusion& fusion, std::size_t group,
+                   AxisLayout layout) {
+  Traced traced;
+  std::vector<std::size_t> met;
+  std::vector<Space> pending{space_of(function, fusion.groups[group])};
+  for (bool is_split = false; !pending.empty();) {
+    const Space space = std::move(pending.back());
+    pending.pop_back();
     Tracer tracer(function, fusion, group, space);
-    if (layout == AxisLayout::as_in_domain || !tracer.finer_space()) {
-      auto traced = tracer.finish();
-      traced.first.is_general &= !is_split;
-      return traced;
+    std::ranges::copy(tracer.assemblies(), std::back_inserter(met));
+    if (!tracer.refused.empty()) return {{}, std::move(tracer.refused), tracer.can_follow_all};
+    if (tracer.finer && layout == AxisLayout::free) {
+      // Boxes lie along the domain's own axes.
+      if (!met.empty()) return {{}, std::move(met)};
+      pending.push_back(*tracer.finer);
+      is_split = true;
+    } else if (tracer.cut) {
+      auto [first, rest] = space.cut(tracer.cut->axis, tracer.cut->count);
+      pending.insert(pending.end(), {std::move(rest), std::move(first)});
+      if (traced.boxes.size() + pending.size() > most_boxes) return {{}, std::move(met)};
+    } else {
+      traced.boxes.push_back(tracer.finish());
+      traced.boxes.back().first.is_general &= !is_split;
     }
-    space = *tracer.finer_space();
   }
+  return traced;
 }
 
 std::optional<Addressing> readdress(const Trace& trace, const Function& function,
                                     const Group& group) {
-  Addressing addressing = origin_of(function, group, space_of(function, group));
-  std::vector<Affine>& walks = addressing.walks;
-  for (const auto& [from, view, to] : trace.hops) {
-    auto walk =
-        follow(walks[from], addressing.space.extents(), regions::simplified(function[view].view));
-    if (!walk || (to < walks.size() && *walk != walks[to])) return std::nullopt;
-    if (to == walks.size()) walks.push_back(std::move(*walk));
+  for (std::optional space = space_of(function, group); space;) {
+    Addressing addressing = origin_of(function, group, *std::exchange(space, std::nullopt));
+    if (follow_hops(trace, function, addressing, space) &&
+        bind_numbers(trace, function, addressing))
+      return addressing;
   }
-  return addressing;
-}
-
-Strided part_layout(const Value& value, Range part) {
-  const int axis = std::countr_zero(value.recipe.axes);
-  Shape stored = value.shape;
-  stored[axis] = part.count();
-  const Shape strides = Strided::whole(stored).strides;
-  return {value.shape, strides, -part.low * strides[axis]};
+  return std::nullopt;
 }
 
 }  // namespace ingot::plan

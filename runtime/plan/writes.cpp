@@ -46,7 +46,7 @@ std::vector<Writes> writes_of(const graph::Function& function) {
       writes[id].needs =
           std::max(writes[id].needs, is_assignment(read) ? operand : writes[operand].needs);
       merge(writes[id], own[operand]);
-      if (read.kind() != Kind::primitive && !own[operand].assignment)
+      if ((read.kind() != Kind::primitive || read.recipe.assembles) && !own[operand].assignment)
         merge(writes[id], writes[operand]);
     }
   }

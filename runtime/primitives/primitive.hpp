@@ -67,7 +67,7 @@ class Lowering {
  public:
   /// The term for a value's element at the kernel's own position.
   virtual std::size_t trace(std::size_t value) = 0;
-  /// A term for positions in an array of `size` elements, kept in range.
+  /// A term for positions below `size`, the `output_length` of the value, kept in range.
   virtual std::size_t clamped(std::size_t term, dim_t size) = 0;
   /// The terms for the results of a body, given those for its parameters. Its other values are all
   /// element-wise, and read no table. It takes its constants as parameters.

@@ -27,6 +27,7 @@ std::vector<dim_t> decisions_of(const plan::Executable& executable) {
         std::ranges::sort(places);
         places.erase(std::ranges::unique(places).begin(), places.end());
         for (const auto& [buffer, offset] : places) add(buffer, offset);
+        for (const plan::ScalarRef& scalar : dispatch.scalars) add(scalar.literal);
         add(elements_of(dispatch), dispatch.geometry.output_begin, dispatch.geometry.output_end);
       }
     }
@@ -67,6 +68,32 @@ BOOST_AUTO_TEST_CASE(one_form_serves_every_length_of_a_slice) {
   const Array x = stored({400});
   BOOST_TEST(bound_like_fresh_plans(
                  2, 399, [&](int k) { return function_of({dot(x({0, k}), x({0, k}))}); }) == 397);
+}
+
+BOOST_AUTO_TEST_CASE(one_trace_serves_every_extent_where_a_kernel_gathers_or_divides) {
+  const Array at = copy(arange(3));
+  const auto serves_all = [](const std::function<Array(int)>& make) {
+    const auto function = [&](int k) { return function_of({make(k)}); };
+    const plan::Form form = plan::make_plan(function(5), roomy).first;
+    BOOST_TEST(readdress(form.traces.at(0), function(9), form.fusion.groups[0]).has_value());
+    return bound_like_fresh_plans(5, 25, function) == 20;
+  };
+  BOOST_TEST(serves_all([&](int k) { return take(stored({40})({1, k}), at) + 1; }));
+  BOOST_TEST(serves_all([&](int k) { return take(stored({k, k + 1}), at, 0) + 1; }));
+  BOOST_TEST(serves_all([&](int k) { return take(transpose(stored({k, k + 1})), at) + 1; }));
+  BOOST_TEST(serves_all([&](int k) { return flatten(transpose(stored({k, 3}))) + 1; }));
+  BOOST_TEST(serves_all([&](int k) {
+    Array a = stored({k});
+    put(a, at, 1);
+    return a;
+  }));
+}
+
+BOOST_AUTO_TEST_CASE(a_form_that_clamped_two_gathers_alike_is_refused_once_they_differ) {
+  const Array at = copy(arange(3));
+  BOOST_TEST(bound_like_fresh_plans(5, 9, [&](int k) {
+               return function_of({take(stored({5}), at) + take(stored({k}), at)});
+             }) == 0);
 }
 
 BOOST_AUTO_TEST_CASE(a_form_that_merged_two_reads_is_refused_once_they_differ) {
