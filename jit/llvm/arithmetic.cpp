@@ -32,6 +32,11 @@ Value* compare(Emitter& e, Op op, Value* a, Value* b) {
   }
 }
 
+Value* as_mask(Emitter& e, Value* holds, Value* compared) {
+  if (!is_vector(compared) || e.target.predicates) return holds;
+  return e.CreateSExt(holds, like(compared, e.getIntNTy(bits_of(compared))));
+}
+
 // Each half is placed in the fraction of a power of two. Only the last addition rounds.
 Value* i64_to_f64(Emitter& e, Value* a) {
   llvm::Type* reals = like(a, e.getDoubleTy());
@@ -134,6 +139,8 @@ llvm::Constant* Emitter::constant(ir::Type type, std::uint64_t bits) {
 Value* Emitter::splat(Value* scalar) {
   if (bits_of(scalar) == 1) {
     scalar = CreateSExt(scalar, vector_type(ir::Type::mask)->getScalarType());
+  } else if (layout.narrowing.bits != 0 && scalar->getType()->isIntegerTy(32)) {
+    scalar = CreateTrunc(scalar, getIntNTy(static_cast<unsigned>(layout.narrowing.bits)));
   }
   return CreateVectorSplat(lanes(), scalar);
 }
@@ -203,6 +210,27 @@ Vectors emit_i64_to_f32(Emitter& e, const Vectors& values) {
   return converted;
 }
 
+Value* emit_narrow(Emitter& e, Op op, Value* a, Value* b, bool is_signed) {
+  const auto holds = [&](CmpInst::Predicate if_signed, CmpInst::Predicate if_unsigned) {
+    return as_mask(e, e.CreateICmp(is_signed ? if_signed : if_unsigned, a, b), a);
+  };
+  switch (op) {
+    case Op::min:
+      return e.CreateBinaryIntrinsic(is_signed ? Intrinsic::smin : Intrinsic::umin, a, b);
+    case Op::max:
+      return e.CreateBinaryIntrinsic(is_signed ? Intrinsic::smax : Intrinsic::umax, a, b);
+    case Op::lt: return holds(CmpInst::ICMP_SLT, CmpInst::ICMP_ULT);
+    case Op::le: return holds(CmpInst::ICMP_SLE, CmpInst::ICMP_ULE);
+    default: break;
+  }
+  Value* most = e.getInt32(bits_of(a) - 1);
+  Value* within = e.CreateICmpULE(b, most);
+  Value* count = e.splat(e.CreateSelect(within, b, most));
+  if (op == Op::shr_s && is_signed) return e.CreateAShr(a, count);
+  Value* shifted = op == Op::shl ? e.CreateShl(a, count) : e.CreateLShr(a, count);
+  return e.CreateAnd(shifted, e.splat(e.CreateSExt(within, e.getInt32Ty())));
+}
+
 Value* emit_arithmetic(Emitter& e, const ir::Instr& instr, std::array<Value*, 3> in) {
   const auto [a, b, c] = in;
   const bool real = is_real(a);
@@ -242,11 +270,7 @@ Value* emit_arithmetic(Emitter& e, const ir::Instr& instr, std::array<Value*, 3>
     }
     case Op::convert: return convert(e, a, instr.type);
     case Op::bitcast: return e.CreateBitCast(a, like(a, e.scalar_type(instr.type)));
-    default: {
-      Value* holds = compare(e, instr.op, a, b);
-      if (!is_vector(a) || e.target.predicates) return holds;
-      return e.CreateSExt(holds, like(a, e.getIntNTy(bits_of(a))));
-    }
+    default: return as_mask(e, compare(e, instr.op, a, b), a);
   }
 }
 

@@ -1,7 +1,7 @@
 // Writes LLVM IR for single instructions. Values are scalars if uniform, else vectors.
 //
-// Without predicate registers, a vector mask is all ones or zeros in 32 or 64 bits. LLVM would
-// otherwise pack it into narrow lanes wherever it crosses a branch.
+// Without predicate registers, a vector mask is all ones or zeros, as wide as what was compared.
+// LLVM would otherwise pack it into narrow lanes wherever it crosses a branch.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -42,6 +42,10 @@ struct Emitter : llvm::IRBuilder<> {
 
 /// Any instruction of a rule from `number` to `cast`.
 Value* emit_arithmetic(Emitter& e, const ir::Instr& instr, std::array<Value*, 3> in);
+
+/// In narrow lanes, an instruction that depends on its operands' signs: an order or a right shift.
+/// Also a left shift, whose count may exceed the lanes. A shift's `b` is a scalar.
+Value* emit_narrow(Emitter& e, ir::Op op, Value* a, Value* b, bool is_signed);
 
 /// i64 to f32 for a processor without `narrowing_conversions`.
 Vectors emit_i64_to_f32(Emitter& e, const Vectors& values);

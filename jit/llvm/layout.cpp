@@ -107,6 +107,14 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
     if (routine.hints.lanes % (layout.lanes * layout.vectors) == 0) layout.compact = false;
   }
 
+  layout.narrowing = narrowing_of(routine);
+  if (layout.narrowing.bits != 0) {
+    // Bytes fill only half a register: a row's last vector moves lane by lane, and memory limits
+    // such short bodies anyway.
+    layout.lane_bits = layout.narrowing.bits;
+    layout.lanes = std::max(target.register_bits / 16, 16);
+  }
+
   layout.transposed.resize(routine.code.size());
   if (!searches)
     shape_loop(layout, routine, length, live > target.registers * 3 / 4 / layout.vectors);

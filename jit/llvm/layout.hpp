@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "jit/ir/program.hpp"
+#include "jit/llvm/narrowing.hpp"
 
 namespace ingot::orc {
 
@@ -26,8 +26,9 @@ struct Target {
 };
 
 struct VectorLayout {
-  /// The width that most values have: 32 or 64.
+  /// The width that most values have: 32 or 64, or that of the narrowing.
   int lane_bits = 32;
+  Narrowing narrowing;
   /// The lanes in one vector.
   int lanes = 1;
   /// The vectors that one trip of the main loop computes side by side.

@@ -5,6 +5,8 @@ namespace {
 
 // In a shorter row, one more partial vector costs more than aligned stores gain.
 constexpr dim_t fewest_aligned_lanes = 384;
+// Partial vectors of narrow elements move lane by lane, and whole ones cost less.
+constexpr dim_t fewest_aligned_narrow_lanes = 8192;
 
 Value* least(Emitter& e, Value* a, Value* b) {
   return e.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
@@ -70,7 +72,9 @@ void walk_row(Emitter& e, const Row& row, SpanBody body) {
   if (!row.aligned) return walk_lanes(e, e.index(0), row.lanes, row.streaming, body);
   Value* boundary = least(e, lanes_before_line(e, *row.aligned), row.lanes);
   if (!row.streaming) {
-    Value* is_long = e.CreateICmpSGE(row.lanes, e.index(fewest_aligned_lanes));
+    const bool is_narrow = e.layout.narrowing.bits != 0;
+    Value* is_long = e.CreateICmpSGE(
+        row.lanes, e.index(is_narrow ? fewest_aligned_narrow_lanes : fewest_aligned_lanes));
     boundary = e.CreateSelect(is_long, boundary, e.index(0));
   }
   // The same loops serve the lanes before the boundary and those after it.

@@ -30,7 +30,9 @@ std::optional<dim_t> known_stride(const Access& access) {
 
 Value* extended(Emitter& e, Storage storage, Value* stored) {
   if (size_of(storage) >= 4) return stored;
-  return e.CreateIntCast(stored, stored->getType()->getWithNewBitWidth(32),
+  const int narrow = stored->getType()->isVectorTy() ? e.layout.narrowing.bits : 0;
+  const auto bits = static_cast<unsigned>(narrow != 0 ? narrow : 32);
+  return e.CreateIntCast(stored, stored->getType()->getWithNewBitWidth(bits),
                          storage == Storage::i8 || storage == Storage::i16);
 }
 

@@ -187,6 +187,28 @@ class Translator {
     return {};
   }
 
+  Value* in_narrow_lanes(const Instr& instr, std::size_t i) {
+    const auto& [bits, widths] = layout_.narrowing;
+    const auto [a, b, c] = instr.in;
+    if (const int kept = sign_extended_bits(routine_, instr); kept > 0) {
+      const auto spare = static_cast<std::uint64_t>(bits - kept);
+      return e_.CreateAShr(e_.CreateShl(vector(code_[a].in[0], i), spare), spare);
+    }
+    const bool is_signed = widths[a].fits_signed(bits);
+    switch (instr.op) {
+      case Op::shl:
+      case Op::shr_s:
+      case Op::shr_u: return emit_narrow(e_, instr.op, vector(a, i), scalar(b), is_signed);
+      case Op::min:
+      case Op::max:
+      case Op::lt:
+      case Op::le:
+        return emit_narrow(e_, instr.op, vector(a, i), vector(b, i),
+                           is_signed && widths[b].fits_signed(bits));
+      default: return compute(instr, {vector(a, i), vector(b, i), vector(c, i)});
+    }
+  }
+
   Vectors varying(Id id) {
     const Instr& instr = code_[id];
     if (layout_.transposed[id] && round_step_) return transposed_access(id, *round_step_);
@@ -213,6 +235,7 @@ class Translator {
       return emit_i64_to_f32(e_, vectors(instr.in[0]));
     }
     return each_vector([&](std::size_t i) {
+      if (layout_.narrowing.bits != 0) return in_narrow_lanes(instr, i);
       Value* a = vector(instr.in[0], i);
       Value* b = vector(instr.in[1], i);
       if (!layout_.on_multiplier[id]) return compute(instr, {a, b, vector(instr.in[2], i)});
