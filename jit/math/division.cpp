@@ -33,6 +33,16 @@ Division divide_reals(Value a, Value b) {
   return {select(b == 0, a / b, quotient), select(exact == 0, copy_sign(zero, b), remainder)};
 }
 
+// a / b + 1 / 2|b| lies at least 1 / 2|b| from every whole number. For operands of 16 bits, that is
+// far more than f32 rounds it by.
+Division divide_short(Value a, Value b, bool is_unsigned) {
+  const Value by_zero = b == 0;
+  const Value reciprocal = select(by_zero, 0, 1 / convert(select(by_zero, 1, b), Type::f32));
+  const Value beyond = fma(convert(a, Type::f32), reciprocal, abs(reciprocal) * 0.5);
+  const Value quotient = convert(is_unsigned ? beyond : floor(beyond), Type::i32);
+  return {quotient, select(by_zero, 0, a - quotient * b)};
+}
+
 }  // namespace
 
 Division divide_truncating(Value a, Value b, bool is_unsigned) {
@@ -44,9 +54,10 @@ Division divide_truncating(Value a, Value b, bool is_unsigned) {
   return {select(by_zero, 0, signed_quotient), a - quotient * divisor};
 }
 
-Division divide_flooring(Value a, Value b, bool is_unsigned) {
+Division divide_flooring(Value a, Value b, DType dtype) {
   if (is_real(a.type())) return divide_reals(a, b);
-  if (is_unsigned) return divide_truncating(a, b, true);
+  if (size_of(dtype) <= 2) return divide_short(a, b, is_unsigned_integer(dtype));
+  if (is_unsigned_integer(dtype)) return divide_truncating(a, b, true);
   // With the divisor made positive, a negative dividend n gives ~(~n / b). That takes few steps
   // besides the division, and those on the divisor alone are hoisted if it is uniform.
   const Value sign = b >> (bit_width(b.type()) - 1);

@@ -14,7 +14,7 @@ struct Division {
 Division divide_truncating(Value a, Value b, bool is_unsigned);
 
 /// Division toward minus infinity, of integers or reals: the remainder has the divisor's sign.
-Division divide_flooring(Value a, Value b, bool is_unsigned);
+Division divide_flooring(Value a, Value b, DType dtype);
 
 /// The high 64 bits of an unsigned product, which with a reciprocal stands in for a division.
 Value high_product(Value a, Value b);

@@ -1,6 +1,7 @@
 #include "jit/math/formats.hpp"
 
 #include <cmath>
+#include <optional>
 
 namespace ingot::math {
 namespace {
@@ -22,7 +23,31 @@ Value decode_f16(Value bits) {
   return bitcast(result | ((bits & 0x8000) << 16), Type::f32);
 }
 
+// The bits of a value that was only decoded and moved, so that it need not be encoded again.
+std::optional<Value> original_f16(Value x) {
+  const auto op = [](Value of) { return of.builder->at(of).op; };
+  const auto operand = [](Value of, std::size_t i) {
+    return Value{of.builder, of.builder->at(of).in[i]};
+  };
+  if (op(x) == ir::Op::abs || op(x) == ir::Op::neg) {
+    const auto bits = original_f16(operand(x, 0));
+    if (!bits) return std::nullopt;
+    return op(x) == ir::Op::abs ? *bits & 0x7FFF : *bits ^ 0x8000;
+  }
+  // The way back from the result of `decode_f16` to its operand.
+  constexpr std::array<std::pair<ir::Op, std::size_t>, 4> path{
+      {{ir::Op::bitcast, 0}, {ir::Op::bit_or, 1}, {ir::Op::shl, 0}, {ir::Op::bit_and, 0}}};
+  Value bits = x;
+  for (const auto& [expected, i] : path) {
+    if (op(bits) != expected) return std::nullopt;
+    bits = operand(bits, i);
+  }
+  // Equal expressions are one instruction, so this proves the guess.
+  return decode_f16(bits).id == x.id ? std::optional(bits & 0xFFFF) : std::nullopt;
+}
+
 Value encode_f16(Value x) {
+  if (const auto bits = original_f16(x)) return *bits;
   const Value magnitude = to_bits(abs(x));
   // The last place of 0.5 is that of an f16 subnormal.
   const Value subnormal = to_bits(abs(x) + 0.5) - 0x3F000000;

@@ -76,9 +76,9 @@ INGOT_BINARY(divide, floating, {}, x[0] / x[1], .cost = 4)
 INGOT_UNARY(reciprocal, floating, {}, 1 / x[0], .cost = 4)
 INGOT_UNARY(sqrt, floating, {}, sqrt(x[0]), .cost = 5)
 
-INGOT_BINARY(floor_divide, counting, {}, math::divide_flooring(x[0], x[1], is_unsigned(x)).quotient,
+INGOT_BINARY(floor_divide, counting, {}, math::divide_flooring(x[0], x[1], x.dtype).quotient,
              .cost = 40)
-INGOT_BINARY(remainder, counting, {}, math::divide_flooring(x[0], x[1], is_unsigned(x)).remainder,
+INGOT_BINARY(remainder, counting, {}, math::divide_flooring(x[0], x[1], x.dtype).remainder,
              .cost = 30)
 INGOT_BINARY(fmod, counting, {}, truncated_remainder(x), .cost = 30)
 
