@@ -71,7 +71,7 @@ void Mapper::choose_tiles(const Kernel& kernel, dim_t tile_elements) {
       const dim_t unit = kernel.inputs[i] ? size_of(*kernel.inputs[i]) : 0;
       const bool crosses =
           axes_[*row_axis_].strides[i] == 1 && !if_common(axes_[lane_axis_].strides[i]);
-      if (crosses && can_transpose(unit)) transposed_.push_back({i, unit});
+      if (crosses && unit != 0) transposed_.push_back({i, unit});
     }
     lanes = transposed_.empty() ? scattered_tile_lanes : transposed_tile_lanes;
   } else {

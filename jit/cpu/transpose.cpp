@@ -29,7 +29,7 @@ struct RegisterBlock<Word, pieces, std::index_sequence<lane...>> {
 
   [[gnu::always_inline]] static void transpose(Matrix to, Matrix from) {
     Vector v[columns];
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (std::size_t i = 0; i < columns; ++i) {
       Piece first;
       Piece last;
@@ -37,19 +37,19 @@ struct RegisterBlock<Word, pieces, std::index_sequence<lane...>> {
       std::memcpy(&last, from.origin + static_cast<dim_t>(i + rows - columns) * from.pitch, 16);
       v[i] = __builtin_shufflevector(first, last, lane...);
     }
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (std::size_t round = 1; round < columns; round *= 2) {
       Vector next[columns];
-#pragma GCC unroll 2
+#pragma GCC unroll 8
       for (std::size_t i = 0; i < columns / 2; ++i) {
         const Vector& other = v[i + columns / 2];
         next[2 * i] = __builtin_shufflevector(v[i], other, zipped(lane)...);
         next[2 * i + 1] = __builtin_shufflevector(v[i], other, (zipped(lane) + columns / 2)...);
       }
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t i = 0; i < columns; ++i) v[i] = next[i];
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (std::size_t i = 0; i < columns; ++i) {
       std::memcpy(to.origin + static_cast<dim_t>(i) * to.pitch, &v[i], sizeof(Vector));
     }
@@ -113,8 +113,12 @@ void transpose_words(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ah
 }  // namespace
 
 void transpose(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead) {
-  if (unit == 4) return transpose_words<float>(to, from, rows, columns, ahead);
-  transpose_words<double>(to, from, rows, columns, ahead);
+  switch (unit) {
+    case 1: return transpose_words<std::uint8_t>(to, from, rows, columns, ahead);
+    case 2: return transpose_words<std::uint16_t>(to, from, rows, columns, ahead);
+    case 4: return transpose_words<float>(to, from, rows, columns, ahead);
+    default: return transpose_words<double>(to, from, rows, columns, ahead);
+  }
 }
 
 }  // namespace ingot::cpu

@@ -13,9 +13,6 @@ struct Matrix {
   dim_t pitch;
 };
 
-/// Whether `transpose` takes elements of this many bytes.
-constexpr bool can_transpose(dim_t unit) { return unit == 4 || unit == 8; }
-
 /// A pitch for rows of this many bytes that spreads a column over the cache's sets.
 constexpr dim_t padded_pitch(dim_t bytes) { return ((bytes + 63) / 64 | 1) * 64; }
 

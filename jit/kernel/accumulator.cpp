@@ -44,6 +44,8 @@ class Combiner {
     reducer.merge = merge_summaries();
     reducer.finish = finish();
     reducer.verdicts = verdicts();
+    reducer.takes_any_order = std::ranges::all_of(
+        parts_, [](const FedAccumulator& part) { return part.accumulator.takes_any_order; });
     reducer.retry = retry();
     return reducer;
   }

@@ -54,6 +54,7 @@ struct Accumulator {
   std::function<ir::Value(const Values& summary, ir::Value count)> finish;
   DType result{};
   std::optional<Verdict> verdict;
+  bool takes_any_order = false;
 };
 
 /// An accumulator, and which of the kernel's feeds are its own.

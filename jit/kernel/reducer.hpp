@@ -59,6 +59,9 @@ struct Reducer {
   /// If there are any, and a summary holds them all, then merging a following summary into it
   /// changes nothing. So a device may leave out the elements that follow.
   std::vector<Verdict> verdicts;
+  /// Whether every order and grouping of the elements gives the same results, as where nothing is
+  /// rounded. A device may then deal the elements to its blocks or segments as it likes.
+  bool takes_any_order = false;
 };
 
 }  // namespace ingot::jit

@@ -81,26 +81,13 @@ class ScanLaunch final : public jit::Launch {
   std::string_view run(const jit::Arguments& arguments) const override {
     const RunArguments run{arguments, executor()};
     const dim_t lines = items_.total();
-    total_.routine().prepare(run.executor, segments_ > 1 || gives_total_ ? lines * end_ : lines);
-    write_.routine().prepare(run.executor, lines * (end_ - begin_));
-    if (segments_ > 1) {
-      merge_.routine().prepare(run.executor, lines * segments_);
-      descend_.routine().prepare(run.executor, lines * segments_);
-    }
-    const Cursor origin(kernel_, arguments);
     const int workers =
         workers_for(static_cast<double>(lines * end_) * 2 * work_per_element(kernel_));
-    const dim_t slabs = ceil_div(segments_, slab_segments_);
-    if (items_.tiles() >= std::min<dim_t>(slabs, 2 * dim_t{workers})) {
-      const auto work = [&](Tasks& tasks) {
-        Workspace workspace = make_workspace(1);
-        while (const auto tile = tasks.next()) scan_tile(run, workspace, origin, *tile, 1);
-      };
-      share(items_.tiles(), workers, std::cref(work));
+    const Cursor origin(kernel_, arguments);
+    if (needs_no_totals(workers)) {
+      scan_in_one_pass(run, origin, workers);
     } else {
-      Workspace workspace = make_workspace(workers == 1 ? 1 : workers * slabs_per_worker);
-      for (dim_t tile = 0; tile < items_.tiles(); ++tile)
-        scan_tile(run, workspace, origin, tile, workers);
+      scan_in_slabs(run, origin, workers);
     }
     return write_.routine().executor_name(run.executor);
   }
@@ -128,6 +115,59 @@ class ScanLaunch final : public jit::Launch {
             {.lanes = columns_ ? Lanes::items : Lanes::segments,
              .scans = scans,
              .read_ahead = {.distance = columns_ ? 0 : group_length}}};
+  }
+
+  // A line can be folded from end to end if it is one segment, or if the order does not matter.
+  bool needs_no_totals(int workers) const {
+    return columns_ && !continues_ && begin_ == 0 &&
+           (segments_ == 1 || (kernel_.reducer.takes_any_order && items_.tiles() >= workers));
+  }
+
+  void scan_in_one_pass(const RunArguments& run, const Cursor& origin, int workers) const {
+    write_.routine().prepare(run.executor, items_.total() * end_);
+    // Where each line lies in one place, a few of them are followed to their ends.
+    const dim_t most_steps = scattered_along(kernel_, along_) == 0 ? end_ : column_steps;
+    const auto work = [&](Tasks& tasks) {
+      const States states(fields_, items_.width());
+      while (const auto tile = tasks.next()) {
+        Cursor lines = origin;
+        const dim_t items = items_.seek(*tile, lines);
+        for (dim_t step = 0; step < end_; step += most_steps) {
+          write_.run(run, {lines.moved(along_, step),
+                           {along_, 0},
+                           1,
+                           items,
+                           std::min(most_steps, end_ - step),
+                           step > 0,
+                           states,
+                           0,
+                           0});
+        }
+      }
+    };
+    share(items_.tiles(), workers, std::cref(work));
+  }
+
+  void scan_in_slabs(const RunArguments& run, const Cursor& origin, int workers) const {
+    const dim_t lines = items_.total();
+    total_.routine().prepare(run.executor, segments_ > 1 || gives_total_ ? lines * end_ : lines);
+    write_.routine().prepare(run.executor, lines * (end_ - begin_));
+    if (segments_ > 1) {
+      merge_.routine().prepare(run.executor, lines * segments_);
+      descend_.routine().prepare(run.executor, lines * segments_);
+    }
+    const dim_t slabs = ceil_div(segments_, slab_segments_);
+    if (items_.tiles() >= std::min<dim_t>(slabs, 2 * dim_t{workers})) {
+      const auto work = [&](Tasks& tasks) {
+        Workspace workspace = make_workspace(1);
+        while (const auto tile = tasks.next()) scan_tile(run, workspace, origin, *tile, 1);
+      };
+      share(items_.tiles(), workers, std::cref(work));
+    } else {
+      Workspace workspace = make_workspace(workers == 1 ? 1 : workers * slabs_per_worker);
+      for (dim_t tile = 0; tile < items_.tiles(); ++tile)
+        scan_tile(run, workspace, origin, tile, workers);
+    }
   }
 
   Workspace make_workspace(dim_t slabs) const {

@@ -1,9 +1,30 @@
 #include "jit/cpu/schedules/schedules.hpp"
 
+#include <algorithm>
+#include <limits>
+
 #include "ingot/error.hpp"
 #include "jit/cpu/cursor.hpp"
 
 namespace ingot::cpu {
+namespace {
+
+// The axes in the order in which their elements lie in memory. Those that repeat them come first.
+jit::Axes in_memory_order(const jit::Kernel& kernel, jit::Axes axes) {
+  const auto distance = [&](const jit::Axis& axis) {
+    dim_t sum = 0;
+    for (std::size_t i = 0; i < kernel.first_output(); ++i) {
+      if (storage_of(kernel, i)) sum += std::abs(axis.strides[i]);
+    }
+    return sum == 0 ? std::numeric_limits<dim_t>::max() : sum;
+  };
+  if (!std::ranges::is_sorted(axes, std::greater{}, distance)) {
+    std::ranges::stable_sort(axes, std::greater{}, distance);
+  }
+  return axes;
+}
+
+}  // namespace
 
 std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geometry& geometry) {
   const auto simplified = [&](const jit::Axes& axes) {
@@ -11,8 +32,11 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
     if (fewest.empty()) fewest.push_back(unit_axis(*kernel));
     return fewest;
   };
-  const jit::Geometry simple{simplified(geometry.kept), simplified(geometry.inner),
-                             geometry.output_begin, geometry.output_end, geometry.pieces};
+  const bool reorders = kernel->reducer.takes_any_order && geometry.inner.size() > 1;
+  const jit::Geometry simple{
+      simplified(geometry.kept),
+      reorders ? simplified(in_memory_order(*kernel, geometry.inner)) : simplified(geometry.inner),
+      geometry.output_begin, geometry.output_end, geometry.pieces};
   switch (kernel->pattern) {
     case jit::Pattern::map: return schedule_map(*kernel, simple);
     case jit::Pattern::reduce:

@@ -83,6 +83,7 @@ Accumulator extreme(DType input, Extreme which, Nans nans) {
           },
       .result = input,
       .verdict = verdict_of(input, which),
+      .takes_any_order = true,
   };
 }
 

@@ -21,6 +21,7 @@ Accumulator integer_product(DType input, DType result) {
       }},
       .finish = [=](const Values& total, Value) { return cast(total[0], i64, result); },
       .result = result,
+      .takes_any_order = true,
   };
 }
 

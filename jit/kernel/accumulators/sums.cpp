@@ -26,6 +26,7 @@ Accumulator integer_sum(DType input, DType lane, DType result) {
       }},
       .finish = [=](const Values& total, Value) { return cast(total[0], i64, result); },
       .result = result,
+      .takes_any_order = true,
   };
 }
 
