@@ -75,7 +75,7 @@ bool run_captured(graph::Capture& capture, const Request& request) {
     if (is_asked) exec::refuse(fit, graph::Function(capture.encoding()), device, run.memory_limit);
     return false;
   }
-  graph::bytes_taken += fit.need;
+  graph::bytes_taken = std::min(graph::bytes_taken + fit.need, graph::max_elements);
   exec::run(fit, arguments, backend, run, &capture);
   return true;
 }

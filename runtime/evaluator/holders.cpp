@@ -16,8 +16,8 @@ using graph::Subgraph;
 
 // Dead buffers may take this many times the bytes of their holders.
 constexpr double most_held_ratio = 2;
-// And this much more, if their holders are better left until they are asked for.
-constexpr double deferred_slack = 32 << 20;
+// Holders that are better left until they are asked for get this many times the slack.
+constexpr dim_t deferred_slack_ratio = 32;
 // One expression may borrow this many arrays before they are filled. More are a loop's leavings.
 constexpr int most_borrowed_inputs = 4;
 
@@ -58,14 +58,10 @@ class Survey {
       nodes.is_stored(id) ? add_stored(id) : add_pending(id);
   }
 
-  std::vector<Node*> overdue() const {
+  std::vector<Node*> overdue(dim_t slack) const {
     std::vector<Node*> chosen;
-    if (has_roots_) {
-      add_overdue(false, 0, chosen);
-    } else {
-      add_overdue(false, plan::small_bytes, chosen);
-      add_overdue(true, deferred_slack, chosen);
-    }
+    add_overdue(false, static_cast<double>(slack), chosen);
+    if (!has_roots_) add_overdue(true, static_cast<double>(slack * deferred_slack_ratio), chosen);
     return chosen;
   }
 
@@ -194,8 +190,8 @@ class Survey {
 
 }  // namespace
 
-std::vector<Node*> overdue_holders(const Subgraph& nodes) {
-  return Survey(nodes, {}, false).overdue();
+std::vector<Node*> overdue_holders(const Subgraph& nodes, dim_t slack) {
+  return Survey(nodes, {}, false).overdue(slack);
 }
 
 std::vector<Node*> overdue_holders(const Subgraph& nodes, std::span<Node* const> roots,
@@ -204,7 +200,7 @@ std::vector<Node*> overdue_holders(const Subgraph& nodes, std::span<Node* const>
   // A holder's own history may have holders in turn.
   for (;;) {
     const Survey survey(nodes, all, is_cut);
-    const std::vector<Node*> more = survey.overdue();
+    const std::vector<Node*> more = survey.overdue(0);
     all.insert(all.end(), more.begin(), more.end());
     if (!more.empty()) continue;
     if (is_cut) survey.add_old_states(all);

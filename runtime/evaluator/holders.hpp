@@ -15,8 +15,9 @@ namespace ingot::evaluator {
 /// long as copying this much.
 inline constexpr dim_t node_bytes = 512;
 
-/// The values to store so that dead buffers take at most twice what their holders would.
-std::vector<graph::Node*> overdue_holders(const graph::Subgraph& nodes);
+/// The values to store so that dead buffers take at most twice what their holders would, and
+/// `slack` bytes more.
+std::vector<graph::Node*> overdue_holders(const graph::Subgraph& nodes, dim_t slack);
 
 /// The same for the buffers that an evaluation of `roots` reads or makes. If it `is_cut`, they
 /// include the old states that other pending work reads, whose history would be computed again.

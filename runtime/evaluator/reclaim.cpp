@@ -49,9 +49,11 @@ class Tracker {
     return chosen;
   }
 
-  /// That of the last look, and what evaluations have had at stake since, in bytes.
+  /// In bytes: that of the last look, what evaluations have had at stake since one of them looked,
+  /// and the memory that the thread has taken since it looked at everything.
   dim_t price = 0;
   dim_t stake = 0;
+  dim_t taken = 0;
 
  private:
   void prune() {
@@ -86,11 +88,16 @@ void store(std::span<const NodeRef> holders) {
   }
 }
 
-[[gnu::noinline]] void reclaim(Tracker& tracker) {
-  const std::vector<NodeRef> holders =
-      tracker.look({}, [](const Subgraph& nodes) { return overdue_holders(nodes); });
-  store(holders);
-  graph::bytes_taken = 0;
+[[gnu::noinline]] void reclaim_if_due(Tracker& tracker, Device device) {
+  // Ranks must look at the same statements, though their limits and their small arrays may differ.
+  const bool is_alike = graph::is_alike_on_all_ranks();
+  const dim_t negligible =
+      is_alike ? plan::small_bytes : options_for(device, plan::Goal::store).capacity / 128;
+  const dim_t slack = std::min(plan::small_bytes, negligible);
+  tracker.taken = (is_alike ? 0 : tracker.taken) + std::exchange(graph::bytes_taken, 0);
+  if (tracker.taken <= std::clamp(tracker.price, slack, negligible)) return;
+  store(tracker.look({}, [&](const Subgraph& nodes) { return overdue_holders(nodes, slack); }));
+  tracker.taken = graph::bytes_taken = 0;
 }
 
 }  // namespace
@@ -98,11 +105,7 @@ void store(std::span<const NodeRef> holders) {
 void track(Node& fresh) {
   Tracker* const tracker = per_thread<Tracker>();
   if (tracker == nullptr) return;
-  if (graph::bytes_taken > 0) {
-    if (graph::bytes_taken > std::max(plan::small_bytes, tracker->price)) reclaim(*tracker);
-    // Ranks must look at the same statements, though their small arrays may differ.
-    if (graph::is_alike_on_all_ranks()) graph::bytes_taken = 0;
-  }
+  if (graph::bytes_taken > 0) reclaim_if_due(*tracker, fresh.device);
   tracker->add(fresh);
 }
 

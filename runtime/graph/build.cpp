@@ -45,7 +45,7 @@ Array leaf(storage::Buffer buffer, const Shape& shape, DType dtype, Device devic
   Node& node = node_of(result);
   if (node.size == 0) return result;
   node.reads_external.store(buffer.is_external(), relaxed);
-  if (!buffer.is_external()) bytes_taken += node.bytes();
+  if (!buffer.is_external()) bytes_taken = std::min(bytes_taken + node.bytes(), max_elements);
   node.buffer = std::move(buffer);
   node.borrowed = borrowed;
   node.claim.store(Node::stored, relaxed);

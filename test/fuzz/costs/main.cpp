@@ -15,6 +15,8 @@ namespace {
 constexpr double most_ratio = 3;
 // Far less than the guarantee allows, so that a leak shows on grids that are quick to compute.
 constexpr double spare_bytes = 4 << 20;
+// A limit leaves room for the smallest tiles.
+constexpr dim_t tile_bytes = 256 << 10;
 constexpr dim_t most_failures = 10;
 
 struct Ratios {
@@ -27,7 +29,8 @@ std::string fault_of(const Loop& loop, dim_t steps, Ratios& worst) {
   const Outcome eager = run(loop, steps, true);
   Outcome lazy;
   try {
-    const ScopedMemoryLimit limit(loop.limit > 0 ? loop.limit * eager.peak_bytes : memory_limit());
+    const ScopedMemoryLimit limit(loop.limit > 0 ? loop.limit * eager.peak_bytes + tile_bytes
+                                                 : memory_limit());
     lazy = run(loop, steps, false);
   } catch (const ResourceError& error) {
     return fmt::format("{} steps: {}", steps, error.what());
