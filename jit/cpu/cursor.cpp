@@ -3,6 +3,14 @@
 #include <cstdlib>
 
 namespace ingot::cpu {
+namespace {
+
+// A scan's output is written at every position, like a store.
+std::size_t walked_operands(const jit::Kernel& kernel) {
+  return kernel.pattern == jit::Pattern::scan ? kernel.operands() : kernel.first_output();
+}
+
+}  // namespace
 
 Cursor::Cursor(const jit::Kernel& kernel, const jit::Arguments& arguments)
     : entries_(kernel.operands()) {
@@ -19,14 +27,27 @@ Cursor::Cursor(const Cursor& other, std::size_t kept, std::size_t count) : entri
 }
 
 int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis) {
-  // A scan's output is written at every position, like a store.
-  const bool scans = kernel.pattern == jit::Pattern::scan;
   int count = 0;
-  for (std::size_t i = 0; i < (scans ? kernel.operands() : kernel.first_output()); ++i) {
+  for (std::size_t i = 0; i < walked_operands(kernel); ++i) {
     const bool written = i >= kernel.first_store();
     if (storage_of(kernel, i) && std::abs(axis.strides[i]) > 1) count += written ? 2 : 1;
   }
   return count;
+}
+
+dim_t distance_along(const jit::Kernel& kernel, const jit::Axis& axis) {
+  dim_t sum = 0;
+  for (std::size_t i = 0; i < walked_operands(kernel); ++i) {
+    if (storage_of(kernel, i)) sum += std::abs(axis.strides[i]);
+  }
+  return sum;
+}
+
+bool is_denser(const jit::Kernel& kernel, const jit::Axis& a, const jit::Axis& b) {
+  const int along_a = scattered_along(kernel, a);
+  const int along_b = scattered_along(kernel, b);
+  if (along_a != along_b || along_a == 0) return along_a < along_b;
+  return distance_along(kernel, a) < distance_along(kernel, b);
 }
 
 std::size_t best_lane_axis(const jit::Kernel& kernel, const jit::Axes& axes) {

@@ -46,6 +46,12 @@ inline jit::Axis unit_axis(const jit::Kernel& kernel) {
 /// How many of the inputs and stores in memory have gaps between neighbours along `axis`.
 int scattered_along(const jit::Kernel& kernel, const jit::Axis& axis);
 
+/// The sum of their strides along it.
+dim_t distance_along(const jit::Kernel& kernel, const jit::Axis& axis);
+
+/// Whether neighbours along `a` lie closer together in memory than those along `b`.
+bool is_denser(const jit::Kernel& kernel, const jit::Axis& a, const jit::Axis& b);
+
 /// Axes shorter than this leave vectors too empty to be walked by lanes.
 inline constexpr dim_t narrow_extent = 16;
 

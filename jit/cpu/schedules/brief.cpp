@@ -3,6 +3,7 @@
 #include "jit/cpu/schedules/finish.hpp"
 #include "jit/cpu/schedules/retry.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/schedules/verdicts.hpp"
 #include "jit/ir/arithmetic.hpp"
 #include "jit/support/integers.hpp"
 
@@ -15,7 +16,9 @@ using jit::block_lanes;
 using jit::block_length;
 using jit::Kernel;
 
-constexpr dim_t most_blocks = 8;
+constexpr dim_t most_blocks = 32;
+// It does not stop early, which would save more than it does beyond this many.
+constexpr dim_t most_decided_blocks = 8;
 
 struct Closer {
   Fields state;
@@ -154,8 +157,8 @@ class BriefLaunch final : public jit::Launch {
 }  // namespace
 
 std::unique_ptr<jit::Launch> schedule_brief(const Kernel& kernel, const jit::Geometry& geometry) {
-  const bool suits = volume(geometry.kept) == 1 &&
-                     volume(geometry.inner) <= most_blocks * block_length &&
+  const dim_t most = can_stop_early(kernel) ? most_decided_blocks : most_blocks;
+  const bool suits = volume(geometry.kept) == 1 && volume(geometry.inner) <= most * block_length &&
                      !needs_staging(kernel, geometry.inner, BlockGrouping::consecutive);
   return suits ? std::make_unique<BriefLaunch>(kernel, geometry) : nullptr;
 }

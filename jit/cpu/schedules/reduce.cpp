@@ -44,7 +44,7 @@ ReduceLayout choose_layout(const Kernel& kernel, const Geometry& geometry) {
   const dim_t workers =
       workers_for(static_cast<double>(volume(geometry.kept) * length) * work_per_element(kernel));
   if (length < short_length && across.extent >= 4) return {BlockGrouping::columns, widest, 256};
-  if (across.extent >= fewest_columns && scattered_along(kernel, across) < scattered) {
+  if (across.extent >= fewest_columns && is_denser(kernel, across, geometry.inner.back())) {
     // Blocks that are staged or read twice must stay in cache; otherwise long rows stream best.
     const dim_t most = kernel.reducer.passes.size() > 1 ? 512 : 4096;
     const dim_t width =

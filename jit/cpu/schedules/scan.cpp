@@ -39,8 +39,7 @@ Fields state_fields(const Kernel& kernel) { return kernel.reducer.passes[0].star
 
 bool lanes_are_lines(const Kernel& kernel, const Axis& across, const Axis& along) {
   if (along.extent < short_length) return across.extent >= 4;
-  return across.extent >= narrow_extent &&
-         scattered_along(kernel, across) < scattered_along(kernel, along);
+  return across.extent >= narrow_extent && is_denser(kernel, across, along);
 }
 
 Items choose_items(const Kernel& kernel, const Geometry& geometry, bool columns) {

@@ -12,10 +12,7 @@ namespace {
 // The axes in the order in which their elements lie in memory. Those that repeat them come first.
 jit::Axes in_memory_order(const jit::Kernel& kernel, jit::Axes axes) {
   const auto distance = [&](const jit::Axis& axis) {
-    dim_t sum = 0;
-    for (std::size_t i = 0; i < kernel.first_output(); ++i) {
-      if (storage_of(kernel, i)) sum += std::abs(axis.strides[i]);
-    }
+    const dim_t sum = distance_along(kernel, axis);
     return sum == 0 ? std::numeric_limits<dim_t>::max() : sum;
   };
   if (!std::ranges::is_sorted(axes, std::greater{}, distance)) {
