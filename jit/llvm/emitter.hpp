@@ -59,6 +59,9 @@ struct Span {
   /// they read no other memory, divide by nothing new and prolong no loop.
   Value* last = nullptr;
   bool streaming = false;
+  /// In a whole vector that steps back to end on the row's last lane, how many of its lanes are
+  /// done already. Their inputs may have been overwritten, so their stores keep what is there.
+  Value* done = nullptr;
 };
 
 /// Where a load, store or prefetch finds lane 0 of the row, and how far apart its lanes are.

@@ -5,7 +5,7 @@ namespace {
 
 // In a shorter row, one more partial vector costs more than aligned stores gain.
 constexpr dim_t fewest_aligned_lanes = 384;
-// Partial vectors of narrow elements move lane by lane, and whole ones cost less.
+// Whole vectors of narrow elements cost less, so that partial one counts for more.
 constexpr dim_t fewest_aligned_narrow_lanes = 8192;
 
 Value* least(Emitter& e, Value* a, Value* b) {
@@ -24,11 +24,18 @@ void walk_lanes(Emitter& e, Value* from, Value* to, bool streaming, SpanBody bod
   take_whole_spans(layout.vectors, streaming);
   if (layout.compact && layout.vectors > 1) take_whole_spans(1, false);
   if (layout.lanes * layout.vectors == 1) return;
-  count(e, from, to, layout.lanes, [&](Value* first) {
-    Value* left = e.CreateSub(e.CreateSub(to, first), e.index(1));
-    body({.first = first, .last = least(e, left, e.index(layout.lanes - 1))});
-    return nullptr;
-  });
+  const auto take_tails = [&] {
+    count(e, from, to, layout.lanes, [&](Value* first) {
+      Value* left = e.CreateSub(e.CreateSub(to, first), e.index(1));
+      body({.first = first, .last = least(e, left, e.index(layout.lanes - 1))});
+      return nullptr;
+    });
+  };
+  if (layout.narrowing.bits == 0 || !layout.compact || e.target.predicates) return take_tails();
+  // A tail of narrow elements would move lane by lane.
+  Value* first = e.CreateSub(to, e.index(layout.lanes));
+  const auto step_back = [&] { body({.first = first, .done = e.CreateSub(from, first)}); };
+  e.branch(e.CreateAnd(e.CreateICmpSLT(from, to), e.CreateIsNotNeg(first)), step_back, take_tails);
 }
 
 Value* lanes_before_line(Emitter& e, const Access& store) {

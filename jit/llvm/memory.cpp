@@ -89,6 +89,10 @@ class Walk {
   void store(dim_t lane, Value* values) const {
     const unsigned count = count_of(values);
     const bool whole = span_.last == nullptr;
+    if (span_.done != nullptr) {
+      Value* done = e_.CreateVectorSplat(count, e_.CreateTrunc(span_.done, element_));
+      values = e_.CreateSelect(e_.CreateICmpSLT(iota(e_, element_), done), load(lane), values);
+    }
     if (can_mask()) {
       e_.CreateMaskedStore(values, start_, aligned(), existing());
     } else if (whole && known_stride(access_) == 1) {

@@ -115,7 +115,8 @@ Value real_to_integer(Value x, DType to) {
   const bool is_signed = is_signed_integer(to);
   const int value_bits = bits_of(to) - (is_signed ? 1 : 0);
   const double limit = std::ldexp(1.0, value_bits);
-  const Value low_clamped = max(select(is_nan(x), 0, x), is_signed ? -limit : 0.0);
+  // `max` gives its second operand for a NaN.
+  const Value low_clamped = is_signed ? max(select(is_nan(x), 0, x), -limit) : max(x, 0.0);
   if (size_of(to) <= 2) return convert(min(low_clamped, limit - 1), type);
   Value result = convert(low_clamped, type);
   if (!is_signed) {

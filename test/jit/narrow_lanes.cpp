@@ -21,25 +21,23 @@ class NarrowGenerator {
     // Mostly one storage, since a mixture often needs whole values.
     const Storage usual = storages[below(4)];
     const auto some_storage = [&] { return below(6) == 0 ? storages[below(4)] : usual; };
-    Scenario scenario{.arguments = {random_value(Type::i32, random_)}, .lanes = lanes};
+    Scenario scenario{.arguments = {random_value(Type::i32, random_)}, .lanes = lanes_};
     for (int buffer = 0; buffer < 2; ++buffer) {
-      scenario.buffers.push_back(random_elements(some_storage(), lanes, random_));
+      scenario.buffers.push_back(random_elements(some_storage(), lanes_, random_));
       values_.push_back(b_.load(address(buffer, scenario.buffers.back().storage)));
     }
     for (std::size_t steps = 1 + below(4); steps > 0; --steps) values_.push_back(step(usual));
-    scenario.buffers.emplace_back(some_storage(), lanes);
+    scenario.buffers.emplace_back(some_storage(), lanes_);
     b_.store(address(2, scenario.buffers.back().storage), values_.back());
     Subject(label, b_.finish()).check(scenario);
   }
 
  private:
-  static constexpr dim_t lanes = 411;
-
   std::size_t below(std::size_t limit) { return random_() % limit; }
 
   ir::Address address(int buffer, Storage storage) {
     const bool reversed = below(5) == 0;
-    return {buffer, storage, b_.index(reversed ? lanes - 1 : 0), b_.index(reversed ? -1 : 1)};
+    return {buffer, storage, b_.index(reversed ? lanes_ - 1 : 0), b_.index(reversed ? -1 : 1)};
   }
 
   static Value wrapped(Value x, Storage storage) {
@@ -75,6 +73,7 @@ class NarrowGenerator {
   }
 
   Random random_;
+  dim_t lanes_ = std::array{7, 16, 27, 411, 8299}[below(5)];
   ir::Builder b_;
   ir::Values values_;
 };
@@ -88,6 +87,16 @@ BOOST_AUTO_TEST_CASE(agree_with_the_oracle) {
   const int count = wanted != nullptr ? std::stoi(wanted) : 40;
   for (int seed = 0; seed < count; ++seed)
     NarrowGenerator(seed).check(fmt::format("seed {}", seed));
+}
+
+BOOST_AUTO_TEST_CASE(an_update_in_place_reaches_each_element_once) {
+  ir::Builder b;
+  const ir::Address elements{0, Storage::u8, b.index(0), b.index(1)};
+  b.store(elements, b.load(elements) + 1);
+  const Subject subject("increment", b.finish());
+  Random random(1);
+  for (dim_t lanes = 1; lanes <= 100; ++lanes)
+    subject.check({.buffers = {random_elements(Storage::u8, lanes, random)}, .lanes = lanes});
 }
 
 BOOST_AUTO_TEST_SUITE_END()
