@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/ir/arithmetic.hpp"
+#include "jit/kernel/accumulator.hpp"
 
 namespace ingot::jit {
 namespace {
@@ -139,10 +140,32 @@ Kernel adding(const Kernel& /*kernel*/) {
 Kernel counting(const Kernel& kernel) {
   Builder b;
   const ir::Value keep = b.call(kernel.body, b.params(kernel.body.params))[0];
-  Kernel bins = map_of(kernel, b.finish({b.index(0), convert(keep, Type::i64)}), {});
-  bins.pattern = Pattern::bins;
-  bins.outputs = {Storage::i64};
-  return bins;
+  Kernel count = map_of(kernel, b.finish({keep}), {});
+  const auto add = [](const Values& x, const Values& y) { return Values{x[0] + y[0]}; };
+  // A block's count fits in the narrow lanes of its flags.
+  const Accumulator::Fold fold{
+      .start = [](Builder& own) { return Values{own.integer(Type::i32, 0)}; },
+      .update = [=](const Accumulator::UpdateInput& step) { return add(step.state, step.feeds); },
+      .merge = add,
+      .conclude =
+          [](const Accumulator::Block& block) {
+            return Values{convert(block.state[0], Type::i64)};
+          },
+  };
+  const FedAccumulator total{{.passes = {fold},
+                              .finish = [](const Values& sum, ir::Value) { return sum[0]; },
+                              .result = i64},
+                             {0}};
+  count.pattern = Pattern::reduce;
+  count.reducer = combine(std::span(&total, 1), Types{Type::i32});
+  count.outputs = {Storage::i64};
+  return count;
+}
+
+Kernel copying(const Kernel& kernel) {
+  return {.body = identity({feed_types(kernel)[1]}),
+          .inputs = {kernel.outputs[0]},
+          .stores = kernel.outputs};
 }
 
 const ir::Instr* first_gather(const Kernel& kernel, const std::vector<bool>& tables) {

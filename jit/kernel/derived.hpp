@@ -38,8 +38,9 @@ bool continues(const Kernel& kernel);
 
 /// For `bins`: a map from two i64 to their sum.
 Kernel adding(const Kernel& kernel);
-/// For `compact`: bins that count the kept values in bin 0.
+/// For `compact`: a reduction that counts the kept values, and a map that copies some of them.
 Kernel counting(const Kernel& kernel);
+Kernel copying(const Kernel& kernel);
 
 /// The kernel's first gather from one of the tables, if it has any.
 const ir::Instr* first_gather(const Kernel& kernel, const std::vector<bool>& tables);

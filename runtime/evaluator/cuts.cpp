@@ -24,9 +24,9 @@ constexpr dim_t last_depth = first_depth * 4;
 
 dim_t depth_of(const Node* node) { return node->depth.load(relaxed); }
 
-// A concatenation of files is as deep as it has parts, and a cut would load all of them.
+// A concatenation is as deep as it has parts, and a cut would compute or load all of them.
 void discount_assembly(Node& node) {
-  if (!node.recipe.assembles || !node.reads_external.load(relaxed)) return;
+  if (!node.recipe.assembles) return;
   const std::span operands = node.operands();
   node.depth.store(std::max(depth_of(operands[0]), depth_of(operands[1]) + 1), relaxed);
 }

@@ -134,7 +134,9 @@ class Survey {
 
     if (value.is_root || node.has_handle()) {
       if (std::popcount(borrowed) <= most_borrowed_inputs) borrowed = 0;
-      if (!value.is_root && (owned | borrowed) != 0)
+      // The plan stores such a result anyway, unless little of it is read.
+      const bool is_planned = value.is_root || (is_primitive && is_evaluated(id));
+      if (!is_planned && (owned | borrowed) != 0)
         holders_.push_back({&node, owned | borrowed, largest, value.inputs.are_deferred});
       value.holding = {};
     } else if (is_evaluated(id) && (is_primitive || (node.references() > 1 && !is_generated))) {

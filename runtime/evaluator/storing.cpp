@@ -28,11 +28,6 @@ bool too_large_to_store(const Shape& shape, DType dtype, Device device) {
                         options_for(device, plan::Goal::store).capacity);
 }
 
-bool too_large_to_assemble(const Shape& shape, DType dtype, std::span<const Array> parts) {
-  return std::ranges::none_of(parts, graph::reads_external) &&
-         too_large_to_store(shape, dtype, parts[0].device());
-}
-
 void eval_summaries(const Array& a, std::initializer_list<Array> summaries) {
   std::vector<Array> wanted(summaries);
   if (is_worth_storing(a)) wanted.push_back(a);

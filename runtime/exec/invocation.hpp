@@ -30,8 +30,10 @@ struct Invocation {
   const graph::Arguments arguments;
   jit::Backend& backend;
   Monitor monitor;
-  /// The bytes of each of the executable's budgets.
+  /// The bytes of each of the executable's budgets, unless it needs more at least.
   const dim_t budget;
+  /// Those for the tiles that several readers share.
+  const dim_t shared_bytes;
   storage::Buffer temporary;
 };
 

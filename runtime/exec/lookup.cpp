@@ -27,13 +27,19 @@ Fit fit_of(std::shared_ptr<const Executable> executable, const Options& options,
   if (executable->least_budget == 0 && executable->on_demand.empty() && !options.interruptible)
     return {std::move(executable), peak, room, 0};
   // A device's tiles pass through the host.
-  const dim_t budgets = executable->budgets * (options.on_host ? 1 : 2);
-  const dim_t host_room = cpu_backend().capacity() - cpu_backend().used();
+  const dim_t copies = options.on_host ? 1 : 2;
+  const dim_t budgets = executable->budgets * copies, slight = executable->slight_budgets * copies;
+  const dim_t least = executable->least_budget * budgets + plan::least_slight_budget * slight;
+  const dim_t free = std::min(room - peak, cpu_backend().capacity() - cpu_backend().used());
+  const std::optional<dim_t> least_shared = executable->least_shared_bytes;
+  const dim_t shared =
+      least_shared ? std::max(std::min(free / 3 * 2, free - least) / copies, *least_shared) : 0;
+  const dim_t rest = free - shared * copies;
   // One more is for reading ahead, and the other half for the pool, which keeps freed tiles.
-  const dim_t budget =
-      std::min(std::min(room - peak, host_room) / (2 * budgets + 1), largest_budget);
-  const dim_t least = executable->least_budget;
-  return {std::move(executable), peak + least * budgets, room, std::max(budget, least)};
+  dim_t budget = std::min(rest / (2 * (budgets + slight) + 1), largest_budget);
+  if (slight > 0) budget = std::min(budget, (rest - executable->least_budget * budgets) / slight);
+  return {std::move(executable), peak + least + least_shared.value_or(0) * copies, room,
+          std::max(budget, plan::least_slight_budget), shared};
 }
 
 // The largest array that the executable stores, and what to do about it.
@@ -77,8 +83,8 @@ Fit look_up(graph::Encoding function, const Options& options, jit::Backend& back
   for (const bool interruptible : {true, false}) {
     if (interruptible && !options.interruptible) continue;
     for (const dim_t capacity : {rounded * 2, rounded / 8, dim_t{0}}) {
-      const Options low_memory{options.goal,  capacity, options.on_host,
-                               interruptible, true,     options.parts};
+      const Options low_memory{options.goal, capacity,      options.on_host, interruptible,
+                               true,         options.parts, rounded};
       Fit fit = fit_of(executable_for(function, low_memory, backend), options, room);
       if (fit.fits()) return fit;
       if (fit.need < best.need) best = std::move(fit);

@@ -11,8 +11,10 @@ struct Fit {
   std::shared_ptr<const plan::Executable> executable;
   dim_t need;
   dim_t room;
-  /// The bytes of each of the executable's budgets.
+  /// The bytes of each of the executable's budgets, unless it needs more at least.
   dim_t budget;
+  /// Those for the tiles that several readers share.
+  dim_t shared_bytes = 0;
 
   bool fits() const { return need <= room; }
 };

@@ -9,96 +9,109 @@
 namespace ingot::exec {
 namespace {
 
-// Enough for a step's own frames and kernels, and for a progress callback.
-constexpr std::size_t stack_for_a_step = std::size_t{256} << 10;
-
 std::size_t output_number(const plan::Step& step, std::size_t buffer) {
   return as_size(std::ranges::find(step.outputs, buffer, &plan::Output::buffer) -
                  step.outputs.begin());
 }
 
+// A walk through an array as one through a tile of it, if that holds all that the piece reads.
+std::optional<Affine> walk_within(const Tile& tile, const Extents& extents, const Affine& walk,
+                                  const Box& piece) {
+  const Affine from_piece{offset_at(walk, piece), walk.strides};
+  const Range read = range_of(from_piece, piece.count);
+  if (read.low < tile.footprint.start || read.high > tile.footprint.last()) return std::nullopt;
+  if (tile.footprint.outer.empty()) return Affine{walk.offset - tile.footprint.start, walk.strides};
+  const auto along = tile.box ? coordinates(from_piece, piece.count, Shape(extents)) : std::nullopt;
+  if (!along) return std::nullopt;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const Range range = range_of((*along)[axis], piece.count), held = tile.box->along(axis);
+    if (range.low < held.low || range.high > held.high) return std::nullopt;
+  }
+  Affine inside = walk_of(*along, packed(*tile.box), piece.rank());
+  inside.offset -= offset_at({0, inside.strides}, piece);
+  return inside;
+}
+
 }  // namespace
+
+// An assignment that alone reads the one before it writes on top of that, without a copy.
+const std::vector<TiledStage::Writer>& TiledStage::writers(const plan::Step& step) {
+  std::vector<Writer>& all = writers_[&step];
+  for (const plan::Step* next = all.empty() ? &step : nullptr; next != nullptr;) {
+    const auto below = next->on_demand->continues;
+    for (const plan::Dispatch& dispatch :
+         next->dispatches | std::views::drop(below ? 1 : 0) | std::views::reverse) {
+      all.push_back({&dispatch, plan::Writing(dispatch, step.on_demand->extents)});
+    }
+    next = below ? producer(*below) : nullptr;
+  }
+  return all;
+}
 
 std::vector<TiledStage::Layer> TiledStage::layers(const plan::Step& step, const Box& box,
                                                   const Affine& layout) {
   std::vector<Layer> found;
-  for (const plan::Step* next = &step; next != nullptr;) {
-    // An assignment that alone reads the one before it writes on top of that, without a copy.
-    const auto below = next->on_demand->continues;
-    for (const plan::Dispatch& dispatch :
-         next->dispatches | std::views::drop(below ? 1 : 0) | std::views::reverse) {
-      auto writers = writers_of(dispatch, step.on_demand->extents, box, layout);
-      if (!writers) continue;
-      const bool covers = !next->primitive->has_base() || writers->box.volume() == box.volume();
-      found.push_back({&tiled(dispatch), std::move(*writers)});
-      if (covers) return found;
-    }
-    next = below ? producer(*below) : nullptr;
+  for (const auto& [dispatch, writing] : writers(step)) {
+    auto positions = writing.writers_of(box, layout);
+    if (!positions) continue;
+    const bool covers =
+        !dispatch->primitive->has_inner() && positions->box.volume() == box.volume();
+    found.push_back({&tiled(*dispatch), std::move(*positions)});
+    if (covers) break;
   }
   return found;
 }
 
 void TiledStage::compute(const plan::Step& step, const Box& box, const Affine& layout,
                          const std::vector<MemoryPtr>& outputs) {
+  if (step.primitive->packs)
+    return step.primitive->run_part(tiled(step.dispatches[0]), box.along(0), {outputs[0], layout});
   const std::vector<Layer> all = layers(step, box, layout);
-  for (const auto& [dispatch, writers] : all | std::views::reverse) {
+  for (const auto& [dispatch, positions] : all | std::views::reverse) {
     BufferViews writes;
-    for (const MemoryPtr& output : outputs) writes.push_back({output, writers.walk});
-    dispatch->run(writers.box, writes);
+    for (const MemoryPtr& output : outputs) writes.push_back({output, positions.walk});
+    dispatch->run(positions.box, writes);
   }
 }
 
-std::optional<std::pair<MemoryPtr, dim_t>> TiledStage::held(std::size_t buffer,
-                                                            const Footprint& footprint) {
-  const plan::Step* const step = producer(buffer);
-  if (step == nullptr) return std::nullopt;
-  const auto& [range, outputs] = computed_[step];
-  if (outputs.empty() || !range.outer.empty() || footprint.start < range.start ||
-      footprint.last() > range.last()) {
-    return std::nullopt;
-  }
-  return std::pair(outputs[output_number(*step, buffer)], range.start);
-}
-
-MemoryPtr TiledStage::computed(std::size_t buffer, const Footprint& footprint) {
-  const plan::Step& step = *producers_.at(buffer);
-  const std::size_t which = output_number(step, buffer);
-  Computed& latest = computed_[&step];
-  if (!latest.outputs.empty() && latest.footprint == footprint) return latest.outputs[which];
-  // Each step of a chain recurses through here.
-  if (stack_room() < stack_for_a_step) {
-    run_on_new_stack([&] { computed(buffer, footprint); });
-    return latest.outputs[which];
-  }
-  latest = {footprint};
-  const jit::Kernel& kernel = *step.dispatches.back().kernel;
-  for (const ir::Storage storage : kernel.outputs.empty() ? kernel.stores : kernel.outputs)
-    latest.outputs.push_back(invocation_.backend.allocate(footprint.size() * size_of(storage)));
-
+Tile TiledStage::tile_of(const plan::Step& step, const Footprint& footprint) {
   const Extents& extents = step.on_demand->extents;
-  const std::vector<plan::Halo>& halos = step.on_demand->halos;
-  const bool is_stencil =
-      std::ranges::any_of(halos, [](const plan::Halo& halo) { return halo.offsets.count() > 1; });
-  if (const auto box = regions::as_box(footprint, extents);
-      box && !footprint.outer.empty() && !is_stencil) {
-    compute(step, *box, packed(*box), latest.outputs);
-    return latest.outputs[which];
-  }
-  Affine layout = packed(Box::whole(extents));
-  for (dim_t run = 0; run < footprint.runs(); ++run) {
-    const dim_t start = footprint.start_of(run);
-    // Else each box and each neighbour would have it computed again, at every step of a chain.
-    for (const auto& [input, offsets] : halos) {
-      const dim_t low = std::max<dim_t>(start + offsets.low, 0);
-      const dim_t end =
-          std::min(start + footprint.run + offsets.high, Box::whole(extents).volume());
-      if (low < end && !held(input, {low, end - low})) computed(input, {low, end - low});
+  Tile tile{footprint};
+  if (!footprint.outer.empty()) tile.box = regions::as_box(footprint, extents);
+  for (const ir::Storage field : plan::fields_of(*step.dispatches.back().kernel))
+    tile.outputs.push_back(invocation_.backend.allocate(footprint.size() * size_of(field)));
+  // Each step of a chain may recurse through here.
+  with_stack_room(stack_for_a_step, [&] {
+    regions::each_box(footprint, extents, [&](const Box& box, const Affine& layout) {
+      compute(step, box, layout, tile.outputs);
+    });
+  });
+  return tile;
+}
+
+std::optional<BufferView> TiledStage::held(const Access& access, const Affine& walk,
+                                           const Box& piece) const {
+  const plan::Step& step = *access.producer;
+  const auto latest = latest_.find(&step);
+  for (const std::span<const Tile> tiles :
+       {supply_.tiles_of(step),
+        latest != latest_.end() ? std::span(&latest->second, 1) : std::span<const Tile>()}) {
+    for (const Tile& tile : tiles) {
+      if (auto inside = walk_within(tile, step.on_demand->extents, walk, piece))
+        return BufferView{tile.outputs[output_number(step, access.number)], std::move(*inside)};
     }
-    layout.offset = run * footprint.run - start;
-    for (const Box& box : regions::boxes_of({start, start + footprint.run - 1}, extents))
-      compute(step, box, layout, latest.outputs);
   }
-  return latest.outputs[which];
+  return std::nullopt;
+}
+
+MemoryPtr TiledStage::computed(const Access& access, const Footprint& footprint) {
+  const plan::Step& step = *access.producer;
+  auto latest = latest_.find(&step);
+  if (latest == latest_.end() || latest->second.footprint != footprint) {
+    latest_.erase(&step);
+    latest = latest_.emplace(&step, tile_of(step, footprint)).first;
+  }
+  return latest->second.outputs[output_number(step, access.number)];
 }
 
 }  // namespace ingot::exec

@@ -123,8 +123,9 @@ class Runner {
     const auto steps = tiled.steps_run();
     // The steps took turns, so each is given an equal share of the time.
     const Clock::duration taken = Clock::now() - start;
-    for (const auto& [step, executor] : steps) {
-      record_launch(step->name, executor, step == stage.steps.data() ? own : step->elements, start,
+    for (const auto& [step, executor, elements] : steps) {
+      record_launch(step->name, executor,
+                    elements.value_or(step == stage.steps.data() ? own : step->elements), start,
                     taken / std::ssize(steps));
     }
   }
@@ -144,9 +145,10 @@ void run(const Fit& fit, graph::Arguments arguments, jit::Backend& backend,
          const RunOptions& options, graph::Observer* observer, const StageSharer* sharer) {
   const plan::Executable& executable = *fit.executable;
   if (observer != nullptr) observer->recomputed(executable.recomputed);
-  Invocation invocation{executable, arguments, backend,
-                        Monitor(options, can_interrupt(options) ? elements_of(executable) : 0),
-                        fit.budget};
+  Invocation invocation{
+      executable, arguments,
+      backend,    Monitor(options, can_interrupt(options) ? elements_of(executable) : 0),
+      fit.budget, fit.shared_bytes};
   Runner runner(invocation, observer, sharer);
   for (const Stage& stage : executable.stages) runner.run(stage);
 }

@@ -34,7 +34,7 @@ TileCosts::TileCosts(const TiledDispatch& tiled) : tiled_(tiled) {
   }
 }
 
-void TileCosts::add_accesses(const Box& piece, Estimate& sum) const {
+void TileCosts::add_accesses(const Box& piece, bool is_supplied, Estimate& sum) const {
   double bytes = real(piece.volume()) * real(plan::fetch_bytes * std::ssize(tiled_.fetches));
   const auto add = [&](const Access& access, const Footprint& footprint) {
     const double runs = real(footprint.runs());
@@ -49,6 +49,8 @@ void TileCosts::add_accesses(const Box& piece, Estimate& sum) const {
     }
   };
   for (const Access& access : tiled_.reads) {
+    if (access.producer != nullptr && (is_supplied || tiled_.is_held(access, piece))) continue;
+    sum.computes |= access.producer != nullptr;
     for (const regions::Load& load : tiled_.loads(access, piece)) add(access, load.footprint);
   }
   for (const Access& access : tiled_.writes)
@@ -56,10 +58,11 @@ void TileCosts::add_accesses(const Box& piece, Estimate& sum) const {
   sum.bytes = std::max(sum.bytes, bytes);
 }
 
-TileCosts::Estimate TileCosts::estimate(const Box& box) const {
+TileCosts::Estimate TileCosts::estimate(const Box& box, bool is_supplied) const {
   const double elements = real(box.volume());
-  Estimate sum{.work = elements * jit::work_per_element(*tiled_.whole)};
-  for (const Box& piece : tiled_.pieces(box)) add_accesses(piece, sum);
+  Estimate sum{.work = elements * jit::work_per_element(*tiled_.whole),
+               .computes = !tiled_.fetches.empty()};
+  for (const Box& piece : tiled_.pieces(box)) add_accesses(piece, is_supplied, sum);
   if (tiled_.has_inner() && box.count[tiled_.kept] < volume(tiled_.geometry.inner))
     sum.bytes += elements * real(tiled_.splitting.staging_bytes);
   sum.bytes += elements * real(tiled_.splitting.scratch_bytes);
@@ -106,9 +109,11 @@ std::optional<std::size_t> TileCosts::cheapest_axis(const Box& box, std::size_t 
   return best;
 }
 
-std::optional<std::size_t> TileCosts::split_axis(const Box& box, double work_limit) const {
-  const Estimate all = estimate(box);
-  const bool must = all.bytes > real(tiled_.budget) / 2 || all.work > work_limit;
+std::optional<std::size_t> TileCosts::split_axis(const Box& box, double work_limit,
+                                                 bool is_supplied) const {
+  const Estimate all = estimate(box, is_supplied);
+  const dim_t room = tiled_.budget + (all.computes ? 0 : tiled_.leaf_bytes);
+  const bool must = all.bytes > real(room) / 2 || all.work > work_limit;
   // A partial result is only worth its bytes if the tile has at least as many elements.
   if (!must && (all.bytes <= preferred_bytes || box.volume() < tiled_.splitting.partial_bytes))
     return std::nullopt;

@@ -14,7 +14,7 @@ class TileCosts {
 
   /// The instructions that the box takes, with those of what it has computed on demand.
   double work(const Box& box) const { return estimate(box).work; }
-  std::optional<std::size_t> split_axis(const Box& box, double work_limit) const;
+  std::optional<std::size_t> split_axis(const Box& box, double work_limit, bool is_supplied) const;
   std::optional<std::size_t> cheapest_axis(const Box& box, std::size_t axes) const;
   bool holds_tree(const Box& box) const;
 
@@ -23,10 +23,12 @@ class TileCosts {
     double bytes = 0;
     double cost = 0;
     double work = 0;
+    // Whether loading it runs other steps.
+    bool computes = false;
   };
 
-  Estimate estimate(const Box& box) const;
-  void add_accesses(const Box& piece, Estimate& sum) const;
+  Estimate estimate(const Box& box, bool is_supplied = false) const;
+  void add_accesses(const Box& piece, bool is_supplied, Estimate& sum) const;
   double cost_of_split(const Box& box, std::size_t axis) const;
   bool is_narrow_strip(Box box) const;
 

@@ -6,22 +6,18 @@
 #include "runtime/exec/tiled_stage.hpp"
 #include "runtime/exec/transfer.hpp"
 #include "runtime/plan/access.hpp"
+#include "runtime/plan/tile_memory.hpp"
 
 namespace ingot::exec {
-namespace {
 
-// A disk reads whole pages anyway, and memory whole lines.
-constexpr dim_t page_bytes = 4096;
-constexpr dim_t line_bytes = 64;
-
-}  // namespace
-
-TiledDispatch::TiledDispatch(TiledStage& stage, Invocation& invocation,
-                             const plan::Dispatch& planned)
-    : TiledKernel(planned.kernel, planned.geometry, invocation.budget),
+TiledDispatch::TiledDispatch(TiledStage& stage, const plan::Dispatch& planned, dim_t bytes,
+                             bool of_stage)
+    : TiledKernel(planned.kernel, planned.geometry, bytes),
       dispatch(planned),
+      is_root(of_stage),
+      leaf_bytes(of_stage ? 0 : stage.shared_for_one() / 2),
       stage_(stage),
-      invocation_(invocation) {
+      invocation_(stage.invocation()) {
   for (std::size_t i = 0; i < dispatch.operands.size(); ++i) {
     walks.push_back(walk_of(dispatch, i));
     const auto number = dispatch.operands[i].buffer;
@@ -36,12 +32,12 @@ TiledDispatch::TiledDispatch(TiledStage& stage, Invocation& invocation,
   for (Access& access : writes) access.streamed = access.buffer.sink() != nullptr;
 
   for (const plan::ScalarRef& scalar : dispatch.scalars)
-    scalars_.push_back(scalar.in(invocation.arguments.words));
+    scalars_.push_back(scalar.in(invocation_.arguments.words));
   std::vector<bool> streamed;
   for (const std::size_t table : dispatch.tables) {
-    streamed.push_back(invocation.executable.streamed[table]);
+    streamed.push_back(invocation_.executable.streamed[table]);
     if (streamed.back() && !unread_table_) unread_table_ = backend().allocate(sizeof(dim_t));
-    tables_.push_back(streamed.back() ? unread_table_.get() : invocation.buffer(table).memory());
+    tables_.push_back(streamed.back() ? unread_table_.get() : invocation_.buffer(table).memory());
   }
   while (const ir::Instr* gather = first_gather(*whole, streamed)) {
     fetches.push_back({access_to(dispatch.tables[gather->imm], gather->storage),
@@ -60,6 +56,7 @@ Access TiledDispatch::access_to(std::size_t number, ir::Storage storage) const {
   Access access{number, invocation_.buffer(number), invocation_.executable.streamed[number],
                 size_of(storage)};
   if (const plan::Step* const producer = stage_.producer(number)) {
+    access.producer = producer;
     access.work = producer->on_demand->work;
     access.prefix_pitch = producer->on_demand->prefix_pitch;
   }
@@ -73,26 +70,41 @@ BufferViews TiledDispatch::results() const {
   return views;
 }
 
-std::vector<Box> TiledDispatch::pieces(const Box& box) const {
-  if (geometry.inner.size() <= 1) return {box};
-  const Extents extents = extents_of(dispatch);
-  std::vector<Box> found = boxes_of(
-      box.along(kept), Extents(extents.begin() + std::ssize(box.count) - 1, extents.end()));
-  for (Box& piece : found) {
-    piece.first.insert(piece.first.begin(), box.first.begin(), box.first.end() - 1);
-    piece.count.insert(piece.count.begin(), box.count.begin(), box.count.end() - 1);
-  }
-  return found;
-}
+std::vector<Box> TiledDispatch::pieces(const Box& box) const { return pieces_of(dispatch, box); }
 
 dim_t TiledDispatch::gap(const Access& access) const {
   // With these gaps, one block of every operand still fits.
-  const dim_t affordable = budget / (8 * jit::block_length * std::ssize(dispatch.operands));
-  return (access.streamed ? std::min(page_bytes, affordable) : line_bytes) / access.element_bytes;
+  const dim_t affordable = (budget + (has_inner() ? 0 : leaf_bytes)) /
+                           (8 * jit::block_length * std::ssize(dispatch.operands));
+  if (!access.streamed) return plan::line_bytes / access.element_bytes;
+  return std::min(plan::gap_for(access.element_bytes, access.work),
+                  affordable / access.element_bytes);
 }
 
 std::vector<regions::Load> TiledDispatch::loads(const Access& access, const Box& piece) const {
   return loads_for(access.operands, walks, piece, gap(access));
+}
+
+bool TiledDispatch::is_held(const Access& access, const Box& piece) const {
+  return access.producer != nullptr && std::ranges::all_of(access.operands, [&](std::size_t i) {
+           return stage_.held(access, walks[i], piece).has_value();
+         });
+}
+
+std::optional<std::size_t> TiledDispatch::split_axis(const Box& box) const {
+  if (const auto axis = costs_->split_axis(box, invocation_.monitor.work_limit(), false))
+    return axis;
+  const bool must =
+      is_root && stage_.step().shares_tiles && stage_.supply().needs_halving(*this, box);
+  return must ? cheapest_axis(box, box.rank()) : std::nullopt;
+}
+
+Box TiledDispatch::first_tile(Box box, bool is_supplied) const {
+  const double work_limit = invocation_.monitor.work_limit();
+  while (const auto axis =
+             is_supplied ? costs_->split_axis(box, work_limit, true) : split_axis(box))
+    box = box.halves(*axis).first;
+  return box;
 }
 
 void TiledDispatch::in_halves(const Box& box, std::size_t axis, const Visit& visit) {
@@ -116,29 +128,53 @@ void TiledDispatch::load(const Box& tile, const Use& use) {
     if (monitor.is_active()) backend().wait();
     computing += Clock::now() - start;
   }
+  elements_run += tile.volume();
   if (!monitor.is_active()) return;
   const auto is_computed = [](const Access& access) { return access.work > 0; };
   if (std::ranges::none_of(reads, is_computed)) monitor.pace(costs_->work(tile), computing);
   monitor.advance(runs_once ? tile.volume() : 0);
 }
 
+bool TiledDispatch::take_held(const Access& access, const Box& piece, BufferViews& views) const {
+  if (access.producer == nullptr) return false;
+  for (const std::size_t operand : access.operands) {
+    auto view = stage_.held(access, walks[operand], piece);
+    if (!view) return false;
+    views[operand] = std::move(*view);
+  }
+  return true;
+}
+
+void TiledDispatch::take_loaded(const Access& access, const Box& piece, BufferViews& views) {
+  for (const std::size_t operand : access.operands) views[operand].memory = nullptr;
+  for (const auto& [footprint, readers] : loads(access, piece)) {
+    const MemoryPtr memory = stage_.on_device(access, footprint);
+    for (const auto& [operand, walk] : readers) views[operand] = {memory, walk};
+  }
+}
+
 BufferViews TiledDispatch::inputs(const Box& piece) {
   BufferViews views(dispatch.kernel->first_store());
   for (std::size_t i = 0; i < views.size(); ++i) views[i].walk = walks[i];
+  std::vector<const Access*> missing;
   for (const Access& access : reads) {
     if (!access.streamed) {
       for (const std::size_t operand : access.operands)
         views[operand].memory = access.buffer.shared();
-      continue;
+    } else if (!take_held(access, piece, views)) {
+      missing.push_back(&access);
     }
-    for (const auto& [footprint, readers] : loads(access, piece)) {
-      const auto range = stage_.held(access.number, footprint);
-      const MemoryPtr memory = range ? range->first : stage_.on_device(access, footprint);
-      for (const auto& [operand, walk] : readers) {
-        const Affine& own = walks[operand];
-        views[operand] = {memory, range ? Affine{own.offset - range->second, own.strides} : walk};
-      }
+  }
+  const auto take_missing = [&] {
+    for (const Access* access : missing) {
+      if (!take_held(*access, piece, views)) take_loaded(*access, piece, views);
     }
+  };
+  const auto is_computed = [](const Access* access) { return access->producer != nullptr; };
+  if (stage_.step().shares_tiles && std::ranges::any_of(missing, is_computed)) {
+    stage_.supply().provide(*this, piece, take_missing);
+  } else {
+    take_missing();
   }
   for (const Fetch& fetch : fetches) views.push_back(fetched(fetch, piece, views));
   return views;

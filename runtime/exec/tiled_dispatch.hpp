@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/exec/tile_costs.hpp"
-#include "runtime/regions/loads.hpp"
+#include "runtime/regions/footprints.hpp"
 
 namespace ingot::exec {
 
@@ -16,7 +16,8 @@ struct Access {
   /// Whether each tile moves or computes its part of it.
   bool streamed;
   dim_t element_bytes;
-  /// As in plan::OnDemand.
+  /// The step that computes it on demand, if one does, and these as in its plan::OnDemand.
+  const plan::Step* producer = nullptr;
   double work = 0;
   dim_t prefix_pitch = 0;
   std::vector<std::size_t> operands;
@@ -31,7 +32,7 @@ struct Fetch {
 
 class TiledDispatch final : public primitives::TiledKernel {
  public:
-  TiledDispatch(TiledStage& stage, Invocation& invocation, const plan::Dispatch& planned);
+  TiledDispatch(TiledStage& stage, const plan::Dispatch& planned, dim_t bytes, bool of_stage);
   TiledDispatch(const TiledDispatch&) = delete;
   TiledDispatch& operator=(const TiledDispatch&) = delete;
 
@@ -42,11 +43,13 @@ class TiledDispatch final : public primitives::TiledKernel {
 
   std::vector<Box> pieces(const Box& box) const;
   std::vector<regions::Load> loads(const Access& access, const Box& piece) const;
+  /// The one that runs first. `is_supplied` says that what it reads on demand will be held by then.
+  Box first_tile(Box box, bool is_supplied) const;
+  /// Whether it is computed on demand, and all that the piece reads of it already has been.
+  bool is_held(const Access& access, const Box& piece) const;
 
   jit::Backend& backend() const override { return invocation_.backend; }
-  std::optional<std::size_t> split_axis(const Box& box) const override {
-    return costs_->split_axis(box, invocation_.monitor.work_limit());
-  }
+  std::optional<std::size_t> split_axis(const Box& box) const override;
   std::optional<std::size_t> cheapest_axis(const Box& box, std::size_t axes) const override {
     return costs_->cheapest_axis(box, axes);
   }
@@ -56,18 +59,27 @@ class TiledDispatch final : public primitives::TiledKernel {
   void launch(const primitives::Call& call) override;
 
   const plan::Dispatch& dispatch;
+  /// Whether it belongs to the stage's own step, and not to one that runs on demand.
+  const bool is_root;
+  /// A tile may take these on top of its budget if nothing else runs while it is loaded.
+  const dim_t leaf_bytes;
   std::vector<Affine> walks;
   std::vector<Access> reads;
   std::vector<Access> writes;
   std::vector<Fetch> fetches;
   /// What ran its latest launch.
   std::string_view executor;
+  /// Those of all its tiles so far.
+  dim_t elements_run = 0;
 
  private:
   Access access_to(std::size_t number, ir::Storage storage) const;
   /// How many unneeded elements are better read than skipped.
   dim_t gap(const Access& access) const;
   BufferViews inputs(const Box& piece);
+  /// Gives the operands their views, if tiles that exist hold what they all read.
+  bool take_held(const Access& access, const Box& piece, BufferViews& views) const;
+  void take_loaded(const Access& access, const Box& piece, BufferViews& views);
   BufferView fetched(const Fetch& fetch, const Box& piece, const BufferViews& inputs);
 
   TiledStage& stage_;

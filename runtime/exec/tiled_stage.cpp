@@ -1,5 +1,6 @@
 #include "runtime/exec/tiled_stage.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "runtime/exec/transfer.hpp"
@@ -9,8 +10,11 @@ namespace ingot::exec {
 TiledStage::TiledStage(Invocation& invocation, const plan::Stage& stage)
     : invocation_(invocation),
       stage_(stage),
-      prefetcher_(invocation.monitor.options(),
-                  invocation.budget > invocation.executable.least_budget ? invocation.budget : 0) {
+      prefetcher_(
+          invocation.monitor.options(),
+          shared_for_one() / 2 +
+              (invocation.budget > invocation.executable.least_budget ? invocation.budget : 0)),
+      supply_(*this, 6 * shared_for_one()) {
   for (const plan::Step& step : invocation.executable.on_demand) {
     for (const plan::Output& output : step.outputs) producers_[output.buffer] = &step;
   }
@@ -29,19 +33,20 @@ void TiledStage::run() {
   }
 }
 
-std::vector<std::pair<const plan::Step*, std::string_view>> TiledStage::steps_run() const {
-  std::vector<std::pair<const plan::Step*, std::string_view>> steps;
+std::vector<TiledStage::Run> TiledStage::steps_run() const {
+  std::vector<Run> steps;
   steps.reserve(stage_.steps.size() + invocation_.executable.on_demand.size());
   for (std::size_t i = 0; i < executors_.size(); ++i)
-    steps.emplace_back(&stage_.steps[i], executors_[i]);
-  const auto add = [&](const plan::Step& step) {
-    std::string_view executor;
-    for (const plan::Dispatch& dispatch : step.dispatches) {
+    steps.push_back({&stage_.steps[i], executors_[i]});
+  const auto add = [&](const plan::Step& ran) {
+    Run run{&ran};
+    for (const plan::Dispatch& dispatch : ran.dispatches) {
       const auto found = dispatches_.find(&dispatch);
-      if (found != dispatches_.end() && !found->second.executor.empty())
-        executor = found->second.executor;
+      if (found == dispatches_.end() || found->second.executor.empty()) continue;
+      run.executor = found->second.executor;
+      if (&ran != &step()) run.elements = run.elements.value_or(0) + found->second.elements_run;
     }
-    if (!executor.empty()) steps.emplace_back(&step, executor);
+    if (!run.executor.empty()) steps.push_back(run);
   };
   for (const plan::Step& step : invocation_.executable.on_demand) add(step);
   add(step());
@@ -49,7 +54,15 @@ std::vector<std::pair<const plan::Step*, std::string_view>> TiledStage::steps_ru
 }
 
 TiledDispatch& TiledStage::tiled(const plan::Dispatch& dispatch) {
-  return dispatches_.try_emplace(&dispatch, *this, invocation_, dispatch).first->second;
+  if (const auto known = dispatches_.find(&dispatch); known != dispatches_.end())
+    return known->second;
+  const plan::Step* const owner = producer(dispatch.operands.back().buffer.value_or(0));
+  dim_t budget = invocation_.budget;
+  if (owner == nullptr || !owner->on_demand->is_supplied)
+    budget = std::max(budget, invocation_.executable.least_budget);
+  if (owner == nullptr) budget += shared_for_one();
+  return dispatches_.try_emplace(&dispatch, *this, dispatch, budget, owner == nullptr)
+      .first->second;
 }
 
 const plan::Step* TiledStage::producer(std::size_t buffer) const {
@@ -58,7 +71,7 @@ const plan::Step* TiledStage::producer(std::size_t buffer) const {
 }
 
 MemoryPtr TiledStage::on_device(const Access& access, const Footprint& footprint) {
-  if (!access.buffer.is_external()) return computed(access.number, footprint);
+  if (!access.buffer.is_external()) return computed(access, footprint);
   return to_device(invocation_.backend, on_host(access, footprint));
 }
 
@@ -67,7 +80,7 @@ MemoryPtr TiledStage::on_host(const Access& access, const Footprint& footprint) 
     return prefetcher_.take({source, footprint, access.element_bytes});
   if (const storage::Distributed* const shards = access.buffer.distributed())
     return shards->fetch(footprint);
-  return to_host(invocation_.backend, computed(access.number, footprint));
+  return to_host(invocation_.backend, computed(access, footprint));
 }
 
 void TiledStage::read_ahead() {
@@ -81,31 +94,40 @@ void TiledStage::read_ahead() {
 // is only a guess, so each step is followed once, however many ways lead to it.
 std::vector<SourceTile> TiledStage::first_reads(const TiledDispatch& reader, const Box& whole) {
   std::vector<SourceTile> reads;
-  std::vector<std::pair<const TiledDispatch*, Box>> pending{{&reader, whole}};
+  std::vector<std::pair<const TiledDispatch*, Box>> pending{
+      {&reader, reader.first_tile(whole, false)}};
   std::set<const plan::Step*> followed;
-  const auto follow = [&](const plan::Step& step, const Footprint& part) {
-    if (!followed.insert(&step).second) return;
+  const auto follow = [&](const plan::Step& step, const Footprint& part, bool is_supplied) {
+    // Where it will read depends on the data, and it reads ahead for itself.
+    if (step.primitive->packs) return;
     const Extents& extents = step.on_demand->extents;
     const Box first =
         regions::as_box(part, extents)
             .value_or(regions::boxes_of({part.start, part.start + part.run - 1}, extents)[0]);
     for (const Layer& layer : layers(step, first, packed(first)))
-      pending.emplace_back(layer.tiled, layer.writers.box);
+      pending.emplace_back(layer.tiled, layer.tiled->first_tile(layer.writers.box, is_supplied));
   };
-  while (!pending.empty()) {
-    auto [dispatch, box] = std::move(pending.back());
-    pending.pop_back();
-    while (const auto axis = dispatch->split_axis(box)) box = box.halves(*axis).first;
-    for (const Box& piece : dispatch->pieces(box)) {
-      for (const Access& access : dispatch->reads) {
-        if (!access.streamed) continue;
-        for (const regions::Load& load : dispatch->loads(access, piece)) {
-          if (const storage::Source* const source = access.buffer.source())
-            reads.push_back({source, load.footprint, access.element_bytes});
-          if (const plan::Step* const step = producer(access.number)) follow(*step, load.footprint);
-        }
+  const auto add = [&](const TiledDispatch& dispatch, const Box& piece) {
+    if (dispatch.is_root && step().shares_tiles) {
+      for (const auto& [step, need] : supply_.schedule_of(dispatch, piece).needs) {
+        followed.insert(step);
+        for (const Footprint& part : need.parts) follow(*step, part, true);
       }
     }
+    for (const Access& access : dispatch.reads) {
+      if (!access.streamed) continue;
+      for (const regions::Load& load : dispatch.loads(access, piece)) {
+        if (const storage::Source* const source = access.buffer.source())
+          reads.push_back({source, load.footprint, access.element_bytes});
+        if (access.producer != nullptr && followed.insert(access.producer).second)
+          follow(*access.producer, load.footprint, false);
+      }
+    }
+  };
+  while (!pending.empty()) {
+    const auto [dispatch, box] = std::move(pending.back());
+    pending.pop_back();
+    for (const Box& piece : dispatch->pieces(box)) add(*dispatch, piece);
   }
   return reads;
 }

@@ -10,13 +10,28 @@
 #include <map>
 
 #include "runtime/exec/prefetcher.hpp"
-#include "runtime/exec/tiled_dispatch.hpp"
+#include "runtime/exec/supply.hpp"
 #include "runtime/plan/access.hpp"
 
 namespace ingot::exec {
 
+/// Enough for a step's own frames and kernels, and for a progress callback.
+inline constexpr std::size_t stack_for_a_step = std::size_t{256} << 10;
+
 class TiledStage {
  public:
+  struct Run {
+    const plan::Step* step;
+    std::string_view executor;
+    /// The positions that it has computed, if it runs on demand.
+    std::optional<dim_t> elements;
+  };
+  /// The part of a dispatch that writes some box of its step's outputs.
+  struct Layer {
+    TiledDispatch* tiled;
+    plan::Writers writers;
+  };
+
   /// Each dispatch, and each tile that is kept for reuse, takes at most one budget. So does reading
   /// ahead, unless the budget is the least possible.
   TiledStage(Invocation& invocation, const plan::Stage& stage);
@@ -24,8 +39,8 @@ class TiledStage {
   /// Runs all of it. The outputs have their buffers.
   void run();
 
-  /// The steps that have run, each after those that it read, with what ran them.
-  std::vector<std::pair<const plan::Step*, std::string_view>> steps_run() const;
+  /// The steps that have run, each after those that it read.
+  std::vector<Run> steps_run() const;
 
   // For ranks, which each run a part:
 
@@ -41,9 +56,8 @@ class TiledStage {
 
   /// Null unless the buffer is computed on demand.
   const plan::Step* producer(std::size_t buffer) const;
-  /// The buffer's latest tile and the position that it starts at, if that is one range which holds
-  /// the footprint.
-  std::optional<std::pair<MemoryPtr, dim_t>> held(std::size_t buffer, const Footprint& footprint);
+  /// A tile of such a buffer that already holds what the walk reads in the piece.
+  std::optional<BufferView> held(const Access& access, const Affine& walk, const Box& piece) const;
   /// Memory that holds the footprint of a streamed buffer, packed.
   MemoryPtr on_device(const Access& access, const Footprint& footprint);
   MemoryPtr on_host(const Access& access, const Footprint& footprint);
@@ -52,17 +66,22 @@ class TiledStage {
 
   /// The second halves that are still to run, the next one last.
   std::vector<std::pair<TiledDispatch*, Box>> upcoming;
+  Supply& supply() { return supply_; }
+  /// Where tiles are shared, the stage's own dispatches have these bytes on top of their budget, so
+  /// that their tiles do not shrink as the chain below grows. The supply has six times as many,
+  /// and loading and reading ahead for it half as many each.
+  dim_t shared_for_one() const { return step().shares_tiles ? invocation_.shared_bytes / 8 : 0; }
+
+  // For the supply:
+
+  /// The latest first.
+  std::vector<Layer> layers(const plan::Step& step, const Box& box, const Affine& layout);
+  Tile tile_of(const plan::Step& step, const Footprint& footprint);
 
  private:
-  /// The latest tile of a step that runs on demand, with memory for each of its outputs.
-  struct Computed {
-    Footprint footprint;
-    std::vector<MemoryPtr> outputs;
-  };
-  /// The part of a dispatch that writes some box of its step's outputs.
-  struct Layer {
-    TiledDispatch* tiled;
-    plan::Writers writers;
+  struct Writer {
+    const plan::Dispatch* dispatch;
+    plan::Writing writing;
   };
 
   std::vector<SourceTile> first_reads(const TiledDispatch& reader, const Box& whole);
@@ -71,16 +90,19 @@ class TiledStage {
   void run_row_tiles();
 
   // In on_demand.cpp.
-  MemoryPtr computed(std::size_t buffer, const Footprint& footprint);
-  /// The latest first.
-  std::vector<Layer> layers(const plan::Step& step, const Box& box, const Affine& layout);
+  MemoryPtr computed(const Access& access, const Footprint& footprint);
+  /// All that may write the step's outputs, the latest first.
+  const std::vector<Writer>& writers(const plan::Step& step);
 
   Invocation& invocation_;
   const plan::Stage& stage_;
   Prefetcher prefetcher_;
+  Supply supply_;
   std::map<std::size_t, const plan::Step*> producers_;
   std::map<const plan::Dispatch*, TiledDispatch> dispatches_;
-  std::map<const plan::Step*, Computed> computed_;
+  std::map<const plan::Step*, std::vector<Writer>> writers_;
+  // The last tile of each step that a reader has had computed for itself.
+  std::map<const plan::Step*, Tile> latest_;
   std::pair<TiledDispatch*, Box> expected_;
   // Of each of the stage's steps, with row tiles.
   std::vector<std::string_view> executors_;

@@ -7,7 +7,6 @@
 #include "ingot/operators.hpp"
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
-#include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
@@ -27,24 +26,6 @@ struct Part {
   Array values;
   dim_t start;
 };
-
-// Every part is read at every position, clamped into its own extent, and selects pick the right
-// one.
-Array read_part(const Part& part, const Array& along, dim_t axis) {
-  const Array own = clip(along - part.start, 0, part.values.dim(axis) - 1);
-  return ops::take_unchecked("concat", part.values, own, axis);
-}
-
-Array join_lazily(const std::vector<Part>& parts, const Shape& shape, dim_t axis) {
-  const Device device = parts[0].values.device();
-  const Array along = graph::positions({shape[axis]}, device);
-  const Array everywhere = ops::coordinates(shape, axis, device);
-  Array joined = read_part(parts[0], along, axis);
-  for (const Part& part : std::span(parts).subspan(1)) {
-    joined = where(everywhere < part.start, joined, read_part(part, along, axis));
-  }
-  return joined;
-}
 
 // A few parts of extent 1 along the last axis. Written one by one, each would touch every cache
 // line of the result; as selects they are one pass, which also fuses with what reads it.
@@ -93,8 +74,6 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
       shape[axis] <= most_interleaved) {
     return ops::assembled_from(interleave(parts, shape, axis), arrays);
   }
-  if (evaluator::too_large_to_assemble(shape, dtype, arrays))
-    return join_lazily(parts, shape, axis);
   Array joined = graph::undefined(shape, dtype, device);
   for (const Part& part : parts) {
     const Strided region = ops::span_of(shape, axis, part.start, part.values.dim(axis));

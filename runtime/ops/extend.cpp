@@ -7,7 +7,6 @@
 #include "ingot/operators.hpp"
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
-#include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
@@ -123,23 +122,12 @@ Array gather_extension(const Array& a, const Extension& extension) {
 Array extend(const Array& a, const Extension& extension) {
   const std::vector<Block> blocks = blocks_of(a.shape(), extension);
   if (blocks.size() == 1) return nodes::view(a, blocks[0].from);
-  if (blocks.empty() || evaluator::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
-    return gather_extension(a, extension);
-  }
+  if (blocks.empty()) return gather_extension(a, extension);
   Array result = graph::undefined(extension.shape, a.dtype(), a.device());
   for (const Block& block : blocks) {
     result = nodes::fill_in(result, block.to, nodes::view(a, block.from));
   }
   return result;
-}
-
-Array surround_lazily(const Array& a, const Extension& extension, const Array& filler) {
-  Array inside = graph::constant(true, extension.shape, boolean, a.device());
-  for (dim_t axis = 0; axis < a.ndim(); ++axis) {
-    const Array along = line_positions(extension, axis, a.device());
-    inside = inside & ops::spread((along >= 0) & (along < a.dim(axis)), extension.shape, axis);
-  }
-  return where(inside, gather_extension(a, extension), filler);
 }
 
 // Writes each element once: two slabs are peeled off each axis in turn, and `a` is what remains.
@@ -148,9 +136,6 @@ Array surround(const Array& a, const Extension& extension, Scalar value) {
     return ops::conform("pad", value, a.dtype(), shape, a.device());
   };
   if (a.size() == 0) return filler(extension.shape);
-  if (evaluator::too_large_to_assemble(extension.shape, a.dtype(), {&a, 1})) {
-    return surround_lazily(a, extension, filler(extension.shape));
-  }
   Array result = graph::undefined(extension.shape, a.dtype(), a.device());
   Strided rest = Strided::whole(extension.shape);
   for (dim_t axis = 0; axis < a.ndim(); ++axis) {

@@ -22,6 +22,23 @@ Box whole_box(const Dispatch& dispatch) {
   return geometry.inner.empty() ? box : box.with({0, volume(geometry.inner) - 1});
 }
 
+std::vector<Box> pieces_of(const Dispatch& dispatch, const Box& box) {
+  if (dispatch.geometry.inner.size() <= 1) return {box};
+  const Extents extents = extents_of(dispatch);
+  std::vector<Box> found =
+      boxes_of(box.along(box.rank() - 1),
+               Extents(extents.begin() + std::ssize(box.count) - 1, extents.end()));
+  for (Box& piece : found) {
+    piece.first.insert(piece.first.begin(), box.first.begin(), box.first.end() - 1);
+    piece.count.insert(piece.count.begin(), box.count.begin(), box.count.end() - 1);
+  }
+  return found;
+}
+
+std::vector<Box> pieces_read(const Dispatch& dispatch, const Box& box) {
+  return pieces_of(dispatch, dispatch.primitive->needed(dispatch.geometry, box));
+}
+
 Range reach(const Dispatch& dispatch, std::size_t operand, const Box& piece) {
   Affine walk = walk_of(dispatch, operand);
   walk.offset = offset_at(walk, piece);
@@ -38,18 +55,26 @@ std::optional<std::vector<Affine>> written_coordinates(const Dispatch& dispatch,
   return along && std::ranges::all_of(*along, follows_one_axis) ? along : std::nullopt;
 }
 
-std::optional<Writers> writers_of(const Dispatch& dispatch, const Extents& extents,
-                                  const Box& target, const Affine& layout) {
-  const std::vector<Affine> along = *written_coordinates(dispatch, extents);
-  std::optional<Box> box = preimage(target, along, whole_box(dispatch));
-  if (!box) return std::nullopt;
-  Affine walk{layout.offset, Extents(extents_of(dispatch).size())};
-  for (std::size_t axis = 0; axis < along.size(); ++axis) {
-    walk.offset += along[axis].offset * layout.strides[axis];
-    for (std::size_t i = 0; i < walk.strides.size(); ++i)
-      walk.strides[i] += along[axis].strides[i] * layout.strides[axis];
+Writing::Writing(const Dispatch& dispatch, const Extents& extents)
+    : all_(whole_box(dispatch)),
+      rank_(extents_of(dispatch).size()),
+      coordinates_(*written_coordinates(dispatch, extents)) {
+  for (const Affine& coordinate : coordinates_)
+    reach_.push_back(range_of(coordinate, extents_of(dispatch)));
+}
+
+std::optional<Writers> Writing::writers_of(const Box& target, const Affine& layout) const {
+  // Most parts of a long concatenation end here.
+  for (std::size_t axis = 0; axis < reach_.size(); ++axis) {
+    if (!reach_[axis].meets(target.along(axis))) return std::nullopt;
   }
-  return Writers{std::move(*box), std::move(walk)};
+  std::optional<Box> box = preimage(target, coordinates_, all_);
+  if (!box) return std::nullopt;
+  return Writers{std::move(*box), walk_of(coordinates_, layout, rank_)};
+}
+
+std::span<const ir::Storage> fields_of(const jit::Kernel& kernel) {
+  return kernel.outputs.empty() ? kernel.stores : kernel.outputs;
 }
 
 bool can_overwrite(const Dispatch& dispatch, std::size_t store, std::size_t buffer,
@@ -65,20 +90,8 @@ bool can_overwrite(const Dispatch& dispatch, std::size_t store, std::size_t buff
   return true;
 }
 
-std::optional<dim_t> near_offset(const Dispatch& dispatch, std::size_t input,
-                                 const Function& function) {
-  if (dispatch.primitive->dependence != Dependence::pointwise) return std::nullopt;
-  const std::size_t store = dispatch.kernel->first_store();
-  const Value& read = function[*dispatch.operands[input].buffer];
-  const Value& written = function[*dispatch.operands[store].buffer];
-  const dim_t offset = dispatch.operands[input].offset - dispatch.operands[store].offset;
-  const bool follows = read.size == written.size && read.bytes() == written.bytes() &&
-                       walk_of(dispatch, input).strides == walk_of(dispatch, store).strides;
-  return follows && std::abs(offset) <= read.size / 16 ? std::optional(offset) : std::nullopt;
-}
-
-dim_t sweeps_over(const Dispatch& dispatch, std::size_t input) {
-  const Extents extents = extents_of(dispatch);
+dim_t sweeps_over(const Dispatch& dispatch, std::size_t input, const Box& piece) {
+  const Extents& extents = piece.count;
   const Affine walk = walk_of(dispatch, input);
   dim_t sweeps = 1;
   dim_t outside = 1;

@@ -13,6 +13,11 @@ Extents extents_of(const Dispatch& dispatch);
 /// All of a dispatch's positions. Its inner axes count as one, as in primitives::TiledKernel.
 Box whole_box(const Dispatch& dispatch);
 
+/// Such a box as boxes of the dispatch's own axes.
+std::vector<Box> pieces_of(const Dispatch& dispatch, const Box& box);
+/// Those of the positions that it reads to write the box.
+std::vector<Box> pieces_read(const Dispatch& dispatch, const Box& box);
+
 /// The lowest and highest element that an operand touches in a box of the dispatch's own axes.
 Range reach(const Dispatch& dispatch, std::size_t operand, const Box& piece);
 
@@ -26,22 +31,32 @@ struct Writers {
   Affine walk;
 };
 
-/// The positions that write a box of an array of these extents, if any do, for a dispatch that has
-/// written coordinates. `layout` walks the array, and says where its elements are to go.
-std::optional<Writers> writers_of(const Dispatch& dispatch, const Extents& extents,
-                                  const Box& target, const Affine& layout);
+/// How a dispatch that has written coordinates writes an array of these extents.
+class Writing {
+ public:
+  Writing(const Dispatch& dispatch, const Extents& extents);
+
+  /// The positions that write a box of the array, if any do. `layout` walks the array, and says
+  /// where its elements are to go.
+  std::optional<Writers> writers_of(const Box& target, const Affine& layout) const;
+
+ private:
+  Box all_;
+  std::size_t rank_;
+  std::vector<Affine> coordinates_;
+  // What it reaches along each axis of the array.
+  std::vector<Range> reach_;
+};
+
+/// The types of what a kernel that runs on demand writes.
+std::span<const ir::Storage> fields_of(const jit::Kernel& kernel);
 
 /// Whether no position reads an element of `buffer` that another overwrites through `store`.
 bool can_overwrite(const Dispatch& dispatch, std::size_t store, std::size_t buffer,
                    const Shape& shape);
 
-/// How far an input is from the position that its dispatch writes, if it is always as far, and
-/// near.
-std::optional<dim_t> near_offset(const Dispatch& dispatch, std::size_t input,
-                                 const Function& function);
-
-/// How many times a walk in row-major order passes over an input, which it does again for each
+/// How many times a walk through the piece passes over an input, which it does again for each
 /// position of an outer axis that the input is broadcast along.
-dim_t sweeps_over(const Dispatch& dispatch, std::size_t input);
+dim_t sweeps_over(const Dispatch& dispatch, std::size_t input, const Box& piece);
 
 }  // namespace ingot::plan

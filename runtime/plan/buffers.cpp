@@ -5,6 +5,7 @@
 #include "runtime/plan/access.hpp"
 #include "runtime/plan/eager.hpp"
 #include "runtime/plan/lower.hpp"
+#include "runtime/plan/on_demand.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -146,9 +147,9 @@ class Assigner {
   }
 
   bool may_read(const Step& step, std::size_t id) const {
-    return std::ranges::any_of(buffers_read(step), [&](std::size_t buffer) {
-      return buffer == id || (executable_.streamed[buffer] && !function_[buffer].usage.external);
-    });
+    const std::vector<std::size_t> inputs = buffers_read(step);
+    return std::ranges::count(inputs, id) > 0 ||
+           (step.streams && needs_of(step, executable_).buffers.contains(id));
   }
 
   void overwrite_inputs(Step& step) const {

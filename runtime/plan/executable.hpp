@@ -79,13 +79,6 @@ struct Output {
   std::optional<std::size_t> reuses;
 };
 
-/// A buffer that a step reads at these offsets from each position that it writes, as a stencil
-/// does.
-struct Halo {
-  std::size_t buffer;
-  Range offsets;
-};
-
 /// Of a step that never runs whole, but for the boxes of its outputs that a reader or a rank needs.
 struct OnDemand {
   /// The shape of its outputs.
@@ -96,8 +89,12 @@ struct OnDemand {
   dim_t prefix_pitch = 0;
   /// For an assignment: its base, if that is one too and nothing else reads it.
   std::optional<std::size_t> continues;
-  /// One tile of each of these serves all that a range of the outputs reads of it.
-  std::vector<Halo> halos;
+  /// Whether its tiles usually come out of the shared bytes, so that its budgets may be slight.
+  bool is_supplied = false;
+  /// If it runs so because little of it is read: the share of its positions that this takes, and
+  /// the share of its cost, which is more.
+  std::optional<double> share_run;
+  double share_spent = 1;
 };
 
 /// A group's kernel, with the copies that an assignment may need around it.
@@ -110,10 +107,12 @@ struct Step {
   std::optional<OnDemand> on_demand;
   /// Whether it touches a streamed buffer, and so runs in tiles.
   bool streams = false;
+  /// Whether something that it has computed on demand is read in several ways.
+  bool shares_tiles = false;
   /// Whether it overwrites what it reads, and so must run to its end.
   bool uninterruptible = false;
   /// Whether it reads the parts of an assembly, with a dispatch for each box of its domain, the
-  /// largest first. It is then neither on demand nor in row tiles.
+  /// largest first. It is then not in row tiles.
   bool in_boxes = false;
 
   bool is_distributed() const { return outputs[0].residence == Residence::distributed; }
@@ -137,6 +136,8 @@ struct Stage {
 
 struct Form;
 
+inline constexpr dim_t least_slight_budget = 512;
+
 struct Executable {
   std::vector<Stage> stages;
   std::size_t temporary = 0;
@@ -149,6 +150,10 @@ struct Executable {
   /// Tiles divide their memory into this many equal budgets, each of at least so many bytes.
   dim_t budgets = 1;
   dim_t least_budget = 0;
+  /// So many more for the steps that are supplied, each of at least `least_slight_budget`.
+  dim_t slight_budgets = 0;
+  /// If a step shares tiles, the least bytes for those.
+  std::optional<dim_t> least_shared_bytes;
   /// The most that one of its prepared launches takes besides its operands.
   dim_t scratch_bytes = 0;
   /// What it was bound from, unless ranks share it.

@@ -1,6 +1,7 @@
 #include "runtime/plan/explain.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 
@@ -103,10 +104,16 @@ class Describer {
     cached_.push_back(output.buffer);
   }
 
+  static void narrow(Plan::Kernel& kernel, double share) {
+    for (dim_t* count : {&kernel.elements, &kernel.bytes_read})
+      *count = std::llround(static_cast<double>(*count) * share);
+  }
+
   void add_kernel(const Step& step, bool shares_rows) {
     Plan::Kernel kernel{.name = *step.name, .elements = step.elements, .shares_rows = shares_rows};
     count_traffic(step, kernel);
     for (const Output& output : step.outputs) add_output(step, output, kernel);
+    if (step.on_demand && step.on_demand->share_run) narrow(kernel, *step.on_demand->share_run);
     std::ranges::sort(kernel.after);
     kernel.after.erase(std::ranges::unique(kernel.after).begin(), kernel.after.end());
     plan_.bytes_moved += kernel.bytes_read + kernel.bytes_written;

@@ -51,8 +51,8 @@ Executable schedule(std::vector<Step> steps, const Function& function, const Fus
   Executable executable{.temporary = function.size()};
   steps = in_order(std::move(steps), function, fusion);
   steps = plan_on_demand(executable, std::move(steps), function, fusion, options);
-  if (options.on_host && std::ranges::none_of(steps, &Step::streams)) {
-    executable.stages = tile_by_rows(std::move(steps), function, fusion);
+  if (options.on_host) {
+    executable.stages = tile_by_rows(std::move(steps), executable.on_demand, function, fusion);
   } else {
     for (Step& step : steps) executable.stages.emplace_back().steps.push_back(std::move(step));
   }

@@ -69,6 +69,7 @@ struct Facts {
   std::size_t assembly = 0;
   std::vector<Use> uses;
   bool has_more_uses = false;
+  bool is_gathered = false;
   std::vector<std::size_t> consumers;
 };
 
@@ -84,19 +85,23 @@ bool is_whole_operand(const Value& value, std::size_t i) {
 }
 
 // The positions along a prefix result's axis that its views read, if that is at most half of them.
+// Where they also read few of its lines, it is better computed on demand.
 std::optional<Range> part_read(const Function& function, std::size_t id,
                                std::span<const std::size_t> views) {
   const Shape& shape = function[id].shape;
   const int axis = std::countr_zero(function[id].recipe.axes);
   Range part{shape[axis], 0};
+  dim_t lines = 0;
   for (const std::size_t view : views) {
     const Extents extents = regions::extents_of(function[view].shape);
     const auto along = coordinates(regions::affine_of(function[view].view), extents, shape);
     if (!along) return std::nullopt;
     const Range read = range_of((*along)[as_size(axis)], extents);
+    lines += ceil_div(function[view].size, read.count());
     part = {std::min(part.low, read.low), std::max(part.high, read.high)};
   }
-  return part.count() <= shape[axis] / 2 ? std::optional(part) : std::nullopt;
+  const bool reads_most_lines = 4 * lines > function[id].size / shape[axis];
+  return part.count() <= shape[axis] / 2 && reads_most_lines ? std::optional(part) : std::nullopt;
 }
 
 // Whether a part of an array is so small that a copy of it is better than one of the array.
@@ -397,6 +402,15 @@ class Fuser {
            ask([view, base](const Function& f) { return is_small_part(f[view], f[base]); });
   }
 
+  // Whether a view is at most half of a pending result that may take long, and so be computed in
+  // part.
+  bool may_spare_work(std::size_t view, std::size_t base) {
+    return has_kernel(base) && !placement(base).wanted && ask([view, base](const Function& f) {
+             const auto is_long = [](const Value& value) { return value.bytes() > small_bytes; };
+             return f[view].size <= f[base].size / 2 && std::ranges::any_of(f, is_long);
+           });
+  }
+
   // A view exists once something below it has a buffer.
   void want(std::size_t result) {
     std::size_t base = result;
@@ -407,7 +421,7 @@ class Fuser {
       const bool has_buffer = kind == Kind::stored || placement(base).wanted ||
                               (has_kernel(base) && !placement(base).oversized);
       if (has_buffer && !placement(base).part) {
-        if (!would_pin(result, base)) result = base;
+        if (!would_pin(result, base) && !may_spare_work(result, base)) result = base;
         break;
       }
     }
@@ -422,10 +436,19 @@ class Fuser {
     return domains;
   }
 
+  // Whether it is neither gathered nor broadcast. Then its tiles serve if there is no room for it.
+  bool is_read_by_boxes(std::size_t id) {
+    return !facts_[id].is_gathered && ask([id, domains = domains_of(id)](const Function& f) {
+      return std::ranges::all_of(
+          domains, [&](std::size_t domain) { return f[domain].size / 2 <= f[id].size; });
+    });
+  }
+
   // A view of most of an array leaves it to that array to be stored, which then serves all readers.
   bool shows_most_of_base(std::size_t id) {
     const Value& value = function_[id];
-    return value.kind() == Kind::view && outlines_[value.operands[0]].fits &&
+    return value.kind() == Kind::view &&
+           (outlines_[value.operands[0]].fits || is_read_by_boxes(id)) &&
            (facts_[id].is_shared_part ||
             ask([id](const Function& f) { return !takes_memory(f, id); }));
   }
@@ -433,8 +456,9 @@ class Fuser {
   // Why a fusable value is better stored than computed wherever it is read, if it is.
   std::string_view reason_to_store(std::size_t id) {
     const Facts& facts = facts_[id];
-    if (facts.cost == 0 || !outlines_[id].fits) return {};
-    const bool is_reevaluated = function_[id].usage.keep_if_whole && !placement(id).oversized;
+    if (facts.cost == 0 || !(outlines_[id].fits || is_read_by_boxes(id))) return {};
+    const bool is_reevaluated =
+        function_[id].usage.keep_if_whole && outlines_[id].fits && !placement(id).oversized;
     const bool is_read_once =
         facts.uses.size() == 1 && facts.uses[0].route == own_position && !facts.has_more_uses;
     if (!is_reevaluated && (facts.cost <= cheap_to_repeat || is_read_once)) return {};
@@ -542,6 +566,8 @@ class Fuser {
     for (std::size_t i = 0; i < value.operands.size(); ++i) {
       Facts& below = facts_[value.operands[i]];
       below.has_more_uses |= facts_[id].has_more_uses;
+      below.is_gathered |=
+          (facts_[id].is_gathered && !place.group) || (value.kind() == Kind::gather && i == 0);
       const double share = facts_[id].is_link && i == 1 ? share_of_part(id) : 1;
       for (const Use& use : facts_[id].uses)
         add_use(below, {use.group, route_below(id, i, use.route), use.share * share});

@@ -119,8 +119,17 @@ Step lower(const Function& function, const Fusion& fusion, std::size_t group,
 
 Step lower_by_axis(const Function& function, const Fusion& fusion, std::size_t group) {
   const Traced traced = trace_group(function, fusion, group, AxisLayout::as_in_domain);
-  const auto& [trace, addressing] = traced.boxes.at(0);
-  return step_of(function, fusion, fusion.groups[group], trace, addressing);
+  Step step{};
+  for (const auto& [trace, addressing] : traced.boxes) {
+    Step box = step_of(function, fusion, fusion.groups[group], trace, addressing);
+    if (step.dispatches.empty()) {
+      step = std::move(box);
+    } else {
+      step.dispatches.push_back(std::move(box.dispatches[0]));
+      step.in_boxes = true;
+    }
+  }
+  return step;
 }
 
 Dispatch copy_by_axis(DType dtype, const Extents& extents, std::size_t from, const Affine& reading,

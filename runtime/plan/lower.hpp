@@ -13,7 +13,7 @@ Step lower(const Function& function, const Fusion& fusion, std::size_t group, co
 Step lower(const Function& function, const Fusion& fusion, std::size_t group, const Traced& traced);
 
 /// The same with just the domain's own kept axes, so that any box of its outputs is one of its
-/// dispatch. It must not be in boxes.
+/// dispatches. It has none if it cannot read its assemblies so.
 Step lower_by_axis(const Function& function, const Fusion& fusion, std::size_t group);
 
 /// Copies elements between two buffers, with an axis for each of the extents that both walks have.

@@ -1,37 +1,40 @@
 #include "runtime/plan/on_demand.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "jit/support/integers.hpp"
 #include "runtime/plan/access.hpp"
 #include "runtime/plan/lower.hpp"
+#include "runtime/plan/parts.hpp"
 #include "runtime/plan/tile_memory.hpp"
+#include "runtime/primitives/map.hpp"
 
 namespace ingot::plan {
 namespace {
 
 // Each way of reading an intermediate may compute it again, and that multiplies down a chain.
-// Past this many times it is stored: soon if there is room, and else as a last resort.
-constexpr dim_t most_repeats = 4;
-constexpr dim_t most_low_memory_repeats = 256;
+// Past this many times it is stored: soon if there may be room, and else as a last resort.
+constexpr double most_repeats = 4;
+constexpr double most_low_memory_repeats = 512;
+// How often tiles compute an intermediate is judged from one that is about as long as they will be.
+constexpr dim_t room_per_sampled_element = 256;
+constexpr dim_t longest_sample = dim_t{1} << 16;
 // Every rank holds all of an intermediate that is this small, or is broadcast this many times.
 constexpr dim_t most_replicated_elements = 4096;
 constexpr dim_t most_distributed_broadcast = 8;
 
-// Widens the buffer's halo to hold `offsets`, or adds it.
-void widen(std::vector<Halo>& halos, std::size_t buffer, Range offsets) {
-  const auto known = std::ranges::find(halos, buffer, &Halo::buffer);
-  if (known == halos.end()) return halos.push_back({buffer, offsets});
-  known->offsets = {std::min(known->offsets.low, offsets.low),
-                    std::max(known->offsets.high, offsets.high)};
+double real(dim_t n) { return static_cast<double>(n); }
+
+bool hosts_stores(const Step& step) {
+  const jit::Kernel& kernel = *step.dispatches[0].kernel;
+  return !kernel.stores.empty() && !kernel.outputs.empty();
 }
 
 // Whether all its outputs are laid out alike, and one box of the domain writes a box of them.
 bool writes_boxes(const Step& step) {
-  const jit::Kernel& kernel = *step.dispatches[0].kernel;
-  return step.primitive->dependence != Dependence::data && !step.in_boxes &&
-         (kernel.stores.empty() || kernel.outputs.empty());
+  return step.primitive->dependence != Dependence::data && !hosts_stores(step);
 }
 
 bool is_on_demand(const Step& step) { return step.outputs[0].residence == Residence::on_demand; }
@@ -39,12 +42,13 @@ bool is_on_demand(const Step& step) { return step.outputs[0].residence == Reside
 class OnDemandPlanner {
  public:
   OnDemandPlanner(Executable& executable, const Function& function, const Fusion& fusion,
-                  const Options& options)
+                  const Options& options, std::optional<Parts> parts)
       : executable_(executable),
         function_(function),
-        fusion_(fusion),
+        fusion_(&fusion),
         options_(options),
-        facts_(function.size()) {
+        facts_(function.size()),
+        parts_(std::move(parts)) {
     for (std::size_t id = 0; id < function.size(); ++id) {
       const Value& value = function[id];
       executable.streamed[id] = value.usage.external;
@@ -54,16 +58,26 @@ class OnDemandPlanner {
     }
     if (options.goal == Goal::save) executable.streamed[function.size() - 1] = true;
     if (options.parts > 0) ++executable.budgets;  // for what the ranks exchange
+    if (options.low_memory) samples_.emplace(function, gaps_of_oversized());
   }
 
   std::vector<Step> run(std::vector<Step> steps) {
-    for (Step& step : steps | std::views::reverse) decide(step);
+    for (std::size_t position = steps.size(); position-- > 0;) {
+      if (parts_ && hosts_stores(steps[position]) && parts_->is_read_in_part(steps[position]) &&
+          part_from_stores(steps, position))
+        ++position;
+      decide(steps[position], position);
+    }
     std::vector<Step> stored;
     stored.reserve(steps.size());
     for (Step& step : steps) {
       measure(step);
       (is_on_demand(step) ? executable_.on_demand : stored).push_back(std::move(step));
     }
+    // Without room for all that the least tile needs of a step, each way would compute its own.
+    if (executable_.least_shared_bytes)
+      executable_.least_shared_bytes =
+          static_cast<dim_t>(most_parts_ * real(executable_.least_budget));
     return stored;
   }
 
@@ -74,26 +88,76 @@ class OnDemandPlanner {
     bool is_assigned_on_demand = false;
     dim_t largest_reader = 0;
     dim_t readers = 0;
-    dim_t repeats = 0;
-    // The elements that the stencils above it add to a tile of it.
-    dim_t halo = 0;
+    // The paths that lead to it from stored steps, and whether several lead to it or below it.
+    double ways = 0;
+    bool is_shared = false;
+    bool is_supplied = false;
+    // How often it is computed if its readers share nothing.
+    double repeats = 0;
     double work = 0;
     dim_t prefix_pitch = 0;
-    std::vector<Halo> halos;
   };
 
-  bool may_run_on_demand(const Step& step) const {
-    return writes_boxes(step) && std::ranges::all_of(step.outputs, [&](const Output& output) {
-             const Placement& place = fusion_.placements[output.buffer];
-             const Facts& facts = facts_[output.buffer];
-             return place.oversized && !place.wanted && !place.part && !facts.is_table &&
-                    facts.repeats <= (options_.low_memory ? most_low_memory_repeats : most_repeats);
-           });
+  std::vector<std::optional<dim_t>> gaps_of_oversized() const {
+    std::vector<std::optional<dim_t>> gaps(function_.size());
+    for (std::size_t id = 0; id < gaps.size(); ++id) {
+      const Placement& place = fusion_->placements[id];
+      if (place.group && place.oversized) gaps[id] = gap_for(size_of(function_[id].dtype), 0);
+    }
+    return gaps;
+  }
+
+  // Gives the values that a reduction stores on its way a step of their own, just before it.
+  bool part_from_stores(std::vector<Step>& steps, std::size_t position) {
+    Fusion divided = *fusion_;
+    const std::size_t host = *divided.placements[steps[position].outputs[0].buffer].group;
+    const std::size_t map = divided.groups.size();
+    divided.groups.push_back({.primitive = &primitives::map(),
+                              .domain = divided.groups[host].domain,
+                              .stores = std::exchange(divided.groups[host].stores, {})});
+    for (const std::size_t id : divided.groups[map].stores) divided.placements[id].group = map;
+    const Traced stores = trace_group(function_, divided, map);
+    const Traced results = trace_group(function_, divided, host);
+    if (stores.boxes.empty() || results.boxes.empty()) return false;
+    fusion_ = &own_fusion_.emplace(std::move(divided));
+    steps[position] = lower(function_, *fusion_, host, results);
+    steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(position),
+                 lower(function_, *fusion_, map, stores));
+    return true;
+  }
+
+  // With memory to spare, storing a stencil's steps is faster than sharing their tiles.
+  double repeats_of(const Step& step) {
+    double most = 1;
+    for (const Output& output : step.outputs) {
+      const double sampled = samples_ ? samples_->total(output.buffer).elements : 0;
+      const double unshared = facts_[output.buffer].repeats;
+      const double shared = sampled / real(function_[output.buffer].size);
+      most = std::max(most, sampled > 0 ? std::min(shared, unshared) : unshared);
+    }
+    return most;
+  }
+
+  bool is_oversized(const Step& step, double repeats) const {
+    return std::ranges::all_of(step.outputs, [&](const Output& output) {
+      const Placement& place = fusion_->placements[output.buffer];
+      const bool may_fit = !options_.low_memory || output.bytes <= options_.capacity;
+      // Each tile of a gather could have all of it packed again.
+      if (may_fit && step.primitive->packs && facts_[output.buffer].is_gathered) return false;
+      return place.oversized && !place.wanted && !place.part &&
+             repeats <= (may_fit ? most_repeats : most_low_memory_repeats);
+    });
+  }
+
+  bool can_run_on_demand(const Step& step) const {
+    const auto is_table = [&](const Output& output) { return facts_[output.buffer].is_table; };
+    return (writes_boxes(step) || step.primitive->packs) &&
+           std::ranges::none_of(step.outputs, is_table);
   }
 
   bool may_distribute(const Step& step) const {
     const std::size_t id = step.outputs[0].buffer;
-    const Placement& place = fusion_.placements[id];
+    const Placement& place = fusion_->placements[id];
     if (place.wanted) return options_.goal == Goal::distribute;
     const dim_t size = function_[id].size;
     return options_.parts > 0 && !place.part && !facts_[id].is_gathered && writes_boxes(step) &&
@@ -113,79 +177,83 @@ class OnDemandPlanner {
   }
 
   // Every reader of the step has been decided.
-  void decide(Step& step) {
-    dim_t repeats = 1;
-    if (const bool for_readers = may_run_on_demand(step); for_readers || may_distribute(step)) {
-      const std::size_t id = step.outputs[0].buffer;
-      Step by_axis = lower_by_axis(function_, fusion_, *fusion_.placements[id].group);
-      const Extents extents = regions::extents_of(function_[id].shape);
-      if (written_coordinates(by_axis.dispatches[0], extents)) {
-        step = std::move(by_axis);
-        step.on_demand = {extents};
-        if (!for_readers) distribute(step);
-      }
-    }
-    if (step.on_demand && !step.is_distributed()) {
+  void decide(Step& step, std::size_t position) {
+    const double repeats = repeats_of(step);
+    const bool is_part = parts_ && parts_->is_read_in_part(step);
+    const bool for_readers = can_run_on_demand(step) && (is_part || is_oversized(step, repeats));
+    if (for_readers || may_distribute(step)) lower_for_boxes(step);
+    if (step.on_demand && !for_readers) distribute(step);
+    if (step.on_demand && for_readers) {
       for (Output& output : step.outputs) {
-        repeats = std::max(repeats, facts_[output.buffer].repeats);
         executable_.streamed[output.buffer] = true;
         output = {output.buffer, 0, output.reason, Residence::on_demand};
       }
     }
-    for (const std::size_t table : step.dispatches[0].tables) facts_[table].is_gathered = true;
     for (const std::size_t buffer : buffers_needed(step, function_)) {
       facts_[buffer].largest_reader = std::max(facts_[buffer].largest_reader, step.elements);
       ++facts_[buffer].readers;
     }
-    count_repeats(step, repeats);
+    // Each fork of a chain of like shifts adds a tile. Unlike ones have fewer tiles in common.
+    if (is_on_demand(step) && ways_to(step) > most_low_memory_repeats)
+      most_parts_ = std::max(most_parts_, std::min(repeats, std::log2(ways_to(step))));
+    count_repeats(step, is_on_demand(step) ? repeats : 1);
+    if (parts_)
+      is_on_demand(step) ? parts_->compute_on_demand(step, is_part) : parts_->store(step, position);
   }
 
-  void count_repeats(Step& step, dim_t repeats) {
-    const Dispatch& dispatch = step.dispatches[0];
+  void lower_for_boxes(Step& step) const {
     const std::size_t id = step.outputs[0].buffer;
-    const auto add = [&](std::size_t buffer, dim_t times) {
-      facts_[buffer].repeats += repeats * std::min(times, most_low_memory_repeats + 1);
-    };
-    // With memory to spare, storing a stencil's steps is faster than computing their halos again.
-    const bool has_halos = options_.low_memory && is_on_demand(step);
-    if (step.primitive->has_base()) {
-      const std::size_t base = function_[id].operands[0];
-      has_halos ? widen(step.on_demand->halos, base, {0, 0}) : add(base, 1);
+    const Extents extents = regions::extents_of(function_[id].shape);
+    if (!step.primitive->packs) {
+      Step by_axis = lower_by_axis(function_, *fusion_, *fusion_->placements[id].group);
+      const auto writes_a_box = [&](const Dispatch& dispatch) {
+        return written_coordinates(dispatch, extents).has_value();
+      };
+      if (by_axis.dispatches.empty() || !std::ranges::all_of(by_axis.dispatches, writes_a_box))
+        return;
+      step = std::move(by_axis);
     }
-    for (const std::size_t table : dispatch.tables) add(table, 1);
+    step.on_demand = {extents};
+  }
+
+  double ways_to(const Step& step) const {
+    double ways = 0;
+    for (const Output& output : step.outputs) ways += facts_[output.buffer].ways;
+    return std::min(ways, 0x1p512);
+  }
+
+  void count_repeats(const Step& step, double repeats) {
+    const double ways = is_on_demand(step) ? ways_to(step) : 1;
+    const auto add = [&](std::size_t buffer, dim_t times) {
+      facts_[buffer].ways += ways;
+      facts_[buffer].repeats += std::min(repeats * real(times), 2 * most_low_memory_repeats);
+    };
+    if (step.primitive->has_base()) add(function_[step.outputs[0].buffer].operands[0], 1);
+    const bool is_pointwise = step.primitive->dependence == Dependence::pointwise;
     // A map can take its tiles in any order, at some cost.
-    const bool is_free = options_.low_memory && step.primitive->dependence == Dependence::pointwise;
-    for (std::size_t i = 0; i < dispatch.kernel->first_store(); ++i) {
-      const auto buffer = dispatch.operands[i].buffer;
-      if (!buffer) continue;
-      if (const auto offset = has_halos ? near_offset(dispatch, i, function_) : std::nullopt) {
-        widen(step.on_demand->halos, *buffer, {*offset, *offset});
-      } else {
-        add(*buffer, is_free ? 1 : sweeps_over(dispatch, i));
+    const bool is_free = options_.low_memory && is_pointwise;
+    for (const Dispatch& dispatch : step.dispatches) {
+      for (const std::size_t table : dispatch.tables) {
+        add(table, 1);
+        facts_[table].is_gathered = true;
+      }
+      const Box all = Box::whole(extents_of(dispatch));
+      for (std::size_t i = 0; i < dispatch.kernel->first_store(); ++i) {
+        if (const auto buffer = dispatch.operands[i].buffer)
+          add(*buffer, is_free ? 1 : sweeps_over(dispatch, i, all));
       }
     }
-    if (!has_halos) return;
-    for (const auto& [buffer, offsets] : step.on_demand->halos) {
-      add(buffer, 1);
-      facts_[buffer].halo = std::max(facts_[buffer].halo, facts_[id].halo + offsets.count() - 1);
+    if (!samples_) return;
+    const auto is_sampled = [&](const Output& output) {
+      return samples_->total(output.buffer).elements > 0;
+    };
+    if (is_on_demand(step) && is_pointwise && std::ranges::any_of(step.outputs, is_sampled)) {
+      samples_->pass_on(step);
+    } else {
+      const dim_t length =
+          std::clamp<dim_t>(options_.room / room_per_sampled_element, 256, longest_sample);
+      samples_->ask_in_tiles(step, length, repeats);
     }
-  }
-
-  // Keeps the halos of buffers that are computed on demand, with those of a step that it continues.
-  void settle_halos(Step& step) {
-    const std::size_t id = step.outputs[0].buffer;
-    OnDemand& demand = *step.on_demand;
-    std::erase_if(demand.halos, [&](const Halo& halo) {
-      return facts_[halo.buffer].work == 0 || halo.buffer == demand.continues;
-    });
-    if (demand.continues) {
-      for (const Halo& halo : facts_[*demand.continues].halos)
-        widen(demand.halos, halo.buffer, halo.offsets);
-    }
-    facts_[id].halos = demand.halos;
-    // A tile takes up to half of a budget before its halo is added.
-    executable_.least_budget =
-        std::max(executable_.least_budget, 2 * facts_[id].halo * size_of(function_[id].dtype));
   }
 
   // Every step that it reads has been measured.
@@ -195,38 +263,64 @@ class OnDemandPlanner {
     const std::vector<std::size_t> needed = buffers_needed(step, function_);
     step.streams = options_.parts > 0 || std::ranges::any_of(needed, is_streamed) ||
                    std::ranges::any_of(step.outputs, is_streamed, &Output::buffer);
-    if (step.streams || options_.interruptible) {
-      executable_.least_budget = std::max(
-          executable_.least_budget, least_tile_bytes(step.dispatches[0], executable_.streamed));
+    step.shares_tiles =
+        std::ranges::any_of(needed, [&](std::size_t buffer) { return facts_[buffer].is_shared; });
+    if (step.shares_tiles && !is_on_demand(step)) executable_.least_shared_bytes = 0;
+    const bool is_shared = is_on_demand(step) && (step.shares_tiles || ways_to(step) > 1);
+    const bool is_supplied = is_shared && step.primitive->dependence == Dependence::pointwise &&
+                             std::ranges::none_of(step.dispatches[0].tables, is_streamed);
+    if ((step.streams || options_.interruptible) && !is_supplied) {
+      for (const Dispatch& dispatch : step.dispatches) {
+        executable_.least_budget =
+            std::max(executable_.least_budget, least_tile_bytes(dispatch, executable_.streamed));
+      }
     }
     if (!step.on_demand) return keep_scanned_axes(step);
-    double work = work_per_element(*step.dispatches[0].kernel);
-    for (const std::size_t buffer : buffers_read(step.dispatches[0]))
-      work += facts_[buffer].work * std::min(ratio(function_[buffer].size, step.elements), 1.0);
-    step.on_demand->work = work * ratio(step.elements, function_[id].size);
+    step.on_demand->work = work_behind(step);
     if (step.primitive->has_base()) add_base(step);
     if (step.is_distributed()) return;
-    settle_halos(step);
     facts_[id].is_assigned_on_demand = step.primitive->has_base();
     if (step.primitive->dependence == Dependence::prefix) {
       const Dispatch& dispatch = step.dispatches[0];
       facts_[id].prefix_pitch = step.on_demand->prefix_pitch =
           dispatch.geometry.inner[0].strides.back();
     }
-    for (const Output& output : step.outputs) facts_[output.buffer].work = step.on_demand->work;
+    for (const Output& output : step.outputs) {
+      facts_[output.buffer].work = step.on_demand->work;
+      facts_[output.buffer].is_shared = is_shared;
+    }
     // One budget for its own tiles, and one for its latest tile.
-    if (!step.on_demand->continues) executable_.budgets += 2;
+    step.on_demand->is_supplied = is_supplied;
+    if (!step.on_demand->continues || is_supplied != facts_[*step.on_demand->continues].is_supplied)
+      (is_supplied ? executable_.slight_budgets : executable_.budgets) += 2;
+    facts_[id].is_supplied = is_supplied;
+  }
+
+  // For each element of its outputs. What several ways lead to is computed once.
+  double work_behind(const Step& step) {
+    const std::size_t id = step.outputs[0].buffer;
+    const double elements = real(step.elements);
+    const double own = elements * work_per_element(*step.dispatches[0].kernel);
+    double below = 0;
+    for (const std::size_t buffer : buffers_read(step))
+      below += facts_[buffer].work * std::min(real(function_[buffer].size), elements);
+    if (step.primitive->has_base())
+      below += facts_[function_[id].operands[0]].work * real(function_[id].size);
+    below = std::min(below, work_so_far_);
+    work_so_far_ += own;
+    return (own + below) / real(function_[id].size);
   }
 
   // A map of scanned columns is cut between rows and between columns, so it must tell them apart.
   void keep_scanned_axes(Step& step) const {
     const auto has_columns = [&](std::size_t buffer) { return facts_[buffer].prefix_pitch > 1; };
     if (step.primitive->dependence != Dependence::pointwise || step.primitive->has_base() ||
-        std::ranges::none_of(buffers_read(step.dispatches[0]), has_columns)) {
+        step.in_boxes || std::ranges::none_of(buffers_read(step.dispatches[0]), has_columns)) {
       return;
     }
-    const std::size_t group = *fusion_.placements[step.outputs[0].buffer].group;
-    step.dispatches = lower_by_axis(function_, fusion_, group).dispatches;
+    const std::size_t group = *fusion_->placements[step.outputs[0].buffer].group;
+    Step by_axis = lower_by_axis(function_, *fusion_, group);
+    if (by_axis.dispatches.size() == 1) step.dispatches = std::move(by_axis.dispatches);
   }
 
   // An assignment's tile starts as a copy of its base's.
@@ -238,18 +332,24 @@ class OnDemandPlanner {
     step.dispatches.insert(
         step.dispatches.begin(),
         copy_by_axis(function_[id].dtype, step.on_demand->extents, base, all, id, all));
-    step.on_demand->work += facts_[base].work;
     if (facts_[base].is_assigned_on_demand && facts_[base].readers == 1)
       step.on_demand->continues = base;
   }
 
-  static double ratio(dim_t a, dim_t b) { return static_cast<double>(a) / static_cast<double>(b); }
-
   Executable& executable_;
   const Function& function_;
-  const Fusion& fusion_;
+  const Fusion* fusion_;
+  // A copy, once a group has been divided.
+  std::optional<Fusion> own_fusion_;
   Options options_;
   std::vector<Facts> facts_;
+  std::optional<Parts> parts_;
+  // What typical tiles need, if memory is short.
+  std::optional<Demands> samples_;
+  // The most tiles of one step that a tile needs, among the steps that very many ways lead to.
+  double most_parts_ = 0;
+  // Of all the steps on demand that have been measured.
+  double work_so_far_ = 0;
 };
 
 }  // namespace
@@ -258,12 +358,17 @@ std::vector<Step> plan_on_demand(Executable& executable, std::vector<Step> steps
                                  const Function& function, const Fusion& fusion,
                                  const Options& options) {
   executable.streamed.resize(function.size() + 1);
+  // Ranks share the work of a step only if it is stored.
+  std::optional<Parts> parts = options.parts == 0 && options.capacity > 0
+                                   ? Parts::of(steps, function, fusion)
+                                   : std::nullopt;
   const bool all_fits =
-      options.goal != Goal::save && options.parts == 0 && !options.interruptible &&
+      !parts && options.goal != Goal::save && options.parts == 0 && !options.interruptible &&
       std::ranges::none_of(fusion.placements, &Placement::oversized) &&
       std::ranges::none_of(function, [](const Value& value) { return value.usage.external; });
   if (all_fits) return steps;
-  return OnDemandPlanner(executable, function, fusion, options).run(std::move(steps));
+  return OnDemandPlanner(executable, function, fusion, options, std::move(parts))
+      .run(std::move(steps));
 }
 
 Needs needs_of(const Step& reader, const Executable& executable) {

@@ -32,6 +32,8 @@ struct Options {
   bool low_memory = false;
   /// If ranks share the evaluation: none has more than one part in this many of a divided array.
   dim_t parts = 0;
+  /// If memory is short, about the bytes that are left.
+  dim_t room = 0;
 
   bool operator==(const Options&) const = default;
 };

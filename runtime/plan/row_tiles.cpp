@@ -28,7 +28,7 @@ Dispatch by_rows(Dispatch dispatch, dim_t rows) {
 
 bool can_join(const Step& step) {
   return step.primitive->dependence != Dependence::data && !step.primitive->has_base() &&
-         !step.in_boxes && step.outputs[0].residence == Residence::committed &&
+         !step.in_boxes && !step.streams && step.outputs[0].residence == Residence::committed &&
          !step.dispatches[0].geometry.kept.empty();
 }
 
@@ -114,12 +114,16 @@ void tile_temporaries(Stage& stage, const std::vector<std::size_t>& last_need, s
 
 }  // namespace
 
-std::vector<Stage> tile_by_rows(std::vector<Step> steps, const Function& function,
-                                const Fusion& fusion) {
+std::vector<Stage> tile_by_rows(std::vector<Step> steps, std::span<const Step> on_demand,
+                                const Function& function, const Fusion& fusion) {
   constexpr std::size_t most_steps = 16;
   std::vector<std::size_t> last_need(function.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     for (const std::size_t buffer : buffers_needed(steps[i], function)) last_need[buffer] = i;
+  }
+  for (const Step& step : on_demand) {
+    for (const std::size_t buffer : buffers_needed(step, function))
+      last_need[buffer] = steps.size();
   }
   std::vector<Stage> stages;
   stages.reserve(steps.size());

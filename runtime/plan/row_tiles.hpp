@@ -7,7 +7,7 @@
 namespace ingot::plan {
 
 /// Keeps the steps' order.
-std::vector<Stage> tile_by_rows(std::vector<Step> steps, const Function& function,
-                                const Fusion& fusion);
+std::vector<Stage> tile_by_rows(std::vector<Step> steps, std::span<const Step> on_demand,
+                                const Function& function, const Fusion& fusion);
 
 }  // namespace ingot::plan

@@ -7,6 +7,11 @@
 
 namespace ingot::plan {
 
+dim_t gap_for(dim_t element_bytes, double work) {
+  constexpr dim_t page_bytes = 4096;  // which a disk reads anyway
+  return std::min(page_bytes / element_bytes, static_cast<dim_t>(work_per_box / (work + 1)));
+}
+
 dim_t tree_bytes(const primitives::Splitting& splitting, const jit::Geometry& geometry) {
   const auto levels =
       static_cast<dim_t>(std::bit_width(as_size(volume(geometry.inner) / jit::segment_length)));

@@ -9,6 +9,16 @@ namespace ingot::plan {
 /// the host, its place in the order of reading, and what is read.
 inline constexpr dim_t fetch_bytes = 64;
 
+/// Memory is read in lines of this length.
+inline constexpr dim_t line_bytes = 64;
+
+/// Running a step on demand for one more box takes as long as this many instructions.
+inline constexpr double work_per_box = 0x1p17;
+
+/// How many unneeded elements of a streamed buffer are better taken along than skipped. `work` is
+/// that of computing one, or 0.
+dim_t gap_for(dim_t element_bytes, double work);
+
 /// The bytes of the summaries that are alive at once for one kept position.
 dim_t tree_bytes(const primitives::Splitting& splitting, const jit::Geometry& geometry);
 

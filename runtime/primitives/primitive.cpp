@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/math/formats.hpp"
+#include "jit/support/check.hpp"
 
 namespace ingot::primitives {
 
@@ -46,11 +47,12 @@ ir::Values Primitive::emit(Expansion& expansion, std::span<const Application> ap
   return feeds;
 }
 
-Box Primitive::needed(const TiledKernel& kernel, const Box& box) const {
-  if (!kernel.has_inner()) return box;
-  const dim_t last = dependence == Dependence::prefix ? box.along(kernel.kept).high
-                                                      : volume(kernel.geometry.inner) - 1;
-  return box.leading(kernel.kept).with({0, last});
+Box Primitive::needed(const jit::Geometry& geometry, const Box& box) const {
+  if (geometry.inner.empty()) return box;
+  const std::size_t kept = geometry.kept.size();
+  const dim_t last =
+      dependence == Dependence::prefix ? box.along(kept).high : volume(geometry.inner) - 1;
+  return box.leading(kept).with({0, last});
 }
 
 Splitting Primitive::splitting(const jit::Kernel& /*kernel*/, const jit::Geometry& geometry) const {
@@ -62,9 +64,14 @@ Splitting Primitive::splitting(const jit::Kernel& /*kernel*/, const jit::Geometr
 void Primitive::run(TiledKernel& kernel, const Box& box, const BufferViews& writes) const {
   const Range written = has_inner() && !removes_inner ? box.along(kernel.kept)
                                                       : Range{0, kernel.geometry.output_end - 1};
-  kernel.each_tile(needed(kernel, box), [&](const Box& tile, const BufferViews& inputs) {
+  kernel.each_tile(needed(kernel.geometry, box), [&](const Box& tile, const BufferViews& inputs) {
     kernel.launch({kernel.whole, tile, inputs + writes, kernel.geometry.inner.size(), written});
   });
+}
+
+void Primitive::run_part(TiledKernel& /*kernel*/, Range /*wanted*/,
+                         const BufferView& /*write*/) const {
+  check(packs, "only a primitive that packs writes a run of its result");
 }
 
 }  // namespace ingot::primitives

@@ -60,6 +60,9 @@ struct Traits {
   bool hosts_stores = false;
   /// Whether independent values with the same domain can be results of one kernel.
   bool shares_pass = false;
+  /// Whether the data decides how much each position writes, but not the order. Any run of such a
+  /// result can be computed on demand.
+  bool packs = false;
 };
 
 /// What a primitive needs to write its part of a formula. Values are numbered as in the function.
@@ -104,11 +107,13 @@ class Primitive : public Traits {
   virtual ir::Values emit(Expansion& expansion, std::span<const Application> applications) const;
 
   /// The positions that must be read to write those of a box, whose last axis is the inner one.
-  Box needed(const TiledKernel& kernel, const Box& box) const;
+  Box needed(const jit::Geometry& geometry, const Box& box) const;
   /// By default, tiles have whole inner axes and need no merging.
   virtual Splitting splitting(const jit::Kernel& kernel, const jit::Geometry& geometry) const;
   /// Writes a box in as many tiles as it takes. `writes` are the kernel's stores, then its outputs.
   virtual void run(TiledKernel& kernel, const Box& box, const BufferViews& writes) const;
+  /// For one that packs: writes these elements of its result.
+  virtual void run_part(TiledKernel& kernel, Range wanted, const BufferView& write) const;
 
  protected:
   constexpr explicit Primitive(const Traits& traits) : Traits(traits) {}

@@ -131,7 +131,7 @@ class Scan final : public Accumulating {
 
   void run(TiledKernel& kernel, const Box& box, const BufferViews& writes) const override {
     const Range wanted = box.along(kernel.kept);
-    const Box root = needed(kernel, box);
+    const Box root = needed(kernel.geometry, box);
     auto axis = kernel.split_axis(root);
     // A part goes by the tree, whose totals spare the next part from starting over.
     const bool is_part = !kernel.runs_once && wanted.high >= segment_length &&

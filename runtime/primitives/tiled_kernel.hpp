@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 
 #include "runtime/primitives/call.hpp"
 
@@ -70,6 +71,10 @@ class TiledKernel {
   bool runs_once = false;
   /// Summaries of subtrees that a later box may need, the last used first.
   std::list<std::pair<Box, BufferViews>> known_summaries;
+  /// For a kernel that packs: how many elements a box writes, by its volume and its first position,
+  /// and those of the last tile of which only some were wanted.
+  std::map<std::pair<dim_t, dim_t>, dim_t> known_counts;
+  std::optional<std::pair<Range, BufferView>> leftover;
 
  protected:
   TiledKernel(KernelPtr kernel, const jit::Geometry& domain, dim_t bytes)

@@ -58,6 +58,16 @@ Affine packed(const Box& box) {
   return walk;
 }
 
+Affine walk_of(const std::vector<Affine>& coordinates, const Affine& layout, std::size_t rank) {
+  Affine walk{layout.offset, Extents(rank)};
+  for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
+    walk.offset += coordinates[axis].offset * layout.strides[axis];
+    for (std::size_t i = 0; i < rank; ++i)
+      walk.strides[i] += coordinates[axis].strides[i] * layout.strides[axis];
+  }
+  return walk;
+}
+
 std::vector<Box> boxes_of(Range positions, const Extents& extents) {
   if (positions.count() <= 0) return {};
   if (extents.empty()) return {Box{}};

@@ -34,6 +34,9 @@ dim_t offset_at(const Affine& walk, const Box& box);
 /// The walk that numbers the box's positions in row-major order, from 0.
 Affine packed(const Box& box);
 
+/// The walk with `rank` axes that follows these coordinates through an array laid out so.
+Affine walk_of(const std::vector<Affine>& coordinates, const Affine& layout, std::size_t rank);
+
 /// The few boxes that hold just these row-major positions, in order. There may be none.
 std::vector<Box> boxes_of(Range positions, const Extents& extents);
 

@@ -63,17 +63,6 @@ Load packed_load(std::vector<Load::Reader> readers, const RunAxes& runs, const B
 
 }  // namespace
 
-std::optional<Box> as_box(const Footprint& footprint, const Extents& extents) {
-  const Affine natural = packed(Box::whole(extents));
-  Box box;
-  for (std::size_t i = 0; i < extents.size(); ++i) {
-    box = box.with({footprint.start / natural.strides[i] % extents[i],
-                    footprint.last() / natural.strides[i] % extents[i]});
-    if (box.count[i] < 1) return std::nullopt;
-  }
-  return load_for(natural, box).footprint == footprint ? std::optional(box) : std::nullopt;
-}
-
 std::vector<Load> loads_for(std::span<const std::size_t> operands, std::span<const Affine> walks,
                             const Box& box, dim_t gap) {
   std::vector<Load::Reader> all;

@@ -11,9 +11,6 @@ namespace ingot::regions {
 
 using storage::Footprint;
 
-/// The same positions as a box of an array of these extents, if they are one.
-std::optional<Box> as_box(const Footprint& footprint, const Extents& extents);
-
 /// Some elements of an array, and the operands that they serve.
 struct Load {
   struct Reader {

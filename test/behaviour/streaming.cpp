@@ -4,6 +4,7 @@
 #include <fstream>
 #include <thread>
 
+#include "test/support/counted.hpp"
 #include "test/support/files.hpp"
 #include "test/support/naive/reduce.hpp"
 #include "test/support/numpy.hpp"
@@ -151,6 +152,31 @@ BOOST_AUTO_TEST_CASE(work_that_follows_its_data) {
            KEY_CASE(take(t, arange(5000) * 7919 % t.size())),
            CASE(take(cumsum(t), arange(40) * 7919 % t.size())), CASE(compress(t > 0.98, t)),
            CASE(latest_by_size(t))});
+}
+
+// What is chosen takes more than the least limit too.
+BOOST_AUTO_TEST_CASE(selections) {
+  const Host data = cancelling_data(f32, {200'003}, 13);
+  compare(data, 128 * kib,
+          {KEY_CASE(mean(t(t > 0))), KEY_CASE(compress(t > 0, t)), CASE(var(t(t != 0))),
+           CASE(flip(t(t > 0))), CASE(diff(t(t < 0))), CASE(cumsum(t(t > 0))),
+           CASE(flatnonzero(t > 0)), CASE(take(t(t > 0), arange(30) * 7919 % 90'000)),
+           CASE(t(arange(t.size()) / 40'000 % 2 == 1)), CASE(t.astype(f16)(t > 0)),
+           CASE(t(t > 0) - mean(t(t > 0)))});
+  compare(cancelling_data(f64, {20'001, 5}, 14), 256 * kib,
+          {CASE(sum(t(t({}, 0) > 0), {.axis = 0})), CASE(compress(t({}, 1) < 0, t, 0)),
+           CASE(transpose(t)(transpose(t) > 0))});
+
+  Host chosen{f32};
+  std::ranges::copy_if(data.bits, std::back_inserter(chosen.bits),
+                       [](Bits bits) { return decode(f32, bits) > 0; });
+  chosen.shape = {chosen.size()};
+  const Array t = in_file(data);
+  BOOST_TEST(same_bits(saved_within(compress(t > 0, t), 64 * kib), chosen));
+  BOOST_TEST(same_bits(saved_within(sum(t(t > 0)), 128 * kib), naive::reduction("sum")(chosen)));
+  const Array total = sum(t(t > 0));
+  BOOST_TEST(elements_run_by([&] { eval(total, {.memory_limit = 128 * kib}); }) ==
+             data.size() + chosen.size());
 }
 
 BOOST_AUTO_TEST_CASE(column_statistics_take_one_pass_and_little_memory) {
@@ -320,8 +346,10 @@ BOOST_AUTO_TEST_CASE(a_mask_that_changes_after_it_was_counted_keeps_its_count) {
     write_file(file("mask.npy"), keeping(1000));
     const Array chosen = compress(open_npy(file("mask.npy")), arange(count) + 1);
     write_file(file("mask.npy"), keeping(kept));
+    const Host expected = to_host(where(arange(1000) < kept, arange(1000) + 1, 0));
+    BOOST_TEST(same_bits(saved_frugally(chosen), expected));
     eval(full({1000}, -1, i64));  // the result gets this memory next
-    BOOST_TEST(same_bits(chosen, where(arange(1000) < kept, arange(1000) + 1, 0)));
+    BOOST_TEST(same_bits(chosen, expected));
   }
 }
 

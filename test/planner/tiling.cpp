@@ -22,7 +22,7 @@ BOOST_AUTO_TEST_CASE(the_writers_of_a_box_are_those_that_a_search_finds) {
     const regions::Box target{{top, left},
                               {std::min(1 + left % 4, 9 - top), std::min(1 + top, 11 - left)}};
     std::set<std::array<dim_t, 3>> expected, found;
-    const auto writers = writers_of(dispatch, {9, 11}, target, packed(target));
+    const auto writers = plan::Writing(dispatch, {9, 11}).writers_of(target, packed(target));
     for (dim_t position = 0; position < 16; ++position) {
       const dim_t i = position / 4, j = position % 4, row = 7 - 2 * i, column = 1 + 3 * j;
       if (target.contains({{row, column}, {1, 1}}))
@@ -49,7 +49,7 @@ BOOST_AUTO_TEST_CASE(steps_that_agree_on_their_rows_share_a_stage) {
   BOOST_TEST(plan_of({across}).stages.size() == 2U);
 }
 
-BOOST_AUTO_TEST_CASE(under_a_limit_a_stencils_steps_are_computed_on_demand_with_halos) {
+BOOST_AUTO_TEST_CASE(under_a_limit_a_stencils_steps_are_computed_on_demand_and_shared) {
   const Array start = stored({1 << 16});
   Array u = start;
   for (int step = 0; step < 2; ++step) u({1, -1}) = u({0, -2}) + u({2, end});
@@ -59,9 +59,7 @@ BOOST_AUTO_TEST_CASE(under_a_limit_a_stencils_steps_are_computed_on_demand_with_
   BOOST_TEST_REQUIRE(executable.on_demand.size() == 2U);
   BOOST_TEST(executable.stages.size() == 1U);
   BOOST_TEST(peak_bytes(executable) == 4);
-  const plan::Halo halo = executable.on_demand[1].on_demand.value_or(plan::OnDemand{}).halos.at(0);
-  BOOST_TEST(halo.buffer == executable.on_demand[0].outputs[0].buffer);
-  BOOST_TEST((halo.offsets == regions::Range{-1, 1}));
+  BOOST_TEST(executable.stages[0].steps[0].shares_tiles);
 }
 
 BOOST_AUTO_TEST_CASE(ranks_each_hold_a_part_of_a_large_intermediate_and_all_of_a_total) {

@@ -11,6 +11,17 @@
 
 namespace ingot::cpu {
 
+/// Calls `use` with a stored element's type, and that of the feed it is cut from.
+template <class Use>
+void by_size(ir::Storage storage, Use use) {
+  switch (size_of(storage)) {
+    case 1: return use(std::uint8_t{}, std::uint32_t{});
+    case 2: return use(std::uint16_t{}, std::uint32_t{});
+    case 4: return use(std::uint32_t{}, std::uint32_t{});
+    default: return use(std::uint64_t{}, std::uint64_t{});
+  }
+}
+
 class Chunks {
  public:
   static constexpr dim_t length = 1024;
