@@ -4,6 +4,7 @@
 #include "jit/math/reciprocals.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "jit/ir/arithmetic.hpp"
 

@@ -51,7 +51,7 @@ BOOST_AUTO_TEST_CASE(a_pass_goes_on_for_its_other_results) {
   const Array some = any(marks);
   const Array total = sum(marks);
   eval({some, total});
-  BOOST_TEST(holds(total, i64, {count / 2}));
+  BOOST_TEST(holds(total, i64, {100'000}));
 
   const Array stored = x % 3 == 1;
   eval({stored, any(stored)});
