@@ -16,6 +16,30 @@ BOOST_AUTO_TEST_CASE(masks_select) {
   BOOST_TEST(holds(a, i32, {2, 3}, {1, -8, 3, -7, 5, -9}));
 }
 
+// Whole vectors and the rest, in one task and in many, with the mask and the values stored or not.
+BOOST_AUTO_TEST_CASE(the_chosen_are_packed_in_order) {
+  for (const DType dtype : {u8, f16, f32, i64}) {
+    for (const auto& [length, share] :
+         {std::pair{dim_t{77}, 0.5}, {5000, 0.99}, {5000, 0.01}, {100'003, 0.5}}) {
+      if (on_opencl() && length != 77) continue;
+      BOOST_TEST_INFO_SCOPE(dtype << ", " << share << " of " << length);
+      const Host data = random_bits(dtype, {length}, 1),
+                 draws = uniform_data(f32, {length}, 2, 0, 1);
+      const auto bound = static_cast<float>(share);
+      Host expected{dtype};
+      for (dim_t i = 0; i < length; ++i) {
+        if (draws.value(i) < bound) expected.bits.push_back(data[i]);
+      }
+      expected.shape = {expected.size()};
+      const Array drawn = to_array(draws), stored = eval(drawn < bound);
+      for (const Array& values : {to_array(data), borrowed(data, 2)}) {
+        BOOST_TEST(same_bits(values(stored), expected));
+        BOOST_TEST(same_bits(values(drawn < bound), expected));
+      }
+    }
+  }
+}
+
 // Two are chosen from rows of two, so a broadcast would go unnoticed.
 BOOST_AUTO_TEST_CASE(what_is_computed_from_chosen_elements_goes_back_to_their_places) {
   const Array start = array({{1, -2}, {-3, 4}});

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <algorithm>
+
 #include "jit/cpu/scratch.hpp"
 #include "jit/cpu/stager.hpp"
 #include "jit/cpu/threads.hpp"
@@ -40,6 +42,8 @@ class Chunks {
     dim_t task;
     /// Where the next chunk starts in each contiguous input, until it has been prefetched.
     std::span<const Stream> ahead;
+    /// Its first position.
+    dim_t first_position = 0;
 
     template <class T>
     const T* feed(std::size_t i) const {
@@ -85,23 +89,29 @@ class Chunks {
   const Routine& routine() const { return stager_.routine(); }
   dim_t elements() const { return elements_; }
   dim_t tasks() const { return ceil_div(elements_, task_length_); }
+  /// Whether the positions walk that input's elements in order.
+  bool reads_in_order(std::size_t input) const {
+    return std::ranges::count(contiguous_, input, &std::pair<std::size_t, dim_t>::first) > 0;
+  }
   /// How many threads are worth starting.
   int workers() const { return workers_for(work_); }
 
   /// Calls `use` with each chunk. Those of a task come in order, and so do all with one worker.
+  /// Unless it `stages`, they have no feeds.
   template <class Use>
-  void for_each(const RunArguments& run, const Cursor& origin, int workers, Use use) const {
+  void for_each(const RunArguments& run, const Cursor& origin, int workers, Use use,
+                bool stages = true) const {
     const auto take = [&](const Scratch& scratch, int worker, dim_t task) {
       SmallBuffer<Stream, 8> ahead(contiguous_.size());
       const dim_t end = std::min(elements_, (task + 1) * task_length_);
       for (dim_t first = task * task_length_; first < end; first += length) {
         const dim_t count = std::min(length, end - first);
-        stager_.stage(run, origin, 1, first, count, scratch.data());
+        if (stages) stager_.stage(run, origin, 1, first, count, scratch.data());
         for (std::size_t i = 0; i < contiguous_.size(); ++i) {
           const auto [input, unit] = contiguous_[i];
           ahead[i] = {origin[input] + (first + count) * unit, unit};
         }
-        Chunk chunk{stager_, scratch.data(), count, worker, task, ahead.span()};
+        Chunk chunk{stager_, scratch.data(), count, worker, task, ahead.span(), first};
         use(chunk);
       }
     };
