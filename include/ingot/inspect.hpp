@@ -24,6 +24,19 @@ struct Plan {
     std::string reason;
   };
 
+  /// An array that is not stored, and whose elements are computed more than once on average.
+  struct Repeat {
+    /// The operation that gives it, and its shape and type.
+    std::string name;
+    Shape shape;
+    DType dtype{};
+    /// The elements that this kernel computes, and that all do, as multiples of the array's size.
+    double times = 0;
+    double total_times = 0;
+    /// The other kernels that compute it.
+    std::vector<dim_t> also_in;
+  };
+
   /// One pass over an index space.
   struct Kernel {
     /// Its kind and the operations fused into it.
@@ -38,6 +51,8 @@ struct Plan {
     std::vector<dim_t> after;
     /// Whether it runs with the previous kernel, a few rows at a time.
     bool shares_rows = false;
+    /// The work that it repeats, or that other kernels do too.
+    std::vector<Repeat> repeats;
   };
 
   /// In the order in which they would run.

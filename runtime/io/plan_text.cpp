@@ -18,6 +18,14 @@ std::ostream& operator<<(std::ostream& out, const Plan& plan) {
     for (const Plan::Output& output : kernel.outputs) {
       text += fmt::format("   stores {} {}: {}\n", output.dtype, output.shape, output.reason);
     }
+    for (const Plan::Repeat& repeat : kernel.repeats) {
+      text += fmt::format("   repeats {} {} {}: {:.3g} times", repeat.name, repeat.dtype,
+                          repeat.shape, repeat.times);
+      if (!repeat.also_in.empty())
+        text += fmt::format(", and {:.3g} with kernel{} {}", repeat.total_times,
+                            repeat.also_in.size() == 1 ? "" : "s", fmt::join(repeat.also_in, ", "));
+      text += '\n';
+    }
   }
   return out << text;
 }

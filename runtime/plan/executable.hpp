@@ -97,6 +97,9 @@ struct OnDemand {
   double share_spent = 1;
 };
 
+/// For each value that a kernel computes: how many of its elements each position does.
+using Computed = std::vector<std::pair<std::size_t, dim_t>>;
+
 /// A group's kernel, with the copies that an assignment may need around it.
 struct Step {
   const Primitive* primitive;
@@ -114,6 +117,8 @@ struct Step {
   /// Whether it reads the parts of an assembly, with a dispatch for each box of its domain, the
   /// largest first. It is then not in row tiles.
   bool in_boxes = false;
+  /// Of the largest box, if there are several.
+  std::shared_ptr<const Computed> computed;
 
   bool is_distributed() const { return outputs[0].residence == Residence::distributed; }
 };

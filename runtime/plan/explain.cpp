@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "ingot/settings.hpp"
+#include "jit/support/integers.hpp"
 #include "runtime/plan/on_demand.hpp"
 
 namespace ingot::plan {
@@ -46,6 +47,7 @@ class Describer {
       if (stage.steps[0].streams) add_demanded(stage.steps[0]);
       for (const Step& step : stage.steps) add_kernel(step, &step != stage.steps.data());
     }
+    add_repeats();
     plan_.peak_bytes = peak_bytes(executable_);
     return std::move(plan_);
   }
@@ -87,6 +89,43 @@ class Describer {
     }
   }
 
+  void count_work(const Step& step) {
+    // The other boxes are taken to be like the largest, unless that holds much less than all.
+    const dim_t largest = step.in_boxes ? most_elements_of(step) : step.elements;
+    for (const auto& [id, count] : *step.computed) {
+      const dim_t size = function_[id].size;
+      // A kernel computes a lone element once, outside its loops.
+      const dim_t positions =
+          size == 1 ? 1 : (largest <= size && size <= step.elements ? size : largest);
+      times_[id][std::ssize(plan_.kernels)] =
+          static_cast<double>(count) * static_cast<double>(positions) / static_cast<double>(size);
+    }
+  }
+
+  static dim_t most_elements_of(const Step& step) {
+    dim_t most = 0;
+    for (const Dispatch& dispatch : step.dispatches) most = std::max(most, elements_of(dispatch));
+    return most;
+  }
+
+  void add_repeats() {
+    for (const auto& [id, by_kernel] : times_) {
+      const Value& value = function_[id];
+      Plan::Repeat repeat{
+          std::string(value.kind() == Kind::gather ? "take" : value.operation().name), value.shape,
+          value.dtype};
+      for (const auto& [kernel, times] : by_kernel) repeat.total_times += times;
+      if (repeat.total_times <= 1) continue;
+      for (const auto& [kernel, times] : by_kernel) {
+        Plan::Repeat& own = plan_.kernels[as_size(kernel)].repeats.emplace_back(repeat);
+        own.times = times;
+        for (const dim_t other : by_kernel | std::views::keys) {
+          if (other != kernel) own.also_in.push_back(other);
+        }
+      }
+    }
+  }
+
   void add_output(const Step& step, const Output& output, Plan::Kernel& kernel) {
     const bool is_tile = output.residence == Residence::row_tile;
     const bool is_temporary = output.buffer == executable_.temporary;
@@ -112,6 +151,7 @@ class Describer {
   void add_kernel(const Step& step, bool shares_rows) {
     Plan::Kernel kernel{.name = *step.name, .elements = step.elements, .shares_rows = shares_rows};
     count_traffic(step, kernel);
+    count_work(step);
     for (const Output& output : step.outputs) add_output(step, output, kernel);
     if (step.on_demand && step.on_demand->share_run) narrow(kernel, *step.on_demand->share_run);
     std::ranges::sort(kernel.after);
@@ -124,6 +164,8 @@ class Describer {
   const Function& function_;
   Plan plan_;
   std::vector<std::optional<dim_t>> producer_;
+  // For each computed value and each kernel, how many times over that computes it.
+  std::map<std::size_t, std::map<dim_t, double>> times_;
   std::vector<std::size_t> cached_;  // what the present stage has touched
 };
 

@@ -9,6 +9,7 @@
 #include "runtime/plan/assemblies.hpp"
 #include "runtime/plan/eager.hpp"
 #include "runtime/plan/outline.hpp"
+#include "runtime/plan/passes.hpp"
 #include "runtime/plan/recomputed.hpp"
 #include "runtime/plan/writes.hpp"
 #include "runtime/primitives/map.hpp"
@@ -16,8 +17,6 @@
 namespace ingot::plan {
 namespace {
 
-// Costs are in instructions per element. Up to this, computing again beats a trip through memory.
-constexpr dim_t cheap_to_repeat = 3;
 // To save memory, a value may cost this many times what it would if it were stored.
 constexpr double most_work_ratio = 3;
 // Copying less than this costs no more than a launch.
@@ -27,11 +26,6 @@ constexpr dim_t most_inputs = 40;
 constexpr dim_t most_cost = 1500;
 constexpr std::size_t most_siblings = 32;
 constexpr std::size_t most_candidates = 8;
-// Sharing a pass saves reading memory, which gains nothing once siblings have added this much work.
-constexpr dim_t most_added_cost = 200;
-// Many lines of up to a block's lanes are reduced in registers, if all inputs' elements fit there.
-constexpr dim_t most_register_elements = 48;
-constexpr dim_t least_register_lines = 1024;
 // A value read in more ways than this would make stencil loops grow exponentially.
 constexpr std::size_t most_uses = 8;
 
@@ -149,16 +143,26 @@ class Fuser {
     fusion_.placements.resize(function.size());
   }
 
-  Fusion run() {
+  // The values that are stored because they would be computed too often, and why.
+  using Repeated = std::map<std::size_t, std::string_view>;
+
+  Fusion run(const Repeated& settled = {}) {
     choose_assemblies();
     for (std::size_t id = 0; id < function_.size(); ++id) survey(id);
     for (std::size_t id = 0; id < function_.size(); ++id) placement(id).part = part_to_store(id);
     for (std::size_t id = 0; id < function_.size(); ++id) {
       if (function_[id].usage.is_result) want(id);
     }
+    for (const auto& [id, reason] : settled) require(id, reason);
     for (std::size_t id = 0; id < function_.size(); ++id) price(id);
     for (std::size_t id = function_.size(); id-- > 0;) place(id);
+    has_needless_stores_ = drop_needless_stores();
     return std::move(fusion_);
+  }
+
+  // After a run that stored needlessly: the rest of what it stored for being repeated.
+  std::optional<Repeated> settled() const {
+    return has_needless_stores_ ? std::optional(repeated_) : std::nullopt;
   }
 
  private:
@@ -199,9 +203,11 @@ class Fuser {
       };
       for (const std::size_t link : links) {
         facts_[link].is_link = true;
-        facts_[link].assembly = facts_[function_[link].operands[1]].assembly = links[0];
-        facts_[function_[link].operands[1]].is_shared_part =
-            std::ranges::count(links, source(link), source) == std::ssize(links);
+        facts_[link].assembly = links[0];
+        if (std::ranges::count(links, source(link), source) < std::ssize(links)) continue;
+        Facts& part = facts_[function_[link].operands[1]];
+        part.is_shared_part = true;
+        part.assembly = links[0];
       }
     }
   }
@@ -215,10 +221,7 @@ class Fuser {
   void survey(std::size_t id) {
     const Value& value = function_[id];
     Facts& facts = facts_[id];
-    if (value.kind() == Kind::elementwise) facts.own_cost = value.operation().cost;
-    if (value.kind() == Kind::gather)
-      facts.own_cost = cheap_to_repeat + (value.recipe.axes != 0 ? 2 : 0);
-    facts.cost = facts.own_cost;
+    facts.cost = facts.own_cost = own_cost_of(value);
     for (std::size_t i = 0; i < value.operands.size(); ++i) add_operand(id, i);
     facts.reads_external |= value.usage.external;
     placement(id).oversized = is_oversized(id, outlines_[id].size);
@@ -312,16 +315,35 @@ class Fuser {
     placement(id).group = number;
   }
 
+  Pass pass_of(std::span<const std::size_t> reductions) const {
+    const auto has_buffer = [&](std::size_t id) {
+      return function_[id].kind() == Kind::stored || has_kernel(id) || facts_[id].stands_alone;
+    };
+    Pass pass(function_, reductions[0], outlines_, has_buffer);
+    for (const std::size_t id : reductions.subspan(1))
+      pass.add({function_, id, outlines_, has_buffer});
+    return pass;
+  }
+
+  // Reading a file again costs more than any crowded pass.
   bool gains_by_joining(std::size_t id, const Group& group) {
-    const Facts& facts = facts_[id];
-    if (facts.reads_external) return true;
-    if (group.added_cost + facts.own_cost > most_added_cost) return false;
-    // One more for what they share, which an earlier kernel may have counted.
-    const dim_t inputs = group.inputs + facts.own_inputs + 1;
-    return facts.own_inputs == 0 || ask([id, inputs](const Function& f) {
-             const dim_t line = f[f[id].operands.back()].size / f[id].size;
-             return line > jit::block_lanes || f[id].size < least_register_lines ||
-                    line * inputs <= most_register_elements;
+    if (facts_[id].reads_external) return true;
+    const Pass own = pass_of(std::span(&id, 1));
+    Pass shared = pass_of(group.results);
+    const Pass::Load theirs = shared.load();
+    shared.add(own);
+    const Pass::Load both = shared.load();
+    return std::ssize(both.inputs) <= most_inputs && both.instructions <= most_cost &&
+           ask([both, theirs, alone = own.load(), on_host = options_.on_host](const Function& f) {
+             return both.time(f, on_host) <= theirs.time(f, on_host) + alone.time(f, on_host);
+           });
+  }
+
+  bool can_host(std::size_t id, const Group& group) {
+    if (!group.primitive->hosts_stores || !may_join(id, group)) return false;
+    return group.results.empty() || !options_.on_host || facts_[id].reads_external ||
+           !ask([load = pass_of(group.results).load()](const Function& f) {
+             return load.runs_in_registers(f);
            });
   }
 
@@ -347,7 +369,6 @@ class Fuser {
     Group& group = fusion_.groups[number];
     join(id, number);
     group.inputs += facts_[id].own_inputs;
-    group.added_cost += sibling ? facts_[id].own_cost : 0;
     require(id, primitive.reason);
   }
 
@@ -514,18 +535,17 @@ class Fuser {
 
   // A kernel that computes the value anyway can store it, if all other readers come later. Groups
   // need only those that come before them in this order.
-  std::optional<std::size_t> host_for(std::size_t id) const {
+  std::optional<std::size_t> host_for(std::size_t id) {
     const Facts& facts = facts_[id];
     if (facts.uses.empty() || facts.has_more_uses) return std::nullopt;
     const auto order = [&](const Use& use) {
       return std::pair(fusion_.groups[use.group].level, fusion_.groups[use.group].last);
     };
     const Use first = *std::ranges::min_element(facts.uses, {}, order);
-    const Group& host = fusion_.groups[first.group];
-    const bool can_store =
-        first.route == own_position && host.primitive->hosts_stores && may_join(id, host);
     const bool leads = std::ranges::count(facts.uses, first.group, &Use::group) == 1;
-    return can_store && leads ? std::optional(first.group) : std::nullopt;
+    return first.route == own_position && leads && can_host(id, fusion_.groups[first.group])
+               ? std::optional(first.group)
+               : std::nullopt;
   }
 
   Group map_of(std::size_t id) const { return {&primitives::map(), id, 0, facts_[id].level}; }
@@ -536,10 +556,8 @@ class Fuser {
     if (const auto host = host_for(id)) return *host;
     // How many results come along unasked varies, and each number would be another kernel.
     const bool unread = facts_[id].uses.empty() && !function_[id].usage.detaches;
-    const auto can_host = [&](const Group& group) {
-      return group.primitive->hosts_stores && may_join(id, group);
-    };
-    const auto sibling = unread ? find_open(can_host, map_of(id)) : std::nullopt;
+    const auto is_host = [&](const Group& group) { return can_host(id, group); };
+    const auto sibling = unread ? find_open(is_host, map_of(id)) : std::nullopt;
     return sibling ? *sibling : add_group(map_of(id), unread);
   }
 
@@ -551,7 +569,10 @@ class Fuser {
     if (!place.group && !facts_[id].is_link) {
       const bool early = outlives_array(id);
       if (early) require(id, "read after its array is assigned to");
-      if (place.reason.empty()) place.reason = reason_to_store(id);
+      if (place.reason.empty()) {
+        place.reason = reason_to_store(id);
+        if (!place.reason.empty()) repeated_[id] = place.reason;
+      }
       if (!place.reason.empty()) {
         join(id, early || facts_[id].stands_alone ? add_group(map_of(id), false) : group_for(id));
       }
@@ -582,6 +603,23 @@ class Fuser {
       const double share = static_cast<double>(f[part].size) / static_cast<double>(f[link].size);
       return std::exp2(std::floor(4 * std::log2(share)) / 4);
     });
+  }
+
+  // A value is judged before those below it. If they were then stored, it may be no more than a
+  // view of one, or the product of two.
+  bool drop_needless_stores() {
+    const std::size_t count = repeated_.size();
+    std::vector<dim_t> work(count > 0 ? function_.size() : 0);
+    for (std::size_t id = 0; id < work.size(); ++id) {
+      const Value& value = function_[id];
+      work[id] = own_cost_of(value);
+      for (const std::size_t operand : value.operands)
+        work[id] = std::min(work[id] + work[operand], most_cost);
+      const bool is_needless =
+          work[id] <= cheap_to_repeat && !value.usage.keep_if_whole && repeated_.erase(id) > 0;
+      if (!is_needless && (value.kind() == Kind::stored || placement(id).group)) work[id] = 1;
+    }
+    return repeated_.size() < count;
   }
 
   static void add_use(Facts& facts, const Use& use) {
@@ -617,6 +655,8 @@ class Fuser {
   const std::set<std::size_t>& unfused_;
   std::vector<std::size_t> last_uses_;
   std::vector<Facts> facts_;
+  Repeated repeated_;
+  bool has_needless_stores_ = false;
   // The open groups, by their shape and level.
   std::map<std::pair<std::size_t, int>, std::vector<std::size_t>> open_;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> routes_;
@@ -625,7 +665,13 @@ class Fuser {
 }  // namespace
 
 Fusion fuse(const Function& function, const Options& options, const Constraints& constraints) {
-  return Fuser(function, options, constraints).run();
+  Fuser first(function, options, constraints);
+  Fusion fusion = first.run();
+  const auto settled = first.settled();
+  if (!settled) return fusion;
+  Fusion leaner = Fuser(function, options, constraints).run(*settled);
+  leaner.guards.add(std::move(fusion.guards));
+  return leaner;
 }
 
 }  // namespace ingot::plan

@@ -36,9 +36,8 @@ struct Group {
   std::vector<std::size_t> results;
   /// Fusable values that are written at each position.
   std::vector<std::size_t> stores;
-  /// Roughly what its results read, and the instructions that all but the first have added.
+  /// Roughly what its results read.
   dim_t inputs = 0;
-  dim_t added_cost = 0;
   /// Its first and last value. It runs when the program gets to the first.
   std::size_t first = 0;
   std::size_t last = 0;

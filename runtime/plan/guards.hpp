@@ -21,6 +21,8 @@ class Guards {
     return answer;
   }
 
+  void add(Guards others) { std::ranges::move(others.checks_, std::back_inserter(checks_)); }
+
   bool hold_for(const graph::Function& function) const {
     return std::ranges::all_of(checks_, [&](const auto& check) { return check(function); });
   }

@@ -13,6 +13,7 @@ Step step_of(const Function& function, const Fusion& fusion, const Group& group,
              const Addressing& addressing) {
   const Value& domain = function[group.domain];
   Step step{group.primitive, trace.name, domain.size};
+  step.computed = trace.computed;
   Dispatch& dispatch = step.dispatches.emplace_back(
       Dispatch{.primitive = group.primitive,
                .kernel = trace.kernel,
@@ -110,6 +111,7 @@ Step lower(const Function& function, const Fusion& fusion, std::size_t group,
     if (elements_of(step.dispatches.back()) <= largest) continue;
     largest = elements_of(step.dispatches.back());
     step.name = box.first.name;
+    step.computed = box.first.computed;
   }
   if (!step.primitive->has_inner()) pair_all(step.dispatches);
   std::ranges::stable_sort(step.dispatches, std::greater(),

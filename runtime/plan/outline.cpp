@@ -35,6 +35,13 @@ SizeClass size_class(dim_t elements, const Options& options) {
           elements > most_streamed_elements};
 }
 
+dim_t own_cost_of(const graph::Value& value) {
+  if (value.kind() == graph::Kind::elementwise) return value.operation().cost;
+  if (value.kind() == graph::Kind::gather)
+    return cheap_to_repeat + (value.recipe.axes != 0 ? 2 : 0);
+  return 0;
+}
+
 std::vector<Outline> outlines_of(const graph::Function& function, const Options& options) {
   std::map<const Shape*, std::size_t, ByExtents> shapes;
   std::map<graph::Strided, std::size_t, ByMapping> views;

@@ -18,6 +18,12 @@ struct SizeClass {
 
 SizeClass size_class(dim_t elements, const Options& options);
 
+/// Costs are in instructions per element. Up to this, computing again beats a trip through memory.
+inline constexpr dim_t cheap_to_repeat = 3;
+
+/// That of a fusable value, without its operands.
+dim_t own_cost_of(const graph::Value& value);
+
 struct Outline {
   SizeClass size;
   /// Whether it may be stored unasked.

@@ -8,6 +8,7 @@
 #include "jit/support/check.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/plan/assemblies.hpp"
+#include "runtime/plan/outline.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -93,6 +94,15 @@ class Tracer final : public primitives::Lowering {
   std::pair<Trace, Addressing> finish() {
     trace_.kernel = kernel_of(formula);
     trace_.name = std::make_shared<const std::string>(name_of(formula));
+    Computed computed;
+    for (const auto& [visit, term] : terms_) {
+      const auto owner = fusion_.placements[visit.first].group;
+      if (own_cost_of(function_[visit.first]) == 0 || (owner && *owner != group_)) continue;
+      if (computed.empty() || computed.back().first != visit.first)
+        computed.emplace_back(visit.first, 0);
+      ++computed.back().second;
+    }
+    trace_.computed = std::make_shared<const Computed>(std::move(computed));
     return {std::move(trace_), std::move(addressing_)};
   }
 

@@ -26,6 +26,7 @@ struct Trace {
 
   std::shared_ptr<const jit::Kernel> kernel;
   std::shared_ptr<const std::string> name;
+  std::shared_ptr<const Computed> computed;
   std::vector<Hop> hops;
   std::vector<Input> inputs;
   std::vector<std::size_t> tables;

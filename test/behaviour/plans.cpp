@@ -311,5 +311,40 @@ BOOST_AUTO_TEST_CASE(a_generated_value_is_stored_once_drawing_it_again_triples_t
   BOOST_TEST(is_stored(6));
 }
 
+BOOST_AUTO_TEST_CASE(views_and_cheap_uses_of_a_stored_temporary_are_not_stored_again) {
+  const Array a = stored_grid();
+  const auto differences = [](const Array& x) { return x({1, end}) - x({0, -1}); };
+  const auto stores_in = [](const Array& result) {
+    std::size_t count = 0;
+    for (const Plan::Kernel& kernel : explain(result).kernels) count += kernel.outputs.size();
+    return count;
+  };
+  const Array costly = sqrt(exp(a * 0) + 3);
+  const Array of_row = differences(costly) * costly(0);
+  BOOST_TEST(stores_in(of_row) == 2U);
+  BOOST_TEST(stores_in(differences(costly) + differences(transpose(costly))) == 2U);
+  BOOST_TEST(stores_in(differences(costly) + differences(costly * a)) == 2U);
+  BOOST_TEST(holds(max(differences(costly * a) + of_row), f64, {2 * side}));
+}
+
+BOOST_AUTO_TEST_CASE(explain_shows_the_work_that_is_repeated) {
+  const Array a = stored_grid();
+  BOOST_TEST(explain(exp(a) + 1).kernels.at(0).repeats.empty());
+  const Plan broadcast = explain(a * (a(0) + 1));
+  BOOST_TEST_REQUIRE(broadcast.kernels.at(0).repeats.size() == 1U);
+  BOOST_TEST(broadcast.kernels[0].repeats[0].times == side);
+
+  const Array shifted = a - 1;
+  const Plan shared = explain(shifted / sum(shifted));
+  BOOST_TEST_REQUIRE(shared.kernels.at(1).repeats.size() == 1U);
+  const Plan::Repeat& repeat = shared.kernels[1].repeats[0];
+  BOOST_TEST((repeat.shape == a.shape() && repeat.times == 1 && repeat.total_times == 2));
+  BOOST_TEST(repeat.also_in == std::vector<dim_t>{0});
+  std::ostringstream text;
+  text << shared;
+  BOOST_TEST(text.str().find("repeats subtract f64 (1024, 1024): 1 times, and 2 with kernel 0") !=
+             std::string::npos);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test

@@ -39,7 +39,7 @@ BOOST_AUTO_TEST_CASE(reductions_share_a_pass_only_over_the_same_axes) {
 
 BOOST_AUTO_TEST_CASE(short_lines_share_a_pass_only_while_they_fit_in_registers) {
   const auto kernels = [](dim_t line) {
-    const Array a = stored({2048, line});
+    const Array a = stored({(1 << 19) / line, line});
     const auto product = [&] { return sum(a * stored({line}), 1); };
     return steps_of(plan_of({product(), product(), product(), product(), product(), product()}))
         .size();
@@ -47,6 +47,13 @@ BOOST_AUTO_TEST_CASE(short_lines_share_a_pass_only_while_they_fit_in_registers) 
   BOOST_TEST(kernels(2) == 1U);
   BOOST_TEST(kernels(8) == 2U);
   BOOST_TEST(kernels(64) == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(long_reductions_share_a_pass_only_if_they_share_data) {
+  const Array a = stored({1 << 19}), b = stored({1 << 19}), c = stored({1 << 19});
+  BOOST_TEST(steps_of(plan_of({dot(a, b), dot(a, c)})).size() == 1U);
+  BOOST_TEST(steps_of(plan_of({dot(a, b), dot(c, stored({1 << 19}))})).size() == 2U);
+  BOOST_TEST(steps_of(plan_of({sum(stored({100})), sum(stored({100}))})).size() == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(a_broadcast_value_is_stored_only_if_it_is_costly) {

@@ -1,5 +1,7 @@
 // Many short reductions. With at most one element per lane, a whole reduction is a function of its
 // elements, so it runs as a map and its states never leave the registers.
+#include "jit/cpu/schedules/unrolled.hpp"
+
 #include "jit/cpu/cursor.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
 #include "jit/math/float_bits.hpp"
@@ -10,11 +12,6 @@ namespace {
 using ir::Values;
 using jit::Axis;
 using jit::Kernel;
-
-// Each length is a routine of its own, which is worth compiling only for this many results.
-constexpr dim_t fewest_results = 1024;
-constexpr dim_t most_operands = 48;
-constexpr double most_work = 600;
 
 Values joined(std::initializer_list<Values> parts) {
   Values all;
@@ -97,7 +94,7 @@ class UnrolledLaunch final : public jit::Launch {
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
-    SmallBuffer<jit::Binding, most_operands> operands(origins_.size());
+    SmallBuffer<jit::Binding, 48> operands(origins_.size());
     for (std::size_t i = 0; i < origins_.size(); ++i) {
       operands[i] = arguments.operands[origins_[i].operand];
       operands[i].offset += origins_[i].offset;
@@ -115,10 +112,9 @@ class UnrolledLaunch final : public jit::Launch {
 std::unique_ptr<jit::Launch> schedule_unrolled(const Kernel& kernel,
                                                const jit::Geometry& geometry) {
   const dim_t length = volume(geometry.inner);
-  const bool suits = geometry.inner.size() == 1 && length <= jit::block_lanes &&
-                     kernel.stores.empty() && volume(geometry.kept) >= fewest_results &&
-                     length * std::ssize(kernel.inputs) <= most_operands &&
-                     static_cast<double>(length) * work_per_element(kernel) <= most_work;
+  const bool suits = geometry.inner.size() == 1 && kernel.stores.empty() &&
+                     are_short_lines(volume(geometry.kept), length) &&
+                     fits_in_registers(length, std::ssize(kernel.inputs), work_per_element(kernel));
   return suits ? std::make_unique<UnrolledLaunch>(kernel, geometry) : nullptr;
 }
 
