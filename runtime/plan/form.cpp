@@ -7,42 +7,18 @@
 #include "runtime/plan/eager.hpp"
 #include "runtime/plan/lower.hpp"
 #include "runtime/plan/on_demand.hpp"
+#include "runtime/plan/order.hpp"
 #include "runtime/plan/recomputed.hpp"
 #include "runtime/plan/row_tiles.hpp"
 
 namespace ingot::plan {
 namespace {
 
-// What any plan may take beyond twice the eager run's memory.
-constexpr dim_t spare_bytes = 2 * small_bytes;
-
 constexpr int most_attempts = 4;
 
-// Program order as far as dependencies allow, so that whoever reads an array before the program
-// writes to it has run by then, and the write can be in place.
-std::vector<Step> in_order(std::vector<Step> steps, const Function& function,
-                           const Fusion& fusion) {
-  std::vector<Step> ordered;
-  ordered.reserve(steps.size());
-  std::vector<bool> done(steps.size());
-  std::vector<std::size_t> pending;
-  for (std::size_t id = function.size(); id-- > 0;) {
-    if (const auto group = fusion.placements[id].group) pending.push_back(*group);
-  }
-  while (!pending.empty()) {
-    const std::size_t group = pending.back();
-    const std::size_t before = pending.size();
-    for (const std::size_t buffer :
-         done[group] ? std::vector<std::size_t>{} : buffers_needed(steps[group], function)) {
-      const auto producer = fusion.placements[buffer].group;
-      if (producer && !done[*producer]) pending.push_back(*producer);
-    }
-    if (pending.size() > before) continue;
-    pending.pop_back();
-    if (!done[group]) ordered.push_back(std::move(steps[group]));
-    done[group] = true;
-  }
-  return ordered;
+// What any plan may take beyond twice the eager run's memory.
+double spare_bytes(const Options& options) {
+  return static_cast<double>(std::min(2 * small_bytes, options.capacity / 16));
 }
 
 // The passes that depend on the numbers.
@@ -101,7 +77,7 @@ std::optional<std::pair<Form, Executable>> try_plan(const Function& function,
   }
   if (steps.size() < groups.size()) return std::nullopt;
   Executable executable = schedule(std::move(steps), function, form.fusion, options);
-  form.is_bounded = is_within_bound(executable, function);
+  form.is_bounded = is_within_bound(executable, function, options);
   return std::pair(std::move(form), std::move(executable));
 }
 
@@ -134,8 +110,8 @@ std::pair<double, double> eager_and_donated_bytes(const Function& function) {
 // Plans again, with a fence wherever `share` of the eager run's peak has expired among `buffers`.
 std::pair<Form, Executable> plan_with_fences(const Function& function, const Options& options,
                                              const std::vector<bool>& buffers, double share) {
-  const auto fences = [buffers, share](const Function& f) {
-    return fences_of(f, buffers, share * (eager_and_donated_bytes(f).first + small_bytes));
+  const auto fences = [buffers, share, spare = spare_bytes(options) / 2](const Function& f) {
+    return fences_of(f, buffers, share * (eager_and_donated_bytes(f).first + spare));
   };
   auto plan = plan_of(function, options, {fences(function)});
   plan.first.fusion.guards.ask(function, fences);
@@ -144,11 +120,12 @@ std::pair<Form, Executable> plan_with_fences(const Function& function, const Opt
 
 }  // namespace
 
-bool is_within_bound(const Executable& executable, const Function& function) {
-  const dim_t added = most_live_bytes(executable);
-  if (added <= spare_bytes) return true;
+bool is_within_bound(const Executable& executable, const Function& function,
+                     const Options& options) {
+  const double excess = static_cast<double>(most_live_bytes(executable)) - spare_bytes(options);
+  if (excess <= 0) return true;
   const auto [eager, donated] = eager_and_donated_bytes(function);
-  return static_cast<double>(added - spare_bytes) + donated <= 2 * eager;
+  return excess + donated <= 2 * eager;
 }
 
 std::string structure_of(const Function& function) {
@@ -203,7 +180,7 @@ std::optional<Executable> bind(const Form& form, const Function& function, const
     }
   }
   Executable executable = schedule(std::move(steps), function, fusion, options);
-  if (form.is_bounded && !is_within_bound(executable, function)) return std::nullopt;
+  if (form.is_bounded && !is_within_bound(executable, function, options)) return std::nullopt;
   return executable;
 }
 

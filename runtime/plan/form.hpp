@@ -18,7 +18,8 @@ struct Form {
 std::string structure_of(const Function& function);
 
 /// Whether the executable takes no more than about twice the memory of the eager run.
-bool is_within_bound(const Executable& executable, const Function& function);
+bool is_within_bound(const Executable& executable, const Function& function,
+                     const Options& options);
 
 /// The function's form, and that bound to the function's own numbers.
 std::pair<Form, Executable> make_plan(const Function& function, const Options& options);

@@ -420,7 +420,7 @@ class Fuser {
     const Value& array = function_[base];
     const bool is_at_rest = array.kind() == Kind::stored && facts_[base].consumers.size() == 1;
     return !array.usage.escapes && !placement(base).wanted && !is_at_rest &&
-           ask([view, base](const Function& f) { return is_small_part(f[view], f[base]); });
+           ask([view, base](const Function& f) { return f[view].size <= f[base].size / 4; });
   }
 
   // Whether a view is at most half of a pending result that may take long, and so be computed in
