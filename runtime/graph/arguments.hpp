@@ -14,7 +14,7 @@ struct Arguments {
   std::span<const std::uint64_t> words;
 };
 
-/// A value that escapes, and is computed without being stored.
+/// A value that is computed without being stored, and may be needed again.
 struct Recomputed {
   std::size_t id;
   /// The work, as a share of what computing it whole or storing it costs, whichever is more.

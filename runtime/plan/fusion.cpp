@@ -580,7 +580,7 @@ class Fuser {
     if (place.group) {
       facts_[id].uses = {{*place.group, own_position}};
       facts_[id].has_more_uses = false;
-    } else if (value.usage.escapes) {
+    } else if (value.usage.escapes || facts_[id].consumers.size() > 1) {
       place.cost = facts_[id].cost;
       place.domains = domains_of(id);
     }

@@ -55,8 +55,9 @@ struct Placement {
   bool oversized = false;
   /// For a prefix result that is read only in part: the positions along its axis that are stored.
   std::optional<Range> part;
-  /// For a fused value that escapes: the instructions behind an element, down to stored values, and
-  /// the domain of a kernel for each time that it is computed.
+  /// For a fused value that escapes, or has several consumers of which one may: the instructions
+  /// behind an element, down to stored values, and the domain of a kernel for each time that it is
+  /// computed.
   dim_t cost = 0;
   std::vector<std::size_t> domains;
 };
