@@ -99,7 +99,9 @@ class Runner {
     const Clock::time_point start = ended_ != Clock::time_point() ? ended_ : Clock::now();
     std::string_view executor;
     for (const plan::Dispatch& dispatch : step.dispatches) {
-      executor = invocation_.launch(dispatch, *dispatch.launch);
+      const std::string_view used = invocation_.launch(dispatch, *dispatch.launch);
+      // The first box is the largest.
+      if (executor.empty() || !step.in_boxes) executor = used;
       count_work(*dispatch.kernel, elements_of(dispatch));
     }
     commit(stage);

@@ -12,6 +12,9 @@
 namespace ingot::plan {
 namespace {
 
+// Less comes of a probe or a border, and would only hide what matters.
+constexpr double least_repeated = 1.1;
+
 std::string_view text_of(Residence residence) {
   switch (residence) {
     case Residence::row_tile: return "; only a few rows at a time, in cache";
@@ -115,7 +118,7 @@ class Describer {
           std::string(value.kind() == Kind::gather ? "take" : value.operation().name), value.shape,
           value.dtype};
       for (const auto& [kernel, times] : by_kernel) repeat.total_times += times;
-      if (repeat.total_times <= 1) continue;
+      if (repeat.total_times < least_repeated) continue;
       for (const auto& [kernel, times] : by_kernel) {
         Plan::Repeat& own = plan_.kernels[as_size(kernel)].repeats.emplace_back(repeat);
         own.times = times;

@@ -10,17 +10,13 @@
 #include "runtime/plan/eager.hpp"
 #include "runtime/plan/outline.hpp"
 #include "runtime/plan/passes.hpp"
-#include "runtime/plan/recomputed.hpp"
+#include "runtime/plan/questions.hpp"
 #include "runtime/plan/writes.hpp"
 #include "runtime/primitives/map.hpp"
 
 namespace ingot::plan {
 namespace {
 
-// To save memory, a value may cost this many times what it would if it were stored.
-constexpr double most_work_ratio = 3;
-// Copying less than this costs no more than a launch.
-constexpr dim_t negligible_copy_bytes = dim_t{1} << 15;
 // Kernels beyond these sizes compile slowly and run out of registers and prefetch streams.
 constexpr dim_t most_inputs = 40;
 constexpr dim_t most_cost = 1500;
@@ -53,7 +49,7 @@ struct Facts {
   dim_t own_cost = 0;
   dim_t own_inputs = 0;
   bool counted = false;
-  // Whether it is too much for one kernel together with what reads it.
+  // Whether it has a kernel to itself, as when it is too much for one with what reads it.
   bool stands_alone = false;
   bool reads_external = false;
   // Whether it is a link of a fused assembly, and whether it is one of several parts of that which
@@ -63,8 +59,8 @@ struct Facts {
   std::size_t assembly = 0;
   std::vector<Use> uses;
   bool has_more_uses = false;
-  bool is_gathered = false;
   std::vector<std::size_t> consumers;
+  bool is_gathered = false;
 };
 
 bool has_base(const Value& value) {
@@ -76,56 +72,6 @@ bool is_whole_operand(const Value& value, std::size_t i) {
   if (has_base(value)) return i == 0;
   return value.kind() == Kind::elementwise && value.operation().has_table &&
          i + 1 == value.operands.size();
-}
-
-// The positions along a prefix result's axis that its views read, if that is at most half of them.
-// Where they also read few of its lines, it is better computed on demand.
-std::optional<Range> part_read(const Function& function, std::size_t id,
-                               std::span<const std::size_t> views) {
-  const Shape& shape = function[id].shape;
-  const int axis = std::countr_zero(function[id].recipe.axes);
-  Range part{shape[axis], 0};
-  dim_t lines = 0;
-  for (const std::size_t view : views) {
-    const Extents extents = regions::extents_of(function[view].shape);
-    const auto along = coordinates(regions::affine_of(function[view].view), extents, shape);
-    if (!along) return std::nullopt;
-    const Range read = range_of((*along)[as_size(axis)], extents);
-    lines += ceil_div(function[view].size, read.count());
-    part = {std::min(part.low, read.low), std::max(part.high, read.high)};
-  }
-  const bool reads_most_lines = 4 * lines > function[id].size / shape[axis];
-  return part.count() <= shape[axis] / 2 && reads_most_lines ? std::optional(part) : std::nullopt;
-}
-
-// Whether a part of an array is so small that a copy of it is better than one of the array.
-bool is_small_part(const Value& part, const Value& array) {
-  return array.bytes() > negligible_copy_bytes && part.size <= array.size / 4;
-}
-
-// What comes of computing a value in each kernel that reads it.
-struct Repetition {
-  bool is_read_whole;
-  bool costs_more_than_storing;
-
-  bool operator==(const Repetition&) const = default;
-};
-
-// The kernels run over shares of `domains`, and take `work` instructions for each element.
-Repetition repetition_of(const Function& function, std::size_t id,
-                         std::span<const std::pair<std::size_t, double>> domains, double work,
-                         std::optional<std::size_t> largest_input) {
-  const Value& value = function[id];
-  double times = 0;
-  for (const auto& [domain, share] : domains)
-    times += share * static_cast<double>(function[domain].size) / static_cast<double>(value.size);
-  // What is generated, or blown up by broadcasting, was written not to take memory.
-  const bool is_modest = value.bytes() <= small_bytes ||
-                         (largest_input && value.size <= 2 * function[*largest_input].size);
-  const double price = is_modest ? work + storing_cost_in_cache
-                                 : most_work_ratio * (work + storing_cost(value) + times);
-  // A kernel computes a lone element once, outside its loops.
-  return {times >= 1, value.size > 1 && times * work > price};
 }
 
 // It reads extents and offsets only through `ask`, so that its guards are complete.
@@ -141,6 +87,10 @@ class Fuser {
         last_uses_(fences_.empty() ? std::vector<std::size_t>() : last_uses(function)),
         facts_(function.size()) {
     fusion_.placements.resize(function.size());
+    for (std::size_t id = 0; id < function.size(); ++id) {
+      for (const std::size_t operand : function[id].operands)
+        facts_[operand].consumers.push_back(id);
+    }
   }
 
   // The values that are stored because they would be computed too often, and why.
@@ -242,7 +192,8 @@ class Fuser {
     facts = {.level = facts.level,
              .own_inputs = 1,
              .stands_alone = facts.stands_alone,
-             .reads_external = facts.reads_external};
+             .reads_external = facts.reads_external,
+             .consumers = std::move(facts.consumers)};
   }
 
   void add_operand(std::size_t id, std::size_t i) {
@@ -252,7 +203,6 @@ class Fuser {
     if (is_whole_operand(value, i) && !facts.is_link &&
         function_[operand].kind() != Kind::undefined)
       require(operand, has_base(value) ? "assigned to" : "searched as a table");
-    below.consumers.push_back(id);
     below.is_shared_part &= facts.is_link;
     facts.level = std::max(facts.level, below.level);
     facts.reads_external |= below.reads_external;
@@ -341,6 +291,7 @@ class Fuser {
 
   bool can_host(std::size_t id, const Group& group) {
     if (!group.primitive->hosts_stores || !may_join(id, group)) return false;
+    if (!group.results.empty() && facts_[group.results[0]].stands_alone) return false;
     return group.results.empty() || !options_.on_host || facts_[id].reads_external ||
            !ask([load = pass_of(group.results).load()](const Function& f) {
              return load.runs_in_registers(f);
@@ -355,6 +306,21 @@ class Fuser {
            });
   }
 
+  // Such a reduction keeps its kernel to itself, which can then run on demand.
+  bool is_read_in_part(std::size_t id) {
+    if (!function_[id].recipe.primitive->removes_inner) return false;
+    std::vector<std::size_t> views, above{id};
+    for (std::size_t i = 0; i < above.size(); ++i) {
+      if (function_[above[i]].usage.is_result || i == most_uses) return false;
+      for (const std::size_t reader : facts_[above[i]].consumers) {
+        const Kind kind = function_[reader].kind();
+        if (kind != Kind::view && kind != Kind::elementwise) return false;
+        (kind == Kind::view ? views : above).push_back(reader);
+      }
+    }
+    return ask([id, views](const Function& f) { return reads_few_results(f, id, views); });
+  }
+
   void add_primitive(std::size_t id) {
     const Value& value = function_[id];
     const Primitive& primitive = *value.recipe.primitive;
@@ -364,8 +330,11 @@ class Fuser {
              (primitive.dependence == Dependence::data ? has_same_slots(id, other)
                                                        : gains_by_joining(id, other));
     };
-    const auto sibling = primitive.shares_pass ? find_open(is_sibling, own) : std::nullopt;
-    const std::size_t number = sibling ? *sibling : add_group(own, primitive.shares_pass);
+    facts_[id].stands_alone =
+        primitive.shares_pass && !facts_[id].reads_external && is_read_in_part(id);
+    const bool shares = primitive.shares_pass && !facts_[id].stands_alone;
+    const auto sibling = shares ? find_open(is_sibling, own) : std::nullopt;
+    const std::size_t number = sibling ? *sibling : add_group(own, shares);
     Group& group = fusion_.groups[number];
     join(id, number);
     group.inputs += facts_[id].own_inputs;

@@ -56,6 +56,14 @@ BOOST_AUTO_TEST_CASE(long_reductions_share_a_pass_only_if_they_share_data) {
   BOOST_TEST(steps_of(plan_of({sum(stored({100})), sum(stored({100}))})).size() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(a_reduction_that_is_read_in_part_keeps_its_kernel_to_itself) {
+  const Array a = stored({512, 1024});
+  dim_t elements = 0;
+  for (const plan::Step& step : steps_of(plan_of({max(exp(a), 1), sqrt(sum(a, 1))(3)})))
+    elements += step.elements * std::ssize(step.outputs);
+  BOOST_TEST(elements == a.size() + 1);
+}
+
 BOOST_AUTO_TEST_CASE(a_broadcast_value_is_stored_only_if_it_is_costly) {
   const Array row = stored({30}), a = stored({20, 30});
   BOOST_TEST(steps_of(plan_of({a + (row + 1)})).size() == 1U);
