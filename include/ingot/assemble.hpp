@@ -1,6 +1,5 @@
-// Arrays put together from the elements of others. `concat`, `stack`, `roll` and `pad` write their
-// result out when it is evaluated, unless it would take over a quarter of the memory limit: then it
-// is fused into its consumers, as the other functions here always are.
+// Arrays put together from the elements of others. They fuse into their consumers, unless a
+// `concat`, `stack`, `roll` or `pad` has many parts, or a reduction or gather runs across those.
 #pragma once
 
 #include <concepts>
