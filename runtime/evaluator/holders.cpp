@@ -147,8 +147,9 @@ class Survey {
   // The evaluation stores it, or may.
   void add_dead(const Node& node, Value& value) {
     value.is_dead = true;
-    const bool streams = node.reads_external && !is_cut_;
-    if (node.recipe.kind == Kind::view || node.bytes() < node_bytes || streams) return;
+    // Only a cut stores a view, or what could stream from a file.
+    const bool takes_memory = is_cut_ || (node.recipe.kind != Kind::view && !node.reads_external);
+    if (!takes_memory || node.bytes() < node_bytes) return;
     if (is_cut_ || node.recipe.kind == Kind::primitive) value.holding = {};
     value.holding.owned |= add_buffer(node);
     value.holding.largest = std::max(value.holding.largest, node.bytes());

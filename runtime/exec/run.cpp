@@ -70,7 +70,7 @@ class Runner {
       run_whole(stage);
     }
     invocation_.temporary = {};
-    if (observer_ != nullptr) observer_->release(stage.drops);
+    if (observer_ != nullptr) observer_->release(stage.releases);
     for (const std::size_t id : stage.drops) invocation_.buffer(id) = {};
     if (!monitor_.is_active()) return;
     invocation_.backend.wait();

@@ -56,6 +56,7 @@ class Assigner {
     // Until its consumer is committed, a value may be read again: after an error, or through a
     // handle that outlives the evaluation.
     follow_needs(needed_until_, true);
+    follow_demands(needed_until_);
     for (std::size_t number = 0; number < executable_.stages.size(); ++number) {
       stage_ = number;
       Stage& stage = executable_.stages[number];
@@ -92,9 +93,22 @@ class Assigner {
     }
   }
 
+  // A step on demand computes all of its outputs, and so reads for siblings that are long done.
+  void follow_demands(std::vector<std::size_t>& until) const {
+    if (executable_.on_demand.empty()) return;
+    for (std::size_t stage = 0; stage < executable_.stages.size(); ++stage) {
+      for (const Step& step : executable_.stages[stage].steps) {
+        for (const std::size_t buffer : needs_of(step, executable_).buffers)
+          until[buffer] = std::max(until[buffer], stage);
+      }
+    }
+  }
+
   void plan_drops() {
-    std::vector<std::size_t> used_until(function_.size());
-    follow_needs(used_until, false);
+    std::vector<std::size_t> reached_until(function_.size());
+    follow_needs(reached_until, false);
+    std::vector<std::size_t> used_until = reached_until;
+    follow_demands(used_until);
     for (std::size_t stage = 0; stage < executable_.stages.size(); ++stage) {
       for (const Output& output : executable_.stages[stage].steps[0].outputs) {
         if (output.reuses) used_until[*output.reuses] = std::max(used_until[*output.reuses], stage);
@@ -102,7 +116,10 @@ class Assigner {
     }
     for (std::size_t id = 0; id < function_.size(); ++id) {
       // Results, and what the last stage needs, are left to the caller.
-      if (used_until[id] + 1 < executable_.stages.size() && !function_[id].usage.is_result)
+      if (function_[id].usage.is_result) continue;
+      if (reached_until[id] + 1 < executable_.stages.size())
+        executable_.stages[reached_until[id]].releases.push_back(id);
+      if (used_until[id] + 1 < executable_.stages.size())
         executable_.stages[used_until[id]].drops.push_back(id);
     }
   }

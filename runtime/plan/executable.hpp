@@ -129,8 +129,10 @@ struct Stage {
   std::vector<Step> steps;
   dim_t rows = 0;
   dim_t tile_rows = 0;
-  /// The values that become stored, and those that are no longer needed afterwards.
+  /// The values that become stored, those that nothing pending reaches afterwards, and the buffers
+  /// that no later stage uses.
   std::vector<std::size_t> commits;
+  std::vector<std::size_t> releases;
   std::vector<std::size_t> drops;
   /// The memory that the run has added by now, and that of one thread's row tiles.
   dim_t live_bytes = 0;

@@ -67,6 +67,7 @@ bool fuzz(std::uint64_t first, std::uint64_t count) {
   dim_t failures = 0;
   std::uint64_t seed = first;
   for (; seed < first + count && failures < most_failures; ++seed) {
+    if (seed % 1000 == 0) fmt::print("at seed {}\n", seed);
     const Loop loop = random_loop(seed);
     const std::string fault = fault_of(loop, worst);
     if (fault.empty()) continue;
