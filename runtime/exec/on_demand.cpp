@@ -1,10 +1,13 @@
 // Tiles of the intermediates that are never stored whole.
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "jit/support/integers.hpp"
 #include "jit/support/stack.hpp"
 #include "runtime/exec/tiled_stage.hpp"
+#include "runtime/plan/lower.hpp"
+#include "runtime/plan/tile_memory.hpp"
 
 namespace ingot::exec {
 namespace {
@@ -30,6 +33,23 @@ std::optional<Affine> walk_within(const Tile& tile, const Extents& extents, cons
   Affine inside = walk_of(*along, packed(*tile.box), piece.rank());
   inside.offset -= offset_at({0, inside.strides}, piece);
   return inside;
+}
+
+// Whether its runs are better computed with what lies between them than each by itself. Its reader
+// would have asked for that, had there been room.
+bool has_close_runs(const plan::Step& step, const Tile& tile) {
+  const Footprint& footprint = tile.footprint;
+  if (footprint.outer.empty() || tile.box) return false;
+  const dim_t stride = footprint.outer.back().stride;
+  return 2 * stride <= footprint.size() &&
+         stride - footprint.run <= plan::gap_for(sizeof(double), step.on_demand->work);
+}
+
+primitives::KernelPtr copy_kernel(ir::Storage field) {
+  constexpr std::array bits{u8, u16, u32, u64};
+  const DType dtype =
+      *std::ranges::find(bits, size_of(field), [](DType each) { return size_of(each); });
+  return plan::copy_by_axis(dtype, {}, 0, {}, 0, {}).kernel;
 }
 
 }  // namespace
@@ -74,6 +94,26 @@ void TiledStage::compute(const plan::Step& step, const Box& box, const Affine& l
   }
 }
 
+// Computes ranges that are no larger than the tile, and copies the runs out of each.
+void TiledStage::pick_runs(const plan::Step& step, const Tile& tile) {
+  const Footprint& footprint = tile.footprint;
+  const auto [count, stride] = footprint.outer.back();
+  const dim_t most = footprint.size() / stride;
+  for (dim_t first = 0; first < footprint.runs();) {
+    const dim_t runs = std::min(most, count - first % count);
+    const Tile range =
+        tile_of(step, {footprint.start_of(first), (runs - 1) * stride + footprint.run});
+    for (std::size_t i = 0; i < tile.outputs.size(); ++i) {
+      const BufferViews operands{{range.outputs[i], {0, {stride, 1}}},
+                                 {tile.outputs[i], {first * footprint.run, {footprint.run, 1}}}};
+      const ir::Storage field = plan::fields_of(*step.dispatches.back().kernel)[i];
+      primitives::launch(invocation_.backend,
+                         {copy_kernel(field), Box::whole({runs, footprint.run}), operands}, {}, {});
+    }
+    first += runs;
+  }
+}
+
 Tile TiledStage::tile_of(const plan::Step& step, const Footprint& footprint) {
   const Extents& extents = step.on_demand->extents;
   Tile tile{footprint};
@@ -82,6 +122,7 @@ Tile TiledStage::tile_of(const plan::Step& step, const Footprint& footprint) {
     tile.outputs.push_back(invocation_.backend.allocate(footprint.size() * size_of(field)));
   // Each step of a chain may recurse through here.
   with_stack_room(stack_for_a_step, [&] {
+    if (has_close_runs(step, tile)) return pick_runs(step, tile);
     regions::each_box(footprint, extents, [&](const Box& box, const Affine& layout) {
       compute(step, box, layout, tile.outputs);
     });

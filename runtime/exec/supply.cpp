@@ -50,6 +50,7 @@ class Supply::Scheduler {
     live_.push_back(waiting_);
     for (const Footprint& part : need.parts) {
       widest_ = std::max(widest_, part.size());
+      if (!reads_little(*step, part)) continue;
       regions::each_box(part, step->on_demand->extents, [&](const Box& box, const Affine& layout) {
         for (const auto& [tiled, writers] : supply_.stage_.layers(*latest_, box, layout)) {
           for (const Box& piece : plan::pieces_read(tiled->dispatch, writers.box))
@@ -64,10 +65,16 @@ class Supply::Scheduler {
   Schedule schedule;
 
  private:
-  // What a step reads much more of than the tile has, it takes in tiles of its own.
+  // A long reduction is left to its reader, whose next tile is likely to need the same.
   bool is_scheduled(const Step& step, const Footprint& part) const {
+    return regions::box_count(part, step.on_demand->extents) == 1 &&
+           (!step.primitive->removes_inner || reads_little(step, part));
+  }
+
+  // What a step reads much more of than the tile has, it takes in tiles of its own.
+  bool reads_little(const Step& step, const Footprint& part) const {
     const Extents& extents = step.on_demand->extents;
-    if (step.primitive->packs || regions::box_count(part, extents) > 1) return false;
+    if (step.primitive->packs) return false;
     if (step.primitive->dependence == plan::Dependence::pointwise) return true;
     dim_t read = 0;
     regions::each_box(part, extents, [&](const Box& box, const Affine& layout) {

@@ -73,12 +73,13 @@ BufferViews TiledDispatch::results() const {
 std::vector<Box> TiledDispatch::pieces(const Box& box) const { return pieces_of(dispatch, box); }
 
 dim_t TiledDispatch::gap(const Access& access) const {
-  // With these gaps, one block of every operand still fits.
-  const dim_t affordable = (budget + (has_inner() ? 0 : leaf_bytes)) /
-                           (8 * jit::block_length * std::ssize(dispatch.operands));
   if (!access.streamed) return plan::line_bytes / access.element_bytes;
+  // With these gaps, one block of every operand still fits. A map's tiles may be shorter, which is
+  // better than computing each run apart.
+  const bool may_shrink = !has_inner() && access.producer != nullptr;
+  const dim_t each = may_shrink ? (budget + leaf_bytes) / 32 : budget / (8 * jit::block_length);
   return std::min(plan::gap_for(access.element_bytes, access.work),
-                  affordable / access.element_bytes);
+                  each / std::ssize(dispatch.operands) / access.element_bytes);
 }
 
 std::vector<regions::Load> TiledDispatch::loads(const Access& access, const Box& piece) const {

@@ -91,6 +91,7 @@ class TiledStage {
 
   // In on_demand.cpp.
   MemoryPtr computed(const Access& access, const Footprint& footprint);
+  void pick_runs(const plan::Step& step, const Tile& tile);
   /// All that may write the step's outputs, the latest first.
   const std::vector<Writer>& writers(const plan::Step& step);
 

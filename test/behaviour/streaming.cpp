@@ -105,6 +105,7 @@ BOOST_AUTO_TEST_CASE(one_long_axis) {
            CASE(cumsum(t)(Index{70'001, 70'100})),
            CASE(sum(cumsum(t))),
            CASE(cumsum(cumsum(t))),
+           KEY_CASE(sum(roll(t, 1001)(Index{1, end, 3}))),
            CASE(roll(t, 1001))});
   BOOST_TEST(same_bits(saved_frugally(sum(in_file(data))), naive::reduction("sum")(data)));
 }
@@ -129,6 +130,7 @@ BOOST_AUTO_TEST_CASE(a_tall_table) {
            CASE(cumsum(transpose(t))),
            CASE(concat({t, t * 2, flip(t)}, 0)),
            CASE(sum(concat({t, t}, 1), {.axis = 0})),
+           CASE(sum(with_patch(t)({0, end, 3}, {0, 2}))),
            CASE(with_patch(t)),
            CASE(smoothed(t, 2)),
            CASE(tile(t, {1, 2}))});
