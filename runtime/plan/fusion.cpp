@@ -265,21 +265,26 @@ class Fuser {
     placement(id).group = number;
   }
 
-  Pass pass_of(std::span<const std::size_t> reductions) const {
+  Pass pass_of(std::size_t reduction) const {
     const auto has_buffer = [&](std::size_t id) {
       return function_[id].kind() == Kind::stored || has_kernel(id) || facts_[id].stands_alone;
     };
-    Pass pass(function_, reductions[0], outlines_, has_buffer);
-    for (const std::size_t id : reductions.subspan(1))
-      pass.add({function_, id, outlines_, has_buffer});
+    return {function_, reduction, outlines_, has_buffer};
+  }
+
+  const Pass& pass_of(const Group& group) {
+    const std::size_t first = group.results[0];
+    if (!passes_.contains(first)) passes_.emplace(first, pass_of(first));
+    Pass& pass = passes_.at(first);
+    while (pass.results() < group.results.size()) pass.add(pass_of(group.results[pass.results()]));
     return pass;
   }
 
   // Reading a file again costs more than any crowded pass.
   bool gains_by_joining(std::size_t id, const Group& group) {
     if (facts_[id].reads_external) return true;
-    const Pass own = pass_of(std::span(&id, 1));
-    Pass shared = pass_of(group.results);
+    const Pass own = pass_of(id);
+    Pass shared = pass_of(group);
     const Pass::Load theirs = shared.load();
     shared.add(own);
     const Pass::Load both = shared.load();
@@ -293,7 +298,7 @@ class Fuser {
     if (!group.primitive->hosts_stores || !may_join(id, group)) return false;
     if (!group.results.empty() && facts_[group.results[0]].stands_alone) return false;
     return group.results.empty() || !options_.on_host || facts_[id].reads_external ||
-           !ask([load = pass_of(group.results).load()](const Function& f) {
+           !ask([load = pass_of(group).load()](const Function& f) {
              return load.runs_in_registers(f);
            });
   }
@@ -624,6 +629,8 @@ class Fuser {
   const std::set<std::size_t>& unfused_;
   std::vector<std::size_t> last_uses_;
   std::vector<Facts> facts_;
+  // Of groups of reductions, by their first result.
+  std::map<std::size_t, Pass> passes_;
   Repeated repeated_;
   bool has_needless_stores_ = false;
   // The open groups, by their shape and level.

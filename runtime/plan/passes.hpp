@@ -18,6 +18,7 @@ class Pass {
 
   /// Takes on another's work, but for what both do.
   void add(const Pass& other);
+  std::size_t results() const { return results_.size(); }
 
   /// All that its time depends on, besides extents.
   struct Load {

@@ -144,6 +144,21 @@ BOOST_AUTO_TEST_CASE(an_assignment_in_boxes_reads_the_old_elements) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_watched_step_runs_all_its_boxes) {
+  const Both u = data({200, 300}, 1);
+  const Both next = with_neighbours(u);
+  Progress last;
+  eval({next.array}, {.progress = [&](Progress now) { last = now; }});
+  BOOST_TEST((last.done == 200 * 300 && last.total == last.done));
+  BOOST_TEST(same_bits(next.array, next.host));
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_whose_shift_moves_reads_the_right_parts) {
+  const Both u = data({9, 7}, 1);
+  for (dim_t shift = 1; shift < 7; ++shift)
+    BOOST_TEST(launches_of(u * rolled(u, shift, 0) + rolled(u, -shift, 1)) == 1);
+}
+
 BOOST_AUTO_TEST_CASE(what_boxes_cannot_follow_is_stored) {
   const Both u = data({40, 40}, 1);
   Both far = u;
