@@ -10,12 +10,12 @@ namespace {
 constexpr dim_t length = 90'000;
 constexpr dim_t bytes = length * 8;
 
-// Leaves this much room on the CPU. A device needs more, as its tiles may pass through the host.
+// Leaves this much room on the CPU. A device counts its tiles twice, as they pass through the host.
 class Room {
  public:
   explicit Room(dim_t room) {
     if (on_opencl()) {
-      set_device_limits(default_device(), {.memory_bytes = room * 3 / 2 + bytes});
+      set_device_limits(default_device(), {.memory_bytes = 2 * room + bytes});
     } else {
       limit_.emplace(stats().live_bytes + room);
     }
