@@ -20,6 +20,12 @@ int workers_for(double work);
 /// Whether this thread is inside a task of another thread's `share`.
 bool is_helping_another_thread();
 
+/// Lowers a bound that several threads share, unless it is lower already.
+inline void lower(std::atomic<dim_t>& bound, dim_t value) {
+  for (dim_t old = bound; value < old && !bound.compare_exchange_weak(old, value);) {
+  }
+}
+
 /// Hands out each task once. A worker walks its own range first, which keeps neighbouring tasks
 /// on one core from launch to launch, and then helps with the others.
 class Tasks {

@@ -46,6 +46,7 @@ class Combiner {
     reducer.verdicts = verdicts();
     reducer.takes_any_order = std::ranges::all_of(
         parts_, [](const FedAccumulator& part) { return part.accumulator.takes_any_order; });
+    if (parts_.size() == 1) reducer.selection = parts_[0].accumulator.selection;
     reducer.retry = retry();
     return reducer;
   }

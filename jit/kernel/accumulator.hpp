@@ -55,6 +55,7 @@ struct Accumulator {
   DType result{};
   std::optional<Verdict> verdict;
   bool takes_any_order = false;
+  std::optional<Selection> selection;
 };
 
 /// An accumulator, and which of the kernel's feeds are its own.

@@ -51,6 +51,14 @@ struct Verdict {
   std::int32_t value;
 };
 
+/// Says that the first least or greatest feed, or else the first NaN, is all that a reduction
+/// needs: a block of that one element, at its position, has the summary of the whole.
+struct Selection {
+  DType dtype;
+  bool is_greatest;
+  bool needs_position;
+};
+
 struct Reducer {
   std::vector<Pass> passes;
   std::optional<Retry> retry;
@@ -62,6 +70,7 @@ struct Reducer {
   /// Whether every order and grouping of the elements gives the same results, as where nothing is
   /// rounded. A device may then deal the elements to its blocks or segments as it likes.
   bool takes_any_order = false;
+  std::optional<Selection> selection;
 };
 
 }  // namespace ingot::jit

@@ -18,6 +18,8 @@ using jit::Kernel;
 
 // More blocks at a time keep streams apart, and let a transposed input use whole cache lines.
 constexpr dim_t longest_batch = 256;
+// That takes this many rows of it. Any more would only push the staged batch out of the cache.
+constexpr dim_t transposed_rows = 64;
 // Reductions shorter than this would leave a block's lanes with little to do but merge.
 constexpr dim_t short_length = 32;
 // Fewer columns are shuffled out of whole vectors, and fewer to a tile are not worth a thread.
@@ -53,8 +55,12 @@ ReduceLayout choose_layout(const Kernel& kernel, const Geometry& geometry) {
   }
   const std::size_t last = geometry.kept.size() - 1;
   if (blocks >= batch_blocks || blocks > across.extent) {
-    if ((scattered > 0 && geometry.inner.size() > 1) || wants_streams(kernel, geometry.inner)) {
+    if (wants_streams(kernel, geometry.inner))
       return {BlockGrouping::consecutive, last, 1, longest_batch};
+    if (scattered > 0 && geometry.inner.size() > 1) {
+      const dim_t row = length / geometry.inner.front().extent;
+      const dim_t batch = ceil_power_of_two(ceil_div(row, block_length / transposed_rows));
+      return {BlockGrouping::consecutive, last, 1, std::clamp(batch, batch_blocks, longest_batch)};
     }
     // Interleaved results are taken together, while their cache lines are at hand.
     if (scattered > 0) return {BlockGrouping::consecutive, last, narrow_extent};
@@ -123,11 +129,6 @@ class RunningTree {
   States states_;
   std::array<dim_t, 64> filled_{};
 };
-
-void lower(std::atomic<dim_t>& bound, dim_t value) {
-  for (dim_t old = bound; value < old && !bound.compare_exchange_weak(old, value);) {
-  }
-}
 
 class ReduceLaunch final : public jit::Launch {
  public:

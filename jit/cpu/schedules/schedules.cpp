@@ -37,6 +37,7 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
   switch (kernel->pattern) {
     case jit::Pattern::map: return schedule_map(*kernel, simple);
     case jit::Pattern::reduce:
+      if (auto selection = schedule_selection(*kernel, simple)) return selection;
       if (auto brief = schedule_brief(*kernel, simple)) return brief;
       if (auto unrolled = schedule_unrolled(*kernel, simple)) return unrolled;
       return schedule_reduce(*kernel, simple);

@@ -26,6 +26,9 @@ std::unique_ptr<jit::Launch> schedule_compact(const KernelPtr& kernel,
 /// Null unless the reduction is short and has many results.
 std::unique_ptr<jit::Launch> schedule_unrolled(const jit::Kernel& kernel,
                                                const jit::Geometry& geometry);
+/// Null unless the reduction is an extreme of adjacent elements in memory.
+std::unique_ptr<jit::Launch> schedule_selection(const jit::Kernel& kernel,
+                                                const jit::Geometry& geometry);
 /// Null unless the reduction is short and has one result.
 std::unique_ptr<jit::Launch> schedule_brief(const jit::Kernel& kernel,
                                             const jit::Geometry& geometry);

@@ -84,6 +84,10 @@ Accumulator extreme(DType input, Extreme which, Nans nans) {
       .result = input,
       .verdict = verdict_of(input, which),
       .takes_any_order = true,
+      // Of real extremes, a later zero may displace an earlier one.
+      .selection = is_floating(input)
+                       ? std::nullopt
+                       : std::optional(jit::Selection{input, which == Extreme::greatest, false}),
   };
 }
 
@@ -113,6 +117,7 @@ Accumulator position_of_extreme(DType input, Extreme which) {
       .finish = [](const Values& best, Value) { return best[1]; },
       .result = i64,
       .verdict = verdict_of(input, which),
+      .selection = jit::Selection{input, which == Extreme::greatest, true},
   };
 }
 
