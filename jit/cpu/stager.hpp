@@ -32,6 +32,7 @@ class Stager {
   dim_t position_stride_;
   dim_t feed_bytes_;
   Mapper mapper_;
+  dim_t transposed_unit_;  // 0 unless the one feed is a transposed input as it is
 };
 
 }  // namespace ingot::cpu

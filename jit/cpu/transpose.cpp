@@ -1,5 +1,6 @@
 #include "jit/cpu/transpose.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -86,25 +87,28 @@ void transpose_words(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ah
   const auto at = [](Matrix matrix, dim_t row, dim_t column) {
     return Matrix{matrix.origin + row * matrix.pitch + column * unit, matrix.pitch};
   };
-  dim_t done = 0;
+  // The last strip, and the last block of each, step back to end where the matrix does.
   const auto take_strips = [&](dim_t height, auto transpose_strip) {
-    for (; done + height <= rows; done += height) {
-      for (dim_t row = done; ahead != 0 && row < done + height; ++row) {
+    for (dim_t done = 0; done < rows; done += height) {
+      const dim_t first = std::min(done, rows - height);
+      for (dim_t row = first; ahead != 0 && row < first + height; ++row) {
         const auto soon = std::bit_cast<std::intptr_t>(at(from, row, 0).origin) + ahead;
         for (dim_t byte = 0; byte < columns * unit; byte += cache_line) {
           __builtin_prefetch(std::bit_cast<const void*>(soon + byte));
         }
       }
-      transpose_strip(at(to, 0, done), at(from, done, 0), columns / side);
+      transpose_strip(at(to, 0, first), at(from, first, 0), columns / side);
+      const dim_t last = columns - side;
+      if (columns % side != 0) transpose_strip(at(to, last, first), at(from, first, last), 1);
     }
   };
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) take_strips(2 * side, transpose_high_strip<Word>);
+  if (rows >= 2 * side && columns >= side && __builtin_cpu_supports("avx2"))
+    return take_strips(2 * side, transpose_high_strip<Word>);
 #endif
-  take_strips(side, transpose_low_strip<Word>);
-  const dim_t blocked = columns - columns % side;
-  for (dim_t row = blocked == columns ? done : 0; row < rows; ++row) {
-    for (dim_t column = row < done ? blocked : 0; column < columns; ++column) {
+  if (rows >= side && columns >= side) return take_strips(side, transpose_low_strip<Word>);
+  for (dim_t row = 0; row < rows; ++row) {
+    for (dim_t column = 0; column < columns; ++column) {
       std::memcpy(at(to, column, row).origin, at(from, row, column).origin, unit);
     }
   }
