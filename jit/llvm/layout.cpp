@@ -65,6 +65,13 @@ void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
     layout.transposed[id] = true;
     layout.steps = std::max(layout.steps, steps_per_transpose(access.storage));
     layout.in_turns = true;
+    // Each lane writes a stream of its own, and all may fall into one set of the cache. Integers
+    // are ready soon enough to follow only as many as fill a register.
+    if (access.op == Op::store && routine.hints.lanes == 0 &&
+        is_integer(loaded_type(access.storage))) {
+      layout.vectors = 1;
+      layout.lanes = std::min(layout.lanes, 2 * steps_per_transpose(access.storage));
+    }
   }
 }
 
