@@ -60,7 +60,7 @@ struct Span {
   Value* last = nullptr;
   bool streaming = false;
   /// In a whole vector that steps back to end on the row's last lane, how many of its lanes are
-  /// done already. Their inputs may have been overwritten, so their stores keep what is there.
+  /// left to other spans. Their inputs may be their outputs, so their stores keep what is there.
   Value* done = nullptr;
 };
 

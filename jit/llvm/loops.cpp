@@ -21,21 +21,26 @@ void walk_lanes(Emitter& e, Value* from, Value* to, bool streaming, SpanBody bod
       return nullptr;
     });
   };
+  if (layout.narrowing.bits != 0 && layout.compact && !e.target.predicates) {
+    // A tail of narrow elements would move lane by lane, so a whole vector steps back. It goes
+    // first, since it reads what it leaves unchanged, and would wait for stores that it straddles.
+    Value* rest = e.CreateAnd(e.CreateSub(to, from), e.index(layout.lanes - 1));
+    Value* first = e.CreateSub(to, e.index(layout.lanes));
+    Value* steps_back = e.CreateAnd(e.CreateIsNotNull(rest), e.CreateIsNotNeg(first));
+    const auto step_back = [&] {
+      body({.first = first, .done = e.CreateSub(e.index(layout.lanes), rest)});
+    };
+    e.branch(steps_back, step_back, [] {});
+    to = e.CreateSelect(steps_back, e.CreateSub(to, rest), to);
+  }
   take_whole_spans(layout.vectors, streaming);
   if (layout.compact && layout.vectors > 1) take_whole_spans(1, false);
   if (layout.lanes * layout.vectors == 1) return;
-  const auto take_tails = [&] {
-    count(e, from, to, layout.lanes, [&](Value* first) {
-      Value* left = e.CreateSub(e.CreateSub(to, first), e.index(1));
-      body({.first = first, .last = least(e, left, e.index(layout.lanes - 1))});
-      return nullptr;
-    });
-  };
-  if (layout.narrowing.bits == 0 || !layout.compact || e.target.predicates) return take_tails();
-  // A tail of narrow elements would move lane by lane.
-  Value* first = e.CreateSub(to, e.index(layout.lanes));
-  const auto step_back = [&] { body({.first = first, .done = e.CreateSub(from, first)}); };
-  e.branch(e.CreateAnd(e.CreateICmpSLT(from, to), e.CreateIsNotNeg(first)), step_back, take_tails);
+  count(e, from, to, layout.lanes, [&](Value* first) {
+    Value* left = e.CreateSub(e.CreateSub(to, first), e.index(1));
+    body({.first = first, .last = least(e, left, e.index(layout.lanes - 1))});
+    return nullptr;
+  });
 }
 
 Value* lanes_before_line(Emitter& e, const Access& store) {
