@@ -44,7 +44,9 @@ Width width_of(const ir::Program& routine, const Instr& instr, const std::vector
       const int kept = sign_extended_bits(routine, instr);
       return kept > 0 ? Width{kept} : of(0);
     }
-    case Op::shr_u: return of(0).is_natural ? of(0) : Width{};
+    case Op::shr_u:
+      if (is_high_product(routine, instr, widths)) return width_of(Storage::u16);
+      return of(0).is_natural ? of(0) : Width{};
     default: return {};
   }
 }
@@ -79,7 +81,9 @@ bool can_narrow(const ir::Program& routine, const Instr& instr, const Narrowing&
     case Op::le: return fits(either(of(0), of(1)));
     // Narrow lanes can shift only by one count for all.
     case Op::shl: return routine.code[instr.in[1]].uniform();
-    case Op::shr_u: return routine.code[instr.in[1]].uniform() && of(0).fits_unsigned(bits);
+    case Op::shr_u:
+      if (is_high_product(routine, instr, narrowing.widths)) return bits == 16;
+      return routine.code[instr.in[1]].uniform() && of(0).fits_unsigned(bits);
     case Op::shr_s: {
       const int kept = sign_extended_bits(routine, instr);
       return kept > 0 ? kept <= bits : routine.code[instr.in[1]].uniform() && fits(of(0));
@@ -97,6 +101,15 @@ int sign_extended_bits(const ir::Program& routine, const Instr& instr) {
   const bool undoes = shifted.op == Op::shl && shifted.in[1] == instr.in[1];
   return undoes && count.op == Op::constant && count.imm < 32 ? 32 - static_cast<int>(count.imm)
                                                               : 0;
+}
+
+bool is_high_product(const ir::Program& routine, const Instr& instr,
+                     const std::vector<Width>& widths) {
+  if (instr.op != Op::shr_u) return false;
+  const Instr& product = routine.code[instr.in[0]];
+  const Instr& count = routine.code[instr.in[1]];
+  return product.op == Op::mul && count.op == Op::constant && count.imm == 16 &&
+         widths[product.in[0]].fits_unsigned(16) && widths[product.in[1]].fits_unsigned(16);
 }
 
 Narrowing narrowing_of(const ir::Program& routine) {

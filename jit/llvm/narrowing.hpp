@@ -31,4 +31,8 @@ Narrowing narrowing_of(const ir::Program& routine);
 /// Otherwise 0.
 int sign_extended_bits(const ir::Program& routine, const ir::Instr& instr);
 
+/// Whether it shifts out the low half of a product of two unsigned 16-bit values.
+bool is_high_product(const ir::Program& routine, const ir::Instr& instr,
+                     const std::vector<Width>& widths);
+
 }  // namespace ingot::orc

@@ -1,5 +1,6 @@
 #include "jit/llvm/translate.hpp"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 #include <optional>
@@ -187,12 +188,24 @@ class Translator {
     return {};
   }
 
+  Value* high_product(Value* a, Value* b) {
+    // LLVM would widen a uniform factor outside the loop, and then miss this instruction.
+    if (e_.target.x86 && e_.target.register_bits == 256)
+      return e_.CreateIntrinsic(llvm::Intrinsic::x86_avx2_pmulhu_w, {}, {a, b});
+    llvm::Type* wide = a->getType()->getWithNewBitWidth(32);
+    Value* product = e_.CreateMul(e_.CreateZExt(a, wide), e_.CreateZExt(b, wide));
+    return e_.CreateTrunc(e_.CreateLShr(product, 16), a->getType());
+  }
+
   Value* in_narrow_lanes(const Instr& instr, std::size_t i) {
     const auto& [bits, widths] = layout_.narrowing;
     const auto [a, b, c] = instr.in;
     if (const int kept = sign_extended_bits(routine_, instr); kept > 0) {
       const auto spare = static_cast<std::uint64_t>(bits - kept);
       return e_.CreateAShr(e_.CreateShl(vector(code_[a].in[0], i), spare), spare);
+    }
+    if (is_high_product(routine_, instr, widths)) {
+      return high_product(vector(code_[a].in[0], i), vector(code_[a].in[1], i));
     }
     const bool is_signed = widths[a].fits_signed(bits);
     switch (instr.op) {

@@ -43,6 +43,14 @@ Division divide_short(Value a, Value b, bool is_unsigned) {
   return {quotient, select(by_zero, 0, a - quotient * b)};
 }
 
+// a / d for a <= 2^15 and 0 < d <= 2^15, in steps that 16-bit lanes can take. The factor is just
+// below 2^(16 + log) / d, so (a + 1) times it falls short of (a + 1) / d by at most 1 / d.
+Value short_quotient(Value a, Value d) {
+  const Value log = exponent_of(convert(d, Type::f32));
+  const Value factor = div_u((0x10000 << log) - 1, d) & 0xFFFF;
+  return shr_u(shr_u(((a + 1) & 0xFFFF) * factor, 16), log);
+}
+
 }  // namespace
 
 Division divide_truncating(Value a, Value b, bool is_unsigned) {
@@ -56,15 +64,22 @@ Division divide_truncating(Value a, Value b, bool is_unsigned) {
 
 Division divide_flooring(Value a, Value b, DType dtype) {
   if (is_real(a.type())) return divide_reals(a, b);
-  if (size_of(dtype) <= 2) return divide_short(a, b, is_unsigned_integer(dtype));
-  if (is_unsigned_integer(dtype)) return divide_truncating(a, b, true);
+  const bool is_short = size_of(dtype) <= 2;
+  const bool is_unsigned = is_unsigned_integer(dtype);
+  if (is_short && (dtype == u16 || b.builder->at(b).rate != ir::Rate::call))
+    return divide_short(a, b, is_unsigned);
+  if (is_unsigned && !is_short) return divide_truncating(a, b, true);
   // With the divisor made positive, a negative dividend n gives ~(~n / b). That takes few steps
   // besides the division, and those on the divisor alone are hoisted if it is uniform.
-  const Value sign = b >> (bit_width(b.type()) - 1);
+  const Value zero = constant(a, 0);
+  const Value sign = is_unsigned ? zero : select(b < 0, -1, zero);
   const Value by_zero = b == 0;
   const Value divisor = select(by_zero, 1, b);
-  const Value flip = select((a ^ sign) < sign, constant(a, -1), 0);
-  const Value quotient = div_u(((a ^ sign) - sign) ^ flip, (divisor ^ sign) - sign) ^ flip;
+  const Value flip = is_unsigned ? zero : select((a ^ sign) < sign, -1, zero);
+  const Value dividend = ((a ^ sign) - sign) ^ flip;
+  const Value magnitude = (divisor ^ sign) - sign;
+  const Value quotient =
+      (is_short ? short_quotient(dividend, magnitude) : div_u(dividend, magnitude)) ^ flip;
   return {quotient & select(by_zero, 0, constant(b, -1)), a - quotient * divisor};
 }
 

@@ -58,6 +58,23 @@ BOOST_AUTO_TEST_CASE(by_a_divisor_for_each_row) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(narrow_integers_by_a_number) {
+  for (const DType type : {i8, u8, i16}) {
+    const Host divisors = divisors_of(type);
+    const Host x = dividends_for(divisors);
+    const Array a = to_array(x);
+    const Array b = to_array(divisors);
+    for (dim_t row = 0; row < divisors.size(); row += type == i16 ? 3 : 1) {
+      const auto divisor = b(row, 0).item<int>();
+      BOOST_TEST_INFO_SCOPE(type << " by " << divisor);
+      const Host own = to_host(a(row));
+      const Host y = host_of(type, {1.0L * divisor});
+      BOOST_TEST(same_bits(floor_divide(a(row), divisor), naive::apply("floor_divide", own, y)));
+      BOOST_TEST(same_bits(remainder(a(row), divisor), naive::apply("remainder", own, y)));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_new_number_compiles_nothing) {
   for (const DType type : {i16, i32, i64}) {
     const Host x = random_bits(type, {100}, 3);
