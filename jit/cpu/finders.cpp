@@ -13,6 +13,7 @@ namespace {
 
 // A line is cut into chunks. Only the extreme of each is kept, and only the winner is read again.
 constexpr dim_t chunk_bytes = 2048;
+constexpr dim_t fewest_streamed_chunks = 64;
 constexpr dim_t read_ahead_bytes = 2048;
 
 enum class Match : std::uint8_t { equal, unequal, nan };
@@ -42,6 +43,13 @@ struct Line {
     Vector x;
     std::memcpy(&x, origin + i * unit, sizeof x);
     return x;
+  }
+
+  // For one group. It may reach into the next line, which usually follows.
+  [[gnu::always_inline]] void read_ahead(dim_t i) const {
+    const auto soon = std::bit_cast<std::intptr_t>(origin + i * unit) + read_ahead_bytes;
+    __builtin_prefetch(std::bit_cast<const void*>(soon));
+    __builtin_prefetch(std::bit_cast<const void*>(soon + 64));
   }
 
   template <Match match, class X>
@@ -81,7 +89,36 @@ struct Line {
         return i + (low + low / 64 * high) / unit;
       }
       if (i == length - group) return length;
+      read_ahead(i);
     }
+  }
+
+  // Whether any element matches, read at four places at once. The length is whole groups.
+  template <Match match>
+  [[gnu::target("avx2")]] bool holds(T value) const {
+    const dim_t quarter = length / 4;
+    for (dim_t i = 0; i < quarter; i += lanes) {
+      const auto low =
+          matches<match>(vector(i), value) | matches<match>(vector(i + quarter), value);
+      const auto high = matches<match>(vector(i + 2 * quarter), value) |
+                        matches<match>(vector(i + 3 * quarter), value);
+      if (bit_per_byte(low | high) != 0) return true;
+    }
+    return false;
+  }
+
+  // As `first`. Beyond its start, a long line is passed over in parts as long as all before them.
+  template <Match match>
+  [[gnu::target("avx2")]] dim_t first_of_many(T value) const {
+    dim_t done = fewest_streamed_chunks * chunk_bytes / unit;
+    const dim_t early = part(0, done).template first<match>(value);
+    if (early < done) return early;
+    while (length - done >= group) {
+      const dim_t count = std::min(done, (length - done) / group * group);
+      if (part(done, count).template holds<match>(value)) break;
+      done += count;
+    }
+    return done + part(done, length).template first<match>(value);
   }
 };
 
@@ -141,13 +178,12 @@ struct Order {
       return across(best);
     }
     Runs runs(line, lanes);
+    line.read_ahead(0);
     for (dim_t i = group; i < line.length - group; i += group) {
-      // The next line usually follows, and is fetched while this one is searched.
-      const auto soon = std::bit_cast<std::intptr_t>(line.part(i, 0).origin) + read_ahead_bytes;
-      __builtin_prefetch(std::bit_cast<const void*>(soon));
-      __builtin_prefetch(std::bit_cast<const void*>(soon + 64));
+      line.read_ahead(i);
       runs.take(line, i, lanes);
     }
+    line.read_ahead(line.length - group);
     runs.take(line, line.length - group, lanes);
     return across(pick(pick(runs.best[0], runs.best[1]), pick(runs.best[2], runs.best[3])));
   }
@@ -164,8 +200,9 @@ struct Order {
 
   // Memory serves the four quarters of a long line at once faster than one after the other.
   [[gnu::target("avx2")]] static Winner winner(Line<T> line) {
-    if (line.length < 4 * chunk) return {extreme(line), line};
-    const dim_t quarter = line.length / (4 * chunk) * chunk;
+    if (line.length <= 2 * chunk) return {extreme(line), line};
+    const bool is_long = line.length >= fewest_streamed_chunks * chunk;
+    const dim_t quarter = is_long ? line.length / (4 * chunk) * chunk : 0;
     Winner best{line[0], line.part(0, 1)};
     for (dim_t first = 0; first < quarter; first += chunk) {
       const Line<T> rest = line.part(first, line.length);
@@ -175,8 +212,8 @@ struct Order {
       for (dim_t run = 0; run < 4; ++run)
         best.consider(across(runs.best[run]), rest.part(run * quarter, chunk));
     }
-    const Line<T> rest = line.part(4 * quarter, line.length);
-    if (rest.length > 0) best.consider(extreme(rest), rest);
+    for (dim_t first = 4 * quarter; first < line.length; first += chunk)
+      best.consider(extreme(line.part(first, chunk)), line.part(first, chunk));
     return best;
   }
 };
@@ -197,7 +234,7 @@ template <class T, bool truth>
 [[gnu::target("avx2"), gnu::flatten]] Finding find_truth(const std::byte* line, dim_t length,
                                                          std::byte* element) {
   const dim_t first =
-      Line<T>{line, length}.template first<truth ? Match::unequal : Match::equal>(0);
+      Line<T>{line, length}.template first_of_many<truth ? Match::unequal : Match::equal>(0);
   const dim_t position = first < length ? first : 0;
   std::memcpy(element, line + position * Line<T>::unit, sizeof(T));
   return {position, first < length};

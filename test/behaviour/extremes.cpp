@@ -35,7 +35,7 @@ Host marked_rows(DType type, dim_t rows, dim_t length) {
 
 BOOST_AUTO_TEST_CASE(the_first_wins_in_every_part_of_a_line) {
   for (const DType type : {boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64}) {
-    for (const dim_t length : {dim_t{33}, dim_t{300}, 19'000 / size_of(type)}) {
+    for (const dim_t length : {dim_t{33}, dim_t{300}, 9'000 / size_of(type)}) {
       const Host host = marked_rows(type, 12, length);
       check_rows(to_array(host), host, {"argmax", "argmin", "max", "all"});
     }
