@@ -166,6 +166,18 @@ BOOST_AUTO_TEST_CASE(slices_that_move_or_grow_are_planned_once) {
   BOOST_TEST(same_bits(x({}, 3), line + 1));
 }
 
+BOOST_AUTO_TEST_CASE(siblings_that_are_read_in_turn_keep_all_their_inputs) {
+  constexpr dim_t side = 2048;
+  const TempFolder folder;
+  save_npy(folder.file("ones"), ones({side, side}, i32));
+  const Array table = open_npy(folder.file("ones"));
+  std::vector<Array> parts;
+  for (int k = 1; k <= 3; ++k)
+    parts.push_back(sum(table * eval(full({side}, k, i32)), {.axis = 1})({k, 2 * k}));
+  eval(parts);
+  BOOST_TEST(holds(concat(parts) / side, f64, {1, 2, 2, 3, 3, 3}));
+}
+
 BOOST_AUTO_TEST_CASE(the_means_of_more_files_than_can_be_open) {
   const TempFolder folder;
   for (int value = 0; value < 3; ++value)
