@@ -18,6 +18,8 @@ using graph::Subgraph;
 constexpr double most_held_ratio = 2;
 // Holders that are better left until they are asked for get this many times the slack.
 constexpr dim_t deferred_slack_ratio = 32;
+// Nor are those started unasked if they pass over this many times the bytes that they would free.
+constexpr double most_deferred_work = 64;
 // One expression may borrow this many arrays before they are filled. More are a loop's leavings.
 constexpr int most_borrowed_inputs = 4;
 
@@ -36,6 +38,8 @@ struct Inputs {
   dim_t largest = 0;
   // It reads a file, memory that may not be filled yet, or a large generated array.
   bool are_deferred = false;
+  // The bytes of the largest value that it computes.
+  dim_t longest = 0;
 };
 
 struct Holder {
@@ -124,11 +128,13 @@ class Survey {
       value.holding = {owned | below.holding.owned, borrowed | below.holding.borrowed,
                        std::max(largest, below.holding.largest)};
       value.inputs = {std::max(value.inputs.largest, below.inputs.largest),
-                      value.inputs.are_deferred || below.inputs.are_deferred};
+                      value.inputs.are_deferred || below.inputs.are_deferred,
+                      std::max(value.inputs.longest, below.inputs.longest)};
     }
     const bool is_primitive = node.recipe.kind == Kind::primitive;
     const bool is_generated = is_only_generated(node.bytes(), value.inputs.largest);
     value.inputs.are_deferred = !is_evaluated(id) && (value.inputs.are_deferred || is_generated);
+    value.inputs.longest = std::max(value.inputs.longest, node.bytes());
     if (is_evaluated(id) && is_primitive)
       value.inputs.largest = std::max(value.inputs.largest, node.bytes());
 
@@ -136,7 +142,10 @@ class Survey {
       if (std::popcount(borrowed) <= most_borrowed_inputs) borrowed = 0;
       // The plan stores such a result anyway, unless little of it is read.
       const bool is_planned = value.is_root || (is_primitive && is_evaluated(id));
-      if (!is_planned && (owned | borrowed) != 0)
+      const bool is_too_long =
+          value.inputs.are_deferred && static_cast<double>(value.inputs.longest) >
+                                           most_deferred_work * weight_of(owned | borrowed);
+      if (!is_planned && !is_too_long && (owned | borrowed) != 0)
         holders_.push_back({&node, owned | borrowed, largest, value.inputs.are_deferred});
       value.holding = {};
     } else if (is_evaluated(id) && (is_primitive || (node.references() > 1 && !is_generated))) {

@@ -7,6 +7,7 @@
 #include "jit/support/per_thread.hpp"
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/evaluator/holders.hpp"
+#include "runtime/memory/usage.hpp"
 
 namespace ingot::evaluator {
 namespace {
@@ -16,6 +17,9 @@ using graph::NodeRef;
 using graph::Subgraph;
 
 constexpr auto relaxed = std::memory_order_relaxed;
+
+// A look at so few is never put off among ranks, where that could make them differ.
+constexpr std::size_t most_free_nodes = 4096;
 
 // The nodes of one thread that may still be named and pending.
 class Tracker {
@@ -41,7 +45,8 @@ class Tracker {
     }
     std::vector<NodeRef> chosen;
     const Subgraph nodes(tops, Subgraph::IfFree());
-    price = graph::is_alike_on_all_ranks() ? 0 : node_bytes * static_cast<dim_t>(nodes.size());
+    const bool is_free = graph::is_alike_on_all_ranks() && nodes.size() <= most_free_nodes;
+    price = is_free ? 0 : node_bytes * static_cast<dim_t>(nodes.size());
     if (nodes.size() == 0) return chosen;
     const std::vector<Node*> found = choose(nodes);
     chosen.reserve(found.size());
@@ -49,11 +54,12 @@ class Tracker {
     return chosen;
   }
 
-  /// In bytes: that of the last look, what evaluations have had at stake since one of them looked,
-  /// and the memory that the thread has taken since it looked at everything.
+  /// In bytes: that of the last look, and what evaluations have had at stake since one looked.
   dim_t price = 0;
   dim_t stake = 0;
-  dim_t taken = 0;
+  /// Since it last looked at everything: the least memory in use, and what had been borrowed then.
+  dim_t least_live = 0;
+  std::uint64_t borrowed = 0;
 
  private:
   void prune() {
@@ -88,16 +94,33 @@ void store(std::span<const NodeRef> holders) {
   }
 }
 
+// Dead buffers can only pile up while memory grows.
+bool has_grown(Tracker& tracker, const plan::Options& options, dim_t slack) {
+  const dim_t live = memory::live_bytes();
+  tracker.least_live = std::min(tracker.least_live, live);
+  const auto borrowed = static_cast<dim_t>(
+      std::min<std::uint64_t>(graph::bytes_borrowed - tracker.borrowed, graph::max_elements));
+  const dim_t growth = live - tracker.least_live;
+  // A look is worth any price before memory runs out, and each then leaves less room for the next.
+  return growth + borrowed > std::max(tracker.price, slack) ||
+         growth > std::max(slack, (options.capacity - tracker.least_live) / 4);
+}
+
 [[gnu::noinline]] void reclaim_if_due(Tracker& tracker, Device device) {
+  const dim_t taken = std::exchange(graph::bytes_taken, 0);
+  dim_t slack = plan::small_bytes;
   // Ranks must look at the same statements, though their limits and their small arrays may differ.
-  const bool is_alike = graph::is_alike_on_all_ranks();
-  const dim_t negligible =
-      is_alike ? plan::small_bytes : options_for(device, plan::Goal::store).capacity / 128;
-  const dim_t slack = std::min(plan::small_bytes, negligible);
-  tracker.taken = (is_alike ? 0 : tracker.taken) + std::exchange(graph::bytes_taken, 0);
-  if (tracker.taken <= std::clamp(tracker.price, slack, negligible)) return;
+  if (graph::is_alike_on_all_ranks() && tracker.price == 0) {
+    if (taken <= slack) return;
+  } else {
+    const plan::Options options = options_for(device, plan::Goal::store);
+    slack = std::min(slack, options.capacity / 128);
+    if (!has_grown(tracker, options, slack)) return;
+  }
   store(tracker.look({}, [&](const Subgraph& nodes) { return overdue_holders(nodes, slack); }));
-  tracker.taken = graph::bytes_taken = 0;
+  graph::bytes_taken = 0;
+  tracker.least_live = memory::live_bytes();
+  tracker.borrowed = graph::bytes_borrowed;
 }
 
 }  // namespace
@@ -143,7 +166,7 @@ std::vector<NodeRef> holders_below(Roots roots, bool is_cut) {
       roots, [&](const Subgraph& nodes) { return overdue_holders(nodes, roots, is_cut); });
 }
 
-void release_files() {
+void release_files(dim_t most_bytes) {
   // As many as share a kernel, which then serves every batch.
   constexpr std::size_t batch = 16;
   Tracker* const tracker = per_thread<Tracker>();
@@ -154,7 +177,7 @@ void release_files() {
   dim_t bytes = 0;
   std::erase_if(holders, [&](const NodeRef& node) {
     bytes = std::min(bytes + node->bytes(), graph::max_elements);
-    return bytes > room_to_keep(node->device);
+    return node->bytes() > most_bytes || bytes > room_to_keep(node->device);
   });
   store(holders);
 }

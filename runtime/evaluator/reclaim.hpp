@@ -19,7 +19,8 @@ bool is_worth_a_look(const graph::Subgraph& nodes);
 /// What should be stored together with `roots`.
 std::vector<graph::NodeRef> holders_below(std::span<graph::Node* const> roots, bool is_cut);
 
-/// Stores pending values that keep files open, the smallest first, as far as there is room.
-void release_files();
+/// Stores the smallest few pending values that keep files open, if each has at most so many bytes
+/// and there is room.
+void release_files(dim_t most_bytes);
 
 }  // namespace ingot::evaluator

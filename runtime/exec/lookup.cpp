@@ -10,6 +10,7 @@
 #include "runtime/device/cpu_backend.hpp"
 #include "runtime/exec/plan_cache.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/memory/pool.hpp"
 #include "runtime/plan/explain.hpp"
 
 namespace ingot::exec {
@@ -73,9 +74,15 @@ std::pair<std::string, std::string_view> largest_need(const Executable& executab
 }  // namespace
 
 Fit look_up(graph::Encoding function, const Options& options, jit::Backend& backend, dim_t limit) {
-  dim_t room = std::max<dim_t>(backend.capacity() - backend.used(), 0);
-  if (limit > 0) room = std::min(room, limit);
-  Fit best = fit_of(executable_for(function, options, backend), options, room);
+  const auto room_left = [&] {
+    const dim_t unused = std::max<dim_t>(backend.capacity() - backend.used(), 0);
+    return limit > 0 ? std::min(unused, limit) : unused;
+  };
+  Fit best = fit_of(executable_for(function, options, backend), options, room_left());
+  if (best.fits()) return best;
+  memory::drain_caches();
+  const dim_t room = room_left();
+  best = fit_of(std::move(best.executable), options, room);
   if (best.fits()) return best;
 
   // A power of two, so that a loop's plans repeat.

@@ -46,6 +46,7 @@ Array leaf(storage::Buffer buffer, const Shape& shape, DType dtype, Device devic
   if (node.size == 0) return result;
   node.reads_external.store(buffer.is_external(), relaxed);
   if (!buffer.is_external()) bytes_taken = std::min(bytes_taken + node.bytes(), max_elements);
+  if (borrowed && !buffer.is_external()) bytes_borrowed += static_cast<std::uint64_t>(node.bytes());
   node.buffer = std::move(buffer);
   node.borrowed = borrowed;
   node.claim.store(Node::stored, relaxed);

@@ -76,7 +76,7 @@ void Node::operator delete(void* memory) noexcept {
 }
 
 NodeRef WeakRef::lock() const {
-  for (std::uint64_t count = node_->references_; count > 0;) {
+  for (std::uint64_t count = node_->references_; count >> 32 != 0;) {
     if (node_->references_.compare_exchange_weak(count, count + 1)) return NodeRef(node_.get());
   }
   return nullptr;

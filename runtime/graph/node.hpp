@@ -21,6 +21,8 @@ struct Provenance;
 
 /// The memory that this thread has taken for arrays since the evaluator last reset this.
 inline constinit thread_local dim_t bytes_taken = 0;
+/// All that it has ever borrowed, which may wrap around.
+inline constinit thread_local std::uint64_t bytes_borrowed = 0;
 
 /// From now on, what is evaluated unasked and the order of nodes depend on the program alone, and
 /// not on what else a process has done. Ranks must reach the same graph.
@@ -159,7 +161,7 @@ class WeakRef {
   }
 
   bool is_named_and_pending() const { return node_->has_handle() && !node_->is_stored(); }
-  /// Null if the node has died.
+  /// Null if the node has no handle: an evaluation then relies on being alone to reach it.
   NodeRef lock() const;
 
  private:

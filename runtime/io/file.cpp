@@ -78,10 +78,10 @@ InputFile::InputFile(const fs::path& path) {
 }
 
 // The system hands out the lowest free number.
-bool InputFile::found_descriptors_scarce() const {
+double InputFile::share_of_descriptors() const {
   rlimit limit{};
-  return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-         static_cast<rlim_t>(file_.get()) >= limit.rlim_cur / 4 * 3;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return 0;
+  return (file_.get() + 1.0) / static_cast<double>(limit.rlim_cur);
 }
 
 std::optional<dim_t> InputFile::remaining() const {

@@ -81,8 +81,9 @@ class InputFile {
   dim_t read(std::span<std::byte> into);
   dim_t position() const { return position_; }
 
-  /// Whether most of the descriptors that the process may have were in use when it was opened.
-  bool found_descriptors_scarce() const;
+  /// The least share of the descriptors that the process may have which were in use once it was
+  /// open.
+  double share_of_descriptors() const;
 
   /// The same from `offset`, which leaves the position alone. Any threads may call it at once.
   dim_t read_at(dim_t offset, std::span<std::byte> into) const;

@@ -11,6 +11,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/io/elements.hpp"
+#include "runtime/plan/options.hpp"
 
 namespace ingot {
 namespace {
@@ -65,7 +66,9 @@ std::unique_ptr<io::InputFile> open_seekable(const std::filesystem::path& path) 
 
 Array opened(std::unique_ptr<io::InputFile> file, dim_t start, const NpyHeader& header,
              const std::string& label) {
-  if (file->found_descriptors_scarce()) evaluator::release_files();
+  // Large arrays are loaded only when the next file could not be opened.
+  if (const double used = file->share_of_descriptors(); used > 0.75)
+    evaluator::release_files(used < 1 ? plan::small_bytes : graph::max_elements);
   const auto source = io::file_source(std::move(file), start, header, label);
   return in_order(header, [&](const Shape& shape) {
     Array file_array = graph::external(source, shape, header.dtype, default_device());

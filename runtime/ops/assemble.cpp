@@ -20,6 +20,7 @@ namespace {
 using graph::Strided;
 
 constexpr dim_t most_interleaved = 8;
+constexpr dim_t least_lazy_part_bytes = 16 << 10;
 
 // One array's share of a join.
 struct Part {
@@ -75,9 +76,14 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
     return ops::assembled_from(interleave(parts, shape, axis), arrays);
   }
   Array joined = graph::undefined(shape, dtype, device);
+  // The plan for a long list of small parts would outweigh them, so that is written as a loop is.
+  const bool is_loop = std::ssize(parts) > evaluator::first_depth &&
+                       graph::node_of(joined).bytes() / std::ssize(parts) < least_lazy_part_bytes &&
+                       std::ranges::none_of(arrays, graph::reads_external);
+  const auto write = is_loop ? nodes::update : nodes::fill_in;
   for (const Part& part : parts) {
     const Strided region = ops::span_of(shape, axis, part.start, part.values.dim(axis));
-    joined = nodes::fill_in(joined, region, part.values);
+    joined = write(joined, region, part.values);
   }
   return joined;
 }

@@ -52,6 +52,8 @@ struct Facts {
   // Whether it has a kernel to itself, as when it is too much for one with what reads it.
   bool stands_alone = false;
   bool reads_external = false;
+  // Which of those it reads, by their numbers modulo 64.
+  std::uint64_t externals = 0;
   // Whether it is a link of a fused assembly, and whether it is one of several parts of that which
   // are views of one array.
   bool is_link = false;
@@ -65,6 +67,12 @@ struct Facts {
 
 bool has_base(const Value& value) {
   return value.kind() == Kind::primitive && value.recipe.primitive->has_base();
+}
+
+// Whether the function may free or overwrite it. Borrowed memory is neither, and a view of that
+// must go on showing changes.
+bool is_disposable(const Value& value) {
+  return value.kind() == Kind::stored ? value.usage.donated : !value.usage.escapes;
 }
 
 // Whether the operand is needed as a buffer, and not element by element.
@@ -174,6 +182,7 @@ class Fuser {
     facts.cost = facts.own_cost = own_cost_of(value);
     for (std::size_t i = 0; i < value.operands.size(); ++i) add_operand(id, i);
     facts.reads_external |= value.usage.external;
+    if (value.usage.external) facts.externals = std::uint64_t{1} << id % 64;
     placement(id).oversized = is_oversized(id, outlines_[id].size);
     if (facts.is_link) return;
     if (value.kind() == Kind::primitive) {
@@ -193,6 +202,7 @@ class Fuser {
              .own_inputs = 1,
              .stands_alone = facts.stands_alone,
              .reads_external = facts.reads_external,
+             .externals = facts.externals,
              .consumers = std::move(facts.consumers)};
   }
 
@@ -206,6 +216,7 @@ class Fuser {
     below.is_shared_part &= facts.is_link;
     facts.level = std::max(facts.level, below.level);
     facts.reads_external |= below.reads_external;
+    facts.externals |= below.externals;
     if (!std::exchange(below.counted, true)) {
       facts.own_cost += below.own_cost;
       facts.own_inputs += below.own_inputs;
@@ -282,7 +293,12 @@ class Fuser {
 
   // Reading a file again costs more than any crowded pass.
   bool gains_by_joining(std::size_t id, const Group& group) {
-    if (facts_[id].reads_external) return true;
+    // Reading a file once outweighs all else, and passes over different files gain nothing.
+    if (facts_[id].reads_external) {
+      return std::ranges::any_of(group.results, [&](std::size_t other) {
+        return (facts_[other].externals & facts_[id].externals) != 0;
+      });
+    }
     const Pass own = pass_of(id);
     Pass shared = pass_of(group);
     const Pass::Load theirs = shared.load();
@@ -393,7 +409,7 @@ class Fuser {
   bool would_pin(std::size_t view, std::size_t base) {
     const Value& array = function_[base];
     const bool is_at_rest = array.kind() == Kind::stored && facts_[base].consumers.size() == 1;
-    return !array.usage.escapes && !placement(base).wanted && !is_at_rest &&
+    return is_disposable(array) && !placement(base).wanted && !is_at_rest &&
            ask([view, base](const Function& f) { return f[view].size <= f[base].size / 4; });
   }
 
@@ -498,12 +514,12 @@ class Fuser {
       const bool scatters =
           function_[write->writer].recipe.primitive->aliasing == Aliasing::indexed;
       if ((read > write->writer || (scatters && read == write->writer)) &&
-          is_small_in(write->array))
+          is_disposable(function_[write->array]) && is_small_in(write->array))
         return true;
     }
     const auto successor = writes_[id].successor;
     return successor && *successor > id && value.kind() != Kind::elementwise &&
-           facts.largest_input && !function_[*facts.largest_input].usage.escapes &&
+           facts.largest_input && is_disposable(function_[*facts.largest_input]) &&
            read > last_read(*successor) && is_small_in(*facts.largest_input);
   }
 

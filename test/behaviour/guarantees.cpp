@@ -178,6 +178,44 @@ BOOST_AUTO_TEST_CASE(siblings_that_are_read_in_turn_keep_all_their_inputs) {
   BOOST_TEST(holds(concat(parts) / side, f64, {1, 2, 2, 3, 3, 3}));
 }
 
+BOOST_AUTO_TEST_CASE(small_views_of_borrowed_memory_go_on_showing_changes) {
+  const DeviceScope on_cpu(Device::cpu());
+  std::vector<float> numbers(100'000, 1);
+  const auto table = [&] { return borrow(std::span<const float>(numbers), {100, 1000}); };
+  Array a = table(), b = table(), c = table();
+  const std::array<Array, 4> rows{a(0), a(1), b(0), c(0)};
+  a = {};
+  eval({rows[0], rows[1]});
+  b = b + rows[2];
+  c(1) = rows[3];
+  eval({b, c});
+  numbers[0] = numbers[1000] = 7;
+  for (const Array& row : rows) BOOST_TEST(row(0).item<float>() == 7);
+}
+
+BOOST_AUTO_TEST_CASE(a_very_long_job_is_not_started_to_free_a_little) {
+  const DeviceScope on_cpu(Device::cpu());
+  const Array unasked = sum(arange(dim_t{1} << 32, f32) * eval(ones({10 << 20}))(0));
+  BOOST_TEST(work_of([] { eval(eval(ones({1 << 20})) + 1); }) < 1e8);
+  BOOST_TEST(!explain(unasked).kernels.empty());
+}
+
+BOOST_AUTO_TEST_CASE(idle_blocks_do_not_count_against_a_lower_limit) {
+  const DeviceScope on_cpu(Device::cpu());
+  const dim_t live = stats().live_bytes;
+  for (dim_t length = 8000; length < 8016; ++length) eval(ones({length}));
+  const ScopedMemoryLimit limit(live + (256 << 10));
+  BOOST_TEST(eval(arange(1000) * 2)(-1).item<int>() == 1998);
+}
+
+BOOST_AUTO_TEST_CASE(a_long_list_of_small_parts_is_not_planned_as_a_whole) {
+  std::vector<Array> parts;
+  for (int i = 0; i < 2000; ++i) parts.push_back(full({4}, i, i32));
+  const Array stacked = stack(parts);
+  BOOST_TEST(explain(stacked).kernels.size() < 100U);
+  BOOST_TEST(same_bits(stacked({}, 3), arange(2000, i32)));
+}
+
 BOOST_AUTO_TEST_CASE(the_means_of_more_files_than_can_be_open) {
   const TempFolder folder;
   for (int value = 0; value < 3; ++value)
