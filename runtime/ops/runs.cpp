@@ -24,7 +24,7 @@ using ir::Value;
 // Searching for so few positions takes less time than the launches that make a table.
 constexpr dim_t few_positions = 1024;
 // A table has at most 2 to this many entries for each run.
-constexpr int entry_bits = 5;
+constexpr int entry_bits = 2;
 
 // For short runs, an entry describes 32 positions. Its high half counts the runs that have begun by
 // the last of them, and bit i of its low half says that one begins at position i + 1.
@@ -59,18 +59,24 @@ Array numbers_by_marks(const Array& counts, const Array& ends, const Array& posi
   return nodes::elementwise(run_number, i64, {positions, table});
 }
 
-// For long runs, an entry gives the run of a whole block, and only blocks in which one ends are
-// searched. Making the table takes a search too, so the square root of the mean length is best.
+// For long runs, an entry describes a block, and only blocks that meet over two runs are searched.
+// It holds the first run's number, above a low part that carries where the second run begins.
+// Making the table takes a search too, so blocks are at least the square root of the mean length.
 Array numbers_by_blocks(const Array& ends, const Array& positions) {
   const auto length_bits =
       static_cast<int>(std::bit_width(as_size(positions.size() / ends.size())));
   const int shift = std::max(length_bits / 2, length_bits - entry_bits);
-  const dim_t blocks = ceil_div(positions.size(), dim_t{1} << shift);
-  const Array at_edges =
-      searchsorted(ends, graph::positions({blocks + 1}, ends.device()) << shift, "right");
-  const Array first = at_edges({0, -1});
-  const Array table = where(first == at_edges({1, end}), first, -1);
-  return search_unless_known(ends, positions, nodes::gather(table, positions >> shift));
+  const dim_t length = dim_t{1} << shift;
+  const Array starts = graph::positions({ceil_div(positions.size(), length)}, ends.device())
+                       << shift;
+  const Array first = searchsorted(ends, starts, "right");
+  const auto left_after = [&](const Array& run) {
+    return maximum(starts + length - nodes::gather(ends, minimum(run, ends.size() - 1)), 0);
+  };
+  const Array table =
+      where(left_after(first + 1) == 0, (first << shift) + left_after(first), -length);
+  const Array entry = nodes::gather(table, positions >> shift);
+  return search_unless_known(ends, positions, (entry + (positions & (length - 1))) >> shift);
 }
 
 }  // namespace

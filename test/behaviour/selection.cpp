@@ -140,8 +140,12 @@ BOOST_AUTO_TEST_CASE(gathers_compose_with_views_and_with_each_other) {
 BOOST_AUTO_TEST_CASE(repeat_finds_runs_of_any_length) {
   Batch batch;
   // Shorter than a word of marks, about as long, and long enough for blocks.
-  for (const auto& [runs, least, most] :
-       {std::array<dim_t, 3>{3000, 0, 2}, {300, 1, 70}, {100, 31, 32}, {9, 0, 9000}}) {
+  for (const auto& [runs, least, most] : {std::array<dim_t, 3>{3000, 0, 2},
+                                          {300, 1, 70},
+                                          {100, 31, 32},
+                                          {9, 0, 9000},
+                                          {60, 0, 600},
+                                          {20, 255, 257}}) {
     Dice dice(19);
     Host counts{i32, {runs}};
     for (dim_t i = 0; i < runs; ++i) counts.bits.push_back(encode(i32, dice.between(least, most)));
@@ -162,6 +166,17 @@ BOOST_AUTO_TEST_CASE(repeat_searches_for_no_element_and_stores_little) {
   for (const Plan::Kernel& kernel : plan.kernels)
     BOOST_TEST(kernel.name.find("search") == std::string::npos);
   BOOST_TEST(plan.peak_bytes < 4 * counts.size() * size_of(i64));
+}
+
+BOOST_AUTO_TEST_CASE(repeat_stores_a_few_numbers_for_each_run_however_long) {
+  constexpr dim_t runs = 1 << 16;
+  for (const dim_t length : {120, 250, 1000, 1'000'000}) {
+    const Array counts = eval(arange(runs) % 2 + length);
+    const Array repeated = repeat(arange(runs), counts);
+    BOOST_TEST(explain(max(repeated)).peak_bytes <= 10 * runs * size_of(i64));
+    BOOST_TEST(explain(repeated({0, 100})).peak_bytes <= 10 * runs * size_of(i64));
+    BOOST_TEST(holds(repeated({2 * length, 2 * length + 2}), i64, {1, 2}));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(take_along_axis_broadcasts_the_other_axes) {
