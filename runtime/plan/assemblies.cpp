@@ -16,17 +16,6 @@ using regions::Affine;
 using regions::Extents;
 using regions::Range;
 
-// The coordinates that a link writes along each axis.
-std::vector<Range> region_of(const Value& link) {
-  const graph::Strides strides = graph::row_major_strides(link.shape);
-  std::vector<Range> region;
-  for (dim_t axis = 0; axis < link.shape.size(); ++axis) {
-    const dim_t first = link.view.offset / strides[as_size(axis)] % link.shape[axis];
-    region.push_back({first, first + link.view.shape[axis] - 1});
-  }
-  return region;
-}
-
 bool starts_in(const std::vector<Affine>& coordinates, const std::vector<Range>& region) {
   return std::ranges::equal(coordinates, region, [](const Affine& coordinate, Range range) {
     return range.meets({coordinate.offset, coordinate.offset});
@@ -75,6 +64,29 @@ std::vector<std::vector<std::size_t>> fusable_assemblies(const Function& functio
       assemblies.push_back(std::move(links));
   }
   return assemblies;
+}
+
+std::vector<bool> only_gathered(const Function& function) {
+  std::vector<bool> found(function.size(), true);
+  for (std::size_t id = function.size(); id-- > 0;) {
+    const Value& value = function[id];
+    if (value.usage.is_result) found[id] = false;
+    const bool fuses = value.kind() != Kind::primitive || value.recipe.assembles;
+    if (found[id] && fuses) continue;
+    const std::size_t first = value.kind() == Kind::gather ? 1 : 0;
+    for (std::size_t i = first; i < value.operands.size(); ++i) found[value.operands[i]] = false;
+  }
+  return found;
+}
+
+std::vector<Range> region_of(const Value& link) {
+  const graph::Strides strides = graph::row_major_strides(link.shape);
+  std::vector<Range> region;
+  for (dim_t axis = 0; axis < link.shape.size(); ++axis) {
+    const dim_t first = link.view.offset / strides[as_size(axis)] % link.shape[axis];
+    region.push_back({first, first + link.view.shape[axis] - 1});
+  }
+  return region;
 }
 
 std::variant<std::monostate, InPart, Cut> locate(const Function& function, std::size_t assembly,

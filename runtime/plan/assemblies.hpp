@@ -1,6 +1,6 @@
 // An *assembly* is an array that a chain of assignments, its *links*, puts together from parts, as
 // `roll`, `pad` and `concat` do. A kernel can read the parts directly, if it runs in boxes that
-// each meet only one of them.
+// each meet only one of them, or tests at each position which of them holds it.
 #pragma once
 
 #include <variant>
@@ -16,6 +16,13 @@ inline constexpr std::size_t most_boxes = 32;
 
 /// The links of each assembly that nothing needs as a buffer, from the last, which is the assembly.
 std::vector<std::vector<std::size_t>> fusable_assemblies(const graph::Function& function);
+
+/// Whether all that the function reads of each value is what gathers pick from it, or from values
+/// that it can be fused into.
+std::vector<bool> only_gathered(const graph::Function& function);
+
+/// The coordinates that a link writes along each axis.
+std::vector<regions::Range> region_of(const graph::Value& link);
 
 /// A walk that stays within the part of one link, as a walk through that part.
 struct InPart {

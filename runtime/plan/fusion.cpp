@@ -145,16 +145,35 @@ class Fuser {
     return ask([i = *a, j = *b](const Function& f) { return f[i].size < f[j].size; }) ? b : a;
   }
 
-  // Tiles and ranks take a step as one box.
-  void choose_assemblies() {
+  // Tiles and ranks take a step as one box, which leaves only the assemblies that select. Those
+  // would read every part of a file for each element.
+  std::vector<std::vector<std::size_t>> assemblies_to_fuse() {
     const auto is_external = [](const Value& value) { return value.usage.external; };
-    if (options_.low_memory || options_.parts > 0 || options_.goal == Goal::save ||
-        std::ranges::any_of(function_, is_external))
-      return;
-    for (const std::vector<std::size_t>& links : fusable_assemblies(function_)) {
+    fusion_.has_boxes = !options_.low_memory && options_.parts == 0 &&
+                        options_.goal != Goal::save && std::ranges::none_of(function_, is_external);
+    if (options_.parts > 0) return {};
+    auto assemblies = fusable_assemblies(function_);
+    if (fusion_.has_boxes || assemblies.empty()) return assemblies;
+    const std::vector<bool> is_gathered = only_gathered(function_);
+    std::vector<bool> reads_file(function_.size());
+    for (std::size_t id = 0; id < function_.size(); ++id) {
+      reads_file[id] =
+          is_external(function_[id]) ||
+          std::ranges::any_of(function_[id].operands,
+                              [&](std::size_t operand) -> bool { return reads_file[operand]; });
+    }
+    std::erase_if(assemblies, [&](const std::vector<std::size_t>& links) {
+      return outlines_[links[0]].fits || !is_gathered[links[0]] || reads_file[links[0]];
+    });
+    return assemblies;
+  }
+
+  void choose_assemblies() {
+    for (const std::vector<std::size_t>& links : assemblies_to_fuse()) {
       if (unfused_.contains(links[0]) ||
           (!fences_.empty() && epoch_of(links.back()) != epoch_of(last_uses_[links[0]])))
         continue;
+      placement(links[0]).may_select = !outlines_[links[0]].fits;
       const auto source = [&](std::size_t link) {
         const Value& part = function_[function_[link].operands[1]];
         return part.kind() == Kind::view ? part.operands[0] : link;

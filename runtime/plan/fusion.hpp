@@ -53,6 +53,8 @@ struct Placement {
   bool wanted = false;
   /// Whether it is better computed a tile at a time, on demand, than stored whole.
   bool oversized = false;
+  /// For a fused assembly: whether it is too large to store, so that scattered reads select a part.
+  bool may_select = false;
   /// For a prefix result that is read only in part: the positions along its axis that are stored.
   std::optional<Range> part;
   /// For a fused value that escapes, or has several consumers of which one may: the instructions
@@ -65,6 +67,8 @@ struct Placement {
 struct Fusion {
   std::vector<Group> groups;
   std::vector<Placement> placements;
+  /// Whether a kernel may be cut into boxes.
+  bool has_boxes = true;
   /// Any function of the same structure for which these hold is fused alike.
   Guards guards;
 };

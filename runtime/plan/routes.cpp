@@ -20,10 +20,6 @@ std::optional<Affine> follow(const Affine& walk, const Extents& extents, const S
   return view.is_sequential() ? walk : compose(walk, extents, view);
 }
 
-Route at_index(dim_t extent, const Space& space) {
-  return {{0, Extents(space.extents().size())}, {{extent, 1}}};
-}
-
 Route through_index(Hop& hop, Route route, const graph::Function& function, const Space& space) {
   const graph::Value& gather = function[hop.view];
   const graph::Value& base = function[gather.operands[0]];
@@ -60,6 +56,10 @@ std::pair<Route, std::uint32_t> Route::along(Affine with_indices) const {
   }
   found.first.walk.strides.resize(rank);
   return found;
+}
+
+Route at_index(dim_t extent, const Space& space) {
+  return {{0, Extents(space.extents().size())}, {{extent, 1}}};
 }
 
 Strided map_of(const Hop& hop, const graph::Function& function) {

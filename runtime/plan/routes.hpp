@@ -57,6 +57,9 @@ struct Hop {
   std::uint32_t kept = 0;
 };
 
+/// The route that one index leads, to any of so many elements.
+Route at_index(dim_t extent, const Space& space);
+
 /// The simplified map of a hop that does not add an index.
 graph::Strided map_of(const Hop& hop, const graph::Function& function);
 

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include "jit/support/check.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/plan/assemblies.hpp"
 #include "runtime/plan/outline.hpp"
+#include "runtime/plan/selects.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -18,6 +20,16 @@ using primitives::Formula;
 using primitives::Term;
 
 constexpr std::size_t most_named_operations = 8;
+// A kernel tests for each of them at every position, and nested assemblies multiply them.
+constexpr std::size_t most_selected_parts = 64;
+// Shorter steps read enough of a run of elements to repay computing all of it.
+constexpr dim_t least_scattered_stride = 16;
+
+bool is_scattered(const Route& route) {
+  return !route.indices.empty() || std::ranges::all_of(route.walk.strides, [](dim_t stride) {
+    return stride == 0 || std::abs(stride) >= least_scattered_stride;
+  });
+}
 
 // Such as "sum, max of subtract, square".
 std::string name_of(const Formula& formula) {
@@ -90,6 +102,7 @@ class Tracer final : public primitives::Lowering {
   bool can_follow_all = true;
 
   const std::vector<std::size_t>& assemblies() const { return trace_.assemblies; }
+  bool selects() const { return selected_parts_ > 0; }
 
   std::pair<Trace, Addressing> finish() {
     trace_.kernel = kernel_of(formula);
@@ -157,6 +170,13 @@ class Tracer final : public primitives::Lowering {
   };
   using Visit = std::pair<std::size_t, Access>;
 
+  // An element of an assembly, and where it would be in each source.
+  struct Choice {
+    Selects::Point point;
+    std::vector<PartSource> sources;
+    std::vector<Access> reads;
+  };
+
   // Asks for the term if it is still to be made; the caller is then tried again.
   std::optional<std::size_t> known(std::size_t value, const Access& access) {
     if (const auto found = terms_.find({value, access}); found != terms_.end())
@@ -221,8 +241,12 @@ class Tracer final : public primitives::Lowering {
     }
     const Cut* const needed = std::get_if<Cut>(&found);
     const bool can_follow = needed != nullptr && needed->axis < addressing_.space.extents().size();
-    can_follow_all &= can_follow;
-    if (!can_follow || !may_cut(needed->axis)) {
+    const bool can_cut = can_follow && may_cut(needed->axis);
+    if (!can_cut && fusion_.placements[id].may_select &&
+        is_scattered(addressing_.routes[access.route]))
+      return select_part(id, access);
+    can_follow_all &= can_follow && fusion_.has_boxes;
+    if (!can_cut) {
       refused.push_back(id);
     } else if (!cut || needed->axis < cut->axis) {
       cut = *needed;
@@ -230,9 +254,58 @@ class Tracer final : public primitives::Lowering {
     return add({Term::Kind::input, function_[id].dtype});
   }
 
+  std::optional<std::size_t> select_part(std::size_t id, const Access& access) {
+    if (!choices_.contains({id, access}))
+      choices_.emplace(Visit(id, access), choice_of(id, access));
+    if (selected_parts_ > most_selected_parts) {
+      can_follow_all = false;
+      refused = trace_.assemblies;
+      return add({Term::Kind::input, function_[id].dtype});
+    }
+    const auto& [point, sources, reads] = choices_.at({id, access});
+    std::vector<std::size_t> elements;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      const auto element = known(sources[i].value, reads[i]);
+      if (!element) return std::nullopt;
+      elements.push_back(*element);
+    }
+    std::size_t chosen = elements[0];
+    for (std::size_t i = 1; i < sources.size(); ++i) {
+      for (const PartSource::Part& part : sources[i].parts)
+        chosen = selects_.choose(part, point, elements[i], chosen);
+    }
+    return chosen;
+  }
+
+  Choice choice_of(std::size_t id, const Access& access) {
+    Choice choice{point_of(access, function_[id].shape), sources_of(function_, fusion_, id)};
+    for (const PartSource& source : choice.sources) {
+      selected_parts_ += source.parts.size();
+      const dim_t size = function_[source.value].size;
+      choice.reads.push_back({number_of(at_index(size, addressing_.space)),
+                              {selects_.position_in(source, size, choice.point)}});
+    }
+    return choice;
+  }
+
+  // It divides only if the walk does not follow the shape's axes.
+  Selects::Point point_of(const Access& access, const Shape& shape) {
+    const Route route = addressing_.routes[access.route];
+    const auto [walk, extents] = route.with_indices(addressing_.space);
+    const auto along = regions::coordinates(walk, extents, shape);
+    if (!along) return selects_.point_at(position(access), shape);
+    Selects::Point point{shape};
+    for (const Affine& coordinate : *along) {
+      auto [own, kept] = route.along(coordinate);
+      point.coordinates.push_back(position({number_of(std::move(own)), kept_of(access, kept)}));
+    }
+    return point;
+  }
+
   // The order of a reduction or a scatter must not depend on what it reads.
   bool may_cut(std::size_t axis) const {
-    return !addressing_.space.is_inner(axis) && formula.primitive->dependence != Dependence::data;
+    return fusion_.has_boxes && !addressing_.space.is_inner(axis) &&
+           formula.primitive->dependence != Dependence::data;
   }
 
   std::size_t read(std::size_t id, Access access) {
@@ -377,6 +450,11 @@ class Tracer final : public primitives::Lowering {
   std::map<std::tuple<Term::Kind, std::vector<std::size_t>, std::vector<dim_t>>, std::size_t>
       helpers_;
   std::vector<Visit> pending_;
+  Selects selects_{formula, [this](dim_t value) {
+                     return add_scalar({.literal = static_cast<std::uint64_t>(value)});
+                   }};
+  std::map<Visit, Choice> choices_;
+  std::size_t selected_parts_ = 0;
 };
 
 // An inner axis that is written along must stay one axis.
@@ -429,7 +507,7 @@ Traced trace_group(const Function& function, const Fusion& fusion, std::size_t g
     Tracer tracer(function, fusion, group, space);
     std::ranges::copy(tracer.assemblies(), std::back_inserter(met));
     if (!tracer.refused.empty()) return {{}, std::move(tracer.refused), tracer.can_follow_all};
-    if (tracer.finer && layout == AxisLayout::free) {
+    if (tracer.finer && layout == AxisLayout::free && !tracer.selects()) {
       // Boxes lie along the domain's own axes.
       if (!met.empty()) return {{}, std::move(met)};
       pending.push_back(*tracer.finer);

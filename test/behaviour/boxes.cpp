@@ -2,6 +2,7 @@
 #include "test/support/naive/assemble.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/reduce.hpp"
+#include "test/support/naive/select.hpp"
 #include "test/support/naive/views.hpp"
 #include "test/support/test.hpp"
 
@@ -180,6 +181,53 @@ BOOST_AUTO_TEST_CASE(random_assemblies_agree_with_the_naive_ones) {
     }
     if (dice.one_in(3)) u = reduced(u, dice.below(shape.size()));
     BOOST_TEST(same_bits(u.array, u.host), "seed " << seed);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(scattered_reads_of_a_vast_assembly_are_one_kernel) {
+  constexpr dim_t side = 1 << 18, n = side * side, count = 1000, step = n / count;
+  const Array line = arange(n), at = eval(arange(count) * step);
+  const auto check = [&](const Array& read, const auto& expected) {
+    const Array total = sum(read);
+    BOOST_TEST(explain(total).kernels.size() == 1U);
+    dim_t wanted = 0;
+    for (dim_t i = 0; i < read.size(); ++i) wanted += expected(i);
+    BOOST_TEST(total.item<dim_t>() == wanted);
+  };
+  check(take(roll(line, 5), at), [](dim_t i) { return (i * step + n - 5) % n; });
+  check(take(pad(line + 1, 3), at), [](dim_t i) { return std::max<dim_t>(i * step - 2, 0); });
+  check(take(concat({line, -line}), 2 * at),
+        [](dim_t i) { return 2 * i * step < n ? 2 * i * step : n - 2 * i * step; });
+  check(flatten(roll(reshape(line, {side, side}), 3, 1))({0, n, side + 1}),
+        [](dim_t i) { return i * side + (i + side - 3) % side; });
+}
+
+BOOST_AUTO_TEST_CASE(a_gather_from_an_assembly_fuses_where_memory_is_short) {
+  constexpr dim_t n = 1 << 20;
+  const Array at = arange(n) * 7919 % n;
+  const ScopedMemoryLimit limit(1 << 20);
+  // The scan has no room, so this runs in tiles.
+  const Array last = max(cumsum(take(roll(arange(n), 5), at)));
+  BOOST_TEST(explain(last).kernels.size() == 2U);
+  BOOST_TEST(last.item<dim_t>() == n * (n - 1) / 2);
+}
+
+BOOST_AUTO_TEST_CASE(gathers_from_random_large_assemblies_agree_with_the_naive_ones) {
+  for (std::uint64_t seed = 0; seed < (on_opencl() ? 2U : 40U); ++seed) {
+    Dice dice(seed);
+    const std::array shapes{Shape{60'000}, Shape{200, 300}, Shape{30, 40, 50}};
+    Both u = data(dice.pick(shapes), seed);
+    // Room for the data and two more of its size, each of which is then too large to store.
+    const ScopedMemoryLimit limit(stats().live_bytes + 2 * u.host.size() * size_of(f32));
+    for (dim_t steps = dice.between(1, 3); steps > 0; --steps)
+      u = dice.one_in(3) ? u + shuffled(u, dice) : shuffled(u, dice);
+    if (dice.one_in(2)) u = {flatten(u.array), naive::reshape(u.host, {u.host.size()})};
+    const dim_t axis = dice.below(u.array.ndim()), extent = u.array.dim(axis);
+    const dim_t count = u.array.ndim() == 1 ? 500 : 4;
+    Host at{i64, {count}, {0, encode(i64, extent - 1)}};
+    while (std::ssize(at.bits) < count) at.bits.push_back(encode(i64, dice.below(extent)));
+    BOOST_TEST(same_bits(take(u.array, to_array(at), axis), naive::take(u.host, at, axis)),
+               "seed " << seed);
   }
 }
 
