@@ -4,6 +4,7 @@
 #include "test/support/naive/reduce.hpp"
 #include "test/support/naive/select.hpp"
 #include "test/support/naive/views.hpp"
+#include "test/support/opencl.hpp"
 #include "test/support/test.hpp"
 
 namespace ingot::test {
@@ -94,6 +95,22 @@ Both shuffled(const Both& a, Dice& dice) {
   }
   return sliced(padded(a, 1, 1, dice.pick(modes)), window);
 }
+
+// Limits the memory of the device that the test runs on.
+class Limit {
+ public:
+  explicit Limit(dim_t bytes) {
+    if (on_opencl()) {
+      device_.emplace(DeviceLimits{.memory_bytes = bytes});
+    } else {
+      host_.emplace(bytes);
+    }
+  }
+
+ private:
+  std::optional<ScopedDeviceLimits> device_;
+  std::optional<ScopedMemoryLimit> host_;
+};
 
 }  // namespace
 
@@ -205,7 +222,7 @@ BOOST_AUTO_TEST_CASE(scattered_reads_of_a_vast_assembly_are_one_kernel) {
 BOOST_AUTO_TEST_CASE(a_gather_from_an_assembly_fuses_where_memory_is_short) {
   constexpr dim_t n = 1 << 20;
   const Array at = arange(n) * 7919 % n;
-  const ScopedMemoryLimit limit(1 << 20);
+  const Limit limit(1 << 20);
   // The scan has no room, so this runs in tiles.
   const Array last = max(cumsum(take(roll(arange(n), 5), at)));
   BOOST_TEST(explain(last).kernels.size() == 2U);
@@ -217,8 +234,8 @@ BOOST_AUTO_TEST_CASE(gathers_from_random_large_assemblies_agree_with_the_naive_o
     Dice dice(seed);
     const std::array shapes{Shape{60'000}, Shape{200, 300}, Shape{30, 40, 50}};
     Both u = data(dice.pick(shapes), seed);
-    // Room for the data and two more of its size, each of which is then too large to store.
-    const ScopedMemoryLimit limit(stats().live_bytes + 2 * u.host.size() * size_of(f32));
+    // An array of the data's size is then too large to store.
+    const Limit limit(3 * u.host.size() * size_of(f32));
     for (dim_t steps = dice.between(1, 3); steps > 0; --steps)
       u = dice.one_in(3) ? u + shuffled(u, dice) : shuffled(u, dice);
     if (dice.one_in(2)) u = {flatten(u.array), naive::reshape(u.host, {u.host.size()})};
