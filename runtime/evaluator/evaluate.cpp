@@ -82,8 +82,9 @@ bool run_captured(graph::Capture& capture, const Request& request) {
 
 // Holders run in the same plan if they can, so that each reads its state before the next one is
 // written over it. Gives whether the request has been served too.
-bool run_with_holders(const Request& request) {
-  const std::vector<graph::NodeRef> held = holders_below(request.roots, request.goal == Goal::cut);
+bool run_with_holders(const Request& request, Look look) {
+  const std::vector<graph::NodeRef> held =
+      holders_below(request.roots, look, request.goal == Goal::cut);
   if (held.empty()) return false;
   const bool has_target = !request.target.empty();
   std::vector<Node*> roots(held.size());
@@ -99,11 +100,14 @@ bool run_with_holders(const Request& request) {
 bool evaluate_here(const Request& request) try {
   const DefaultFloatMode mode;
   const graph::Capture::Options options{{}, room_to_keep(request.device())};
-  // A save stores as little as it can.
-  if (graph::Capture capture(request.roots, request.run.stop, options);
-      request.goal == Goal::save || !is_worth_a_look(capture.nodes()))
-    return run_captured(capture, request);
-  if (run_with_holders(request)) return true;
+  Look look = Look::none;
+  {
+    graph::Capture capture(request.roots, request.run.stop, options);
+    // A save stores as little as it can.
+    if (request.goal != Goal::save) look = look_for(capture.nodes());
+    if (look == Look::none) return run_captured(capture, request);
+  }
+  if (run_with_holders(request, look)) return true;
   graph::Capture capture(request.roots, request.run.stop, options);
   return run_captured(capture, request);
 } catch (const std::bad_alloc&) {

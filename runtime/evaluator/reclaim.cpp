@@ -8,6 +8,7 @@
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/evaluator/holders.hpp"
 #include "runtime/memory/usage.hpp"
+#include "runtime/primitives/primitive.hpp"
 
 namespace ingot::evaluator {
 namespace {
@@ -20,6 +21,20 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 // A look at so few is never put off among ranks, where that could make them differ.
 constexpr std::size_t most_free_nodes = 4096;
+
+template <class Choose>
+std::vector<NodeRef> chosen_among(const Subgraph& nodes, Choose choose) {
+  std::vector<NodeRef> chosen;
+  if (nodes.size() == 0) return chosen;
+  const std::vector<Node*> found = choose(nodes);
+  chosen.reserve(found.size());
+  for (Node* node : found) chosen.push_back(share(*node));
+  return chosen;
+}
+
+bool takes_new_buffer(const Node& node) {
+  return node.recipe.kind == graph::Kind::primitive && !node.recipe.primitive->has_base();
+}
 
 // The nodes of one thread that may still be named and pending.
 class Tracker {
@@ -43,15 +58,10 @@ class Tracker {
       if (node != nullptr && (roots.empty() || node->device == roots[0]->device))
         tops.push_back(named.emplace_back(std::move(node)).get());
     }
-    std::vector<NodeRef> chosen;
     const Subgraph nodes(tops, Subgraph::IfFree());
     const bool is_free = graph::is_alike_on_all_ranks() && nodes.size() <= most_free_nodes;
     price = is_free ? 0 : node_bytes * static_cast<dim_t>(nodes.size());
-    if (nodes.size() == 0) return chosen;
-    const std::vector<Node*> found = choose(nodes);
-    chosen.reserve(found.size());
-    for (Node* node : found) chosen.push_back(share(*node));
-    return chosen;
+    return chosen_among(nodes, choose);
   }
 
   /// In bytes: that of the last look, and what evaluations have had at stake since one looked.
@@ -132,38 +142,38 @@ void track(Node& fresh) {
   tracker->add(fresh);
 }
 
-bool is_worth_a_look(const Subgraph& nodes) {
+Look look_for(const Subgraph& nodes) {
   dim_t dead = 0;
   dim_t least_holder = graph::max_elements;
+  bool is_held_outside = false;
   for (std::size_t id = 0; id < nodes.size(); ++id) {
     const Node& node = nodes.node(id);
     if (nodes.is_root(id)) continue;
     if (node.has_handle()) {
       if (!nodes.is_stored(id)) least_holder = std::min(least_holder, node.size);
     } else if (!node.borrowed && !node.is_weighed.load(relaxed)) {
-      // Its holder is outside, and may be of any size.
-      const bool escapes = nodes.escapes(id);
-      if (escapes) least_holder = 0;
-      if (escapes || node.references() > 1 || nodes.is_stored(id) ||
-          node.recipe.kind == graph::Kind::primitive)
+      is_held_outside |= nodes.escapes(id);
+      if (node.references() > 1 || nodes.is_stored(id) || takes_new_buffer(node))
         dead = std::min(dead + node.bytes(), graph::max_elements);
     }
   }
-  Tracker* const tracker = dead > 2 * least_holder ? per_thread<Tracker>() : nullptr;
-  if (tracker == nullptr) return false;
+  const Look otherwise = dead > 2 * least_holder ? Look::inside : Look::none;
+  Tracker* const tracker = is_held_outside ? per_thread<Tracker>() : nullptr;
+  if (tracker == nullptr) return otherwise;
   // Evaluating a node takes longer than looking at a few.
   tracker->stake += dead + 4 * node_bytes * static_cast<dim_t>(nodes.size());
-  if (tracker->stake < tracker->price) return false;
+  if (tracker->stake < tracker->price) return otherwise;
   tracker->stake = 0;
   for (std::size_t id = 0; id < nodes.size(); ++id) {
     if (!nodes.node(id).has_handle()) nodes.node(id).is_weighed.store(true, relaxed);
   }
-  return true;
+  return Look::everywhere;
 }
 
-std::vector<NodeRef> holders_below(Roots roots, bool is_cut) {
-  return per_thread<Tracker>()->look(
-      roots, [&](const Subgraph& nodes) { return overdue_holders(nodes, roots, is_cut); });
+std::vector<NodeRef> holders_below(Roots roots, Look look, bool is_cut) {
+  const auto choose = [&](const Subgraph& nodes) { return overdue_holders(nodes, roots, is_cut); };
+  if (look == Look::everywhere) return per_thread<Tracker>()->look(roots, choose);
+  return chosen_among(Subgraph(roots, Subgraph::IfFree()), choose);
 }
 
 void release_files(dim_t most_bytes) {

@@ -13,11 +13,16 @@ namespace ingot::evaluator {
 /// stores the overdue holders among the earlier ones.
 void track(graph::Node& fresh);
 
-/// Whether an evaluation of these nodes may leave enough dead memory behind for a look.
-bool is_worth_a_look(const graph::Subgraph& nodes);
+/// Where an evaluation looks for holders: nowhere, among its own nodes, or among all of this
+/// thread's.
+enum class Look : std::uint8_t { none, inside, everywhere };
+
+/// The look that is worth the dead memory which an evaluation of these nodes may leave behind.
+Look look_for(const graph::Subgraph& nodes);
 
 /// What should be stored together with `roots`.
-std::vector<graph::NodeRef> holders_below(std::span<graph::Node* const> roots, bool is_cut);
+std::vector<graph::NodeRef> holders_below(std::span<graph::Node* const> roots, Look look,
+                                          bool is_cut);
 
 /// Stores the smallest few pending values that keep files open, if each has at most so many bytes
 /// and there is room.
