@@ -15,6 +15,7 @@
 #include "ingot/math.hpp"
 #include "ingot/npy.hpp"
 #include "ingot/operators.hpp"
+#include "ingot/products.hpp"
 #include "ingot/random.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/rows.hpp"
@@ -23,3 +24,4 @@
 #include "ingot/select.hpp"
 #include "ingot/settings.hpp"
 #include "ingot/views.hpp"
+#include "ingot/windows.hpp"

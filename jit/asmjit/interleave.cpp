@@ -13,6 +13,12 @@ std::size_t groups_per_trip(const ir::Program& routine) {
   constexpr std::size_t registers = std::popcount(allocatable[1]);
   const auto expected = static_cast<std::size_t>(routine.hints.lanes);
   if (expected != 0 && expected < group_lanes) return 0;
+  if (routine.hints.register_tile) {
+    const auto fitting = static_cast<std::size_t>(tile_vectors(routine, int{registers}));
+    const std::size_t wanted = expected != 0 ? expected / group_lanes : max_groups;
+    return std::clamp(fitting / (common_bits(routine) == 64 ? 2 : 1), std::size_t{1},
+                      std::min(wanted, max_groups));
+  }
   const auto peak = static_cast<std::size_t>(std::max(live_registers(routine, 32), 1));
   std::size_t groups = std::bit_floor(std::clamp(registers / peak, std::size_t{1}, max_groups));
   // A lone chain of dependent instructions leaves the processor idle enough to pay for some spills.

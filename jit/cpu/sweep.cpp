@@ -29,18 +29,19 @@ Value SweepBuilder::word(int port, int which, std::optional<dim_t> known) {
 
 Value SweepBuilder::origin(int port, Type type) { return convert(word(port, 0), type); }
 
-ir::Address SweepBuilder::address(int port, Value step) {
+ir::Address SweepBuilder::address(int port, Value step, Value shift) {
   const Port& spec = ports_[as_size(port)];
   const Value row_stride = word(port, 1);
   Value offset = row() * row_stride;
   if (!spec.storage) offset = offset + origin(port);
+  if (shift.builder != nullptr) offset = offset + shift;
   if (step.builder != nullptr) offset = offset + step * word(port, 3, spec.step_stride);
   return {tables_ + port, spec.storage.value_or(ir::Storage::i64), offset,
           word(port, 2, spec.lane_stride)};
 }
 
-Value SweepBuilder::read(int port, Value step) {
-  const ir::Address at = address(port, step);
+Value SweepBuilder::read(int port, Value step, Value shift) {
+  const ir::Address at = address(port, step, shift);
   return ports_[as_size(port)].storage ? load(at) : at.offset + lane() * at.stride;
 }
 

@@ -62,8 +62,9 @@ class SweepBuilder : public ir::Builder {
   int add(std::span<const ir::Type> fields, std::optional<dim_t> lane_stride,
           std::optional<dim_t> step_stride = {});
 
-  /// `step` is the counter of the enclosing loop, if there is one.
-  ir::Value read(int port, ir::Value step = {});
+  /// `step` is the counter of the enclosing loop, if there is one. `shift` is so many elements
+  /// more.
+  ir::Value read(int port, ir::Value step = {}, ir::Value shift = {});
   ir::Values read_all(int first, std::size_t count, ir::Value step = {});
   /// An index port's origin alone: a plain argument.
   ir::Value origin(int port, ir::Type type = ir::Type::i64);
@@ -76,7 +77,7 @@ class SweepBuilder : public ir::Builder {
 
  private:
   ir::Value word(int port, int which, std::optional<dim_t> known = {});
-  ir::Address address(int port, ir::Value step);
+  ir::Address address(int port, ir::Value step, ir::Value shift = {});
 
   int scalars_;
   int tables_;

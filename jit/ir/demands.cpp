@@ -1,6 +1,7 @@
 #include "jit/ir/demands.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace ingot::ir {
 namespace {
@@ -67,14 +68,32 @@ int live_registers(const Program& routine, int lane_bits) {
 
 std::vector<bool> additions_to_move(const Program& routine) {
   std::vector<bool> moved(routine.code.size());
-  Id innermost = no_id;
+  for (const auto [opener, end] : innermost_loops(routine))
+    balance_ports(routine, opener, end, moved);
+  return moved;
+}
+
+std::vector<InnerLoop> innermost_loops(const Program& routine) {
+  std::vector<InnerLoop> loops;
+  Id latest = no_id;
   for (Id id = 0; id < routine.code.size(); ++id) {
     const Instr& instr = routine.code[id];
-    if (instr.op == Op::loop) innermost = id;
-    if (instr.op == Op::end && instr.in[0] == innermost)
-      balance_ports(routine, innermost, id, moved);
+    if (instr.op == Op::loop) latest = id;
+    if (instr.op == Op::end && instr.in[0] == latest) loops.push_back({latest, id});
   }
-  return moved;
+  return loops;
+}
+
+int tile_vectors(const Program& routine, int registers) {
+  unsigned most = 0;
+  for (const InnerLoop& loop : innermost_loops(routine)) {
+    unsigned sums = 0;
+    while (routine.code[loop.opener + 1 + sums].op == Op::carry) ++sums;
+    most = std::max(most, sums);
+  }
+  // Each vector also needs a register for one factor, and all share one for the other.
+  return static_cast<int>(
+      std::bit_floor(std::max(static_cast<unsigned>(registers - 1) / (most + 1), 1U)));
 }
 
 }  // namespace ingot::ir

@@ -17,4 +17,15 @@ int live_registers(const Program& routine, int lane_bits);
 /// that is better issued as a fused multiply-add by 1 where multipliers have ports of their own.
 std::vector<bool> additions_to_move(const Program& routine);
 
+/// A loop that holds no other: the instructions that open and close it.
+struct InnerLoop {
+  Id opener;
+  Id end;
+};
+
+std::vector<InnerLoop> innermost_loops(const Program& routine);
+
+/// For `Hints::register_tile`: how many vectors of lanes, a power of two, fit in so many registers.
+int tile_vectors(const Program& routine, int registers);
+
 }  // namespace ingot::ir

@@ -127,6 +127,9 @@ struct Instr {
 struct Hints {
   int lanes = 0;           // nearly every call has exactly this many lanes; 0 if unknown
   bool streaming = false;  // what is stored with stride 1 will leave the cache before it is read
+  /// The innermost loops' carries are a tile of sums, which should fill the registers; other values
+  /// may wait in memory. `lanes` is then the most that are worth taking side by side.
+  bool register_tile = false;
 
   bool operator==(const Hints&) const = default;
 };

@@ -24,6 +24,8 @@ std::vector<dim_t> words_per_slot(const Kernel& kernel) {
 }
 
 double work_per_element(const Kernel& kernel) {
+  // One multiply-add. The factors are shared among many.
+  if (kernel.pattern == Pattern::contract) return 1;
   std::size_t work = kernel.body.code.size() - kernel.body.lane_start + kernel.operands();
   for (const Pass& pass : kernel.reducer.passes) work += pass.update.code.size();
   return static_cast<double>(work);

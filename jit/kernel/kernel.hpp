@@ -32,6 +32,9 @@ enum class Pattern : std::uint8_t {
   /// (i32 keep, value): the values whose `keep` is 1 are packed into the output in row-major order.
   /// The data may have changed since they were counted, so drop any surplus and pad with zeros.
   compact,
+  /// Two factors, whose products the reducer adds up over the inner axes. Unlike `reduce`, it gains
+  /// from computing a factor once for all the positions that share it. See contraction.hpp.
+  contract,
 };
 
 struct Kernel {
@@ -93,7 +96,7 @@ using Axes = SmallVector<Axis, 2>;
 
 /// The index space of one launch, never empty. Axes are in row-major order, outermost first.
 struct Geometry {
-  /// All the axes, except for `reduce` and `scan`. May be none.
+  /// All the axes, except for `reduce`, `contract` and `scan`. May be none.
   Axes kept;
   /// The reduced axes, or the scanned one: at least one for those patterns.
   Axes inner;

@@ -8,6 +8,13 @@
 // up unchanged. Merging in a lane that has no elements changes no result, so it may be left out.
 // A block may be read several times, so a reduction's stores never overwrite its inputs.
 //
+// Contraction. The blocks and their tree are a reduction's, and there is one pass. Its state is one
+// value of the feeds' type, whose start has no bit set. A block is cut into chains of
+// `chain_length` consecutive elements. Each is updated in order from the start, and the chains are
+// merged in order into a state that also begins as the start. That is concluded. `update` ignores
+// the position, gives the same if the two feeds change places, and changes no result if both are 0.
+// `conclude` ignores the position and the length.
+//
 // Scan. There is one pass, without `conclude`, and its state is the summary. The axis is cut into
 // segments of `segment_length`, each folded from `start` in order, and the totals form the same
 // tree. The root's carry is `start`; a left child inherits its parent's carry, and a right child
@@ -24,6 +31,7 @@ namespace ingot::jit {
 
 inline constexpr dim_t block_length = 1024;
 inline constexpr dim_t block_lanes = 16;
+inline constexpr dim_t chain_length = 64;
 inline constexpr dim_t segment_length = 64;
 
 /// No state, context, summary or feed holds a mask, so that all of them can be stored.

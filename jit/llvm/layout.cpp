@@ -20,17 +20,43 @@ constexpr int longest_transposing = 80;
 constexpr int longest_search = 40;
 constexpr int longest_compact = 24;
 
+// Whether the value is the loop's counter plus values from before the loop.
+bool moves_by_one(const ir::Program& routine, ir::Id value, ir::Id loop) {
+  const Instr& sum = routine.code[value];
+  return value == loop ||
+         (sum.op == Op::add && sum.in[0] < loop && moves_by_one(routine, sum.in[1], loop));
+}
+
 // Whether the access is to the element after that of the step before, in lanes that are far apart.
 bool follows_steps(const ir::Program& routine, const Instr& access, ir::Id loop) {
-  if ((access.op != Op::load && access.op != Op::store) || size_of(access.storage) < 4)
-    return false;
-  const Instr& offset = routine.code[access.in[0]];
+  if (access.op != Op::load && access.op != Op::store) return false;
   const Instr& stride = routine.code[access.in[1]];
-  const auto is_fixed = [](const Instr& value) { return value.rate < ir::Rate::step; };
-  const bool moves_by_one = access.in[0] == loop || (offset.op == Op::add && offset.in[1] == loop &&
-                                                     is_fixed(routine.code[offset.in[0]]));
   const bool is_close = stride.op == Op::constant && stride.imm + 4 <= 8;  // from -4 to 4
-  return moves_by_one && is_fixed(stride) && !is_close;
+  return moves_by_one(routine, access.in[0], loop) && stride.rate < ir::Rate::step && !is_close;
+}
+
+VectorLayout register_tile_layout(const ir::Program& routine, const Target& target) {
+  VectorLayout layout{.lane_bits = common_bits(routine)};
+  layout.lanes = target.register_bits / layout.lane_bits;
+  layout.vectors = std::min(tile_vectors(routine, target.registers), 4);
+  if (routine.hints.lanes > 0) {
+    layout.lanes = std::min(layout.lanes, routine.hints.lanes);
+    layout.vectors = std::min(layout.vectors, routine.hints.lanes / layout.lanes);
+  }
+  layout.on_multiplier.resize(routine.code.size());
+  layout.transposed.resize(routine.code.size());
+  for (const auto [opener, end] : innermost_loops(routine)) {
+    for (ir::Id id = opener; id < end; ++id) {
+      const Instr& access = routine.code[id];
+      if (access.op != Op::load || !follows_steps(routine, access, opener) ||
+          steps_per_transpose(access.storage) > layout.lanes)
+        continue;
+      layout.transposed[id] = true;
+      layout.steps = std::max(layout.steps, steps_per_transpose(access.storage));
+      layout.vectors = 1;
+    }
+  }
+  return layout;
 }
 
 // Chooses how the steps of a routine's only loop are taken, if it always takes them all.
@@ -55,7 +81,8 @@ void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
   }
   for (ir::Id id = loop; id < end; ++id) {
     const Instr& access = code[id];
-    if (!follows_steps(routine, access, loop) || steps_per_transpose(access.storage) > layout.lanes)
+    if (!follows_steps(routine, access, loop) || size_of(access.storage) < 4 ||
+        steps_per_transpose(access.storage) > layout.lanes)
       continue;
     const auto shares_buffer = [&](const Instr& other) {
       return info(other.op).rule == ir::Rule::memory && other.op != Op::prefetch &&
@@ -78,6 +105,7 @@ void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
 }  // namespace
 
 VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
+  if (routine.hints.register_tile) return register_tile_layout(routine, target);
   VectorLayout layout{.lane_bits = common_bits(routine)};
   layout.lanes = target.register_bits / layout.lane_bits;
 

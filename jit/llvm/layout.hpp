@@ -33,7 +33,7 @@ struct VectorLayout {
   int lanes = 1;
   /// The vectors that one trip of the main loop computes side by side.
   int vectors = 1;
-  /// The unroll factor of the routine's only loop. A *round* is one unrolled iteration.
+  /// The unroll factor of the innermost loops. A *round* is one unrolled iteration.
   int steps = 1;
   /// Whether each step of that loop takes the vectors one after another, to need fewer registers.
   bool in_turns = false;

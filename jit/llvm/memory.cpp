@@ -288,7 +288,9 @@ Vectors emit_transposed_load(Emitter& e, const Span& span, const Access& access)
     }
     rows.push_back(joined(e, pieces));
   }
-  return transpose_pieces(e, rows);
+  Vectors steps = transpose_pieces(e, rows);
+  for (Value*& step : steps) step = extended(e, access.storage, step);
+  return steps;
 }
 
 void emit_transposed_store(Emitter& e, const Span& span, const Access& access,

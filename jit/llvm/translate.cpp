@@ -3,7 +3,9 @@
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
+#include <algorithm>
 #include <optional>
+#include <span>
 
 #include "jit/llvm/loops.hpp"
 #include "jit/support/integers.hpp"
@@ -304,7 +306,9 @@ class Translator {
   void emit_loop(const Block& loop) {
     Value* steps = scalar(code_[loop.opener].in[0]);
     Value* taken = e_.index(0);
-    if (layout_.steps > 1 && span_.last == nullptr && span_.vectors == layout_.vectors) {
+    const std::span body(&code_[loop.body], loop.end - loop.body);
+    if (layout_.steps > 1 && span_.last == nullptr && span_.vectors == layout_.vectors &&
+        std::ranges::count(body, Op::loop, &Instr::op) == 0) {
       Value* limit = e_.CreateNSWSub(steps, e_.index(layout_.steps - 1));
       taken = count(e_, taken, limit, layout_.steps, [&](Value* step) {
         emit_round(loop, step, layout_.steps);

@@ -21,6 +21,7 @@ PatternRow row_for(jit::Pattern pattern) {
     case jit::Pattern::scatter: return {"scatter", scatter_schedule};
     case jit::Pattern::bins: return {"bins", bins_schedule};
     case jit::Pattern::compact: return {"compact", compact_schedule};
+    case jit::Pattern::contract: break;
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");
 }

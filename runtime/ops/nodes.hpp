@@ -46,6 +46,10 @@ inline Array reduce(const graph::Reduction& reduction, DType dtype, const Shape&
                     std::uint32_t axes, std::span<const Array> operands, std::uint64_t word = 0) {
   return added(primitives::reduce(reduction, dtype, shape, axes, operands, word));
 }
+inline Array contract(std::string_view name, DType dtype, const Shape& shape, std::uint32_t axes,
+                      const Array& a, const Array& b) {
+  return added(primitives::contract(name, dtype, shape, axes, a, b));
+}
 inline Array scan(const graph::Reduction& reduction, DType dtype, dim_t axis,
                   const Array& operand) {
   return added(primitives::scan(reduction, dtype, axis, operand));

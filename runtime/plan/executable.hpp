@@ -51,6 +51,8 @@ enum class Residence : std::uint8_t {
   temporary,
   /// One tile of rows for each thread.
   row_tile,
+  /// None: the kernel that computes it also runs its one reader, as an epilogue.
+  consumed,
   /// The tile that a reader last asked for.
   on_demand,
   /// A run of elements on each rank.

@@ -18,6 +18,7 @@ constexpr double least_repeated = 1.1;
 std::string_view text_of(Residence residence) {
   switch (residence) {
     case Residence::row_tile: return "; only a few rows at a time, in cache";
+    case Residence::consumed: return "; never stored, as its reader runs on each tile";
     case Residence::on_demand: return "; a tile at a time, on demand";
     case Residence::distributed: return "; divided among the ranks";
     case Residence::committed:
@@ -98,8 +99,9 @@ class Describer {
     for (const auto& [id, count] : *step.computed) {
       const dim_t size = function_[id].size;
       // A kernel computes a lone element once, outside its loops.
-      const dim_t positions =
-          size == 1 ? 1 : (largest <= size && size <= step.elements ? size : largest);
+      const bool is_once = size == 1 || (size <= step.elements &&
+                                         (largest <= size || step.primitive->reuses_operands));
+      const dim_t positions = is_once ? size : largest;
       times_[id][std::ssize(plan_.kernels)] =
           static_cast<double>(count) * static_cast<double>(positions) / static_cast<double>(size);
     }

@@ -5,6 +5,7 @@
 #include "jit/support/key.hpp"
 #include "runtime/plan/buffers.hpp"
 #include "runtime/plan/eager.hpp"
+#include "runtime/plan/epilogues.hpp"
 #include "runtime/plan/lower.hpp"
 #include "runtime/plan/on_demand.hpp"
 #include "runtime/plan/order.hpp"
@@ -27,6 +28,9 @@ Executable schedule(std::vector<Step> steps, const Function& function, const Fus
   Executable executable{.temporary = function.size()};
   steps = in_order(std::move(steps), function, fusion);
   steps = plan_on_demand(executable, std::move(steps), function, fusion, options);
+  // A watched step runs in tiles, which may split its sums.
+  if (!options.interruptible)
+    steps = join_epilogues(std::move(steps), executable.on_demand, function, fusion);
   if (options.on_host) {
     executable.stages = tile_by_rows(std::move(steps), executable.on_demand, function, fusion);
   } else {

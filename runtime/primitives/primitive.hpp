@@ -63,6 +63,9 @@ struct Traits {
   /// Whether the data decides how much each position writes, but not the order. Any run of such a
   /// result can be computed on demand.
   bool packs = false;
+  /// Whether the kernel computes an operand's element about once, however often it is broadcast.
+  /// It cuts its domain to suit the caches by itself, and can take an epilogue.
+  bool reuses_operands = false;
 };
 
 /// What a primitive needs to write its part of a formula. Values are numbered as in the function.

@@ -47,6 +47,7 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
       if (auto exact = schedule_exact(kernel, simple)) return exact;
       return schedule_bins(*kernel, simple);
     case jit::Pattern::compact: return schedule_compact(kernel, simple);
+    case jit::Pattern::contract: return schedule_contract(*kernel, simple);
   }
   throw Error("internal error: the CPU has no schedule for a kernel's pattern");
 }

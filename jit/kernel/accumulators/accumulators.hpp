@@ -13,6 +13,8 @@ jit::Accumulator sum(DType input, DType result, Nans nans);
 jit::Accumulator running_sum(DType input, DType result);
 /// Of two operands of one type.
 jit::Accumulator dot(DType input);
+/// The same for a contraction. What is computed in f32 may have any result that is no wider.
+jit::Accumulator matrix_product(DType input, DType result);
 jit::Accumulator mean(DType input, Nans nans);
 /// Also serves as a scan.
 jit::Accumulator product(DType input, DType result);

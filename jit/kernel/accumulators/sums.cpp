@@ -77,4 +77,40 @@ Accumulator dot(DType input) {
   return accumulator;
 }
 
+Accumulator matrix_product(DType input, DType result) {
+  const bool is_logical = input == boolean;
+  const Type type = is_logical ? Type::i32 : compute_type(input);
+  const auto add = [=](const Values& a, const Values& b) {
+    return Values{is_logical ? a[0] | b[0] : a[0] + b[0]};
+  };
+  Accumulator accumulator{
+      .feed =
+          [=](const Values& x) {
+            return is_logical ? Values{from_mask(x[0], type), from_mask(x[1], type)} : x;
+          },
+      .passes = {{
+          .start = [=](Builder& b) { return Values{b.integer(type, 0)}; },
+          .update =
+              [=](const UpdateInput& step) {
+                const Value a = step.feeds[0], b = step.feeds[1];
+                if (is_real(type)) return Values{fma(a, b, step.state[0])};
+                return add(step.state, {is_logical ? a & b : a * b});
+              },
+          .merge = add,
+      }},
+      .finish = [=](const Values& total,
+                    Value) { return is_logical ? total[0] != 0 : narrow(result, total[0]); },
+      .result = result,
+  };
+  if (!is_real(type)) return accumulator;
+  accumulator.passes[0].conclude = [](const Block& block) {
+    return Values{block.state[0], constant(block.state[0], 0)};
+  };
+  accumulator.merge = add_pairs;
+  accumulator.finish = [=](const Values& total, Value) {
+    return round_pair(pair_at(total), result);
+  };
+  return accumulator;
+}
+
 }  // namespace ingot::math
