@@ -13,6 +13,7 @@
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
+#include "runtime/ops/promotion.hpp"
 
 namespace ingot {
 namespace {
@@ -41,18 +42,12 @@ Array conformed(std::string_view operation, const Operand& x, const Array& targe
                       target.device());
 }
 
-int kind_rank(DType dtype) {
-  if (is_floating(dtype)) return 3;
-  if (is_signed_integer(dtype)) return 2;
-  return is_unsigned_integer(dtype) ? 1 : 0;
-}
-
 Array compound(std::string_view operation, const Array& target, const Array& result) {
   if (result.shape() != target.shape()) {
     reject(operation, "cannot store a result of shape {} in a target of shape {}", result.shape(),
            target.shape());
   }
-  if (kind_rank(result.dtype()) > kind_rank(target.dtype())) {
+  if (ops::kind_rank(result.dtype()) > ops::kind_rank(target.dtype())) {
     reject(operation,
            "cannot store a result of type {} in a target of type {}; convert with astype",
            result.dtype(), target.dtype());

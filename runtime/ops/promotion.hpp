@@ -26,4 +26,11 @@ class Promotion {
 /// over integer, then the larger size, then u64 over i64, which a Scalar has only if it needs it.
 DType common_scalar_type(DType a, DType b);
 
+/// NumPy converts unasked only to a type whose kind ranks no lower.
+constexpr int kind_rank(DType dtype) {
+  if (is_floating(dtype)) return 3;
+  if (is_signed_integer(dtype)) return 2;
+  return is_unsigned_integer(dtype) ? 1 : 0;
+}
+
 }  // namespace ingot::ops

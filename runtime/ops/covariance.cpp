@@ -1,0 +1,82 @@
+// `cov` and `corrcoef`, in two passes: one finds each variable's centre and scale, and one
+// multiplies the deviations.
+#include <algorithm>
+#include <cmath>
+
+#include "ingot/elementwise.hpp"
+#include "ingot/math.hpp"
+#include "ingot/operators.hpp"
+#include "ingot/products.hpp"
+#include "ingot/reduce.hpp"
+#include "ingot/views.hpp"
+#include "jit/math/formats.hpp"
+#include "jit/support/float_mode.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/graph/reject.hpp"
+#include "runtime/ops/contraction.hpp"
+
+namespace ingot::functions {
+namespace {
+
+// The sums of the products of deviations, each in its variable's unit.
+struct Scatter {
+  Array sums;
+  // Of the units, which are powers of two near the variables' ranges.
+  Array exponents;
+  dim_t observations;
+};
+
+DType floating_type_of(const Array& a) { return is_floating(a.dtype()) ? a.dtype() : f64; }
+
+Scatter scatter_of(std::string_view operation, const Array& a, const CovOptions& options) {
+  if (a.ndim() > 2) reject(operation, "expected at most two axes, got shape {}", a.shape());
+  if (!std::isfinite(options.correction))
+    reject(operation, "expected a finite correction, got {}", options.correction);
+  const DType dtype = math::is_half(a.dtype()) ? f32 : floating_type_of(a);
+  const Array x = (a.ndim() == 2 ? a : reshape(a, {1, a.size()})).astype(dtype);
+  const dim_t along = options.rowvar || a.ndim() < 2 ? 1 : 0, across = 1 - along;
+  const dim_t observations = x.dim(along), variables = x.dim(across);
+  if (x.size() == 0) {
+    const Shape shape{variables, variables};
+    graph::checked_volume(operation, shape);
+    return {graph::constant(NAN, shape, dtype, a.device()),
+            graph::constant(0, {variables}, i32, a.device()), observations};
+  }
+
+  const ReduceOptions each{.axis = along, .keepdims = true};
+  const Array first = along == 0 ? x({0, 1}) : x({}, {0, 1});
+  const Array from_first = x - first;
+  const Array centre = mean(x, each);
+  // Under a large offset the centre's rounding error is not small beside the spread. Differences
+  // are exact there, so they give that error in the same pass.
+  const Array rest = (first - centre) + mean(from_first, each);
+  const int widest = math::format_of(dtype).max_exponent - 1;
+  const Array exponents = clip(frexp(max(abs(from_first), each)).exponent, -widest, widest);
+  const Array scale = ldexp(graph::constant(1, {}, dtype, a.device()), -exponents);
+  const Array deviations = fma(x - centre, scale, -rest * scale);
+
+  const Shape steps = ops::steps_of(x);
+  const ops::ProductAxes axes{{{variables, steps[across], 0}, {variables, 0, steps[across]}},
+                              {{observations, steps[along], steps[along]}}};
+  return {ops::contract(operation, deviations, deviations, axes), flatten(exponents), observations};
+}
+
+}  // namespace
+
+Array cov(const Array& a, const CovOptions& options) {
+  const DefaultFloatMode mode;
+  const auto [sums, exponents, observations] = scatter_of("cov", a, options);
+  const double freedom = std::max(static_cast<double>(observations) - options.correction, 0.0);
+  const Array result = ldexp(sums / freedom, expand_dims(exponents, 1) + exponents);
+  return squeeze(result.astype(floating_type_of(a)));
+}
+
+Array corrcoef(const Array& a, const CovOptions& options) {
+  const Array sums = scatter_of("corrcoef", a, options).sums;
+  // One root of the product keeps the result symmetric, and its diagonal exactly 1.
+  const Array squares = diagonal(sums);
+  const Array result = clip(sums / sqrt(outer(squares, squares)), -1, 1);
+  return squeeze(result.astype(floating_type_of(a)));
+}
+
+}  // namespace ingot::functions
