@@ -84,7 +84,7 @@ class Allocator {
       next_loop_[at] = loop;
       if (listing.code[at].kind == InstructionKind::begin_loop) loop = at;
     }
-    result_.frame_bytes = static_cast<std::size_t>(ScratchSlot::count) * vector_bytes;
+    result_.frame_bytes = static_cast<std::size_t>(ScratchSlot::count) * slot_bytes();
   }
 
   Allocation run() && {
@@ -107,6 +107,7 @@ class Allocator {
   using ExpiryQueue = std::priority_queue<std::pair<Position, Reg>,
                                           std::vector<std::pair<Position, Reg>>, std::greater<>>;
 
+  std::size_t slot_bytes() const { return static_cast<std::size_t>(listing_.slot_bytes); }
   std::size_t bank(Reg reg) const { return static_cast<std::size_t>(listing_.registers[reg].bank); }
 
   // Admits values to registers, the most densely used first, for as long as there is room at every
@@ -183,11 +184,11 @@ class Allocator {
   std::int32_t take_slot(Reg reg) {
     auto& free = free_slots_[bank(reg)];
     if (free.empty()) {
-      const int size = listing_.registers[reg].bank == Bank::scalar ? 8 : vector_bytes;
-      for (int offset = 0; offset < vector_bytes; offset += size) {
+      const int size = listing_.registers[reg].bank == Bank::scalar ? 8 : listing_.slot_bytes;
+      for (int offset = 0; offset < listing_.slot_bytes; offset += size) {
         free.push_back(static_cast<std::int32_t>(result_.frame_bytes) + offset);
       }
-      result_.frame_bytes += vector_bytes;
+      result_.frame_bytes += slot_bytes();
     }
     const std::int32_t slot = free.back();
     free.pop_back();

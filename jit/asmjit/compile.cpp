@@ -7,6 +7,7 @@
 #include "jit/asmjit/interleave.hpp"
 #include "jit/asmjit/lower.hpp"
 #include "jit/asmjit/simplify.hpp"
+#include "jit/asmjit/widening.hpp"
 #include "jit/support/executable_pages.hpp"
 #include "jit/support/frame.hpp"
 
@@ -56,9 +57,14 @@ std::unique_ptr<cpu::Code> compile(const ir::Program& routine, std::string* asse
                                    OptLevel level) {
   std::unique_ptr<Listing> listing(spare_listing.exchange(nullptr));
   if (listing == nullptr) listing = std::make_unique<Listing>();
-  *listing = lower(routine, level == OptLevel::baseline ? 0 : groups_per_trip(routine),
-                   std::move(*listing));
-  simplify(*listing);
+  const auto lower_at = [&](bool is_wide) {
+    const std::size_t groups = level == OptLevel::baseline ? 0 : groups_per_trip(routine, is_wide);
+    *listing = lower(routine, groups, is_wide, std::move(*listing));
+    simplify(*listing);
+  };
+  const bool tries_wide = level == OptLevel::full && is_worth_widening(routine);
+  lower_at(tries_wide);
+  if (tries_wide && !is_lanewise(*listing)) lower_at(false);
   const Allocation allocation = allocate(*listing);
   const Image image = encode(*listing, allocation, assembly);
   if (listing->code.capacity() <= longest_kept_listing) {

@@ -58,6 +58,7 @@ class Encoder {
     for (; position_ < listing_.code.size(); ++position_) {
       const Instruction& instruction = listing_.code[position_];
       scratch_taken_ = {};
+      is_wide_ = instruction.is_wide;
       encode(instruction);
       if (instruction.out != no_reg && allocation_.locations[instruction.out].slot) {
         move(home(instruction.out), place(instruction.out));
@@ -100,14 +101,18 @@ class Encoder {
     return as::ptr(frame_register, *allocation_.locations[reg].slot);
   }
 
+  Operand vector(std::uint32_t number) const {
+    return is_wide_ ? Operand(as::zmm(number)) : Operand(as::ymm(number));
+  }
+
   Operand place(Reg reg) const {
     if (!in_register(reg)) return home(reg);
     const std::uint32_t number = *allocation_.locations[reg].physical;
-    return is_vector(reg) ? Operand(as::ymm(number)) : Operand(as::gpq(number));
+    return is_vector(reg) ? vector(number) : Operand(as::gpq(number));
   }
 
   Operand scratch(Reg like, int which) const {
-    if (is_vector(like)) return which == 0 ? as::ymm15 : as::ymm14;
+    if (is_vector(like)) return vector(which == 0 ? 15 : 14);
     return which == 0 ? as::rax : as::rdx;
   }
 
@@ -124,8 +129,7 @@ class Encoder {
 
   void move(const Operand& to, const Operand& from) {
     if (to == from) return;
-    const bool vector = as::Reg::isYmm(to) || as::Reg::isYmm(from);
-    assembler_.emit(vector ? kIdVmovaps : kIdMov, to, from);
+    assembler_.emit(as::Reg::isVec(to) || as::Reg::isVec(from) ? kIdVmovaps : kIdMov, to, from);
   }
 
   as::Mem address(const Memory& memory) {
@@ -240,6 +244,7 @@ class Encoder {
   asmjit::Label pool_ = assembler_.newLabel();
   std::vector<asmjit::Label> labels_;
   Position position_ = 0;
+  bool is_wide_ = listing_.slot_bytes == wide_vector_bytes;
   std::array<int, 2> scratch_taken_{};  // by the current instruction, in each bank
 };
 

@@ -8,7 +8,7 @@
 
 namespace ingot::x86 {
 
-/// How the code is called. The frame is scratch memory of the allocation's size, aligned to 32.
+/// How the code is called. The frame is scratch memory of the allocation's size, aligned to 64.
 using Entry = void (*)(const cpu::Call* call, void* frame);
 
 /// The pool followed by the code. It runs at any address that is aligned to 64.

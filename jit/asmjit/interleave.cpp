@@ -9,13 +9,13 @@
 
 namespace ingot::x86 {
 
-std::size_t groups_per_trip(const ir::Program& routine) {
+std::size_t groups_per_trip(const ir::Program& routine, bool is_wide) {
   constexpr std::size_t registers = std::popcount(allocatable[1]);
   const auto expected = static_cast<std::size_t>(routine.hints.lanes);
   if (expected != 0 && expected < group_lanes) return 0;
   if (routine.hints.register_tile) {
     const auto fitting = static_cast<std::size_t>(tile_vectors(routine, int{registers}));
-    const std::size_t wanted = expected != 0 ? expected / group_lanes : max_groups;
+    const std::size_t wanted = expected != 0 ? expected / lanes_per_group(is_wide) : max_groups;
     return std::clamp(fitting / (common_bits(routine) == 64 ? 2 : 1), std::size_t{1},
                       std::min(wanted, max_groups));
   }

@@ -7,8 +7,8 @@
 
 namespace ingot::x86 {
 
-/// The groups of eight lanes in a whole trip: more hide latency, until registers run out.
+/// The groups of lanes in a whole trip: more hide latency, until registers run out.
 /// None if the routine's calls are expected to be shorter than one group.
-std::size_t groups_per_trip(const ir::Program& routine);
+std::size_t groups_per_trip(const ir::Program& routine, bool is_wide);
 
 }  // namespace ingot::x86

@@ -17,6 +17,8 @@ using Opcode = asmjit::x86::Inst::Id;
 using enum asmjit::x86::Inst::Id;
 
 inline constexpr int vector_bytes = 32;
+/// See widening.hpp.
+inline constexpr int wide_vector_bytes = 64;
 
 /// A virtual register, numbered by its place in `Listing::registers`.
 using Reg = std::uint32_t;
@@ -90,6 +92,7 @@ struct Instruction {
   InstructionKind kind = InstructionKind::compute;
   Folds folds = Folds::none;
   Xmm xmm = xmm_none;
+  bool is_wide = false;
   Opcode opcode = kIdNone;
   Reg out = no_reg;
   std::array<Reg, 3> in{no_reg, no_reg, no_reg};
@@ -110,6 +113,8 @@ struct Listing {
   std::vector<Register> registers;
   std::vector<std::uint32_t> pool;
   std::size_t labels = 0;
+  /// Of a vector in the pool or the frame.
+  int slot_bytes = vector_bytes;
 };
 
 }  // namespace ingot::x86

@@ -23,10 +23,10 @@ const ir::Instr* streamed_store(const ir::Program& routine) {
 
 class Lowering {
  public:
-  Lowering(const ir::Program& routine, std::size_t groups, Listing spare)
+  Lowering(const ir::Program& routine, std::size_t groups, bool is_wide, Listing spare)
       : groups_(groups),
         streamed_(streamed_store(routine)),
-        m_(std::move(spare)),
+        m_(std::move(spare), is_wide),
         translator_(m_, routine, call_) {}
 
   Listing run() && {
@@ -81,7 +81,10 @@ class Lowering {
     m_.jump(kIdJge, none_left);
     m_.begin(InstructionKind::begin_branch, 1);
     const Reg count = m_.scalar_min(m_.scalar(kIdSub, limit, lane), m_.number(group_lanes));
+    const bool is_wide = m_.is_wide();
+    m_.set_wide(false);
     translator_.lane_section(Trip::partial(m_, lane, count));
+    m_.set_wide(is_wide);
     m_.assign(lane, m_.scalar(kIdAdd, lane, count));
     m_.jump(kIdJmp, afterwards);
     m_.end();
@@ -89,7 +92,7 @@ class Lowering {
   }
 
   void whole_trips(Reg lane, Reg limit) {
-    const auto width = static_cast<dim_t>(groups_ * group_lanes);
+    const auto width = static_cast<dim_t>(groups_ * lanes_per_group(m_.is_wide()));
     const Reg last = m_.scalar(kIdSub, limit, m_.number(width));
     const Label top = m_.new_label();
     const Label done = m_.new_label();
@@ -115,8 +118,8 @@ class Lowering {
 
 }  // namespace
 
-Listing lower(const ir::Program& routine, std::size_t groups, Listing spare) {
-  return Lowering(routine, groups, std::move(spare)).run();
+Listing lower(const ir::Program& routine, std::size_t groups, bool is_wide, Listing spare) {
+  return Lowering(routine, groups, is_wide, std::move(spare)).run();
 }
 
 }  // namespace ingot::x86

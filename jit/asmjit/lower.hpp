@@ -7,7 +7,7 @@
 namespace ingot::x86 {
 
 /// Unmasked trips take `groups` of lanes each, and with 0 there are none. The result takes over the
-/// memory of `spare`.
-Listing lower(const ir::Program& routine, std::size_t groups, Listing spare);
+/// memory of `spare`. If it is wide, it is right only if it also `is_lanewise`.
+Listing lower(const ir::Program& routine, std::size_t groups, bool is_wide, Listing spare);
 
 }  // namespace ingot::x86

@@ -32,13 +32,22 @@ bool commutes(Opcode opcode) {
 
 }  // namespace
 
-Machine::Machine(Listing spare) : listing_{std::move(spare.code), std::move(spare.registers)} {
+Machine::Machine(Listing spare, bool is_wide)
+    : listing_{.code = std::move(spare.code),
+               .registers = std::move(spare.registers),
+               .slot_bytes = is_wide ? wide_vector_bytes : vector_bytes},
+      is_wide_(is_wide) {
   // Room costs nothing until it is used, but growing touches twice as many pages.
   constexpr std::size_t usual_length = 2048;
   listing_.code.clear();
   listing_.code.reserve(usual_length);
   listing_.registers.clear();
   listing_.registers.reserve(usual_length);
+}
+
+void Machine::append(Instruction instruction) {
+  instruction.is_wide = is_wide_;
+  listing_.code.push_back(instruction);
 }
 
 Reg Machine::new_register(const Register& description) {
@@ -48,7 +57,7 @@ Reg Machine::new_register(const Register& description) {
 
 Reg Machine::emit(Instruction instruction, Bank bank) {
   instruction.out = new_register({.bank = bank});
-  listing_.code.push_back(instruction);
+  append(instruction);
   return instruction.out;
 }
 
@@ -67,14 +76,16 @@ Reg Machine::shared(const Instruction& instruction, Bank bank) {
 
 void Machine::effect(Instruction instruction) {
   instruction.kind = InstructionKind::effect;
-  listing_.code.push_back(instruction);
+  append(instruction);
 }
 
 Memory Machine::pooled(std::span<const std::uint32_t> words) {
   auto& pool = listing_.pool;
   const auto offset = static_cast<std::int32_t>(pool.size() * sizeof pool[0]);
   pool.insert(pool.end(), words.begin(), words.end());
-  while (pool.size() % Words{}.size() != 0) pool.push_back(0);
+  // Repeating the words fills both halves of a wide constant.
+  for (std::size_t i = 0; std::ssize(pool) * 4 % listing_.slot_bytes != 0; ++i)
+    pool.push_back(words[i % words.size()]);
   return {.space = Memory::Space::pool, .offset = offset};
 }
 
@@ -196,8 +207,7 @@ Reg Machine::variable(Reg initial) {
 }
 
 void Machine::assign(Reg variable, Reg value) {
-  listing_.code.push_back(
-      {.kind = InstructionKind::move, .out = variable, .in = {value, no_reg, no_reg}});
+  append({.kind = InstructionKind::move, .out = variable, .in = {value, no_reg, no_reg}});
 }
 
 void Machine::advance(Reg variable, std::int64_t amount) {
@@ -206,23 +216,22 @@ void Machine::advance(Reg variable, std::int64_t amount) {
 }
 
 void Machine::bind(Label label) {
-  listing_.code.push_back(
-      {.kind = InstructionKind::label, .immediate = static_cast<std::int64_t>(label)});
+  append({.kind = InstructionKind::label, .immediate = static_cast<std::int64_t>(label)});
 }
 
 void Machine::jump(Opcode opcode, Label label) {
-  listing_.code.push_back({.kind = InstructionKind::jump,
-                           .opcode = opcode,
-                           .immediate = static_cast<std::int64_t>(label)});
+  append({.kind = InstructionKind::jump,
+          .opcode = opcode,
+          .immediate = static_cast<std::int64_t>(label)});
 }
 
 void Machine::begin(InstructionKind block, float frequency) {
-  listing_.code.push_back({.kind = block, .frequency = frequency});
+  append({.kind = block, .frequency = frequency});
   open_blocks_.push_back(shared_in_order_.size());
 }
 
 void Machine::end() {
-  listing_.code.push_back({.kind = InstructionKind::end_block});
+  append({.kind = InstructionKind::end_block});
   for (; shared_in_order_.size() > open_blocks_.back(); shared_in_order_.pop_back()) {
     shared_.erase(shared_in_order_.back());
   }

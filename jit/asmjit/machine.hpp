@@ -17,7 +17,11 @@ enum class Label : std::uint32_t {};
 class Machine {
  public:
   /// Starts an empty listing in the memory of `spare`.
-  explicit Machine(Listing spare);
+  Machine(Listing spare, bool is_wide);
+
+  /// Whether the next instructions are wide. Only those of a wide listing can be.
+  bool is_wide() const { return is_wide_; }
+  void set_wide(bool is_wide) { is_wide_ = is_wide; }
 
   /// Appends the instruction, and returns the new register that takes its result.
   Reg emit(Instruction instruction, Bank bank = Bank::vector);
@@ -71,11 +75,13 @@ class Machine {
  private:
   using Key = std::tuple<Opcode, Reg, Reg, Reg, Reg, std::int64_t, std::int32_t, int>;
 
+  void append(Instruction instruction);
   Reg new_register(const Register& description);
   Reg choose(Opcode conditional_move, Reg a, Reg b);
   Instruction on_scalars(InstructionKind kind, Opcode opcode, Reg a, Reg b) const;
 
   Listing listing_;
+  bool is_wide_;
   std::map<Words, Reg> constants_;
   std::map<Key, Reg> shared_;
   std::vector<std::map<Key, Reg>::iterator> shared_in_order_;

@@ -23,9 +23,6 @@ dim_t as_dim(std::size_t n) { return static_cast<dim_t>(n); }
 bool is_narrow(Storage storage) { return size_of(storage) < 4; }
 std::size_t lanes_per_part(Storage storage) { return size_of(storage) == 8 ? 4 : group_lanes; }
 
-// The bytes of memory that one register of lanes stands for.
-dim_t part_bytes(Storage storage) { return as_dim(lanes_per_part(storage)) * size_of(storage); }
-
 Opcode extension(Storage narrow) {
   switch (narrow) {
     case Storage::i8: return kIdVpmovsxbd;
@@ -199,6 +196,11 @@ std::size_t Trip::parts_of(Storage storage) const {
   return groups_ * group_lanes / lanes_per_part(storage);
 }
 
+// The bytes of memory that one register of lanes stands for.
+dim_t Trip::part_bytes(Storage storage) const {
+  return as_dim(lanes_per_part(storage)) * size_of(storage) * (m_.is_wide() ? 2 : 1);
+}
+
 Parts Trip::lanes() {
   const Reg first = m_.broadcast(first_);
   Parts result;
@@ -316,7 +318,7 @@ void Trip::store(const Elements& to, const Parts& value, bool streaming) {
 
 void Trip::prefetch(const Elements& soon) {
   if (is_partial()) return;
-  const std::size_t lanes = groups_ * group_lanes;
+  const std::size_t lanes = groups_ * lanes_per_group(m_.is_wide());
   std::size_t per_line = 1;
   if (const auto stride = m_[soon.stride].known; stride && *stride >= -1 && *stride < cache_line) {
     const dim_t step = std::clamp(std::abs(*stride) * size_of(soon.storage), dim_t{1}, cache_line);

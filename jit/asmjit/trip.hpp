@@ -13,6 +13,10 @@ namespace ingot::x86 {
 inline constexpr std::size_t group_lanes = 8;
 inline constexpr std::size_t max_groups = 4;
 
+constexpr std::size_t lanes_per_group(bool is_wide) {
+  return is_wide ? 2 * group_lanes : group_lanes;
+}
+
 inline constexpr dim_t cache_line = 64;
 
 /// The registers that hold one value over a trip. A uniform value has just one.
@@ -65,6 +69,7 @@ class Trip {
   bool is_partial() const { return existing_ != no_reg; }
   Reg existing(ir::Storage storage, std::size_t part);
   std::size_t parts_of(ir::Storage storage) const;
+  dim_t part_bytes(ir::Storage storage) const;
   std::function<Memory(std::size_t)> addresses(const Elements& elements);
   Reg load_adjacent(ir::Storage storage, Memory first, std::size_t part);
   void store_adjacent(ir::Storage storage, Memory first, std::size_t part, Reg value);

@@ -90,6 +90,13 @@ std::vector<Node*> checkpoints(const Subgraph& nodes) {
   return chosen;
 }
 
+// What is better stored than a view that repeats its elements.
+Node* below_broadcasts(Node* node) {
+  while (node->kind() == graph::Kind::view && node->operands()[0]->size < node->size)
+    node = node->operands()[0];
+  return node;
+}
+
 std::vector<Node*> choose_deep(const Subgraph& nodes) {
   const Node& top = nodes.node(nodes.size() - 1);
   const dim_t depth = depth_of(&top);
@@ -97,8 +104,11 @@ std::vector<Node*> choose_deep(const Subgraph& nodes) {
   std::vector<Node*> roots;
   // Ranks may hold different handles.
   if (graph::is_alike_on_all_ranks()) {
-    std::ranges::copy_if(top.operands(), std::back_inserter(roots),
-                         [](const Node* operand) { return depth_of(operand) >= least_history; });
+    for (Node* operand : top.operands()) {
+      Node* const root = below_broadcasts(operand);
+      if (depth_of(root) >= least_history && std::ranges::count(roots, root) == 0)
+        roots.push_back(root);
+    }
   } else {
     roots = variables_of_loop(nodes);
     if (roots.empty() && depth >= last_depth) roots = checkpoints(nodes);

@@ -6,6 +6,7 @@
 
 #include "jit/support/integers.hpp"
 #include "runtime/plan/options.hpp"
+#include "runtime/primitives/primitive.hpp"
 
 namespace ingot::evaluator {
 namespace {
@@ -119,17 +120,27 @@ class Survey {
     }
   }
 
+  // A product's operands are broadcast to all its terms, which makes no array of that size.
+  const Inputs& inputs_of(const Node& reader, const Node& operand) const {
+    const std::size_t id = nodes_.id_of(operand);
+    const bool is_factor = reader.recipe.kind == Kind::primitive &&
+                           reader.recipe.primitive->reuses_operands && !nodes_.is_stored(id) &&
+                           operand.recipe.kind == Kind::view;
+    return values_[is_factor ? nodes_.id_of(*operand.operands()[0]) : id].inputs;
+  }
+
   void add_pending(std::size_t id) {
     Node& node = nodes_.node(id);
     Value& value = values_[id];
     auto& [owned, borrowed, largest] = value.holding;
     for (const Node* operand : node.operands()) {
       const Value& below = values_[nodes_.id_of(*operand)];
+      const Inputs& inputs = inputs_of(node, *operand);
       value.holding = {owned | below.holding.owned, borrowed | below.holding.borrowed,
                        std::max(largest, below.holding.largest)};
-      value.inputs = {std::max(value.inputs.largest, below.inputs.largest),
-                      value.inputs.are_deferred || below.inputs.are_deferred,
-                      std::max(value.inputs.longest, below.inputs.longest)};
+      value.inputs = {std::max(value.inputs.largest, inputs.largest),
+                      value.inputs.are_deferred || inputs.are_deferred,
+                      std::max(value.inputs.longest, inputs.longest)};
     }
     const bool is_primitive = node.recipe.kind == Kind::primitive;
     const bool is_generated = is_only_generated(node.bytes(), value.inputs.largest);

@@ -230,8 +230,8 @@ class OnDemandPlanner {
     };
     if (step.primitive->has_base()) add(function_[step.outputs[0].buffer].operands[0], 1);
     const bool is_pointwise = step.primitive->dependence == Dependence::pointwise;
-    // A map can take its tiles in any order, at some cost.
-    const bool is_free = options_.low_memory && is_pointwise;
+    // A map can take its tiles in any order, at some cost, and a product's tiles are compact.
+    const bool is_free = (options_.low_memory && is_pointwise) || step.primitive->reuses_operands;
     for (const Dispatch& dispatch : step.dispatches) {
       for (const std::size_t table : dispatch.tables) {
         add(table, 1);

@@ -97,6 +97,35 @@ BOOST_AUTO_TEST_CASE(the_assembly_is_vector_code_that_honours_the_hints) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_register_tile_is_wide_only_if_its_lanes_stay_apart) {
+  Random random(2);
+  for (const auto [type, sums, stride] :
+       {std::tuple{Type::f32, 5, 1}, {Type::f64, 5, 1}, {Type::f32, 20, 1}, {Type::f32, 5, 2}}) {
+    constexpr dim_t steps = 3, lanes = 77;
+    const Storage storage = natural_storage(type);
+    Builder b;
+    const ir::Values start(static_cast<std::size_t>(sums), b.real(type, 0.5));
+    const ir::Values tile = b.repeat(b.index(steps), start, [&](Value step, ir::Values each) {
+      const Value shared = b.load({0, storage, step, b.index(stride)});
+      for (dim_t row = 0; Value & sum : each)
+        sum = fma(b.load({0, storage, step + row++, b.index(0)}), shared, sum);
+      return each;
+    });
+    for (dim_t row = 0; const Value sum : tile)
+      b.store({1, storage, b.index(lanes * row++), b.index(1)}, sum);
+    const ir::Program routine = b.finish({}, {.lanes = 32, .register_tile = true});
+    std::string assembly;
+    x86::compile(routine, &assembly);
+    BOOST_TEST((assembly.find("zmm") != std::string::npos) ==
+               (stride == 1 && __builtin_cpu_supports("avx512f")));
+    Elements input(storage, lanes * stride + steps);
+    const Bits small = ~(Bits{1} << (bit_width(type) - 2));
+    for (dim_t i = 0; i < input.count(); ++i) input.set(i, random() & small);
+    Subject("tile", routine)
+        .check({.buffers = {input, Elements(storage, sums * lanes)}, .lanes = lanes});
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ingot::test

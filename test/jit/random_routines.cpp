@@ -28,7 +28,9 @@ class Generator {
     visible_.insert(visible_.end(), {b_.row(), b_.lane(), visible_[1] < 0});
     grow(10 + below(50), 0);
     for (int i = 0; i < 5; ++i) store(observable(visible_[visible_.size() - 1 - below(8)]));
-    const ir::Hints hints{.lanes = below(3) == 0 ? 16 : 0, .streaming = below(4) == 0};
+    const ir::Hints hints{.lanes = below(3) == 0 ? 16 : 0,
+                          .streaming = below(4) == 0,
+                          .register_tile = below(3) == 0};
     const Subject subject(label, b_.finish({}, hints));
     for (const std::size_t lanes : {std::size_t{16}, 1 + below(15), 17 + below(most_lanes - 16)}) {
       Scenario scenario{arguments_, {}, 1 + static_cast<dim_t>(below(most_rows)), dim_t(lanes)};

@@ -17,6 +17,8 @@ using jit::Factor;
 constexpr dim_t vector_bytes = 64;
 // What a register tile takes of each row of the right factor, at most.
 constexpr dim_t span_bytes = 4 * vector_bytes;
+// Four vectors of these rows fit in 32 registers, and two in the 14 that asmjit allocates.
+constexpr dim_t usual_register_rows = 5;
 constexpr dim_t most_register_rows = 8;
 // A longer body is packed even if it is used once, since the microkernel holds many copies of it.
 constexpr std::size_t longest_inlined_body = 48;
@@ -99,7 +101,7 @@ Roles choose_roles(const jit::Kernel& kernel, const jit::Factors& factors,
 // The last register tile steps back over rows that are done, so its height should nearly divide.
 dim_t register_rows_for(dim_t rows, dim_t lane_bytes) {
   if (rows <= most_register_rows) return rows;
-  const dim_t tallest = lane_bytes <= span_bytes / 2 ? most_register_rows : 6;
+  const dim_t tallest = lane_bytes <= span_bytes / 2 ? most_register_rows : usual_register_rows;
   dim_t best = tallest;
   for (dim_t height = tallest - 1; height >= 4; --height) {
     if (real(round_up(rows, height)) < 0.93 * real(round_up(rows, best))) best = height;

@@ -73,9 +73,22 @@ Conclusion::Conclusion(const jit::Kernel& kernel, const Blocking& blocking, dim_
     operands.emplace_back(storage_of(kernel, i), if_common(stride));
   }
   const dim_t bytes = size_of(kernel.outputs[0]);
+  const Triple& strip = blocking.strip;
+  const dim_t run =
+      continues(blocking.row, strip.lanes, blocking.lane)
+          ? (continues(blocking.sheet, strip.rows, blocking.row) ? strip.volume()
+                                                                 : strip.rows * strip.lanes)
+          : strip.lanes;
   const bool streaming =
-      results >= caches().third / bytes && blocking.group_lanes * bytes >= least_streamed_run_bytes;
+      results >= caches().third / bytes && run * bytes >= least_streamed_run_bytes;
   finish_ = &memoised(kernel, build_epilogue, has_one_block, operands, streaming);
+}
+
+bool Conclusion::continues(const jit::Axis& outer, dim_t count, const jit::Axis& inner) const {
+  for (std::size_t i = first_operand_; i < kernel_.operands(); ++i) {
+    if (outer.strides[i] != count * inner.strides[i]) return false;
+  }
+  return true;
 }
 
 void Conclusion::prepare(Executor executor, dim_t results) const {
@@ -102,12 +115,6 @@ void Conclusion::merge(const RunArguments& run, Summaries first, Summaries secon
 void Conclusion::finish(const RunArguments& run, Summaries from, const Cursor& origin,
                         const Box& box) const {
   const Blocking& b = blocking_;
-  const auto continues = [&](const jit::Axis& outer, dim_t count, const jit::Axis& inner) {
-    for (std::size_t i = first_operand_; i < kernel_.operands(); ++i) {
-      if (outer.strides[i] != count * inner.strides[i]) return false;
-    }
-    return true;
-  };
   // Small matrices that lie one after another are one long row.
   auto [sheets, rows, lanes] = box.count;
   const jit::Axis* along = &b.row;

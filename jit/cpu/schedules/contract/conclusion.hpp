@@ -30,6 +30,9 @@ class Conclusion {
   void finish(const RunArguments& run, Summaries from, const Cursor& origin, const Box& box) const;
 
  private:
+  // Whether a step along `outer` goes where `count` steps along `inner` do.
+  bool continues(const jit::Axis& outer, dim_t count, const jit::Axis& inner) const;
+
   const jit::Kernel& kernel_;
   const Blocking& blocking_;
   // Of the epilogue's inputs and the outputs.

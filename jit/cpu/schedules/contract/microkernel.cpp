@@ -15,8 +15,12 @@ using jit::chain_length;
 // Two ports that each take four cycles need this many sums to be kept busy.
 constexpr dim_t enough_sums = 8;
 constexpr dim_t most_chains = 4;
-// Transposed loads follow one row of memory for each lane, and all may share a set of the cache.
-constexpr dim_t most_transposed_lanes = 8;
+// Transposed loads follow one place in memory for each lane and chain. More would lose the
+// prefetcher, and may all share a set of the cache.
+constexpr dim_t most_streams = 8;
+
+constexpr dim_t line_bytes = 64;
+constexpr dim_t bytes_ahead = 4096;
 
 // All that the routine depends on besides the kernel.
 struct Design {
@@ -101,6 +105,19 @@ class Writer {
     return totals;
   }
 
+  // A prefetcher cannot follow several chains through one line of a matrix.
+  void read_ahead(Value first, dim_t terms) {
+    for (const Side side : {left, right}) {
+      for (std::size_t i = 0; i < inputs_[side].size(); ++i) {
+        const Port& port = design_.ports[side][i];
+        if (!port.storage || port.step_stride != 1 || design_.packs[side]) continue;
+        const dim_t unit = size_of(*port.storage);
+        for (dim_t term = 0; term < terms; term += line_bytes / unit)
+          b_.read_ahead(inputs_[side][i], b_.index(term + bytes_ahead / unit), first);
+      }
+    }
+  }
+
   Values add_block(Value depth, Values totals) {
     const auto chains_in = [](Value terms) {
       return terms >> std::countr_zero(as_size(chain_length));
@@ -110,6 +127,7 @@ class Writer {
       const Value rounds = chains_in(depth) >> std::countr_zero(as_size(design_.chains));
       const dim_t round_length = design_.chains * chain_length;
       totals = b_.repeat(rounds, totals, [&](Value round, const Values& before) {
+        if (design_.lanes == 1) read_ahead(round * round_length, round_length);
         return add_chains(round * round_length, design_.chains, b_.index(chain_length), before);
       });
       done = rounds * round_length;
@@ -160,17 +178,15 @@ Design design_for(const jit::Kernel& kernel, const Blocking& b,
       transposes |= storage && !along_lanes && walk.step == 1;
     }
   }
-  const dim_t vector = 64 / b.unit;
+  const dim_t vector = line_bytes / b.unit;
   // A partial vector is not transposed.
-  const dim_t lanes = transposes
-                          ? std::min(floor_power_of_two(b.lane.extent), most_transposed_lanes)
-                          : std::min(ceil_power_of_two(b.lane.extent), 4 * vector);
+  const dim_t lanes = transposes ? std::min(floor_power_of_two(b.lane.extent), most_streams)
+                                 : std::min(ceil_power_of_two(b.lane.extent), 4 * vector);
   design.lanes = static_cast<int>(lanes);
   const dim_t sums = design.rows * ceil_div(lanes, vector);
-  if (!b.streams) {
-    design.chains = floor_power_of_two(
-        std::clamp(std::min(enough_sums / sums, b.depth / chain_length), dim_t{1}, most_chains));
-  }
+  const dim_t chains = std::min({enough_sums / sums, b.depth / chain_length,
+                                 transposes ? most_streams / lanes : most_chains, most_chains});
+  if (!b.streams && chains > 1) design.chains = floor_power_of_two(chains);
   return design;
 }
 
