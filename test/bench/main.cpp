@@ -20,6 +20,7 @@ void print_usage() {
   --files            first: only large files, as `--files [FOLDER [GIGABYTES...]]`; default 3 10 30
   --opencl           first: only triad and sum on an OpenCL device, against hand-written kernels
   --sweep            first: only single operations against NumPy; `--sweep --help` says more
+  --openblas=PROGRAM the Python whose NumPy the products are held against; `./dev` gives one
   --peers            also time NumPy, numexpr, Numba, JAX and PyTorch, installing them if need be
   --python=PROGRAM   the same with the peers that this Python has
 
@@ -55,7 +56,7 @@ class FreshCache {
 
 int run(const std::vector<std::string>& arguments) {
   std::vector<std::string> executors{"auto", "llvm", "asmjit"};
-  std::string python;
+  std::string python, openblas_python;
   for (const std::string& argument : arguments) {
     const std::string value = argument.substr(argument.find('=') + 1);
     if (argument.starts_with("--child=")) return run_as_child(value);
@@ -65,6 +66,8 @@ int run(const std::vector<std::string>& arguments) {
       executors = split_list(value);
     } else if (argument.starts_with("--python=")) {
       python = value;
+    } else if (argument.starts_with("--openblas=")) {
+      openblas_python = value;
     } else {
       throw std::invalid_argument("unknown option " + argument + "; try --help");
     }
@@ -75,6 +78,8 @@ int run(const std::vector<std::string>& arguments) {
   add_workloads(executors, python);
   add_programs();
   add_comparisons(executors.front(), python);
+  add_products(executors, openblas_python, python);
+  add_decoder(executors.front(), python);
   add_two_threads(executors.front());
   add_scaling();
   add_exact_sums();

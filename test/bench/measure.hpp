@@ -40,6 +40,15 @@ void add_programs();
 /// results. If `python` is empty, Ingot runs alone.
 void add_comparisons(const std::string& executor, const std::string& python);
 
+/// `products/NAME/TYPE`: matrix products on the first executor, on asmjit if it is among the
+/// others, and on a peer, unless its Python is empty. Each also has a figure `CONTENDER_error`.
+void add_products(const std::vector<std::string>& executors, const std::string& openblas_python,
+                  const std::string& torch_python);
+
+/// `products/gpt2/prompt` and `products/gpt2/decode`: a language model beside PyTorch, which checks
+/// its logits. If `python` is empty, Ingot runs alone.
+void add_decoder(const std::string& executor, const std::string& python);
+
 /// `cliffs/two_threads`: the same loop on one thread, and on each of two.
 void add_two_threads(const std::string& executor);
 

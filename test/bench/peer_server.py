@@ -30,6 +30,8 @@ class Peer:
     formulas: dict[str, Formula]
     adopt: Formula = np.asarray  # takes a NumPy array in
     finish: Formula | None = None  # waits for a result, if calls return early
+    prepares: bool = False  # whether a formula only sets up, and returns the call to time
+    details: str = ""  # printed after the version
 
 
 def wait_until_idle() -> None:
@@ -65,6 +67,9 @@ class Server:
     def load(self, name: str, count: str) -> bytes:
         inputs = [self.peer.adopt(read_array()) for _ in range(int(count))]
         formula, finish = self.peer.formulas[name], self.peer.finish
+        if self.peer.prepares:
+            self.call = formula(*inputs)
+            return line(1)
         self.call = (lambda: finish(formula(*inputs))) if finish else (lambda: formula(*inputs))
         return line(1)
 
@@ -90,7 +95,8 @@ def serve(library: str, make_peer: Callable[[], Peer]) -> None:
     os.dup2(2, 1)
     server = Server(make_peer())
     module = sys.modules.get(library)
-    answers.write(line(module.__version__ if module else "is not installed"))
+    version = module.__version__ if module else "is not installed"
+    answers.write(line(version, *server.peer.details.split()))
     answers.flush()
     while words := sys.stdin.buffer.readline():
         request, *arguments = words.decode().split()

@@ -55,6 +55,8 @@ bool Peer::load(const std::string& program, const std::vector<Array>& inputs) {
       send_input<std::uint8_t>(input.dtype() == u8 ? "uint8" : "bool", input);
     } else if (input.dtype() == i64) {
       send_input<std::int64_t>("int64", input);
+    } else if (input.dtype() == f32) {
+      send_input<float>("float32", input);
     } else {
       send_input<double>("float64", input);
     }

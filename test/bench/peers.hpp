@@ -19,7 +19,7 @@ struct Values {
 /// Every function throws if the process has failed.
 class Peer {
  public:
-  /// Starts it, and prints its version. `suite` is "workloads" or "comparisons".
+  /// Starts it, and prints its version. `suite` is "workloads", "comparisons" or "products".
   Peer(std::string python, std::string name, std::string suite);
   Peer(const Peer&) = delete;
   Peer& operator=(const Peer&) = delete;
@@ -28,7 +28,7 @@ class Peer {
   const std::string& name() const { return name_; }
   /// Gives it a copy of the inputs, unless it has no way to write this workload.
   bool load(const std::string& workload, const Grids& inputs);
-  /// The same for arrays of f64, i64, u8 or booleans.
+  /// The same for arrays of f32, f64, i64, u8 or booleans.
   bool load(const std::string& program, const std::vector<Array>& inputs);
   /// Makes one call of a program that has a list of results, and returns them whole.
   std::vector<Values> results();

@@ -13,6 +13,7 @@ from typing import Any
 
 import comparisons
 import numpy as np
+import products
 from peer_server import Formula, Peer, serve
 
 HEAT_STEPS = 10
@@ -181,18 +182,23 @@ PEERS = {
     "jax": jax_peer,
     "torch": torch_peer,
 }
-SUITES = {"workloads": PEERS, "comparisons": comparisons.PEERS}
+SUITES = {"workloads": PEERS, "comparisons": comparisons.PEERS, "products": products.PEERS}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
-    parser.add_argument("programs", choices=SUITES, help="the workloads, or the folder comparisons")
+    parser.add_argument("programs", choices=SUITES, help="the workloads, or a folder of programs")
     arguments = parser.parse_args()
+    # These two, which OpenBLAS reads as it loads, would hold it to an older processor's kernel.
+    overrides = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+    environment = {name: value for name, value in os.environ.items() if name not in overrides}
     # The kernels that conda-forge's PyTorch compiles call SLEEF without linking it.
     sleef = Path(sys.prefix, "lib", "libsleef.so")
-    if sleef.exists() and os.environ.get("LD_PRELOAD") != str(sleef):
-        os.execve(sys.executable, sys.orig_argv, os.environ | {"LD_PRELOAD": str(sleef)})
+    if sleef.exists():
+        environment["LD_PRELOAD"] = str(sleef)
+    if environment != dict(os.environ):
+        os.execve(sys.executable, sys.orig_argv, environment)
     serve(arguments.peer, SUITES[arguments.programs][arguments.peer])
 
 

@@ -76,7 +76,7 @@ void add_process_benchmarks() {
     return take_turns({whole_process("empty", EMPTY_PROGRAM),
                        whole_process("empty_with_library", EMPTY_PROGRAM_WITH_LIBRARY),
                        whole_process("hello", HELLO_PROGRAM)},
-                      rounds);
+                      {.rounds = rounds});
   });
   const auto second_process = [] {
     if (child_figure("compile") == 0) throw std::runtime_error("the first compiled nothing");

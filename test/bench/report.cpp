@@ -9,6 +9,7 @@
 #include "test/bench/comparisons/comparison.hpp"
 #include "test/bench/measure.hpp"
 #include "test/bench/peers.hpp"
+#include "test/bench/products/products.hpp"
 #include "test/bench/workloads.hpp"
 
 namespace ingot::bench {
@@ -166,6 +167,81 @@ class Report {
                 {"Program", "Ingot, ms", "Other way", "Its ms", "Ratio", "At most", "Aim"}, rows);
   }
 
+  void product_speeds() const {
+    std::vector<Row> rows;
+    std::vector<double> ratios, tiers;
+    for (const Product& product : products()) {
+      for (const char* type : {"f32", "f64"}) {
+        const std::string name = fmt::format("products/{}/{}", product.name, type);
+        const double ours = of(name, "ingot"), theirs = of(name, "peer");
+        if (std::isnan(ours)) continue;
+        const double tier = ours / of(name, "asmjit");
+        const dim_t n = product.result[-1], m = product.results() / n;
+        const auto operations = static_cast<double>(2 * m * product.terms * n);
+        if (!std::isnan(theirs)) ratios.push_back(theirs / ours);
+        if (!std::isnan(tier)) tiers.push_back(tier);
+        rows.push_back({fmt::format("{} {}", product.name, type),
+                        fmt::format("{}, {}, {}", m, product.terms, n), number(ours * 1e3),
+                        number(operations / ours / 1e9), number(theirs * 1e3),
+                        at_least(theirs / ours, product.aim), number(product.aim),
+                        at_least(tier, 0.6)});
+      }
+    }
+    if (rows.empty()) return;
+    rows.push_back({fmt::format("geometric mean of {}", ratios.size()), "", "", "", "",
+                    at_least(geometric_mean(ratios), 1.1), "1.1",
+                    at_least(geometric_mean(tiers), 0.6)});
+    print_table("Speed of products over OpenBLAS, and of `conv2d` over PyTorch",
+                {"Product", "m, k, n", "Ingot, ms", "GFLOP/s", "Peer, ms", "Ratio", "Aim",
+                 "asmjit over LLVM, to be 0.6"},
+                rows);
+  }
+
+  void product_errors() const {
+    std::vector<Row> rows;
+    for (const Product& product : products()) {
+      Row& row = rows.emplace_back(Row{product.name});
+      for (const char* type : {"f32", "f64"}) {
+        const std::string name = fmt::format("products/{}/{}", product.name, type);
+        const double ours = of(name, "ingot_error"), theirs = of(name, "peer_error");
+        row.insert(row.end(), {at_most(ours, theirs), ratio(theirs)});
+      }
+    }
+    print_table("Errors of products in units of rounding, to be no larger than the peer's",
+                {"Product", "Ingot, f32", "Peer", "Ingot, f64", "Peer"}, rows);
+  }
+
+  // Decoding has met its aim if it beats both ways of PyTorch, or comes near the plain read.
+  void decoder() const {
+    const std::string prompt = "products/gpt2/prompt", decode = "products/gpt2/decode";
+    const double whole = of(prompt, "ingot"), token = of(decode, "ingot");
+    const double read = of(decode, "memory");
+    std::vector<Row> rows;
+    const auto add_row = [&](const char* work, double ours, const std::string& against,
+                             double theirs, const char* aim, bool missed) {
+      if (std::isnan(theirs / ours)) return;
+      rows.push_back({work, number(ours * 1e3), against, number(theirs * 1e3),
+                      ratio(theirs / ours, missed), aim});
+    };
+    constexpr std::array ways{"eager", "packed"};
+    for (const std::string way : ways) {
+      const double theirs = of(prompt, way);
+      add_row("A prompt of 64 tokens", whole, "PyTorch, " + way, theirs, "1", theirs < whole);
+    }
+    const bool at_limit = read / token >= 0.9;
+    for (const std::string way : ways) {
+      const double theirs = of(decode, way);
+      add_row("Decoding a token", token, "PyTorch, " + way, theirs, "1.5, or the last row's",
+              !at_limit && theirs / token < 1.5);
+    }
+    add_row(
+        "Decoding a token", token,
+        fmt::format("Reading the weights, at {} GB/s", number(of(decode, "bytes") / read / 1e9)),
+        read, "0.9", !at_limit && !(fastest(decode, ways) / token >= 1.5));
+    print_table("Speed of a decoder of GPT-2's size",
+                {"Work", "Ingot, ms", "Against", "Its ms", "Ratio", "Aim"}, rows);
+  }
+
   void two_threads() const {
     const double one = of("cliffs/two_threads", "one"), two = of("cliffs/two_threads", "two");
     const double work = 2 * one / two;
@@ -268,6 +344,9 @@ void print_report(const Figures& figures) {
   report.beside_numpy("Speed over NumPy in short programs", cliffs());
   report.alternatives();
   report.two_threads();
+  report.product_speeds();
+  report.product_errors();
+  report.decoder();
   report.series("Picoseconds per element", "length/", 1e-12, 1.25);
   report.series("Microseconds of planning per part of a graph", "planning/", 1e-6, 2);
   report.exact_sums();

@@ -2,25 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
+#include <thread>
 
 namespace ingot::bench {
 namespace {
 
-constexpr double seconds_per_reading = 4e-3;
-constexpr double seconds_per_contender = 0.9;
-
 class Readings {
  public:
-  void take(const Contender& from) {
-    while (spent_ < seconds_per_contender) {
+  void take(const Contender& from, const Turns& turns) {
+    while (spent_ < turns.seconds_per_contender) {
       const double seconds = from.time(calls_);
       const double per_call = seconds / static_cast<double>(calls_);
-      if (!seconds_.empty() || seconds > seconds_per_reading / 2) {
+      if (!seconds_.empty() || seconds > turns.seconds_per_reading / 2) {
         spent_ += seconds;
         seconds_.push_back(per_call);
         return;
       }
-      calls_ = std::llround(std::ceil(seconds_per_reading / per_call));
+      calls_ = std::llround(std::ceil(turns.seconds_per_reading / per_call));
     }
   }
 
@@ -35,6 +34,14 @@ class Readings {
   std::vector<double> seconds_;
 };
 
+void wait_until_idle() {
+  for (int tries = 0; tries < 100; ++tries) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    if (std::clock() - before < CLOCKS_PER_SEC / 500) return;
+  }
+}
+
 }  // namespace
 
 Contender contender(std::string name, std::function<void()> call) {
@@ -45,10 +52,18 @@ Contender contender(std::string name, std::function<void()> call) {
           }};
 }
 
-Figures take_turns(const std::vector<Contender>& contenders, int rounds) {
+Contender settling(Contender one) {
+  return {std::move(one.name), [time = std::move(one.time)](dim_t calls) {
+            const double seconds = time(calls);
+            wait_until_idle();
+            return seconds;
+          }};
+}
+
+Figures take_turns(const std::vector<Contender>& contenders, const Turns& turns) {
   std::map<std::string, Readings> readings;
-  for (int round = 0; round < rounds; ++round) {
-    for (const Contender& one : contenders) readings[one.name].take(one);
+  for (int round = 0; round < turns.rounds; ++round) {
+    for (const Contender& one : contenders) readings[one.name].take(one, turns);
   }
   Figures medians;
   for (auto& [name, taken] : readings) medians[name] = taken.median();

@@ -13,8 +13,22 @@ struct Contender {
 
 Contender contender(std::string name, std::function<void()> call);
 
-/// Each one's median seconds per call. They must be warm. A reading is enough calls to last a few
-/// milliseconds, and a slow contender sits out the later rounds.
-Figures take_turns(const std::vector<Contender>& contenders, int rounds = 11);
+/// After each reading, waits until this process's idle workers have stopped spinning.
+Contender settling(Contender one);
+
+struct Turns {
+  int rounds = 11;
+  /// A reading is enough calls to last about this long.
+  double seconds_per_reading = 4e-3;
+  /// A contender that has taken this long sits out the later rounds.
+  double seconds_per_contender = 0.9;
+};
+
+/// Readings so long that waking a pool of threads, and filling the caches, hardly count.
+inline constexpr Turns long_turns{
+    .rounds = 7, .seconds_per_reading = 0.03, .seconds_per_contender = 3};
+
+/// Each one's median seconds per call. They must be warm.
+Figures take_turns(const std::vector<Contender>& contenders, const Turns& turns = {});
 
 }  // namespace ingot::bench

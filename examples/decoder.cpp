@@ -1,0 +1,103 @@
+// Runs one text through a small language model in several ways, and prints a hash of its logits
+// for each. Exits with 1 unless they are all the same.
+//
+//   decoder [tokens = 80]
+#include "decoder.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <optional>
+
+namespace ig = ingot;
+
+namespace {
+
+struct Way {
+  std::string name;
+  /// How many texts run together. The last is the one that is hashed.
+  ig::dim_t batch;
+  /// How many tokens each call of the model takes.
+  ig::dim_t step;
+  int threads = ig::threads();
+  ig::Executor executor = ig::Executor::automatic;
+  ig::Device device = ig::Device::cpu();
+};
+
+std::vector<Way> ways_to_run(ig::dim_t tokens) {
+  std::vector<Way> ways{
+      {"alone, all at once", 1, tokens},
+      {"alone, token by token", 1, 1},
+      {"in a batch of 5, all at once", 5, tokens},
+      {"in a batch of 5, token by token", 5, 1},
+      {"in a batch of 2, 7 tokens at a time", 2, 7},
+      {"on 1 thread", 5, tokens, 1},
+      {"on 7 threads", 5, tokens, 7},
+      {.name = "interpreted", .batch = 1, .step = tokens, .executor = ig::Executor::interpreter}};
+  for (const ig::DeviceInfo& info : ig::devices()) {
+    if (info.device.is_cpu() || !info.usable || !info.exact) continue;
+    const std::string name = fmt::format("on opencl:{}, ", info.device.number());
+    ways.push_back(
+        {.name = name + "all at once", .batch = 1, .step = tokens, .device = info.device});
+    ways.push_back({.name = name + "token by token", .batch = 1, .step = 1, .device = info.device});
+  }
+  return ways;
+}
+
+std::vector<float> logits_of(const decoder::Config& config, const Way& way, std::uint64_t seed) {
+  ig::set_threads(way.threads);
+  ig::set_executor(way.executor);
+  const ig::DeviceScope scope(way.device);
+  const decoder::Model model(config, decoder::random_weights(42));
+  std::vector<ig::Array> texts;
+  for (ig::dim_t others = way.batch - 1; others >= 0; --others) {
+    ig::random::Generator rng(seed + static_cast<std::uint64_t>(others));
+    texts.push_back(rng.integers(0, config.vocabulary, {config.context}));
+  }
+  const ig::Array tokens = ig::eval(ig::stack(texts));
+
+  decoder::Cache cache(config, way.batch);
+  std::vector<float> logits;
+  for (ig::dim_t first = 0; first < config.context; first += way.step) {
+    // Without `eval`, the other texts' logits might not be computed.
+    const ig::Array all = ig::eval(model(tokens({}, {first, first + way.step}), cache));
+    const std::vector<float> last = all(-1).to_vector<float>();
+    logits.insert(logits.end(), last.begin(), last.end());
+  }
+  return logits;
+}
+
+// FNV-1a over the elements' bits. NaNs would agree whatever their cause, so they are refused.
+std::uint64_t hash_of(const std::vector<float>& logits) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const float logit : logits) {
+    if (!std::isfinite(logit)) throw std::runtime_error("a logit is not finite");
+    hash = (hash ^ std::bit_cast<std::uint32_t>(logit)) * 0x100000001b3;
+  }
+  return hash;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const ig::dim_t tokens = argc > 1 ? std::stoll(argv[1]) : 80;
+  if (tokens < 1) throw std::invalid_argument("expected at least one token");
+  const decoder::Config config{
+      .layers = 2, .width = 96, .heads = 3, .vocabulary = 211, .context = tokens};
+  const std::vector<Way> ways = ways_to_run(tokens);
+  const std::uint64_t of_another_text = hash_of(logits_of(config, ways[0], 2));
+
+  std::optional<std::uint64_t> expected;
+  bool same = true;
+  for (const Way& way : ways) {
+    const std::uint64_t hash = hash_of(logits_of(config, way, 1));
+    if (hash == of_another_text) throw std::runtime_error("another text has the same hash");
+    if (!expected) expected = hash;
+    fmt::print("{:016x}  {}{}\n", hash, way.name, hash == expected ? "" : ": DIFFERENT");
+    same = same && hash == expected;
+  }
+  return same ? 0 : 1;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "decoder: {}\n", error.what());
+  return 2;
+}
