@@ -48,7 +48,7 @@ UNCOMMENTED = re.compile(
 )
 
 # The public headers whose functions compute, and do not only move elements.
-HASHED = {"elementwise", "group", "math", "random", "reduce", "rows", "scan"}
+HASHED = {"elementwise", "group", "math", "products", "random", "reduce", "rows", "scan", "windows"}
 
 
 def layer_of(path: str) -> int | None:

@@ -50,10 +50,12 @@ Scatter scatter_of(std::string_view operation, const Array& a, const CovOptions&
   // Under a large offset the centre's rounding error is not small beside the spread. Differences
   // are exact there, so they give that error in the same pass.
   const Array rest = (first - centre) + mean(from_first, each);
+  // Where differences overflow, the offset is small and the unit is the largest.
+  const Array range = max(abs(from_first), each), overflows = isinf(range);
   const int widest = math::format_of(dtype).max_exponent - 1;
-  const Array exponents = clip(frexp(max(abs(from_first), each)).exponent, -widest, widest);
+  const Array exponents = where(overflows, widest, clip(frexp(range).exponent, -widest, widest));
   const Array scale = ldexp(graph::constant(1, {}, dtype, a.device()), -exponents);
-  const Array deviations = fma(x - centre, scale, -rest * scale);
+  const Array deviations = fma(x, scale, -centre * scale) - where(overflows, 0, rest * scale);
 
   const Shape steps = ops::steps_of(x);
   const ops::ProductAxes axes{{{variables, steps[across], 0}, {variables, 0, steps[across]}},

@@ -37,6 +37,32 @@ BOOST_AUTO_TEST_CASE(the_end_of_a_long_scan_takes_no_memory, *boost::unit_test::
   BOOST_TEST(holds(last, i64, {4'294'967'298}));
 }
 
+BOOST_AUTO_TEST_CASE(a_product_past_two_to_the_32_is_reduced_without_being_stored,
+                     *boost::unit_test::label("long")) {
+  // Element (i, j) is its own position, modulo 2^32.
+  constexpr dim_t side = 65'601, count = side * side;
+  const Array places = arange(side, u32), unit = ones({side}, u32);
+  const Array table = matmul(eval(stack({places * side, unit}, 1)), eval(stack({unit, places})));
+  const Array total = sum(table);
+  BOOST_TEST(peak_bytes_of([&] { eval(total, {.memory_limit = 64 << 20}); }) <= 64 << 20);
+  const auto sum_below = [](std::uint64_t n) { return n * (n - 1) / 2; };
+  BOOST_TEST(total.item<std::uint64_t>() == sum_below(two_to_32) + sum_below(count - two_to_32));
+}
+
+BOOST_AUTO_TEST_CASE(a_product_sums_over_two_to_the_32_terms, *boost::unit_test::label("long")) {
+  const Array marks = where(arange(two_to_32 + 1024) == two_to_32 + 7, full({}, 1025), 1);
+  const Array total = matmul(marks, ones(marks.shape()));
+  BOOST_TEST(peak_bytes_of([&] { eval(total); }) < 16 << 20);
+  BOOST_TEST(holds(total, f32, {two_to_32 + 2048}));
+}
+
+BOOST_AUTO_TEST_CASE(part_of_a_huge_product_computes_only_that) {
+  const Array column = reshape(arange(two_to_32 / 64), {-1, 1});
+  const Array table = matmul(column, transpose(column));
+  constexpr dim_t last = two_to_32 / 64 - 1;
+  BOOST_TEST(holds(table(-1, {-2, end}), i64, {last * (last - 1), last * last}));
+}
+
 BOOST_AUTO_TEST_CASE(views_compute_only_what_they_show) {
   BOOST_TEST(
       holds(arange(two_to_32 + 3)({-3, end}), i64, {4'294'967'296, 4'294'967'297, 4'294'967'298}));

@@ -9,6 +9,29 @@ int mean(const ig::Array& /*a*/, const ig::Axes& /*axes*/) { return 2; }
 int max(const ig::Operand& /*a*/, const ig::Operand& /*b*/) { return 3; }
 int place(ig::Array& /*a*/, const ig::Array& /*mask*/, const ig::Operand& /*values*/) { return 4; }
 
+// Each would be ambiguous with Ingot's, or lose to it, if the arguments brought that one in.
+using Parameter = const ig::Array&;
+int matmul(Parameter /*a*/, Parameter /*b*/) { return 1; }
+int einsum(const std::string& /*subscripts*/, const std::vector<ig::Array>& /*all*/) { return 1; }
+int tensordot(Parameter /*a*/, Parameter /*b*/) { return 1; }
+int outer(const ig::Operand& /*a*/, const ig::Operand& /*b*/) { return 1; }
+int vecdot(Parameter /*a*/, Parameter /*b*/) { return 1; }
+int matrix_transpose(Parameter /*a*/) { return 1; }
+int trace(Parameter /*a*/) { return 1; }
+int cov(Parameter /*a*/) { return 1; }
+int corrcoef(Parameter /*a*/) { return 1; }
+int sliding_window(Parameter /*a*/, ig::dim_t /*size*/) { return 1; }
+int convolve(Parameter /*a*/, Parameter /*taps*/) { return 1; }
+int correlate(Parameter /*a*/, Parameter /*taps*/) { return 1; }
+int conv2d(Parameter /*images*/, Parameter /*weights*/) { return 1; }
+
+std::vector<int> own_products(const ig::Array& a) {
+  return {matmul(a, a), einsum("i", std::vector{a}), tensordot(a, a), outer(a, a),
+          vecdot(a, a), matrix_transpose(a),         trace(a),        cov(a),
+          corrcoef(a),  sliding_window(a, 1),        convolve(a, a),  correlate(a, a),
+          conv2d(a, a)};
+}
+
 std::vector<int> own_overloads(ig::Array a) {
   return {sum(a, 0), mean(a, 0), max(a, 0), max(a, a), place(a, a, 0)};
 }
@@ -39,6 +62,7 @@ BOOST_AUTO_TEST_CASE(an_axis_or_an_extent_needs_no_braces) {
 
 BOOST_AUTO_TEST_CASE(a_programs_own_overloads_win) {
   BOOST_TEST(released::own_overloads(ones(2)) == (std::vector{1, 2, 3, 3, 4}));
+  BOOST_TEST(released::own_products(ones(2)) == std::vector(13, 1));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -203,13 +203,6 @@ BOOST_AUTO_TEST_CASE(the_limit_covers_a_device_s_scratch) {
 }
 
 BOOST_AUTO_TEST_CASE(a_scan_down_the_columns_reads_its_file_about_once) {
-  const auto bytes_read = [] {
-    std::ifstream counts("/proc/self/io");
-    std::string label;
-    dim_t bytes = 0;
-    counts >> label >> bytes;
-    return bytes;
-  };
   for (const Shape& shape : {Shape{20'000, 70}, Shape{300, 9000}}) {
     BOOST_TEST_INFO_SCOPE(shape);
     const Array t = to_array(cancelling_data(f32, shape, 7));
@@ -217,11 +210,11 @@ BOOST_AUTO_TEST_CASE(a_scan_down_the_columns_reads_its_file_about_once) {
     dim_t before = 0;
     // The first round also reads what compiling needs.
     for (int round = 0; round < 2; ++round) {
-      before = bytes_read();
+      before = bytes_passed("rchar:");
       save_npy(file("sums.npy"), cumsum(open_npy(file("t.npy")), {.axis = 0}),
                {.memory_limit = 4096 * kib});
     }
-    const dim_t read = bytes_read() - before, size = t.size() * size_of(f32);
+    const dim_t read = bytes_passed("rchar:") - before, size = t.size() * size_of(f32);
     BOOST_TEST(read >= size);
     BOOST_TEST(read < size * 3 / 2);
     BOOST_TEST(same_bits(load_npy(file("sums.npy")), cumsum(t, {.axis = 0})));

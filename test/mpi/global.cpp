@@ -1,21 +1,12 @@
 // Expressions over files, ranges and draws, which every rank can read all of.
-#include <fstream>
-
 #include "test/mpi/ranks.hpp"
+#include "test/support/counted.hpp"
 
 namespace ingot::test {
 namespace {
 
 std::vector<Array> statistics(const Array& a) {
   return {sum(a), mean(a), stddev(a), min(a), argmax(a), norm(a), exact_sum(a)};
-}
-
-dim_t bytes_passed(const std::string& counter) {
-  std::ifstream counters("/proc/self/io");
-  dim_t bytes = 0;
-  for (std::string name; counters >> name >> bytes && name != counter;) {
-  }
-  return bytes;
 }
 
 }  // namespace

@@ -40,6 +40,9 @@ PadWidths pad_widths(const Shape& flat) {
   return sides;
 }
 
+std::vector<dim_t> listed(const Shape& axes) { return {axes.begin(), axes.end()}; }
+PerImageAxis both(const Shape& pair) { return {pair[0], pair[1]}; }
+
 template <class T>
 T nth(const std::vector<T>& list, dim_t i) {
   return list.at(static_cast<std::size_t>(i));
@@ -109,6 +112,20 @@ const std::map<std::string_view, Array (*)(const Statement&)>& functions() {
     CALLS(triu, s.array(0), s.integer(1)),
     CALLS(diff, s.array(0), {s.integer(1), s.integer(2), s.optional_array(3), s.optional_array(4)}),
     CALLS(dot, s.array(0), s.array(1)),
+    CALLS(matmul, s.array(0), s.array(1), {s.optional_dtype(2)}),
+    CALLS(einsum, s.word(0).substr(1), s.arrays(1)),
+    GIVES(tensordot, s.has(3) ? tensordot(s.array(0), s.array(1), {listed(s.shape(2)), listed(s.shape(3))})
+                              : tensordot(s.array(0), s.array(1), s.integer(2))),
+    CALLS(outer, s.array(0), s.array(1)),
+    CALLS(vecdot, s.array(0), s.array(1), s.integer(2)),
+    UNARY(matrix_transpose),
+    CALLS(trace, s.array(0), {s.integer(1), s.optional_dtype(2)}),
+    CALLS(cov, s.array(0), {s.flag(1), *s.optional_double(2)}),
+    CALLS(corrcoef, s.array(0), {s.flag(1)}),
+    CALLS(sliding_window, s.array(0), s.integer(1), s.integer(2)),
+    CALLS(convolve, s.array(0), s.array(1), {s.has(2) ? s.word(2) : "", s.integer(3)}),
+    CALLS(correlate, s.array(0), s.array(1), {s.has(2) ? s.word(2) : "", s.integer(3)}),
+    CALLS(conv2d, s.array(0), s.array(1), {both(s.shape(2)), both(s.shape(3)), both(s.shape(4))}),
     CALLS(take, s.array(0), s.array(1), s.optional_integer(2)),
     CALLS(take_along_axis, s.array(0), s.array(1), s.integer(2)),
     GIVES(nonzero, nth(nonzero(s.array(0)), s.integer(1))),

@@ -144,6 +144,42 @@ def product(function: Callable[..., Array], a: Array) -> Expected:
     return accurate(function, a.dtype, [a], a.size / 2)
 
 
+def contracted(function: Callable[..., Array], *operands: Array, dtype: Any = None) -> Any:
+    """Matrix products have Ingot's own order, with about 80 roundings at most of any term."""
+    plain = np.asarray(function(*operands))
+    ranks = {"b": 0, "u": 1, "i": 1, "f": 2}
+    if dtype is not None and ranks[dtype.kind] < ranks[plain.dtype.kind]:
+        raise Refusal("the result's type is of a lower kind")
+    result = plain.dtype if dtype is None else dtype
+    keeps_inputs = all(t.kind == "f" and t.itemsize <= 4 for t in (plain.dtype, result))
+    inputs = [x.astype(plain.dtype if keeps_inputs else result) for x in operands]
+    if result.kind != "f":
+        return function(*inputs)
+    info = np.finfo(np.promote_types(result, np.float32))
+    sizes = function(*(np.where(np.isfinite(x), abs(x), 0).astype(np.longdouble) for x in inputs))
+    underflow = max(x.size for x in inputs) * info.smallest_subnormal
+    expected = accurate(function, result, inputs, 1)
+    expected.tolerance = expected.tolerance + 40 * info.eps * sizes + underflow
+    expected.unspecified = expected.unspecified | (sizes > info.max)
+    return expected
+
+
+def left_to_right(operands: list[Array]) -> list[Array]:
+    """`einsum` sums a label as early as it can, so partial results may leave the type's range."""
+    sizes = [abs(x[x != 0].astype(float)) for x in operands]
+    if len(operands) > 2 and any(map(is_floating, operands)):
+        if not all(np.all((x > 1e-9) & (x < 1e9)) for x in sizes):
+            raise Skip
+    return operands
+
+
+def beside_zeros(taps: Array) -> Array:
+    """The zeros beyond a line are multiplied too, so a tap that is not finite gives NaN there."""
+    if not np.all(np.isfinite(taps)):
+        raise Skip
+    return taps
+
+
 def exponent(x: Any) -> Any:
     """A negative element of an integer exponent is not refused, since that would evaluate it."""
     if isinstance(x, np.ndarray) and np.any(x < 0):

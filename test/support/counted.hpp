@@ -1,10 +1,11 @@
 // The work that an action causes, as the history counts it.
 #pragma once
 
+#include <fstream>
 #include <functional>
 #include <stdexcept>
 
-#include "ingot/inspect.hpp"
+#include "ingot/ingot.hpp"
 
 namespace ingot::test {
 
@@ -19,6 +20,24 @@ inline dim_t elements_run_by(const std::function<void()>& action) {
   for (auto record = records.end() - launches; record != records.end(); ++record)
     elements += record->elements;
   return elements;
+}
+
+/// A counter of /proc/self/io, such as "rchar:" for the bytes that this process has read.
+inline dim_t bytes_passed(std::string_view counter) {
+  std::ifstream counters("/proc/self/io");
+  dim_t bytes = 0;
+  for (std::string name; counters >> name >> bytes && name != counter;) {
+  }
+  return bytes;
+}
+
+/// The bytes that it reads when run a second time, since compiling reads files too.
+inline dim_t bytes_read_by(const std::function<void()>& action) {
+  action();
+  wait_for_compiler();
+  const dim_t before = bytes_passed("rchar:");
+  action();
+  return bytes_passed("rchar:") - before;
 }
 
 }  // namespace ingot::test

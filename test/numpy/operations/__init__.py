@@ -2,7 +2,7 @@
 
 from program import OPERATIONS
 
-from operations import arranging, assigning, creation, elementwise, reducing, selecting
+from operations import arranging, assigning, creation, elementwise, products, reducing, selecting
 
 __all__ = [
     "OPERATIONS",
@@ -10,6 +10,7 @@ __all__ = [
     "assigning",
     "creation",
     "elementwise",
+    "products",
     "reducing",
     "selecting",
 ]

@@ -96,14 +96,28 @@ def running_extreme(p: Program, name: str) -> None:
     p.call(name, numpy, a, p.optional_axis(len(a.shape)), None)
 
 
-@draws("dot", 2)
+@draws("dot vecdot", 2)
 def dot(p: Program, name: str) -> None:
-    def numpy(a: Array, b: Array) -> Any:
-        result = np.vecdot(a, b)
+    def numpy(a: Array, b: Array, axis: int) -> Any:
+        result = np.vecdot(a, b, axis=axis)
         if not differ.is_floating(result):
             return result
-        terms = a.astype(result.dtype).astype(np.longdouble) * b.astype(result.dtype)
-        return differ.compensated(lambda x: np.sum(x, -1), terms, 2, result.dtype)
+        a, b = (np.moveaxis(x, axis, -1).astype(result.dtype) for x in (a, b))
+        return differ.compensated(
+            lambda x: np.sum(x, -1), a.astype(np.longdouble) * b, 2, result.dtype
+        )
 
     a = p.array(rank=1)
-    p.call(name, numpy, a, p.array(p.near(p.broadcastable(a.shape[:-1]) + a.shape[-1:])))
+    axis = -1 if name == "dot" else p.axis(len(a.shape))
+    shape = p.broadcastable(a.shape[:-1]) + a.shape[-1:] if axis == -1 else a.shape
+    p.call(name, numpy, a, p.array(p.near(shape)), axis)
+
+
+@draws("trace")
+def trace(p: Program, name: str) -> None:
+    def numpy(a: Array, offset: int, dtype: Any) -> Any:
+        diagonals = np.linalg.diagonal(a, offset=offset)
+        return total(lambda x, **options: np.sum(x, -1, **options), diagonals, dtype, 2)
+
+    a = p.array(rank=1 if p.one_in(10) else 2)
+    p.call(name, numpy, a, p.randint(-3, 3), p.dtype() if p.one_in(4) else None)

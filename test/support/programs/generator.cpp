@@ -21,7 +21,7 @@ const Operations& operations() {
     Operations list;
     for (const Operations& group :
          {elementwise_operations(), view_operations(), assembling_operations(),
-          reducing_operations(), selecting_operations()}) {
+          reducing_operations(), selecting_operations(), product_operations()}) {
       list.insert(list.end(), group.begin(), group.end());
     }
     return list;

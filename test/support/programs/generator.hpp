@@ -34,6 +34,7 @@ Operations view_operations();
 Operations assembling_operations();
 Operations reducing_operations();
 Operations selecting_operations();
+Operations product_operations();
 
 class Generator : public Chooser {
  public:
