@@ -169,7 +169,7 @@ class Report {
 
   void product_speeds() const {
     std::vector<Row> rows;
-    std::vector<double> ratios, tiers;
+    std::vector<double> ratios, over_blas, tiers;
     for (const Product& product : products()) {
       for (const char* type : {"f32", "f64"}) {
         const std::string name = fmt::format("products/{}/{}", product.name, type);
@@ -179,6 +179,7 @@ class Report {
         const dim_t n = product.result[-1], m = product.results() / n;
         const auto operations = static_cast<double>(2 * m * product.terms * n);
         if (!std::isnan(theirs)) ratios.push_back(theirs / ours);
+        if (!std::isnan(theirs) && product.result.size() == 2) over_blas.push_back(theirs / ours);
         if (!std::isnan(tier)) tiers.push_back(tier);
         rows.push_back({fmt::format("{} {}", product.name, type),
                         fmt::format("{}, {}, {}", m, product.terms, n), number(ours * 1e3),
@@ -191,6 +192,10 @@ class Report {
     rows.push_back({fmt::format("geometric mean of {}", ratios.size()), "", "", "", "",
                     at_least(geometric_mean(ratios), 1.1), "1.1",
                     at_least(geometric_mean(tiers), 0.6)});
+    if (over_blas.size() < ratios.size()) {
+      rows.push_back({"without batches and conv2d", "", "", "", "",
+                      at_least(geometric_mean(over_blas), 1.1), "1.1"});
+    }
     print_table("Speed of products over OpenBLAS, and of `conv2d` over PyTorch",
                 {"Product", "m, k, n", "Ingot, ms", "GFLOP/s", "Peer, ms", "Ratio", "Aim",
                  "asmjit over LLVM, to be 0.6"},
