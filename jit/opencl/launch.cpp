@@ -21,18 +21,18 @@ PatternRow row_for(jit::Pattern pattern) {
     case jit::Pattern::scatter: return {"scatter", scatter_schedule};
     case jit::Pattern::bins: return {"bins", bins_schedule};
     case jit::Pattern::compact: return {"compact", compact_schedule};
-    case jit::Pattern::contract: break;
+    case jit::Pattern::contract: return {"contract", contract_schedule};
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");
 }
 
-// Gives the geometry a kept axis, and zeroes a reduction's output strides along its inner axes.
+// Gives the geometry a kept axis, and zeroes the outputs' strides along axes that are folded away.
 jit::Geometry normalised(const jit::Kernel& kernel, jit::Geometry geometry) {
   if (geometry.kept.empty()) {
     // Any stride will do, and 1 shares the source of longer arrays.
     geometry.kept.push_back({1, std::vector<dim_t>(kernel.operands(), 1)});
   }
-  if (kernel.pattern == jit::Pattern::reduce) {
+  if (kernel.pattern == jit::Pattern::reduce || kernel.pattern == jit::Pattern::contract) {
     for (jit::Axis& axis : geometry.inner) {
       axis.strides.resize(kernel.first_output());
       axis.strides.resize(kernel.operands(), 0);

@@ -14,6 +14,8 @@ constexpr dim_t launch_elements = dim_t{1} << 28;
 constexpr dim_t gpu_buffer_bytes = dim_t{1} << 32;
 constexpr cl_uint intel = 0x8086;
 constexpr std::size_t usual_group_size = 256;
+constexpr dim_t usual_register_bytes = 1024;
+constexpr dim_t intel_register_bytes = 512;
 
 // Zero if the driver does not know the property.
 template <class T>
@@ -76,7 +78,10 @@ Hardware examine(cl_platform_id platform, cl_device_id id, int number) {
                .limits = limits_of(id)},
       .build_options = "-cl-std=CL1.2 -w",
       .group_size = group_size_of(id),
-      .local_bytes = bytes_property(id, CL_DEVICE_LOCAL_MEM_SIZE)};
+      .local_bytes = bytes_property(id, CL_DEVICE_LOCAL_MEM_SIZE),
+      .compute_units = std::max(1U, property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),
+      .register_bytes = property<cl_uint>(id, CL_DEVICE_VENDOR_ID) == intel ? intel_register_bytes
+                                                                            : usual_register_bytes};
   DeviceInfo& info = hardware.info;
   hardware.label = fmt::format("opencl:{} ({})", number, info.name);
 

@@ -19,6 +19,9 @@ struct Hardware {
   /// The size of a work-group, a power of two, unless local memory allows only a smaller one.
   dim_t group_size = 1;
   dim_t local_bytes = 0;
+  dim_t compute_units = 1;
+  /// The most that a work-item can keep in registers. No driver tells, so it goes by the vendor.
+  dim_t register_bytes = 0;
 };
 
 /// In the order of the platforms, then of their devices. Empty without a driver.

@@ -7,6 +7,8 @@ namespace {
 
 constexpr dim_t least_cpu_tuned_elements = dim_t{1} << 20;
 constexpr dim_t most_scratch_bytes = dim_t{8} << 20;
+// A product keeps a whole tile of summaries for each work-group, and a unit needs a few of those.
+constexpr dim_t product_scratch_bytes_per_unit = dim_t{512} << 10;
 // Past this many elements apart, neighbours share no memory transaction however far they are.
 constexpr dim_t far_stride = 32;
 
@@ -40,12 +42,15 @@ dim_t Problem::group_size(dim_t local_bytes_per_item) const {
 
 dim_t Problem::units_per_launch(dim_t elements, dim_t scratch_bytes) const {
   dim_t units = limits.launch_elements / elements;
-  if (scratch_bytes > 0) {
-    const dim_t budget = std::min(
-        {most_scratch_bytes, hardware.info.limits.buffer_bytes / 2, limits.memory_bytes / 16});
-    units = std::min(units, budget / scratch_bytes);
-  }
+  if (scratch_bytes > 0) units = std::min(units, scratch_budget() / scratch_bytes);
   return std::max<dim_t>(units, 1);
+}
+
+dim_t Problem::scratch_budget() const {
+  dim_t wanted = most_scratch_bytes;
+  if (kernel.pattern == jit::Pattern::contract)
+    wanted = std::max(wanted, hardware.compute_units * product_scratch_bytes_per_unit);
+  return std::min({wanted, hardware.info.limits.buffer_bytes / 2, limits.memory_bytes / 16});
 }
 
 }  // namespace ingot::opencl

@@ -24,6 +24,8 @@ struct Problem {
   dim_t group_size(dim_t local_bytes_per_item = 0) const;
   /// How many units of work one launch may take, given each one's elements and scratch bytes.
   dim_t units_per_launch(dim_t elements, dim_t scratch_bytes = 0) const;
+  /// The scratch bytes that one launch should keep to.
+  dim_t scratch_budget() const;
 };
 
 class Schedule {
@@ -37,6 +39,7 @@ class Schedule {
 
 std::unique_ptr<Schedule> map_schedule(const Problem& problem);
 std::unique_ptr<Schedule> reduce_schedule(const Problem& problem);
+std::unique_ptr<Schedule> contract_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scan_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scatter_schedule(const Problem& problem);
 std::unique_ptr<Schedule> bins_schedule(const Problem& problem);

@@ -11,9 +11,17 @@ constexpr dim_t least_columns = 1024;
 }  // namespace
 
 Tree::Tree(const Problem& problem, dim_t elements, dim_t leaf_length)
+    : Tree(problem, {.bands = volume(problem.geometry.kept),
+                     .rows_per_band = 1,
+                     .leaves = ceil_div(elements, leaf_length),
+                     .elements = std::min(elements, leaf_length),
+                     .is_column_like = problem.is_column_like()}) {}
+
+Tree::Tree(const Problem& problem, const Tasks& tasks)
     : problem_(problem),
       types_(problem.kernel.reducer.merge.result_types()),
-      leaves_(ceil_div(elements, leaf_length)),
+      rows_(tasks.bands * tasks.rows_per_band),
+      leaves_(tasks.leaves),
       sweep_{"sweep",
              {"totals"},
              {"rows", "leaves", "spacing", "entries", "padded"},
@@ -22,11 +30,13 @@ Tree::Tree(const Problem& problem, dim_t elements, dim_t leaf_length)
   if (sweep_.group_size < 2) {
     throw ResourceError(problem.hardware.label + ": its work-groups are too small for a reduction");
   }
-  const dim_t tasks = problem.units_per_launch(std::min(elements, leaf_length),
-                                               is_trivial() ? 0 : std::ssize(types_) * word_bytes);
-  const dim_t least_rows = problem.is_column_like() ? std::min(tasks, least_columns) : 1;
-  chunk_rows_ = std::min(volume(problem.geometry.kept), std::max(tasks / leaves_, least_rows));
-  const dim_t room = tasks / chunk_rows_;
+  dim_t most = problem.units_per_launch(
+      tasks.elements, is_trivial() ? 0 : tasks.rows_per_band * std::ssize(types_) * word_bytes);
+  if (most > tasks.wave) most -= most % tasks.wave;
+  const dim_t least_bands = tasks.is_column_like ? std::min(most, least_columns) : 1;
+  const dim_t bands = std::min(tasks.bands, std::max(most / leaves_, least_bands));
+  chunk_rows_ = bands * tasks.rows_per_band;
+  const dim_t room = most / bands;
   chunk_leaves_ = leaves_ <= room ? leaves_ : floor_power_of_two(room);
 }
 
@@ -103,7 +113,7 @@ void Tree::each_chunk(Enqueuer& enqueuer, const std::function<void(const Chunk&)
   // A kernel may be given a null buffer, as long as it leaves it alone.
   cl_mem totals = totals_words() == 0 ? nullptr : enqueuer.scratch(totals_words());
   cl_mem stack = stack_words() == 0 ? nullptr : enqueuer.scratch(stack_words());
-  in_parts(volume(problem_.geometry.kept), chunk_rows_, [&](dim_t first_row, dim_t rows) {
+  in_parts(rows_, chunk_rows_, [&](dim_t first_row, dim_t rows) {
     in_parts(leaves_, chunk_leaves_, [&](dim_t first_leaf, dim_t leaves) {
       visit({first_row, rows, first_leaf / chunk_leaves_, first_leaf, leaves,
              first_leaf + leaves == leaves_, totals, stack});

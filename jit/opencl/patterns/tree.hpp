@@ -24,9 +24,23 @@ struct Chunk {
   cl_mem stack;
 };
 
+/// How work is cut into *tasks*, each of which summarises one leaf of a *band* of adjacent rows.
+struct Tasks {
+  dim_t bands;
+  dim_t rows_per_band;
+  dim_t leaves;
+  /// What one of them counts against `launch_elements`.
+  dim_t elements;
+  /// Whether neighbouring rows read neighbouring memory.
+  bool is_column_like;
+  /// How many run at once. A launch takes a multiple, so that none ends on a half-idle device.
+  dim_t wave = 1;
+};
+
 class Tree {
  public:
-  /// Over the first `elements` of each row.
+  Tree(const Problem& problem, const Tasks& tasks);
+  /// Over the first `elements` of each row, with one row to a band.
   Tree(const Problem& problem, dim_t elements, dim_t leaf_length);
 
   const Types& types() const { return types_; }
@@ -58,6 +72,7 @@ class Tree {
 
   Problem problem_;
   Types types_;
+  dim_t rows_;
   dim_t leaves_;
   dim_t chunk_rows_;
   dim_t chunk_leaves_;

@@ -1,6 +1,7 @@
 #include "jit/opencl/source/source.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace ingot::opencl {
@@ -56,6 +57,20 @@ bool uses_f64(const jit::Kernel& kernel) {
          (reducer.retry && in_pass(reducer.retry->pass));
 }
 
+AxisSet AxisSet::leading(char letter, std::size_t count) {
+  AxisSet axes{letter, std::vector<std::size_t>(count)};
+  std::iota(axes.numbers.begin(), axes.numbers.end(), 0);
+  return axes;
+}
+
+std::string AxisSet::extent() const {
+  std::string product;
+  for (const std::size_t axis : numbers) {
+    product += (product.empty() ? "" : " * ") + Signature::extent(letter, axis);
+  }
+  return product.empty() ? "1l" : product;
+}
+
 SourceWriter::SourceWriter(const jit::Kernel& kernel, const jit::Geometry& geometry,
                            const Signature& signature)
     : kernel_(kernel), geometry_(geometry), signature_(signature) {}
@@ -97,40 +112,45 @@ void SourceWriter::entry_point(const EntryPoint& entry, const Writer& inside) {
   });
 }
 
-void SourceWriter::locate(char letter, std::size_t axes, std::string position) {
-  if (axes == 0) return;
-  for (std::size_t axis = axes - 1; axis > 0; --axis) {
-    const std::string extent = Signature::extent(letter, axis);
+void SourceWriter::locate(const AxisSet& axes, std::string position) {
+  if (axes.numbers.empty()) return;
+  for (std::size_t i = axes.numbers.size() - 1; i > 0; --i) {
+    const std::size_t axis = axes.numbers[i];
+    const std::string extent = Signature::extent(axes.letter, axis);
     const std::string rest = fresh("rest");
     line("const long {} = quotient({}, {});", rest, position, extent);
-    line("const long {}{} = {} - {} * {};", letter, axis, position, rest, extent);
+    line("const long {}{} = {} - {} * {};", axes.letter, axis, position, rest, extent);
     position = rest;
   }
-  line("const long {}0 = {};", letter, position);
+  line("const long {}{} = {};", axes.letter, axes.numbers[0], position);
 }
 
 void SourceWriter::locate_kept(std::string_view position) {
-  locate('k', geometry_.kept.size(), std::string(position));
+  locate(AxisSet::leading('k', geometry_.kept.size()), std::string(position));
 }
 
 void SourceWriter::locate_inner(std::string_view position) {
-  locate('i', geometry_.inner.size(), std::string(position));
+  locate(AxisSet::leading('i', geometry_.inner.size()), std::string(position));
 }
 
 void SourceWriter::locate_kept(std::string_view row, std::string_view column) {
   const std::size_t last = geometry_.kept.size() - 1;
-  locate('k', last, std::string(row));
+  locate(AxisSet::leading('k', last), std::string(row));
   line("const long k{} = {};", last, column);
 }
 
-std::string SourceWriter::index_of(std::size_t operand) const {
-  std::string index = Signature::offset(operand);
-  for (const auto& [letter, axes] : {std::pair{'k', &geometry_.kept}, {'i', &geometry_.inner}}) {
-    for (std::size_t axis = 0; axis < axes->size(); ++axis) {
-      index += Signature::term(letter, axis, operand, (*axes)[axis].strides[operand]);
-    }
+std::string SourceWriter::terms(std::size_t operand, const AxisSet& axes) const {
+  const jit::Axes& all = axes.letter == 'k' ? geometry_.kept : geometry_.inner;
+  std::string sum;
+  for (const std::size_t axis : axes.numbers) {
+    sum += Signature::term(axes.letter, axis, operand, all[axis].strides[operand]);
   }
-  return index;
+  return sum;
+}
+
+std::string SourceWriter::index_of(std::size_t operand) const {
+  return Signature::offset(operand) + terms(operand, AxisSet::leading('k', geometry_.kept.size())) +
+         terms(operand, AxisSet::leading('i', geometry_.inner.size()));
 }
 
 std::string SourceWriter::element(std::size_t operand, ir::Storage storage,
@@ -161,11 +181,15 @@ Names SourceWriter::call(const ir::Program& function, const Names& arguments) {
   return translate(*this, function, arguments, {constants_, Signature::scalar, table});
 }
 
+std::string SourceWriter::input(std::size_t number, const std::string& index) const {
+  const auto& storage = kernel_.inputs[number];
+  return storage ? loaded(*storage, element(number, *storage, index)) : index;
+}
+
 Names SourceWriter::inputs(std::size_t first) const {
   Names values;
   for (std::size_t i = first; i < kernel_.inputs.size(); ++i) {
-    const auto& storage = kernel_.inputs[i];
-    values.push_back(storage ? loaded(*storage, element(i, *storage, index_of(i))) : index_of(i));
+    values.push_back(input(i, index_of(i)));
   }
   return values;
 }

@@ -18,6 +18,16 @@ struct EntryPoint {
   bool has_operands = true;
 };
 
+/// Some of the kept (`k`) or inner (`i`) axes, outermost first.
+struct AxisSet {
+  char letter = 'k';
+  std::vector<std::size_t> numbers;
+
+  static AxisSet leading(char letter, std::size_t count);
+  /// The expression for the number of positions that they span.
+  std::string extent() const;
+};
+
 class SourceWriter : public Text {
  public:
   SourceWriter(const jit::Kernel& kernel, const jit::Geometry& geometry,
@@ -31,8 +41,12 @@ class SourceWriter : public Text {
   void locate_inner(std::string_view position);
   /// The same for the kept axes, given the position along the last and along the others.
   void locate_kept(std::string_view row, std::string_view column);
+  void locate(const AxisSet& axes, std::string position);
+  /// What the coordinates along those axes add to an operand's index: nothing, or " + ...".
+  std::string terms(std::size_t operand, const AxisSet& axes) const;
 
   Names call(const ir::Program& function, const Names& arguments);
+  std::string input(std::size_t number, const std::string& index) const;
   /// The inputs from `first` on, at the coordinates defined.
   Names inputs(std::size_t first = 0) const;
   /// Runs the body at the coordinates defined, writes its stores if asked, and returns the feeds.
@@ -48,7 +62,6 @@ class SourceWriter : public Text {
   std::string finish() const;
 
  private:
-  void locate(char letter, std::size_t axes, std::string position);
   std::string index_of(std::size_t operand) const;
   std::string element(std::size_t operand, ir::Storage storage, std::string_view index) const;
   void write(std::size_t operand, ir::Storage storage, std::string_view value);

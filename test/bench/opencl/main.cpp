@@ -1,4 +1,5 @@
-// Times `triad` and `sum` on an OpenCL device against hand-written kernels and a plain copy.
+// Times `triad` and `sum` on an OpenCL device against hand-written kernels and a plain copy, and
+// then matrix products.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@
 
 #include "ingot/ingot.hpp"
 #include "test/bench/measure.hpp"
+#include "test/bench/opencl/products.hpp"
 #include "test/bench/opencl/yardsticks.hpp"
 
 namespace ingot::bench {
@@ -127,8 +129,11 @@ int main(int argc, char** argv) {
     if (default_device().is_cpu()) set_default_device(Device::opencl());
     bench::Setup setup(bench::make_values());
     bench::add_benchmarks(setup);
+    bench::add_device_products();
     bool failed = false;
-    bench::print_ratios(bench::run_benchmarks(failed), setup.yardsticks.on_gpu());
+    const bench::Figures figures = bench::run_benchmarks(failed);
+    bench::print_ratios(figures, setup.yardsticks.on_gpu());
+    bench::print_device_products(figures);
     return failed ? 1 : 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

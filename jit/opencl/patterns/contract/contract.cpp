@@ -1,0 +1,174 @@
+// Contractions, in the order of jit/kernel/reducer.hpp. A task is a work-group on a tile of results
+// or, where there is no tiling, a work-item on one result.
+#include "jit/opencl/patterns/contract/conclusion.hpp"
+#include "jit/opencl/patterns/contract/tile.hpp"
+
+namespace ingot::opencl {
+namespace contract {
+namespace {
+
+// What keeps one compute unit busy: work-items, or fewer that each hold many results.
+constexpr dim_t busy_items = 1024;
+constexpr dim_t busy_results = 8192;
+constexpr dim_t least_busy_groups = 2;
+constexpr dim_t busy_cpu_tasks = 8;
+// A tile with several times this many lines on both sides finds most of its factors in a cache.
+constexpr dim_t uncached_lines = 16;
+
+dim_t tasks_per_unit(const std::optional<Tiling>& tiling) {
+  if (!tiling) return busy_items;
+  if (tiling->is_for_cpu) return busy_cpu_tasks;
+  return std::max(least_busy_groups,
+                  std::min(busy_items / tiling->group_size(), busy_results / tiling->results()));
+}
+
+// A task counts the factors that it reads from memory and the results that it writes.
+Tasks tasks_for(const Problem& problem, const std::optional<Tiling>& tiling, dim_t leaf_length) {
+  const dim_t steps = volume(problem.geometry.inner);
+  const dim_t rows = tiling ? tiling->rows.lines() : 1;
+  const dim_t columns = tiling ? tiling->columns.lines() : 1;
+  const dim_t factors = (rows + columns) / ceil_div(std::min(rows, columns), uncached_lines);
+  return {.bands = tiling ? tiling->tiles() : volume(problem.geometry.kept),
+          .rows_per_band = rows * columns,
+          .leaves = ceil_div(steps, leaf_length),
+          .elements = factors * std::min(steps, leaf_length) + rows * columns,
+          .is_column_like = !tiling,
+          .wave = problem.hardware.compute_units * tasks_per_unit(tiling)};
+}
+
+// Long leaves save scratch memory and launches, but a launch must still fill the device.
+dim_t leaf_length_for(const Problem& problem, const std::optional<Tiling>& tiling) {
+  dim_t length = longest_leaf;
+  for (; length > jit::block_length; length /= 2) {
+    const Tasks tasks = tasks_for(problem, tiling, length);
+    const dim_t storable =
+        problem.scratch_budget() / (tasks.rows_per_band * summary_bytes(problem.kernel));
+    const dim_t wanted = std::clamp<dim_t>(storable, 1, tasks.wave);
+    if (tasks.bands >= ceil_div(wanted, tasks.leaves) &&
+        problem.limits.launch_elements / tasks.elements >= wanted) {
+      break;
+    }
+  }
+  return length;
+}
+
+class Contract final : public Schedule {
+ public:
+  explicit Contract(const Problem& problem)
+      : problem_(problem),
+        elements_(volume(problem.geometry.inner)),
+        tiling_(tiling_for(problem)),
+        leaf_length_(leaf_length_for(problem, tiling_)),
+        tree_(problem, tasks_for(problem, tiling_, leaf_length_)),
+        products_{tiling_ ? "tiles" : "results",
+                  {"totals"},
+                  {"first_row", "rows", "first_leaf", "leaves", "leaf_length", "elements"},
+                  tiling_ ? tiling_->group_size() : problem.group_size()},
+        finish_{"finish",
+                {"totals", "stack"},
+                {"first_row", "rows", "leaves", "chunk", "is_last", "elements"},
+                problem.group_size()} {}
+
+  void write(SourceWriter& source) const override {
+    source.entry_point(products_, [&] {
+      if (tiling_) return write_tile(source, problem_, *tiling_, tree_);
+      source.block("if (item < rows * leaves)", [&] { write_one_result(source); });
+    });
+    if (is_one_block(problem_)) return;
+    tree_.write_sweep(source);
+    source.entry_point(finish_,
+                       [&] { source.block("if (item < rows)", [&] { write_finish(source); }); });
+  }
+
+  dim_t scratch_words() const override { return tree_.scratch_words(); }
+
+  void enqueue(Enqueuer& enqueuer) const override {
+    tree_.each_chunk(enqueuer, [&](const Chunk& chunk) {
+      const dim_t items =
+          tiling_ ? chunk.rows / tiling_->results() * tiling_->group_size() : chunk.rows;
+      enqueuer.launch(
+          products_, items * chunk.leaves, {chunk.totals},
+          {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, leaf_length_, elements_});
+      if (tree_.is_trivial()) return;
+      tree_.sweep(enqueuer, chunk);
+      enqueuer.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
+                      {chunk.first_row, chunk.rows, chunk.leaves, chunk.number,
+                       chunk.is_last ? 1 : 0, elements_});
+    });
+  }
+
+ private:
+  void write_one_result(SourceWriter& source) const {
+    const jit::Pass& pass = problem_.kernel.reducer.passes[0];
+    const Types state = pass.start.result_types();
+    const Conclusion conclusion(source, problem_, tree_, 1);
+    source.line("const long leaf = quotient(item, rows), row = item - leaf * rows;");
+    write_leaf(source);
+    source.locate_kept("first_row + row");
+    write_first_step(source);
+    const auto loop = [&](std::string_view name, std::string_view outer, dim_t span, dim_t stride,
+                          const Writer& inside) {
+      source.block(fmt::format("for (int {0} = {1}; {0} < min({1} + {2}, length); {0} += {3})",
+                               name, outer, span, stride),
+                   inside);
+    };
+    loop("block", "0", longest_leaf, jit::block_length, [&] {
+      const Names total = source.variables("total", state, {"0"});
+      loop("chain", "block", jit::block_length, jit::chain_length, [&] {
+        const Names sum = source.variables("sum", state, {"0"});
+        loop("step", "chain", jit::chain_length, 1, [&] {
+          source.assign(sum, source.call(pass.update, sum + source.feeds() + Names{"0"}));
+          write_next_step(source, problem_.geometry.inner.size() - 1);
+        });
+        source.assign(total, source.call(pass.merge, total + sum));
+      });
+      conclusion.write(total[0], "0");
+    });
+  }
+
+  // The inner coordinates are variables, which count on without dividing.
+  void write_first_step(SourceWriter& source) const {
+    source.line("long i0 = begin;");
+    for (std::size_t axis = problem_.geometry.inner.size() - 1; axis > 0; --axis) {
+      source.line("long i{} = i0;", axis);
+      source.line("i0 = quotient(i0, {});", Signature::extent('i', axis));
+      source.line("i{} -= i0 * {};", axis, Signature::extent('i', axis));
+    }
+  }
+
+  static void write_next_step(SourceWriter& source, std::size_t axis) {
+    if (axis == 0) return source.line("++i0;");
+    source.block(fmt::format("if (++i{} == {})", axis, Signature::extent('i', axis)), [&] {
+      source.line("i{} = 0;", axis);
+      write_next_step(source, axis - 1);
+    });
+  }
+
+  void write_finish(SourceWriter& source) const {
+    const auto finish = [&] {
+      const Names total = tree_.write_total(source);
+      source.block("if (is_last)", [&] { write_result(source, problem_.kernel, total); });
+    };
+    source.line("const long row = item;");
+    if (tiling_) return write_at_result(source, *tiling_, "first_row + row", finish);
+    source.locate_kept("first_row + row");
+    finish();
+  }
+
+  Problem problem_;
+  dim_t elements_;
+  std::optional<Tiling> tiling_;
+  dim_t leaf_length_;
+  Tree tree_;
+  EntryPoint products_;
+  EntryPoint finish_;
+};
+
+}  // namespace
+}  // namespace contract
+
+std::unique_ptr<Schedule> contract_schedule(const Problem& problem) {
+  return std::make_unique<contract::Contract>(problem);
+}
+
+}  // namespace ingot::opencl

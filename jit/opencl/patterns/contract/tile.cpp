@@ -1,0 +1,200 @@
+#include "jit/opencl/patterns/contract/tile.hpp"
+
+#include "jit/opencl/patterns/contract/conclusion.hpp"
+#include "jit/opencl/patterns/contract/panel.hpp"
+
+namespace ingot::opencl::contract {
+namespace {
+
+// Defines the batch's coordinates, and the first row and column of a tile and their counts.
+void write_origin(SourceWriter& source, const Tiling& tiling, std::string tile) {
+  for (const auto& [name, side] : {std::pair{"column", &tiling.columns}, {"row", &tiling.rows}}) {
+    const std::string extent = side->axes.extent();
+    source.line("const long {}_tiles = ({} - 1) / {} + 1;", name, extent, side->lines());
+    source.line("const long {0}_rest = quotient({1}, {0}_tiles);", name, tile);
+    source.line("const long {0}_first = ({1} - {0}_rest * {0}_tiles) * {2};", name, tile,
+                side->lines());
+    source.line("const int {0}_count = min({1} - {0}_first, {2}l);", name, extent, side->lines());
+    tile = fmt::format("{}_rest", name);
+  }
+  source.locate(tiling.batch, tile);
+}
+
+// Runs `inside` at the coordinates of `NAME_line`, if the tile has it.
+void write_at_line(SourceWriter& source, const Side& side, std::string_view name,
+                   std::string_view line, const Writer& inside) {
+  source.line("const int {}_line = {};", name, line);
+  source.block(fmt::format("if ({0}_line < {0}_count)", name), [&] {
+    source.locate(side.axes, fmt::format("{0}_first + {0}_line", name));
+    inside();
+  });
+}
+
+class TileWriter {
+ public:
+  TileWriter(SourceWriter& source, const Problem& problem, const Tiling& tiling, const Tree& tree)
+      : source_(source),
+        tiling_(tiling),
+        pass_(problem.kernel.reducer.passes[0]),
+        results_(tiling.rows.each * tiling.columns.each),
+        rows_(source, tiling, tiling.rows, "row", false),
+        columns_(source, tiling, tiling.columns, "column", true),
+        conclusion_(source, problem, tree, results_) {}
+
+  // A round multiplies the panels of `stage` while it fetches those of `next`, so the first only
+  // fetches. No barrier is under a condition: compilers for CPUs copy the code around those.
+  void write() const {
+    write_prologue();
+    source_.block("for (int stage = -1, next = 0; stage < length;)", [&] {
+      source_.line("const bool ends_chain = stage >= 0 && (next % {} == 0 || next >= length);",
+                   jit::chain_length);
+      source_.line("const int after = (next + {0}) % {1} == 0 ? (next | {2}) + 1 : next + {0};",
+                   tiling_.depth, jit::chain_length, tiling_.slices * jit::chain_length - 1);
+      rows_.write_fetch();
+      columns_.write_fetch();
+      source_.block("if (stage >= 0)", [&] { write_products(); });
+      if (is_sliced()) source_.block("if (ends_chain)", [&] { write_sharing(); });
+      barrier();
+      source_.block("if (next < length)", [&] {
+        rows_.write_fill();
+        columns_.write_fill();
+        write_step_offsets("after");
+      });
+      source_.block("if (ends_chain)", [&] { write_chain_end(); });
+      barrier();
+      source_.line("stage = next, next = after;");
+    });
+  }
+
+ private:
+  bool is_sliced() const { return tiling_.slices > 1; }
+
+  void barrier() const {
+    if (!tiling_.is_for_cpu) source_.barrier();
+  }
+
+  // Unrolled, so that the arrays it indexes stay in registers.
+  void each_result(const Writer& inside) const {
+    write_loop(source_, tiling_.is_for_cpu ? "" : "unroll", "e", results_, inside);
+  }
+
+  void write_prologue() const {
+    const std::string_view type = c_type(tiling_.type);
+    const dim_t across = tiling_.columns.items;
+    if (is_sliced()) source_.line("__local {} chains[{}];", type, tiling_.group_size() * results_);
+    source_.line("{0} chain[{1}], total[{1}], held[{1}];", type, results_);
+    source_.line("const uint me = {};", tiling_.is_for_cpu ? "0" : "lid");
+    // With pairs of work-items on one column, NVIDIA's local memory serves a warp in half the time.
+    const dim_t pair = std::min<dim_t>(tiling_.rows.items, 2);
+    source_.line("const int column_item = me / {} % {};", pair, across);
+    source_.line("const int row_item = me / {0} % {1} * {2} + me % {2};", pair * across,
+                 tiling_.rows.items / pair, pair);
+    source_.line("const int slice = me / {};", across * tiling_.rows.items);
+    source_.line("const long bands = rows / {};", tiling_.results());
+    source_.line("const long leaf = quotient(group, bands), band = group - leaf * bands;");
+    write_leaf(source_);
+    write_origin(source_, tiling_, fmt::format("first_row / {} + band", tiling_.results()));
+    each_result([&] { source_.line("chain[e] = total[e] = 0;"); });
+    rows_.write_line_offsets();
+    columns_.write_line_offsets();
+    write_step_offsets("0");
+    barrier();
+  }
+
+  void write_step_offsets(std::string_view stage) const {
+    rows_.write_step_offsets(stage);
+    columns_.write_step_offsets(stage);
+  }
+
+  void write_products() const {
+    const dim_t rows = tiling_.rows.each, columns = tiling_.columns.each;
+    const auto term = [&] {
+      const Names state{fmt::format("chain[r * {} + c]", columns)};
+      const Names factors{rows_.value("d", "r"), columns_.value("d", "c")};
+      source_.assign(state, source_.call(pass_.update, state + factors + Names{"0"}));
+    };
+    if (tiling_.is_for_cpu) {
+      return write_loop(source_, "unroll 1", "r", rows, [&] {
+        write_loop(source_, "clang loop vectorize(enable)", "c", columns,
+                   [&] { write_loop(source_, "unroll", "d", tiling_.depth, term); });
+      });
+    }
+    write_loop(source_, "unroll 8", "d", tiling_.depth, [&] {
+      write_loop(source_, "unroll", "r", rows,
+                 [&] { write_loop(source_, "unroll", "c", columns, term); });
+    });
+  }
+
+  void write_sharing() const {
+    each_result([&] { source_.line("chains[e * {} + me] = chain[e];", tiling_.group_size()); });
+  }
+
+  void write_addition(const std::string& chain) const {
+    source_.assign({"total[e]"}, source_.call(pass_.merge, {"total[e]", chain}));
+  }
+
+  void write_chain_end() const {
+    if (is_sliced()) {
+      source_.block("if (slice == 0)", [&] {
+        write_loop(source_, "unroll 1", "s", tiling_.slices, [&] {
+          each_result([&] {
+            write_addition(fmt::format("chains[e * {} + s * {} + me]", tiling_.group_size(),
+                                       tiling_.group_size() / tiling_.slices));
+          });
+        });
+        write_block_end();
+      });
+    } else {
+      each_result([&] { write_addition("chain[e]"); });
+      source_.block(fmt::format("if (next % {} == 0 || next >= length)", jit::block_length),
+                    [&] { write_block_end(); });
+    }
+    each_result([&] { source_.line("chain[e] = 0;"); });
+  }
+
+  // The totals move to an array that a plain loop may index, so the epilogue is written once.
+  void write_block_end() const {
+    each_result([&] { source_.line("held[e] = total[e], total[e] = 0;"); });
+    source_.line("const int block = stage & -{};", jit::block_length);
+    const auto conclude = [&] {
+      source_.line("const long row = band * {} + row_line * {} + column_line;", tiling_.results(),
+                   tiling_.columns.lines());
+      const std::string number = fmt::format("r * {} + c", tiling_.columns.each);
+      conclusion_.write(fmt::format("held[{}]", number), number);
+    };
+    write_loop(source_, "unroll 1", "r", tiling_.rows.each, [&] {
+      write_at_line(source_, tiling_.rows, "row", rows_.line("r"), [&] {
+        write_loop(source_, "unroll 1", "c", tiling_.columns.each, [&] {
+          write_at_line(source_, tiling_.columns, "column", columns_.line("c"), conclude);
+        });
+      });
+    });
+  }
+
+  SourceWriter& source_;
+  const Tiling& tiling_;
+  const jit::Pass& pass_;
+  dim_t results_;
+  Panel rows_;
+  Panel columns_;
+  Conclusion conclusion_;
+};
+
+}  // namespace
+
+void write_tile(SourceWriter& source, const Problem& problem, const Tiling& tiling,
+                const Tree& tree) {
+  TileWriter(source, problem, tiling, tree).write();
+}
+
+void write_at_result(SourceWriter& source, const Tiling& tiling, std::string_view row,
+                     const Writer& inside) {
+  const dim_t width = tiling.columns.lines();
+  source.line("const long tile = ({0}) / {1}, within = ({0}) % {1};", row, tiling.results());
+  write_origin(source, tiling, "tile");
+  write_at_line(source, tiling.rows, "row", fmt::format("within / {}", width), [&] {
+    write_at_line(source, tiling.columns, "column", fmt::format("within % {}", width), inside);
+  });
+}
+
+}  // namespace ingot::opencl::contract
