@@ -101,6 +101,43 @@ BOOST_AUTO_TEST_CASE(lengths_around_chains_and_blocks) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(random_shapes, *skip_if(on_opencl, "each may take a new kernel")) {
+  const dim_t first = environment_number("INGOT_TEST_SEED", 1);
+  const dim_t most_terms = environment_number("INGOT_TEST_SIZE", 3'000'000);
+  for (dim_t seed = first; seed < first + environment_number("INGOT_TEST_PROGRAMS", 30); ++seed) {
+    Dice dice(static_cast<std::uint64_t>(seed));
+    const auto extent = [&](double bits) {
+      return std::llround(std::exp2(bits * dice.fraction()));
+    };
+    dim_t batch = 0, m = 0, k = 0, n = 0;
+    do {
+      batch = dice.one_in(3) ? extent(9) : 1;
+      m = extent(13);
+      k = extent(17);
+      n = extent(13);
+    } while (batch * std::max(m * k * n, 32 * (m * k + k * n + m * n)) > most_terms);
+    const DType type = dice.pick(std::array{f32, f32, f32, f64, f64, bf16, i32});
+    const auto [x, y] = cancelling_terms(type, {batch, m, k}, {dice.one_in(2) ? batch : 1, k, n});
+    const Array a = dice.one_in(2) ? by_columns(to_array(x)) : to_array(x);
+    const Array b = dice.one_in(2) ? by_columns(to_array(y)) : to_array(y);
+    BOOST_TEST_INFO_SCOPE("seed " << seed << ": " << type << x.shape << y.shape);
+    check_on_any_threads(a, b, naive::matmul(x, y));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(more_rows_and_columns_than_the_caches_hold,
+                     *skip_if(on_opencl, "it is about the CPU's caches")) {
+  // The model takes only every 55th row, from the first to the last.
+  const auto [x, y] = cancelling_terms(f32, {1101, 1030}, {1030, 1101});
+  const Array a = to_array(x), b = to_array(y);
+  const Index some{0, end, 55};
+  const Host expected = naive::matmul(naive::slice(x, {some}), y);
+  for (const int count : {1, 3}) {
+    const ScopedThreads scoped(count);
+    BOOST_TEST(same_bits(eval(matmul(a, b))(some), expected));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(any_strides) {
   const auto [x, y] = cancelling_terms(f32, {23, 131}, {131, 77});
   const Host expected = naive::matmul(x, y);

@@ -9,13 +9,16 @@
 namespace ingot::test {
 namespace {
 
-// Of the latest product that this rank ran.
-dim_t own_terms() {
+// The terms that this rank multiplies.
+dim_t own_terms_of(const Array& product) {
+  const dim_t before = stats().launches;
+  team().eval(product);
   const auto launches = history();
-  const auto found = std::ranges::find_if(
-      launches.rbegin(), launches.rend(),
-      [](const LaunchRecord& launch) { return launch.name.starts_with("contract"); });
-  return found == launches.rend() ? 0 : found->elements;
+  dim_t terms = 0;
+  for (const LaunchRecord& launch :
+       std::span(launches).last(static_cast<std::size_t>(stats().launches - before)))
+    terms += launch.name.starts_with("matmul") ? launch.elements : 0;
+  return terms;
 }
 
 }  // namespace
@@ -40,8 +43,9 @@ BOOST_AUTO_TEST_CASE(ranks_split_rows) {
   const Host expected = naive::matmul(a, b);
   const Array rows = in_uneven_parts(a), weights = to_array(b);
   BOOST_TEST(same_bits(team().eval(matmul(rows, weights)), expected));
-  const dim_t terms = own_terms();
-  BOOST_TEST(sum_over_ranks(terms) == 301 * 1100 * 35);
+  const dim_t terms = own_terms_of(matmul(rows, weights)), total = sum_over_ranks(terms);
+  BOOST_TEST(total == 301 * 1100 * 35);
+  BOOST_TEST((is_alone() || terms < total));
   BOOST_TEST(same_bits(team().eval(team().distribute(matmul(rows, weights))), expected));
   BOOST_TEST(same_bits(team().eval(matmul(rows, in_uneven_parts(b))), expected));
 }
@@ -51,7 +55,7 @@ BOOST_AUTO_TEST_CASE(each_rank_reads_and_multiplies_only_its_share_of_a_file) {
   const Array x = in_common_file("gram.npy", uniform_data(f32, {k, 4}, 1));
   const dim_t bytes = bytes_read_by([&] { team().eval(matmul(transpose(x), x)); });
   BOOST_TEST(std::abs(bytes / 16 - k / team().size()) <= 2048);
-  BOOST_TEST(std::abs(own_terms() / 16 - k / team().size()) <= 1024);
+  BOOST_TEST(std::abs(own_terms_of(matmul(transpose(x), x)) / 16 - k / team().size()) <= 1024);
 }
 
 BOOST_AUTO_TEST_CASE(covariances_and_windows_cross_the_parts) {
