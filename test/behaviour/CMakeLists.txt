@@ -80,9 +80,12 @@ set_tests_properties(interpreter.long PROPERTIES LABELS interpreter RESOURCE_LOC
 if(TARGET ingot_opencl)
   # Oclgrind reports what it finds, and leaves the exit status alone. It needs consent because it
   # does not promise correctly rounded division, though its bits are compared all the same.
-  add_test(NAME opencl.oclgrind COMMAND oclgrind --data-races --uniform-writes --check-api
-    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind)
-  set_tests_properties(opencl.oclgrind PROPERTIES
+  set(checks --data-races --uniform-writes --check-api)
+  add_test(NAME opencl.oclgrind COMMAND oclgrind ${checks}
+    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind,oclgrind_products)
+  add_test(NAME opencl.oclgrind_small COMMAND oclgrind ${checks} --local-mem-size 4096 --max-wgsize 32
+    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind_products)
+  set_tests_properties(opencl.oclgrind opencl.oclgrind_small PROPERTIES
     ENVIRONMENT "INGOT_DEVICE=opencl;INGOT_ALLOW_INEXACT=1;${INGOT_TEST_ENVIRONMENT}"
     LABELS opencl TIMEOUT 900
     FAIL_REGULAR_EXPRESSION "Invalid|data race|divergence|Kernel: |Oclgrind - |OCLGRIND FATAL")

@@ -41,20 +41,25 @@ std::vector<T> query_list(Query query) {
   return query(count, list.data(), nullptr) == CL_SUCCESS ? list : std::vector<T>{};
 }
 
-DeviceLimits limits_of(cl_device_id id) {
+bool is_cpu(cl_device_id id) {
   const auto type = property<cl_device_type>(id, CL_DEVICE_TYPE);
-  const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) == 0;
+  return (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) == 0;
+}
+
+bool is_intel_gpu(cl_device_id id) {
+  return !is_cpu(id) && property<cl_uint>(id, CL_DEVICE_VENDOR_ID) == intel;
+}
+
+DeviceLimits limits_of(cl_device_id id) {
   dim_t buffer_bytes = bytes_property(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  if (!is_cpu && property<cl_uint>(id, CL_DEVICE_VENDOR_ID) == intel) {
-    buffer_bytes = std::min(buffer_bytes, gpu_buffer_bytes - 1);
-  }
+  if (is_intel_gpu(id)) buffer_bytes = std::min(buffer_bytes, gpu_buffer_bytes - 1);
   return {
       .memory_bytes = bytes_property(id, CL_DEVICE_GLOBAL_MEM_SIZE),
       .buffer_bytes = buffer_bytes,
       .argument_bytes = static_cast<dim_t>(property<std::size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE)),
       .launch_elements = launch_elements,
       .f64 = property<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
-      .cpu_tuning = is_cpu};
+      .cpu_tuning = is_cpu(id)};
 }
 
 dim_t group_size_of(cl_device_id id) {
@@ -80,8 +85,7 @@ Hardware examine(cl_platform_id platform, cl_device_id id, int number) {
       .group_size = group_size_of(id),
       .local_bytes = bytes_property(id, CL_DEVICE_LOCAL_MEM_SIZE),
       .compute_units = std::max(1U, property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),
-      .register_bytes = property<cl_uint>(id, CL_DEVICE_VENDOR_ID) == intel ? intel_register_bytes
-                                                                            : usual_register_bytes};
+      .register_bytes = is_intel_gpu(id) ? intel_register_bytes : usual_register_bytes};
   DeviceInfo& info = hardware.info;
   hardware.label = fmt::format("opencl:{} ({})", number, info.name);
 

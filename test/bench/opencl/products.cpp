@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <stdexcept>
 
 #include "ingot/ingot.hpp"
 
@@ -16,14 +17,16 @@ struct Product {
   const char* name;
   DType dtype;
   dim_t m, k, n;
+  dim_t batches = 1;
 
   std::string benchmark() const { return fmt::format("matmul/{}", name); }
 };
 
 constexpr std::array products{
-    Product{"square_f32", f32, 2048, 2048, 2048}, Product{"square_f64", f64, 2048, 2048, 2048},
-    Product{"matrix_vector", f32, 8192, 8192, 1}, Product{"vector_matrix", f32, 1, 8192, 8192},
-    Product{"long_inner", f32, 16, 10'000'000, 16}};
+    Product{"square_f32", f32, 2048, 2048, 2048},    Product{"square_f64", f64, 2048, 2048, 2048},
+    Product{"matrix_vector", f32, 8192, 8192, 1},    Product{"vector_matrix", f32, 1, 8192, 8192},
+    Product{"few_rows", f32, 8, 4096, 4096},         Product{"long_inner", f32, 16, 10'000'000, 16},
+    Product{"small_matrices", f32, 8, 8, 8, 100'000}};
 
 // On the device, but for what the CPU made of them.
 struct Operands {
@@ -34,8 +37,9 @@ Operands operands_of(const Product& product) {
   const Device device = default_device();
   const DeviceScope scope(Device::cpu());
   const auto matrix = [&](dim_t rows, dim_t columns, dim_t factor) {
-    const Array whole = (arange(rows * columns) * factor % 4093).astype(product.dtype);
-    return eval(reshape(whole / 4093 - 0.5, {rows, columns}));
+    const Array whole =
+        (arange(product.batches * rows * columns) * factor % 4093).astype(product.dtype);
+    return eval(reshape(whole / 4093 - 0.5, {product.batches, rows, columns}));
   };
   const Array a = matrix(product.m, product.k, 2654435761);
   const Array b = matrix(product.k, product.n, 40503);
@@ -74,12 +78,12 @@ void print_device_products(const Figures& figures) {
     const auto figure = figures.find(product.benchmark());
     if (figure == figures.end()) continue;
     const auto rate = [&](dim_t count) {
-      return static_cast<double>(count) / figure->second / 1e9;
+      return static_cast<double>(product.batches * count) / figure->second / 1e9;
     };
-    const auto& [name, dtype, m, k, n] = product;
-    fmt::print("  {:<14}{:>20}{:>10.1f} GFLOP/s{:>8.1f} GB/s   with the CPU's bits\n", name,
+    const dim_t m = product.m, k = product.k, n = product.n;
+    fmt::print("  {:<16}{:>20}{:>10.1f} GFLOP/s{:>8.1f} GB/s   with the CPU's bits\n", product.name,
                fmt::format("{} x {} x {}", m, k, n), rate(2 * m * k * n),
-               rate((m + n) * k * size_of(dtype)));
+               rate((m + n) * k * size_of(product.dtype)));
   }
 }
 

@@ -122,13 +122,15 @@ std::vector<Form> gpu_forms(const Problem& problem, const Tiling& tiling) {
   const auto has_work = [&](const Form& form) {
     return 2 * tiles(form) * ceil_div(k, jit::block_length) >= units;
   };
-  // The chains and totals of the large one take 512 bytes of each work-item's registers.
   const Form large{{8, 8}, {16, run / 2}, 8}, medium{{8, 8}, {16, run / 4}, 16};
   const Form low{{4, 4}, {32, 2}, 2 * run}, small{{8, 2}, {8, 2}, 2 * run};
+  // A work-item keeps a chain and a total for each result, and must have registers to spare.
+  const dim_t state_bytes = 2 * large.rows.each * large.columns.each * unit_of(tiling);
+  const bool suits_large = state_bytes < problem.hardware.register_bytes &&
+                           4 * n > 3 * large.columns.items * large.columns.each;
   std::vector<Form> forms;
   if (m > most_narrow_lines && n > most_narrow_lines) {
-    if (n > 8 * run * 3 / 4 && tiles(large) >= 2 * units && problem.hardware.register_bytes > 512)
-      forms.push_back(large);
+    if (suits_large && tiles(large) >= 2 * units) forms.push_back(large);
     if (has_work(medium)) forms.push_back(medium);
   } else if (k < least_tiled_steps) {
     return {};
