@@ -6,12 +6,30 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <sstream>
 #include <stdexcept>
 
 #include "jit/support/integers.hpp"
 
 namespace ingot::bench {
+namespace {
+
+double seconds_waited_by(int process) {
+  double total = 0;
+  std::error_code ignored;
+  for (const auto& thread :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process), ignored)) {
+    double running = 0, waiting = 0;
+    std::ifstream(thread.path() / "schedstat") >> running >> waiting;
+    total += waiting / 1e9;
+  }
+  return total;
+}
+
+}  // namespace
 
 Peer::Peer(std::string python, std::string name, std::string suite) : name_(std::move(name)) {
   std::array<int, 2> ends{};
@@ -84,11 +102,22 @@ std::vector<double> Peer::sample(const std::vector<dim_t>& positions) {
   return values;
 }
 
-double Peer::time(dim_t calls) { return std::stod(ask(fmt::format("time {}", calls))); }
+double Peer::time(dim_t calls) {
+  const double before = seconds_waited_by(process_);
+  const double seconds = std::stod(ask(fmt::format("time {}", calls)));
+  const double share = (seconds_waited_by(process_) - before) / seconds;
+  shares_waited_.insert(std::ranges::lower_bound(shares_waited_, share), share);
+  return seconds;
+}
+
+double Peer::share_waited() const {
+  return shares_waited_.empty() ? 0 : shares_waited_[shares_waited_.size() / 2];
+}
 
 void Peer::unload() { ask("unload"); }
 
-bool Peer::begin_load(const std::string& name, std::size_t inputs) const {
+bool Peer::begin_load(const std::string& name, std::size_t inputs) {
+  shares_waited_.clear();
   if (ask("has " + name) == "0") return false;
   send(fmt::format("load {} {}\n", name, inputs));
   return true;

@@ -35,10 +35,13 @@ class Peer {
   /// Makes one call, and returns these elements of the result.
   std::vector<double> sample(const std::vector<dim_t>& positions);
   double time(dim_t calls);
+  /// How long its threads waited for a core, over the time taken, in the median call of `time`
+  /// since the last `load`. 0 where the system does not say.
+  double share_waited() const;
   void unload();
 
  private:
-  bool begin_load(const std::string& name, std::size_t inputs) const;
+  bool begin_load(const std::string& name, std::size_t inputs);
   void send_input(const char* type, const Shape& shape, std::string_view bytes) const;
   template <class T>
   void send_input(const char* type, const Array& input) const;
@@ -50,6 +53,7 @@ class Peer {
   std::string name_;
   int socket_ = -1;
   int process_ = 0;
+  std::vector<double> shares_waited_;
 };
 
 }  // namespace ingot::bench

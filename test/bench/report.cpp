@@ -178,13 +178,16 @@ class Report {
         const double tier = ours / of(name, "asmjit");
         const dim_t n = product.result[-1], m = product.results() / n;
         const auto operations = static_cast<double>(2 * m * product.terms * n);
-        if (!std::isnan(theirs)) ratios.push_back(theirs / ours);
-        if (!std::isnan(theirs) && product.result.size() == 2) over_blas.push_back(theirs / ours);
+        const bool disturbed = is_disturbed(name, "peer");
+        if (!std::isnan(theirs) && !disturbed) {
+          ratios.push_back(theirs / ours);
+          if (product.result.size() == 2) over_blas.push_back(theirs / ours);
+        }
         if (!std::isnan(tier)) tiers.push_back(tier);
         rows.push_back({fmt::format("{} {}", product.name, type),
                         fmt::format("{}, {}, {}", m, product.terms, n), number(ours * 1e3),
                         number(operations / ours / 1e9), number(theirs * 1e3),
-                        at_least(theirs / ours, product.aim), number(product.aim),
+                        disturbed ? "disturbed" : at_least(theirs / ours, product.aim), number(product.aim),
                         at_least(tier, 0.6)});
       }
     }
@@ -219,30 +222,23 @@ class Report {
   // Decoding has met its aim if it beats both ways of PyTorch, or comes near the plain read.
   void decoder() const {
     const std::string prompt = "products/gpt2/prompt", decode = "products/gpt2/decode";
-    const double whole = of(prompt, "ingot"), token = of(decode, "ingot");
-    const double read = of(decode, "memory");
-    std::vector<Row> rows;
-    const auto add_row = [&](const char* work, double ours, const std::string& against,
-                             double theirs, const char* aim, bool missed) {
-      if (std::isnan(theirs / ours)) return;
-      rows.push_back({work, number(ours * 1e3), against, number(theirs * 1e3),
-                      ratio(theirs / ours, missed), aim});
-    };
     constexpr std::array ways{"eager", "packed"};
-    for (const std::string way : ways) {
-      const double theirs = of(prompt, way);
-      add_row("A prompt of 64 tokens", whole, "PyTorch, " + way, theirs, "1", theirs < whole);
-    }
-    const bool at_limit = read / token >= 0.9;
-    for (const std::string way : ways) {
-      const double theirs = of(decode, way);
-      add_row("Decoding a token", token, "PyTorch, " + way, theirs, "1.5, or the last row's",
-              !at_limit && theirs / token < 1.5);
-    }
-    add_row(
-        "Decoding a token", token,
-        fmt::format("Reading the weights, at {} GB/s", number(of(decode, "bytes") / read / 1e9)),
-        read, "0.9", !at_limit && !(fastest(decode, ways) / token >= 1.5));
+    std::vector<Row> rows;
+    const auto add_row = [&](const std::string& name, const std::string& other,
+                             const std::string& title, double aim, bool is_needed) {
+      const double ours = of(name, "ingot"), theirs = of(name, other), speed = theirs / ours;
+      if (std::isnan(speed)) return;
+      rows.push_back({name == prompt ? "A prompt of 64 tokens" : "Decoding a token",
+                      number(ours * 1e3), title, number(theirs * 1e3),
+                      is_disturbed(name, other) ? "disturbed" : at_least(speed, is_needed ? aim : 0),
+                      number(aim)});
+    };
+    const double token = of(decode, "ingot"), read = of(decode, "memory");
+    const bool is_at_limit = read / token >= 0.9, is_ahead = fastest(decode, ways) / token >= 1.5;
+    for (const std::string way : ways) add_row(prompt, way, "PyTorch, " + way, 1, true);
+    for (const std::string way : ways) add_row(decode, way, "PyTorch, " + way, 1.5, !is_at_limit);
+    const std::string rate = number(of(decode, "bytes") / read / 1e9);
+    add_row(decode, "memory", fmt::format("Reading the weights, at {} GB/s", rate), 0.9, !is_ahead);
     print_table("Speed of a decoder of GPT-2's size",
                 {"Work", "Ingot, ms", "Against", "Its ms", "Ratio", "Aim"}, rows);
   }
@@ -314,6 +310,11 @@ class Report {
   double of(const std::string& benchmark, const std::string& figure) const {
     const auto found = figures_.find(benchmark + '/' + figure);
     return found == figures_.end() ? NAN : found->second;
+  }
+
+  // A peer's threads spin for each other, so one that waits for a core can cost it a hundredfold.
+  bool is_disturbed(const std::string& benchmark, const std::string& peer) const {
+    return of(benchmark, peer + "_waited") > 0.1;
   }
 
   double fastest(const std::string& benchmark, const auto& contenders) const {

@@ -128,7 +128,10 @@ void add_products(const std::vector<std::string>& executors, const std::string& 
           contest.enter_peer(*peer);
         }
         Figures figures = contest.run();
-        if (peer != nullptr) peer->unload();
+        if (peer != nullptr) {
+          figures["peer_waited"] = peer->share_waited();
+          peer->unload();
+        }
         set_executor(first);
         return figures;
       });

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <list>
+#include <map>
 #include <stdexcept>
 
 #include "jit/support/integers.hpp"
@@ -79,26 +79,9 @@ void require_close(const Array& logits, Peer& peer) {
   }
 }
 
-Figures time_decoder(bool decoding, const std::string& python) {
-  Generation text;
-  const auto call = [&] { return decoding ? text.decode() : text.prompt(); };
-  text.prompt();
-  call();
-  wait_for_compiler();
-  const Array logits = call();
-  std::vector contenders{settling(contender("ingot", call))};
-
-  std::list<Peer> peers;
-  for (const std::string way : {"eager", "packed"}) {
-    if (python.empty()) break;
-    Peer& peer = peers.emplace_back(python, "torch", "products");
-    if (!peer.load((decoding ? "decode_" : "prompt_") + way, text.inputs())) continue;
-    require_close(logits, peer);
-    contenders.push_back({way, [&peer](dim_t calls) { return peer.time(calls); }});
-  }
-  if (!decoding) return take_turns(contenders, long_turns);
-
-  const dim_t size = round_up(text.weights_per_token(), dim_t{1} << 16);  // the loop has no tail
+// Adds a loop that only reads as many weights.
+Figures per_token(std::vector<Contender> contenders, dim_t weights) {
+  const dim_t size = round_up(weights, dim_t{1} << 16);  // the loop has no tail
   Job read{f32, {size}, size};
   read.in.push_back(Grid::uniform(read.shape, f32, 1));
   read.out.emplace_back(Shape(), f32);
@@ -108,6 +91,29 @@ Figures time_decoder(bool decoding, const std::string& python) {
   Figures figures = take_turns(contenders, long_turns);
   for (auto& [name, seconds] : figures) seconds /= decoded_length;
   figures["bytes"] = static_cast<double>(read.in[0].bytes());
+  return figures;
+}
+
+Figures time_decoder(bool decoding, const std::string& python) {
+  Generation text;
+  const auto call = [&] { return decoding ? text.decode() : text.prompt(); };
+  text.prompt();
+  call();
+  wait_for_compiler();
+  const Array logits = call();
+  std::vector contenders{settling(contender("ingot", call))};
+
+  std::map<std::string, Peer> peers;
+  for (const std::string way : {"eager", "packed"}) {
+    if (python.empty()) break;
+    Peer& peer = peers.try_emplace(way, python, "torch", "products").first->second;
+    if (!peer.load((decoding ? "decode_" : "prompt_") + way, text.inputs())) continue;
+    require_close(logits, peer);
+    contenders.push_back({way, [&peer](dim_t calls) { return peer.time(calls); }});
+  }
+  Figures figures =
+      decoding ? per_token(contenders, text.weights_per_token()) : take_turns(contenders, long_turns);
+  for (const auto& [way, peer] : peers) figures[way + "_waited"] = peer.share_waited();
   return figures;
 }
 
