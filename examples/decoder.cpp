@@ -36,10 +36,11 @@ std::vector<Way> ways_to_run(ig::dim_t tokens) {
       {.name = "interpreted", .batch = 1, .step = tokens, .executor = ig::Executor::interpreter}};
   for (const ig::DeviceInfo& info : ig::devices()) {
     if (info.device.is_cpu() || !info.usable || !info.exact) continue;
-    const std::string name = fmt::format("on opencl:{}, ", info.device.number());
     ways.push_back(
-        {.name = name + "all at once", .batch = 1, .step = tokens, .device = info.device});
-    ways.push_back({.name = name + "token by token", .batch = 1, .step = 1, .device = info.device});
+        {.name = fmt::format("on opencl:{}, in a batch of 2, token by token", info.device.number()),
+         .batch = 2,
+         .step = 1,
+         .device = info.device});
   }
   return ways;
 }
