@@ -9,6 +9,9 @@ set(small_standardize ${small_npy_stats} standardized.npy)
 set(expected_standardize "mean +.3.6666667 +5.5 +6. +.\nstddev +.1.247219. +1.5 +2.160246..\nwrote")
 set(expected_hello "\nmean 0\\.666\n$")
 
+# The hash that docs/decoder.md shows.
+set(expected_decoder "^(51f9d2362d4f62a9  [^\n]*\n)+$")
+
 set(small_monte_carlo_pi 20000000)
 set(small_option_pricing 10000000)
 

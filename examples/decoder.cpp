@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cstdlib>
 #include <optional>
 
 namespace ig = ingot;
@@ -81,8 +82,8 @@ std::uint64_t hash_of(const std::vector<float>& logits) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const ig::dim_t tokens = argc > 1 ? std::stoll(argv[1]) : 80;
-  if (tokens < 1) throw std::invalid_argument("expected at least one token");
+  const ig::dim_t tokens = argc > 1 ? std::strtoll(argv[1], nullptr, 10) : 80;
+  if (tokens < 1) throw std::invalid_argument("expected a positive number of tokens");
   const decoder::Config config{
       .layers = 2, .width = 96, .heads = 3, .vocabulary = 211, .context = tokens};
   const std::vector<Way> ways = ways_to_run(tokens);

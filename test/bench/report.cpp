@@ -187,8 +187,8 @@ class Report {
         rows.push_back({fmt::format("{} {}", product.name, type),
                         fmt::format("{}, {}, {}", m, product.terms, n), number(ours * 1e3),
                         number(operations / ours / 1e9), number(theirs * 1e3),
-                        disturbed ? "disturbed" : at_least(theirs / ours, product.aim), number(product.aim),
-                        at_least(tier, 0.6)});
+                        disturbed ? "disturbed" : at_least(theirs / ours, product.aim),
+                        number(product.aim), at_least(tier, 0.6)});
       }
     }
     if (rows.empty()) return;
@@ -228,10 +228,11 @@ class Report {
                              const std::string& title, double aim, bool is_needed) {
       const double ours = of(name, "ingot"), theirs = of(name, other), speed = theirs / ours;
       if (std::isnan(speed)) return;
-      rows.push_back({name == prompt ? "A prompt of 64 tokens" : "Decoding a token",
-                      number(ours * 1e3), title, number(theirs * 1e3),
-                      is_disturbed(name, other) ? "disturbed" : at_least(speed, is_needed ? aim : 0),
-                      number(aim)});
+      rows.push_back(
+          {name == prompt ? "A prompt of 64 tokens" : "Decoding a token", number(ours * 1e3), title,
+           number(theirs * 1e3),
+           is_disturbed(name, other) ? "disturbed" : at_least(speed, is_needed ? aim : 0),
+           number(aim)});
     };
     const double token = of(decode, "ingot"), read = of(decode, "memory");
     const bool is_at_limit = read / token >= 0.9, is_ahead = fastest(decode, ways) / token >= 1.5;

@@ -111,8 +111,8 @@ Figures time_decoder(bool decoding, const std::string& python) {
     require_close(logits, peer);
     contenders.push_back({way, [&peer](dim_t calls) { return peer.time(calls); }});
   }
-  Figures figures =
-      decoding ? per_token(contenders, text.weights_per_token()) : take_turns(contenders, long_turns);
+  Figures figures = decoding ? per_token(contenders, text.weights_per_token())
+                             : take_turns(contenders, long_turns);
   for (const auto& [way, peer] : peers) figures[way + "_waited"] = peer.share_waited();
   return figures;
 }

@@ -21,6 +21,7 @@ Linear = Callable[[Any, Any, int, bool], Formula]
 HEADS = 12
 CONTEXT = 1024
 WEIGHTS_PER_BLOCK = 12
+INFERENCE = torch.inference_mode()  # lasts as long as the process
 
 
 def fastest(calls: Iterable[Call]) -> Call:
@@ -31,7 +32,7 @@ def conv2d(images: Any, weights: Any) -> Call:
     def in_layout(layout: Any) -> Call:
         x = images.permute(0, 3, 1, 2).contiguous(memory_format=layout)
         w = weights.permute(3, 2, 0, 1).contiguous(memory_format=layout)
-        return torch.inference_mode()(lambda: functional.conv2d(x, w).permute(0, 2, 3, 1))
+        return lambda: functional.conv2d(x, w).permute(0, 2, 3, 1)
 
     return fastest(map(in_layout, (torch.contiguous_format, torch.channels_last)))
 
@@ -74,7 +75,6 @@ class Decoder:
         shape = (1, HEADS, CONTEXT, width // HEADS)
         self.cache = [(torch.zeros(shape), torch.zeros(shape)) for _ in self.blocks]
 
-    @torch.inference_mode()
     def __call__(self, tokens: Any, first: int) -> Any:
         """The tokens are a whole prompt, or a single later one."""
         batch, count = tokens.shape
@@ -115,6 +115,7 @@ def in_either_layout(program: Formula, *inputs: Any) -> Call:
 
 
 def peer() -> Peer:
+    INFERENCE.__enter__()
     formulas: dict[str, Formula] = {"conv2d": conv2d}
     for name, program in (("prompt", prompt), ("decode", decode)):
         formulas[f"{name}_eager"] = partial(in_either_layout, program)
