@@ -42,6 +42,8 @@ foreach(executor ${executors})
     set(filter --run_test=${suite})
     if(executor STREQUAL interpreter)
       list(APPEND filter --run_test=!@long)
+    elseif(executor STREQUAL opencl)
+      list(APPEND filter --run_test=!@long_on_opencl)
     endif()
     # The suite about devices meets PoCL as users do.
     set(environment ${choice} ${INGOT_TEST_ENVIRONMENT})
@@ -78,6 +80,10 @@ set_tests_properties(interpreter.long PROPERTIES LABELS interpreter RESOURCE_LOC
   ENVIRONMENT "INGOT_DEVICE=cpu;INGOT_EXECUTOR=interpreter;${INGOT_TEST_ENVIRONMENT}")
 
 if(TARGET ingot_opencl)
+  add_test(NAME opencl.long COMMAND ingot_behaviour --run_test=@long_on_opencl CONFIGURATIONS Long)
+  set_tests_properties(opencl.long PROPERTIES LABELS opencl RESOURCE_LOCK memory
+    ENVIRONMENT "INGOT_DEVICE=opencl;INGOT_EXECUTOR=auto;${INGOT_TEST_ENVIRONMENT}")
+
   # Oclgrind reports what it finds, and leaves the exit status alone. It needs consent because it
   # does not promise correctly rounded division, though its bits are compared all the same.
   set(checks --data-races --uniform-writes --check-api)

@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE(the_end_of_a_long_scan_takes_no_memory, *boost::unit_test::
 }
 
 BOOST_AUTO_TEST_CASE(a_product_past_two_to_the_32_is_reduced_without_being_stored,
-                     *boost::unit_test::label("long")) {
+                     *boost::unit_test::label("long") * boost::unit_test::label("long_on_opencl")) {
   // Element (i, j) is its own position, modulo 2^32.
   constexpr dim_t side = 65'601, count = side * side;
   const Array places = arange(side, u32), unit = ones({side}, u32);
@@ -49,7 +49,8 @@ BOOST_AUTO_TEST_CASE(a_product_past_two_to_the_32_is_reduced_without_being_store
   BOOST_TEST(total.item<std::uint64_t>() == sum_below(two_to_32) + sum_below(count - two_to_32));
 }
 
-BOOST_AUTO_TEST_CASE(a_product_sums_over_two_to_the_32_terms, *boost::unit_test::label("long")) {
+BOOST_AUTO_TEST_CASE(a_product_sums_over_two_to_the_32_terms,
+                     *boost::unit_test::label("long") * boost::unit_test::label("long_on_opencl")) {
   const Array marks = where(arange(two_to_32 + 1024) == two_to_32 + 7, full({}, 1025), 1);
   const Array total = matmul(marks, ones(marks.shape()));
   BOOST_TEST(peak_bytes_of([&] { eval(total); }) < 16 << 20);

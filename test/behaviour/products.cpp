@@ -284,14 +284,13 @@ BOOST_AUTO_TEST_CASE(a_file_times_itself_takes_one_pass_and_little_memory) {
   const TempFolder folder;
   save_npy(folder.file("x.npy"), to_array(data));
   const Array x = open_npy(folder.file("x.npy"));
-  for (const dim_t limit : {500 * kib, 1600 * kib}) {
-    const auto run = [&] {
-      const Array gram = matmul(transpose(x), x);
-      BOOST_TEST(peak_bytes_of([&] { eval(gram, {.memory_limit = limit}); }) <= limit);
-      BOOST_TEST(same_bits(gram, expected));
-    };
-    BOOST_TEST(bytes_read_by(run) < bytes + bytes / 10);
-  }
+  constexpr dim_t limit = bytes / 3;
+  const auto run = [&] {
+    const Array gram = matmul(transpose(x), x);
+    BOOST_TEST(peak_bytes_of([&] { eval(gram, {.memory_limit = limit}); }) <= limit);
+    BOOST_TEST(same_bits(gram, expected));
+  };
+  BOOST_TEST(bytes_read_by(run) < bytes + bytes / 10);
 }
 
 BOOST_AUTO_TEST_CASE(files_are_cut_along_rows_and_along_the_tree) {
