@@ -64,6 +64,12 @@ void SweepBuilder::read_ahead(int port, Value elements, Value step) {
   prefetch(at);
 }
 
+void SweepBuilder::read_lanes_ahead(int port, dim_t lanes, Value step) {
+  ir::Address at = address(port, step);
+  at.offset = at.offset + at.stride * lanes;
+  prefetch(at);
+}
+
 Sweep SweepBuilder::build(std::string_view role, ir::Hints hints) const {
   return {Routine::of(role, load_even_gathers(math::with_reciprocals(finish({}, hints)))),
           as_size(scalars_), as_size(tables_), ports_.size()};

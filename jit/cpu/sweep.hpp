@@ -72,6 +72,8 @@ class SweepBuilder : public ir::Builder {
   void write_all(int first, std::span<const ir::Value> values, ir::Value step = {});
   /// Asks for one element per lane, side by side, from `elements` past the first lane's.
   void read_ahead(int port, ir::Value elements, ir::Value step);
+  /// Asks for the element that the lane so many further on has at this step.
+  void read_lanes_ahead(int port, dim_t lanes, ir::Value step);
 
   Sweep build(std::string_view role, ir::Hints hints = {}) const;
 

@@ -309,7 +309,8 @@ void emit_prefetch(Emitter& e, const Span& span, const Access& access) {
   if (span.last != nullptr) return;
   const Walk walk(e, span, access);
   const dim_t lanes = dim_t{span.vectors} * e.lanes();
-  const dim_t stride = std::clamp<dim_t>(known_stride(access).value_or(0), -cache_line, cache_line);
+  const dim_t stride =
+      std::clamp<dim_t>(known_stride(access).value_or(cache_line), -cache_line, cache_line);
   const dim_t per_line =
       stride == 0 ? lanes
                   : std::max<dim_t>(cache_line / (std::abs(stride) * size_of(access.storage)), 1);

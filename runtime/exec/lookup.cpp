@@ -37,7 +37,8 @@ Fit fit_of(std::shared_ptr<const Executable> executable, const Options& options,
       least_shared ? std::max(std::min(free / 3 * 2, free - least) / copies, *least_shared) : 0;
   const dim_t rest = free - shared * copies;
   // One more is for reading ahead, and the other half for the pool, which keeps freed tiles.
-  dim_t budget = std::min(rest / (2 * (budgets + slight) + 1), largest_budget);
+  dim_t budget = std::min(rest / (2 * (budgets + slight) + 1),
+                          std::max(largest_budget, executable->wanted_budget));
   if (slight > 0) budget = std::min(budget, (rest - executable->least_budget * budgets) / slight);
   return {std::move(executable), peak + least + least_shared.value_or(0) * copies, room,
           std::max(budget, plan::least_slight_budget), shared};

@@ -159,6 +159,8 @@ struct Executable {
   /// Tiles divide their memory into this many equal budgets, each of at least so many bytes.
   dim_t budgets = 1;
   dim_t least_budget = 0;
+  /// Up to this, a larger budget saves passes over a product's operands.
+  dim_t wanted_budget = 0;
   /// So many more for the steps that are supplied, each of at least `least_slight_budget`.
   dim_t slight_budgets = 0;
   /// If a step shares tiles, the least bytes for those.

@@ -273,6 +273,9 @@ class OnDemandPlanner {
       for (const Dispatch& dispatch : step.dispatches) {
         executable_.least_budget =
             std::max(executable_.least_budget, least_tile_bytes(dispatch, executable_.streamed));
+        if (step.streams)
+          executable_.wanted_budget =
+              std::max(executable_.wanted_budget, wanted_tile_bytes(dispatch));
       }
     }
     if (!step.on_demand) return keep_scanned_axes(step);

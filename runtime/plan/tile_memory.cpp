@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "jit/support/integers.hpp"
 
@@ -12,10 +13,21 @@ dim_t gap_for(dim_t element_bytes, double work) {
   return std::min(page_bytes / element_bytes, static_cast<dim_t>(work_per_box / (work + 1)));
 }
 
-dim_t tree_bytes(const primitives::Splitting& splitting, const jit::Geometry& geometry) {
-  const auto levels =
-      static_cast<dim_t>(std::bit_width(as_size(volume(geometry.inner) / jit::segment_length)));
-  return primitives::bytes_of(splitting.summary) * (2 * levels + 4);
+// Tiles get half of a budget. A tree has the other half, or a quarter beside remembered summaries.
+dim_t tree_budget(const primitives::Splitting& splitting, const jit::Geometry& geometry) {
+  const dim_t leaves = ceil_div(volume(geometry.inner), std::max<dim_t>(splitting.inner_leaf, 1));
+  const auto levels = static_cast<dim_t>(std::bit_width(as_size(leaves)));
+  const dim_t each = primitives::bytes_of(splitting.summary);
+  return splitting.remembers ? 4 * each * (2 * levels + 4) : 2 * each * (levels + 1);
+}
+
+dim_t wanted_tile_bytes(const Dispatch& dispatch) {
+  if (!dispatch.primitive->reuses_operands) return 0;
+  const jit::Geometry& geometry = dispatch.geometry;
+  if (volume(geometry.inner) <= jit::block_length) return 0;
+  const dim_t each =
+      tree_budget(dispatch.primitive->splitting(*dispatch.kernel, geometry), geometry);
+  return each * std::min(volume(geometry.kept), std::numeric_limits<dim_t>::max() / each);
 }
 
 dim_t least_tile_bytes(const Dispatch& dispatch, const std::vector<bool>& streamed) {
@@ -30,9 +42,8 @@ dim_t least_tile_bytes(const Dispatch& dispatch, const std::vector<bool>& stream
     if (instr.op == ir::Op::gather && streamed[dispatch.tables[instr.imm]])
       per_element += fetch_bytes;
   }
-  // Tiles get half of a budget, and each of the two kinds of summaries a quarter.
   return std::max({2 * per_element * splitting.least_tile, 2 * splitting.partial_bytes,
-                   4 * tree_bytes(splitting, dispatch.geometry)});
+                   tree_budget(splitting, dispatch.geometry)});
 }
 
 }  // namespace ingot::plan

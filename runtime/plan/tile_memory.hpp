@@ -19,8 +19,11 @@ inline constexpr double work_per_box = 0x1p17;
 /// that of computing one, or 0.
 dim_t gap_for(dim_t element_bytes, double work);
 
-/// The bytes of the summaries that are alive at once for one kept position.
-dim_t tree_bytes(const primitives::Splitting& splitting, const jit::Geometry& geometry);
+/// The budget that holds the summaries that are alive at once for one kept position.
+dim_t tree_budget(const primitives::Splitting& splitting, const jit::Geometry& geometry);
+
+/// The budget below which a dispatch reads its operands again for each part of its results, or 0.
+dim_t wanted_tile_bytes(const Dispatch& dispatch);
 
 /// The least budget in which a dispatch can run, whatever its size.
 dim_t least_tile_bytes(const Dispatch& dispatch, const std::vector<bool>& streamed);

@@ -126,7 +126,7 @@ class Scan final : public Accumulating {
                       .dependence = Dependence::prefix}) {}
 
   Splitting splitting(const jit::Kernel& kernel, const jit::Geometry&) const override {
-    return {.inner_leaf = segment_length, .summary = summary_storage(kernel)};
+    return {.inner_leaf = segment_length, .summary = summary_storage(kernel), .remembers = true};
   }
 
   void run(TiledKernel& kernel, const Box& box, const BufferViews& writes) const override {

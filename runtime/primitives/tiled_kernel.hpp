@@ -22,6 +22,8 @@ struct Splitting {
   bool in_order = false;
   /// The fields that a part of the inner axis leaves for each kept position.
   std::vector<ir::Storage> summary;
+  /// Whether it keeps summaries of subtrees for later boxes, besides those of the tree it is in.
+  bool remembers = false;
   /// The bytes for each element of any tile, and of one whose inner axis is split.
   dim_t scratch_bytes = 0;
   dim_t staging_bytes = 0;

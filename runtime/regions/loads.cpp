@@ -81,7 +81,14 @@ std::vector<Load> loads_for(std::span<const std::size_t> operands, std::span<con
          ++next) {
       run = next->walk.offset - first->walk.offset + runs.run;
     }
-    loads.push_back(packed_load({first, next}, runs, box, run));
+    Load load = packed_load({first, next}, runs, box, run);
+    // The factors of XᵀX walk the same elements in different ways.
+    const auto same = std::ranges::find(loads, load.footprint, &Load::footprint);
+    if (same == loads.end()) {
+      loads.push_back(std::move(load));
+    } else {
+      same->readers.insert(same->readers.end(), load.readers.begin(), load.readers.end());
+    }
     first = next;
   }
   return loads;

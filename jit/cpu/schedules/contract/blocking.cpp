@@ -14,7 +14,6 @@ using jit::Axes;
 using jit::Axis;
 using jit::Factor;
 
-constexpr dim_t vector_bytes = 64;
 // What a register tile takes of each row of the right factor, at most.
 constexpr dim_t span_bytes = 4 * vector_bytes;
 // Four vectors of these rows fit in 32 registers, and two in the 14 that asmjit allocates.

@@ -43,6 +43,8 @@ inline Triple dense_strides(const Triple& count) {
 
 enum Side : std::uint8_t { left, right };
 
+inline constexpr dim_t vector_bytes = 64;
+
 /// A sweep of a wide matrix follows this many of its rows at once, as prefetchers can.
 inline constexpr dim_t streamed_steps = 8;
 

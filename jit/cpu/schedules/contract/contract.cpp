@@ -115,16 +115,11 @@ class ContractLaunch::Worker {
     for (dim_t block = 0; block < blocks; ++block) {
       const dim_t first = (first_block + block) * jit::block_length;
       const Terms terms{first, std::min(jit::block_length, b_.length - first)};
-      std::array<Places, 2> inputs{load(left, origin, tile, terms)};
+      Inputs inputs{.places = {load(left, origin, tile, terms)}, .rows = tile.count.rows};
       for (dim_t lane = 0; lane < tile.count.lanes; lane += b_.group_lanes) {
         Box group{tile.first + Triple{.lanes = lane}, tile.count};
         group.count.lanes = std::min(b_.group_lanes, tile.count.lanes - lane);
-        inputs[right] = load(right, origin, group, terms);
-        // Strips have the tile's coordinates.
-        for (std::size_t i = 0; i < inputs[right].size(); ++i) {
-          const Walk& walk = launch_.sources_[right].walks()[i];
-          inputs[right][i] -= lane * walk.kept.lanes * walk.unit;
-        }
+        load_group(inputs, origin, group, lane, terms);
         each_strip(b_, tile.count, lane, [&](const Box& strip, dim_t before) {
           launch_.microkernel_.run(run_, inputs, strip, terms.count, totals(), spare().origin);
           const bool is_last = block + 1 == blocks;
@@ -147,6 +142,18 @@ class ContractLaunch::Worker {
 
   Places load(Side side, const Cursor& origin, const Box& box, Terms terms) const {
     return launch_.sources_[side].load(run_, origin, box, terms, packed_[side].data());
+  }
+
+  // The group starts at `lane` of its tile, whose coordinates the strips have.
+  void load_group(Inputs& inputs, const Cursor& origin, const Box& group, dim_t lane,
+                  Terms terms) const {
+    const Source& source = launch_.sources_[right];
+    Places& places = inputs.places[right] = load(right, origin, group, terms);
+    for (std::size_t i = 0; i < places.size(); ++i)
+      places[i] -= lane * source.walks()[i].kept.lanes * source.walks()[i].unit;
+    if (source.inputs().empty()) return;
+    inputs.upcoming =
+        source.place(0, origin, group.first + Triple{.lanes = group.count.lanes}, terms.first);
   }
 
   // The stack is a binary counter: it holds a subtree for each bit of the number of blocks done.

@@ -1,9 +1,19 @@
-// The routine that adds up one block of terms for a strip of results, a register tile at a time.
+// Adds up one block of terms for a strip of results, a register tile at a time.
 #pragma once
 
 #include "jit/cpu/schedules/contract/source.hpp"
 
 namespace ingot::cpu::contract {
+
+/// What the strips of one group read.
+struct Inputs {
+  /// At the origin of the strips' coordinates.
+  std::array<Places, 2> places;
+  /// The right factor's first input at the next group.
+  Place upcoming = 0;
+  /// Of all the strips.
+  dim_t rows = 0;
+};
 
 class Microkernel {
  public:
@@ -14,21 +24,24 @@ class Microkernel {
   const Routine& routine() const { return *sweep_->routine; }
   void prepare(Executor executor, double terms) const;
 
-  /// Writes the block's total for each result of the strip, densely. `inputs` are at the origin of
-  /// the strip's coordinates. If the blocking streams, `chains` has as much room as `totals`.
-  void run(const RunArguments& run, const std::array<Places, 2>& inputs, const Box& strip,
-           dim_t depth, std::byte* totals, std::byte* chains) const;
+  /// Writes the block's total for each result of the strip, densely. If the blocking streams,
+  /// `chains` has as much room as `totals`.
+  void run(const RunArguments& run, const Inputs& inputs, const Box& strip, dim_t depth,
+           std::byte* totals, std::byte* chains) const;
 
  private:
   struct Call;
 
+  void bind_upcoming(Invocation& invocation, const Call& call, Triple first) const;
   void sweep(const Call& call, Triple first, dim_t Triple::* along, dim_t times) const;
   void stream(Call call, std::byte* totals) const;
+  void take_chains_as_lanes(Call call) const;
 
   const Blocking& blocking_;
   const std::array<Source, 2>& sources_;
+  bool asks_for_upcoming_;
   const Sweep* sweep_;
-  const Sweep* add_chain_ = nullptr;
+  const Sweep* add_chains_ = nullptr;
 };
 
 }  // namespace ingot::cpu::contract

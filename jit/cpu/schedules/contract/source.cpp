@@ -81,11 +81,8 @@ void Source::prepare(Executor executor, dim_t elements) const {
 Places Source::load(const RunArguments& run, const Cursor& origin, const Box& box, Terms terms,
                     std::byte* scratch) const {
   Places places;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    const auto& [kept, step, unit] = inputs_[i];
-    places.push_back(origin[factor_.inputs[i]] +
-                     (box.first.dot(kept) + (packer_ ? 0 : terms.first * step)) * unit);
-  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    places.push_back(place(i, origin, box.first, packer_ ? 0 : terms.first));
   if (!packer_) return places;
   Cursor cursor(origin, 0, places.size() + 1);
   for (std::size_t i = 0; i < places.size(); ++i) cursor.set(i, places[i], inputs_[i].unit);

@@ -27,10 +27,18 @@ class Source {
   /// `blocking` must outlive it.
   Source(const Blocking& blocking, Side side);
 
+  /// One for each of the factor's own inputs.
+  std::span<const Walk> inputs() const { return inputs_; }
   /// One for each input that the microkernel reads.
   std::span<const Walk> walks() const { return walks_; }
   dim_t scratch_bytes() const { return scratch_bytes_; }
   void prepare(Executor executor, dim_t elements) const;
+
+  /// Where one of its own inputs is at that term of that result, along the last inner axis.
+  Place place(std::size_t input, const Cursor& origin, const Triple& result, dim_t term) const {
+    const auto& [kept, step, unit] = inputs_[input];
+    return origin[factor_.inputs[input]] + (result.dot(kept) + term * step) * unit;
+  }
 
   /// Packs the factor if need be, and gives its inputs at the first term of the box's first result.
   Places load(const RunArguments& run, const Cursor& origin, const Box& box, Terms terms,
@@ -42,7 +50,6 @@ class Source {
 
   const Blocking& blocking_;
   const jit::Factor& factor_;
-  // Of the factor's own inputs, and of what the microkernel reads.
   SmallVector<Walk, 4> inputs_;
   SmallVector<Walk, 4> walks_;
   dim_t scratch_bytes_ = 0;
