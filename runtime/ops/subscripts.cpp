@@ -31,7 +31,8 @@ struct Term {
 
   Labels labels(dim_t unnamed) const {
     Labels all = letters;
-    for (char place = 1; place <= unnamed; ++place) all.insert(ellipsis.value_or(0), 1, place);
+    for (dim_t place = 1; place <= unnamed; ++place)
+      all.insert(ellipsis.value_or(0), 1, static_cast<char>(place));
     return all;
   }
 };

@@ -167,9 +167,9 @@ def contracted(function: Callable[..., Array], *operands: Array, dtype: Any = No
 def left_to_right(operands: list[Array]) -> list[Array]:
     """`einsum` takes a pair at a time, so its partial results may leave the type's range."""
     sizes = [abs(x[x != 0].astype(float)) for x in operands]
-    if len(operands) > 2 and any(map(is_floating, operands)):
-        if not all(np.all((x > 1e-9) & (x < 1e9)) for x in sizes):
-            raise Skip
+    is_moderate = all(np.all((x > 1e-9) & (x < 1e9)) for x in sizes)
+    if len(operands) > 2 and any(map(is_floating, operands)) and not is_moderate:
+        raise Skip
     return operands
 
 

@@ -27,7 +27,9 @@ def matmul(p: Program, name: str) -> None:
 @draws("einsum", 6)
 def einsum(p: Program, name: str) -> None:
     def numpy(word: str, operands: list[Array]) -> Any:
-        return differ.contracted(lambda *x: np.einsum(word[1:], *x), *differ.left_to_right(operands))
+        return differ.contracted(
+            lambda *x: np.einsum(word[1:], *x), *differ.left_to_right(operands)
+        )
 
     extents = {label: extent(p) for label in "ijkAB"[: p.randint(1, 5)]}
     batch = tuple(extent(p) for _ in range(p.choice([0, 0, 1, 2])))
@@ -135,7 +137,7 @@ def conv2d(p: Program, name: str) -> None:
         def function(x: Array, w: Array) -> Array:
             padded = np.pad(x, [(0, 0), *((n, n) for n in padding), (0, 0)])
             reach = [(n - 1) * step + 1 for n, step in zip(w.shape[:2], dilation, strict=True)]
-            windows = sliding_window_view(padded, reach, (1, 2))  # type: ignore[call-overload]
+            windows = sliding_window_view(padded, reach, (1, 2))
             taken = windows[:, :: stride[0], :: stride[1], :, :: dilation[0], :: dilation[1]]
             return np.einsum("bhwcyx,yxco->bhwo", taken, w)
 

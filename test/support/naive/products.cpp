@@ -41,6 +41,7 @@ Bits sum_of_products(std::span<const T> a, std::span<const T> b, DType result) {
 template <class T>
 std::vector<T> numbers_of(const Host& a) {
   std::vector<T> numbers;
+  numbers.reserve(a.bits.size());
   for (dim_t i = 0; i < a.size(); ++i)
     numbers.push_back(std::is_integral_v<T> ? static_cast<T>(a[i]) : static_cast<T>(a.value(i)));
   return numbers;
