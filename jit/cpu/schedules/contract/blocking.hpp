@@ -44,6 +44,7 @@ inline Triple dense_strides(const Triple& count) {
 enum Side : std::uint8_t { left, right };
 
 inline constexpr dim_t vector_bytes = 64;
+inline constexpr dim_t chains_per_block = jit::block_length / jit::chain_length;
 
 /// A sweep of a wide matrix follows this many of its rows at once, as prefetchers can.
 inline constexpr dim_t streamed_steps = 8;
@@ -73,6 +74,10 @@ struct Blocking {
   std::array<bool, 2> packs{};
   /// Whether the right factor is wide and used once, and is best read a few whole rows at a time.
   bool streams = false;
+  /// Memory is fastest if each thread asks for it straight through. That is possible if there is
+  /// one row of results, and the streamed rows lie one after another. Then so many are read at a
+  /// time.
+  dim_t sequential_steps = 0;
   /// The rows of a register tile. Tiles and strips have at least these, and fewer than this many
   /// more than it says below.
   dim_t register_rows = 1;
@@ -91,6 +96,8 @@ class Division {
   Box tile(dim_t number) const;
   /// If there are few results, tasks share the inner axes instead, and take this many blocks each.
   std::optional<dim_t> blocks_per_task;
+  /// Or there is one tile, and they share the chains of each block.
+  bool shares_chains = false;
 
  private:
   Triple extents_;

@@ -1,4 +1,4 @@
-// Contractions: threads share tiles of the results or, if those are few, subtrees of the sums.
+// Contractions: threads share tiles of the results or, if those are few, parts of the sums.
 #include <bit>
 
 #include "jit/cpu/schedules/contract/conclusion.hpp"
@@ -70,6 +70,8 @@ class ContractLaunch final : public jit::Launch {
     const Cursor origin(kernel_, arguments);
     if (division.blocks_per_task) {
       share_blocks(run, origin, *division.blocks_per_task, workers);
+    } else if (division.shares_chains) {
+      share_chains(run, origin, workers);
     } else {
       share_tiles(run, origin, division, workers);
     }
@@ -83,6 +85,7 @@ class ContractLaunch final : public jit::Launch {
   void share_tiles(const RunArguments& run, const Cursor& origin, const Division& division,
                    int workers) const;
   void share_blocks(const RunArguments& run, const Cursor& origin, dim_t each, int workers) const;
+  void share_chains(const RunArguments& run, const Cursor& origin, int workers) const;
 
   const jit::Kernel& kernel_;
   dim_t results_;
@@ -111,17 +114,18 @@ class ContractLaunch::Worker {
   // Adds up a subtree of blocks. It finishes the results, unless it is told where their summaries
   // go.
   void add_up(const Cursor& origin, const Box& tile, dim_t first_block, dim_t blocks,
-              std::optional<Summaries> to) {
+              std::optional<Summaries> to, int workers = 1) {
     for (dim_t block = 0; block < blocks; ++block) {
       const dim_t first = (first_block + block) * jit::block_length;
       const Terms terms{first, std::min(jit::block_length, b_.length - first)};
-      Inputs inputs{.places = {load(left, origin, tile, terms)}, .rows = tile.count.rows};
+      Group group{
+          .places = {load(left, origin, tile, terms)}, .rows = tile.count.rows, .workers = workers};
       for (dim_t lane = 0; lane < tile.count.lanes; lane += b_.group_lanes) {
-        Box group{tile.first + Triple{.lanes = lane}, tile.count};
-        group.count.lanes = std::min(b_.group_lanes, tile.count.lanes - lane);
-        load_group(inputs, origin, group, lane, terms);
+        Box part{tile.first + Triple{.lanes = lane}, tile.count};
+        part.count.lanes = std::min(b_.group_lanes, tile.count.lanes - lane);
+        load_group(group, origin, part, lane, terms);
         each_strip(b_, tile.count, lane, [&](const Box& strip, dim_t before) {
-          launch_.microkernel_.run(run_, inputs, strip, terms.count, totals(), spare().origin);
+          launch_.microkernel_.run(run_, group, strip, terms.count, totals(), spare().origin);
           const bool is_last = block + 1 == blocks;
           const Summaries merged =
               merge(strip.count.volume(), before * b_.unit, block, is_last, to);
@@ -145,15 +149,15 @@ class ContractLaunch::Worker {
   }
 
   // The group starts at `lane` of its tile, whose coordinates the strips have.
-  void load_group(Inputs& inputs, const Cursor& origin, const Box& group, dim_t lane,
+  void load_group(Group& group, const Cursor& origin, const Box& box, dim_t lane,
                   Terms terms) const {
     const Source& source = launch_.sources_[right];
-    Places& places = inputs.places[right] = load(right, origin, group, terms);
+    Places& places = group.places[right] = load(right, origin, box, terms);
     for (std::size_t i = 0; i < places.size(); ++i)
       places[i] -= lane * source.walks()[i].kept.lanes * source.walks()[i].unit;
     if (source.inputs().empty()) return;
-    inputs.upcoming =
-        source.place(0, origin, group.first + Triple{.lanes = group.count.lanes}, terms.first);
+    group.upcoming =
+        source.place(0, origin, box.first + Triple{.lanes = box.count.lanes}, terms.first);
   }
 
   // The stack is a binary counter: it holds a subtree for each bit of the number of blocks done.
@@ -194,6 +198,11 @@ void ContractLaunch::share_tiles(const RunArguments& run, const Cursor& origin,
     }
   };
   share(volume(outer) * division.tiles(), workers, std::cref(work));
+}
+
+void ContractLaunch::share_chains(const RunArguments& run, const Cursor& origin,
+                                  int workers) const {
+  Worker(*this, run, blocks()).add_up(origin, {{}, blocking_.extents()}, 0, blocks(), {}, workers);
 }
 
 void ContractLaunch::share_blocks(const RunArguments& run, const Cursor& origin, dim_t each,

@@ -4,6 +4,9 @@
 
 #include "jit/cpu/caches.hpp"
 #include "jit/cpu/schedules/contract/register_tile.hpp"
+#include "jit/cpu/scratch.hpp"
+#include "jit/cpu/threads.hpp"
+#include "jit/cpu/transpose.hpp"
 
 namespace ingot::cpu::contract {
 namespace {
@@ -17,7 +20,6 @@ constexpr dim_t most_chains = 4;
 // share a set of the cache.
 constexpr dim_t most_transposed_lanes = 8;
 constexpr dim_t most_transposed_chains = 2;
-constexpr dim_t chains_per_block = jit::block_length / chain_length;
 
 // A lone sum has no other results to fill a vector with.
 bool lanes_are_chains(const Blocking& b) {
@@ -44,7 +46,8 @@ Design design_for(const jit::Kernel& kernel, const Blocking& b,
   Design design{.right_feed = as_size(b.factors[right] - memoised(kernel, jit::factors_of).data()),
                 .packs = b.packs,
                 .rows = b.register_rows,
-                .streams = b.streams};
+                .streams = b.streams,
+                .sequential_steps = b.sequential_steps};
   if (packs_from_memory(b, sources[right])) design.upcoming = b.factor(right).map.inputs[0];
   bool transposes = false;
   for (const Side side : {left, right}) {
@@ -81,7 +84,7 @@ Design design_for(const jit::Kernel& kernel, const Blocking& b,
 
 struct Microkernel::Call {
   const RunArguments& run;
-  const Inputs& inputs;
+  const Group& group;
   Box strip;
   Terms terms;
   std::byte* sums;
@@ -107,11 +110,10 @@ void Microkernel::prepare(Executor executor, double terms) const {
 void Microkernel::bind_upcoming(Invocation& invocation, const Call& call, Triple first) const {
   const Walk& walk = sources_[right].inputs()[0];
   const dim_t height = blocking_.register_rows;
-  const dim_t steps = ceil_div(chain_length, call.inputs.rows / height);
+  const dim_t steps = ceil_div(chain_length, call.group.rows / height);
   const dim_t before = first.rows / height * steps;
   invocation
-      .bind(call.inputs.upcoming + before * walk.step * walk.unit,
-            {steps * walk.step, 1, walk.step})
+      .bind(call.group.upcoming + before * walk.step * walk.unit, {steps * walk.step, 1, walk.step})
       .bind(first.sheets == 0 && before < chain_length ? steps : 0);
 }
 
@@ -120,7 +122,7 @@ void Microkernel::sweep(const Call& call, Triple first, dim_t Triple::* along, d
   const dim_t leap = along == &Triple::rows ? blocking_.register_rows : 1;
   Invocation invocation(*sweep_, call.run);
   for (const Side side : {left, right}) {
-    const Place* place = call.inputs.places[side].data();
+    const Place* place = call.group.places[side].data();
     for (const Walk& walk : sources_[side].walks()) {
       const dim_t offset = (call.strip.first + first).dot(walk.kept) + call.terms.first * walk.step;
       invocation.bind(*place++ + offset * walk.unit,
@@ -136,20 +138,43 @@ void Microkernel::sweep(const Call& call, Triple first, dim_t Triple::* along, d
       .run(times, call.strip.count.lanes);
 }
 
-void Microkernel::stream(Call call, std::byte* totals) const {
-  const dim_t depth = call.terms.count, results = call.strip.count.volume();
-  for (std::byte* sums : {call.sums, totals})
-    std::memset(sums, 0, as_size(results * blocking_.unit));
-  for (dim_t first = 0; first < depth; first += streamed_steps) {
-    call.terms = {first, std::min(streamed_steps, depth - first)};
+// Takes a chain's steps, a few at a time, from sums that hold the start.
+void Microkernel::stream_chain(Call call, dim_t chain) const {
+  const dim_t end = std::min((chain + 1) * chain_length, call.terms.count);
+  const dim_t steps = blocking_.sequential_steps != 0 ? blocking_.sequential_steps : streamed_steps;
+  for (dim_t first = chain * chain_length; first < end; first += steps) {
+    call.terms = {first, std::min(steps, end - first)};
     sweep(call, {}, &Triple::sheets, 1);
-    const dim_t done = first + call.terms.count;
-    if (done % chain_length != 0 && done != depth) continue;
-    Invocation(*add_chains_, call.run)
-        .bind(place_of(totals))
-        .bind(place_of(call.sums))
-        .run(1, results);
   }
+}
+
+void Microkernel::stream(const Call& call, std::byte* totals) const {
+  const dim_t chains = ceil_div(call.terms.count, chain_length);
+  const dim_t results = call.strip.count.volume(), bytes = results * blocking_.unit;
+  const auto add = [&](const std::byte* sums) {
+    Invocation(*add_chains_, call.run).bind(place_of(totals)).bind(place_of(sums)).run(1, results);
+  };
+  std::memset(totals, 0, as_size(bytes));
+  if (call.group.workers == 1) {
+    std::memset(call.sums, 0, as_size(bytes));
+    for (dim_t chain = 0; chain < chains; ++chain) {
+      stream_chain(call, chain);
+      add(call.sums);
+    }
+    return;
+  }
+  const dim_t pitch = padded_pitch(bytes);
+  const Scratch sums(chains * pitch);
+  const auto work = [&](Tasks& tasks) {
+    Call own = call;
+    while (const auto chain = tasks.next()) {
+      own.sums = sums.data() + *chain * pitch;
+      std::memset(own.sums, 0, as_size(bytes));
+      stream_chain(own, *chain);
+    }
+  };
+  share(chains, call.group.workers, std::cref(work));
+  for (dim_t chain = 0; chain < chains; ++chain) add(sums.data() + chain * pitch);
 }
 
 // Each chain is first added to a start of its own, which changes no total.
@@ -172,10 +197,10 @@ void Microkernel::take_chains_as_lanes(Call call) const {
       .run(1, 1);
 }
 
-void Microkernel::run(const RunArguments& run, const Inputs& inputs, const Box& strip, dim_t depth,
+void Microkernel::run(const RunArguments& run, const Group& group, const Box& strip, dim_t depth,
                       std::byte* totals, std::byte* chains) const {
-  if (blocking_.streams) return stream({run, inputs, strip, {0, depth}, chains}, totals);
-  const Call call{run, inputs, strip, {0, depth}, totals};
+  if (blocking_.streams) return stream({run, group, strip, {0, depth}, chains}, totals);
+  const Call call{run, group, strip, {0, depth}, totals};
   if (lanes_are_chains(blocking_)) return take_chains_as_lanes(call);
   const auto [sheets, rows, lanes] = strip.count;
   const dim_t height = blocking_.register_rows, whole = rows / height;

@@ -5,14 +5,16 @@
 
 namespace ingot::cpu::contract {
 
-/// What the strips of one group read.
-struct Inputs {
+/// What the strips of one group have in common.
+struct Group {
   /// At the origin of the strips' coordinates.
   std::array<Places, 2> places;
   /// The right factor's first input at the next group.
   Place upcoming = 0;
   /// Of all the strips.
   dim_t rows = 0;
+  /// The threads that share the chains of a streamed strip.
+  int workers = 1;
 };
 
 class Microkernel {
@@ -26,7 +28,7 @@ class Microkernel {
 
   /// Writes the block's total for each result of the strip, densely. If the blocking streams,
   /// `chains` has as much room as `totals`.
-  void run(const RunArguments& run, const Inputs& inputs, const Box& strip, dim_t depth,
+  void run(const RunArguments& run, const Group& group, const Box& strip, dim_t depth,
            std::byte* totals, std::byte* chains) const;
 
  private:
@@ -34,7 +36,8 @@ class Microkernel {
 
   void bind_upcoming(Invocation& invocation, const Call& call, Triple first) const;
   void sweep(const Call& call, Triple first, dim_t Triple::* along, dim_t times) const;
-  void stream(Call call, std::byte* totals) const;
+  void stream_chain(Call call, dim_t chain) const;
+  void stream(const Call& call, std::byte* totals) const;
   void take_chains_as_lanes(Call call) const;
 
   const Blocking& blocking_;

@@ -31,8 +31,7 @@ class Writer {
         const int number = b_.add(port);
         inputs_[side].push_back(number);
         if (side == left) b_.add(Port{});
-        // With one row there is so little arithmetic that the processor looks far enough ahead.
-        if (design.streams && design.rows > 1 && port.storage && port.lane_stride == 1)
+        if (side == right && design.streams && port.storage && port.lane_stride == 1)
           streamed_.push_back(number);
         if (!is_transposed(port)) continue;
         transposed_.push_back(number);
@@ -47,6 +46,10 @@ class Writer {
   Sweep build() {
     const Value depth = b_.origin(b_.add(Port{}));
     const int out = b_.add(pass_.start.result_types(), 1);
+    // As the lanes go along these rows together, this goes through the next ones in turn.
+    if (const dim_t steps = design_.sequential_steps; steps != 0) {
+      for (const int port : streamed_) b_.read_ahead(port, b_.index(0), b_.index(steps), steps);
+    }
     Values sums;
     for (dim_t row = 0; row < design_.rows; ++row)
       sums.push_back(design_.streams ? b_.read(out, b_.index(row)) : start());
@@ -70,7 +73,9 @@ class Writer {
   // `sums` has the rows of each chain in turn, and `firsts` the first term of each.
   Values take_steps(const Values& firsts, Value count, const Values& sums) {
     return b_.repeat(count, sums, [&](Value step, const Values& before) {
-      for (const int port : streamed_) b_.read_lanes_ahead(port, 0, step + streamed_steps);
+      if (design_.sequential_steps == 0) {
+        for (const int port : streamed_) b_.read_lanes_ahead(port, 0, step + streamed_steps);
+      }
       Values after;
       for (const Value first : firsts) {
         const Value term = first + step;
