@@ -47,15 +47,19 @@ Scatter scatter_of(std::string_view operation, const Array& a, const CovOptions&
   const Array first = along == 0 ? x({0, 1}) : x({}, {0, 1});
   const Array from_first = x - first;
   const Array centre = mean(x, each);
-  // Under a large offset the centre's rounding error is not small beside the spread. Differences
-  // are exact there, so they give that error in the same pass.
-  const Array rest = (first - centre) + mean(from_first, each);
   // Where differences overflow, the offset is small and the unit is the largest.
   const Array range = max(abs(from_first), each), overflows = isinf(range);
   const int widest = math::format_of(dtype).max_exponent - 1;
   const Array exponents = where(overflows, widest, clip(frexp(range).exponent, -widest, widest));
   const Array scale = ldexp(graph::constant(1, {}, dtype, a.device()), -exponents);
-  const Array deviations = fma(x, scale, -centre * scale) - where(overflows, 0, rest * scale);
+  // Under a large offset the centre's rounding error is not small beside the spread. Differences
+  // are exact there, so they give that error in the same pass. Their sum can overflow, and their
+  // mean underflow.
+  const Array total = sum(from_first, each);
+  const Array shift =
+      where(isfinite(total), total * scale / observations, mean(from_first, each) * scale);
+  const Array rest = where(overflows, 0, fma(first - centre, scale, shift));
+  const Array deviations = fma(x, scale, -centre * scale) - rest;
 
   const Shape steps = ops::steps_of(x);
   const ops::ProductAxes axes{{{variables, steps[across], 0}, {variables, 0, steps[across]}},

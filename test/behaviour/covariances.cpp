@@ -52,7 +52,7 @@ constexpr const char* many_kernels = "it takes many kernels, and none of a new k
 BOOST_AUTO_TEST_CASE(offsets_and_scales_cost_no_accuracy) {
   using Range = std::pair<double, double>;
   for (const auto& [low, high] :
-       {Range{-1, 1}, Range{1e6, 1e6 + 1}, Range{-1e18, 1e18}, Range{1e30, 2e30}}) {
+       {Range{-1, 1}, Range{1e6, 1e6 + 1}, Range{-1e18, 1e18}, Range{3e38, 3.01e38}}) {
     BOOST_TEST_INFO_SCOPE(low << " to " << high);
     check_accuracy(uniform_data(f32, {3, 2100}, 1, low, high));
   }
@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(degenerate_data, *skip_if(on_opencl, many_kernels)) {
   BOOST_TEST(cov(ones({0, 3})).shape() == (Shape{0, 0}));
   BOOST_TEST(holds(corrcoef(array({{1.F, 2.F, 3.F}, {5.F, 5.F, 5.F}})), f32,
                    {1, not_a_number, not_a_number, not_a_number}));
-  BOOST_TEST(holds(corrcoef(array({{3e38F, -3e38F, 3e38F}, {-1e-38F, 1e-38F, -1e-38F}})), f32,
+  BOOST_TEST(holds(corrcoef(array({{3e38F, -3e38F, 3e38F}, {-1e-44F, 1e-44F, -1e-44F}})), f32,
                    {1, -1, -1, 1}));
 }
 

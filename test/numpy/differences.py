@@ -147,8 +147,7 @@ def product(function: Callable[..., Array], a: Array) -> Expected:
 def contracted(function: Callable[..., Array], *operands: Array, dtype: Any = None) -> Any:
     """Matrix products have Ingot's own order, with about 80 roundings at most of any term."""
     plain = np.asarray(function(*operands))
-    ranks = {"b": 0, "u": 1, "i": 1, "f": 2}
-    if dtype is not None and ranks[dtype.kind] < ranks[plain.dtype.kind]:
+    if dtype is not None and not np.can_cast(plain.dtype, dtype, "same_kind"):
         raise Refusal("the result's type is of a lower kind")
     result = plain.dtype if dtype is None else dtype
     keeps_inputs = all(t.kind == "f" and t.itemsize <= 4 for t in (plain.dtype, result))
@@ -165,7 +164,12 @@ def contracted(function: Callable[..., Array], *operands: Array, dtype: Any = No
 
 
 def left_to_right(operands: list[Array]) -> list[Array]:
-    """`einsum` takes a pair at a time, so its partial results may leave the type's range."""
+    """`einsum` takes a pair at a time, so its partial results may leave the type's range.
+
+    NumPy takes a constant factor out of a sum, which hides the NaN of infinite terms that cancel.
+    """
+    if len(operands) > 1 and any(np.any(np.isinf(x)) for x in operands):
+        raise Skip
     sizes = [abs(x[x != 0].astype(float)) for x in operands]
     is_moderate = all(np.all((x > 1e-9) & (x < 1e9)) for x in sizes)
     if len(operands) > 2 and any(map(is_floating, operands)) and not is_moderate:

@@ -102,7 +102,10 @@ def covariances(p: Program, name: str) -> None:
         shifted = wide - (wide[..., :1] if rowvar else wide[:1])
         spreads = np.sqrt(np.diagonal(np.atleast_2d(function(shifted))))
         scale = np.outer(spreads, spreads).squeeze() * 40 * work.eps / np.finfo(x.dtype).eps
-        return differ.accurate(function, x.dtype, [shifted], 1, scale)
+        expected = differ.accurate(function, x.dtype, [shifted], 1, scale)
+        # An error that is small beside the spreads may itself overflow.
+        expected.unspecified = expected.unspecified | (expected.tolerance > np.finfo(x.dtype).max)
+        return expected
 
     a = p.array(None if p.one_in(3) else (extent(p), p.choice([extent(p), 17, 70])))
     p.call(name, numpy, a, not p.one_in(3), p.randint(0, 2))
