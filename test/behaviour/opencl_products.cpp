@@ -81,7 +81,8 @@ BOOST_AUTO_TEST_CASE(forms_for_a_gpu) {
 
 BOOST_AUTO_TEST_CASE(forms_for_a_cpu) {
   BOOST_TEST(same_as_on_cpu([] {
-    return Arrays{product(f64, 1, 2100, 600), product(i32, 600, 2100, 3), convolution(20, 7, 40)};
+    return Arrays{product(f64, 1, 2100, 600), product(i32, 600, 2100, 3),
+                  product(f32, 19, 300, 270), convolution(20, 7, 40)};
   }));
   BOOST_TEST(fused_agrees(70, 2100, 90));
 }

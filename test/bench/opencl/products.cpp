@@ -54,7 +54,10 @@ bool have_same_bits(const Array& a, const Array& b) {
 }  // namespace
 
 void add_device_products() {
+  const auto number = static_cast<std::size_t>(default_device().number());
+  const bool has_f64 = devices()[number + 1].limits.f64;
   for (const Product& product : products) {
+    if (product.dtype == f64 && !has_f64) continue;
     // The operands live from the first reading to the last, so only one product's take memory.
     auto take = [&product, operands = std::optional<Operands>(), taken = 0]() mutable {
       Array result;
@@ -81,8 +84,8 @@ void print_device_products(const Figures& figures) {
       return static_cast<double>(product.batches * count) / figure->second / 1e9;
     };
     const dim_t m = product.m, k = product.k, n = product.n;
-    fmt::print("  {:<16}{:>20}{:>10.1f} GFLOP/s{:>8.1f} GB/s   with the CPU's bits\n", product.name,
-               fmt::format("{} x {} x {}", m, k, n), rate(2 * m * k * n),
+    fmt::print("  {:<16}{:>26}{:>10.1f} GFLOP/s{:>8.1f} GB/s   with the CPU's bits\n", product.name,
+               fmt::format("{} of {} x {} x {}", product.batches, m, k, n), rate(2 * m * k * n),
                rate((m + n) * k * size_of(product.dtype)));
   }
 }

@@ -148,9 +148,11 @@ std::vector<Form> cpu_forms(const Problem& problem, const Tiling& tiling) {
   if (m > most_narrow_lines && n > most_narrow_lines)
     return {{{1, 64}, {1, 64}, depth}, {{1, 16}, {1, 16}, depth}};
   if (volume(problem.geometry.inner) < least_tiled_steps) return {};
-  if (m > most_thin_rows) return {{{1, 16}, {1, 16}, depth}};
-  const dim_t columns = tiling.columns.runs_along_steps || n < 256 ? 16 : 256;
-  return {{{1, m == 1 ? 1 : most_thin_rows}, {1, columns}, depth}};
+  const dim_t thin_rows = m == 1 ? 1 : most_thin_rows;
+  const Span rows{1, m > most_thin_rows ? 16 : thin_rows};
+  const Form narrow{rows, {1, 16}, depth}, wide{rows, {1, 256}, depth};
+  if (tiling.columns.runs_along_steps || n < wide.columns.each) return {narrow};
+  return {wide, narrow};
 }
 
 // The panels, the chains' totals, and at most an offset for each input at each line and step.
