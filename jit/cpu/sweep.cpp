@@ -57,10 +57,10 @@ void SweepBuilder::write_all(int first, std::span<const Value> values, Value ste
   for (const Value value : values) write(first++, value, step);
 }
 
-void SweepBuilder::read_ahead(int port, Value elements, Value step, dim_t each) {
+void SweepBuilder::read_ahead(int port, Value elements, Value step) {
   ir::Address at = address(port, step);
   at.offset = at.offset + elements;
-  at.stride = index(each);
+  at.stride = index(1);
   prefetch(at);
 }
 

@@ -70,8 +70,8 @@ class SweepBuilder : public ir::Builder {
   ir::Value origin(int port, ir::Type type = ir::Type::i64);
   void write(int port, ir::Value value, ir::Value step = {});
   void write_all(int first, std::span<const ir::Value> values, ir::Value step = {});
-  /// Asks for `each` elements per lane, side by side, from `elements` past the first lane's.
-  void read_ahead(int port, ir::Value elements, ir::Value step, dim_t each = 1);
+  /// Asks for one element per lane, side by side, from `elements` past the first lane's.
+  void read_ahead(int port, ir::Value elements, ir::Value step);
   /// Asks for the element that the lane so many further on has at this step.
   void read_lanes_ahead(int port, dim_t lanes, ir::Value step);
 
@@ -113,6 +113,11 @@ class Invocation {
     next_word_[3] = static_cast<std::uint64_t>(strides.step);
     next_word_ += words_per_port;
     return *this;
+  }
+
+  /// Moves the origin of a bound port, for another run.
+  void advance(std::size_t port, dim_t by) {
+    words_[sweep_.scalars + words_per_port * port] += static_cast<std::uint64_t>(by);
   }
 
   void run(dim_t rows, dim_t lanes) {

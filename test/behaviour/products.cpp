@@ -77,6 +77,12 @@ BOOST_AUTO_TEST_CASE(vectors_and_few_rows) {
       {{{301, 1030}, {1030}}, {{301, 1030}, {1030}}, {{3, 1100}, {1100, 333}}, {{21}, {21, 4200}}});
 }
 
+BOOST_AUTO_TEST_CASE(threads_share_the_chains_of_one_row,
+                     *skip_if(on_opencl, "it has no threads")) {
+  check_forms(f32, {{{1101}, {1101, 333}}, {{9300}, {9300, 270}}, {{2100}, {2100}}});
+  check_forms(f64, {{{700}, {700, 1030}}, {{2112}, {2112}}});
+}
+
 BOOST_AUTO_TEST_CASE(many_small_matrices) {
   check_forms(
       f32,

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(the_assembly_is_vector_code_that_honours_the_hints) {
 
 BOOST_AUTO_TEST_CASE(a_register_tile_is_wide_only_if_its_lanes_stay_apart) {
   Random random(2);
-  for (const auto [type, sums, stride] :
+  for (const auto& [type, sums, stride] :
        {std::tuple{Type::f32, 5, 1}, {Type::f64, 5, 1}, {Type::f32, 20, 1}, {Type::f32, 5, 2}}) {
     constexpr dim_t steps = 3, lanes = 77;
     const Storage storage = natural_storage(type);

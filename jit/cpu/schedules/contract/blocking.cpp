@@ -133,15 +133,12 @@ void choose_packing(Blocking& b) {
               b.lane.extent * b.unit > compact_pitch_bytes && b.length > streamed_steps;
 }
 
-dim_t sequential_steps_for(const Blocking& b) {
+// Threads share the chains of a block, so there must be several.
+bool can_read_straight_through(const Blocking& b) {
   const dim_t lanes = b.lane.extent;
-  const bool is_dense = gap_along(b.factor(right), b.inner.back()) <= lanes + lanes / 8;
-  // Threads share the chains of a block, so there must be several, and room for the sums of each.
-  const bool can_share =
-      b.length >= jit::block_length / 2 && lanes < most_scratch_bytes / chains_per_block / b.unit;
-  if (!b.streams || volume(b.outer) * b.extents().volume() != lanes || !is_dense || !can_share)
-    return 0;
-  return floor_power_of_two(fitting(caches().second / 8, lanes * b.unit, 4));
+  return b.streams && volume(b.outer) * b.extents().volume() == lanes &&
+         lanes * b.unit <= widest_streamed_bytes && b.length >= jit::block_length / 2 &&
+         gap_along(b.factor(right), b.inner.back()) <= lanes + lanes / 8;
 }
 
 void choose_sizes(Blocking& b) {
@@ -150,8 +147,7 @@ void choose_sizes(Blocking& b) {
   const dim_t span = span_bytes / b.unit;
   const dim_t widest = b.streams ? widest_streamed_bytes : widest_group_bytes;
   const bool is_reused = b.packs[right] || b.row.extent > b.register_rows;
-  b.group_lanes =
-      b.sequential_steps != 0 ? b.lane.extent : std::min(widest / b.unit, b.lane.extent);
+  b.group_lanes = std::min(widest / b.unit, b.lane.extent);
   if (is_reused) b.group_lanes = fitting(cache.second / 2, line, b.group_lanes, span);
 
   const dim_t left_room = std::clamp(cache.third / 8, cache.second / 2, most_scratch_bytes);
@@ -218,7 +214,7 @@ Blocking::Blocking(const jit::Kernel& kernel, const jit::Geometry& geometry)
   }
   register_rows = register_rows_for(row.extent, lane.extent * unit);
   choose_packing(*this);
-  sequential_steps = sequential_steps_for(*this);
+  is_sequential = can_read_straight_through(*this);
   choose_sizes(*this);
 }
 
@@ -239,7 +235,7 @@ Division::Division(const Blocking& b, int workers)
     blocks_per_task = floor_power_of_two(blocks / enough);
     return;
   }
-  shares_chains = b.sequential_steps != 0;
+  shares_chains = b.is_sequential;
   if (shares_chains) return;
 
   // Each more part along one factor reads the other again. This is that cost, for each term.

@@ -44,7 +44,6 @@ inline Triple dense_strides(const Triple& count) {
 enum Side : std::uint8_t { left, right };
 
 inline constexpr dim_t vector_bytes = 64;
-inline constexpr dim_t chains_per_block = jit::block_length / jit::chain_length;
 
 /// A sweep of a wide matrix follows this many of its rows at once, as prefetchers can.
 inline constexpr dim_t streamed_steps = 8;
@@ -74,10 +73,9 @@ struct Blocking {
   std::array<bool, 2> packs{};
   /// Whether the right factor is wide and used once, and is best read a few whole rows at a time.
   bool streams = false;
-  /// Memory is fastest if each thread asks for it straight through. That is possible if there is
-  /// one row of results, and the streamed rows lie one after another. Then so many are read at a
-  /// time.
-  dim_t sequential_steps = 0;
+  /// Whether it is read straight through instead, which is faster still for short rows. There is
+  /// then one row of results.
+  bool is_sequential = false;
   /// The rows of a register tile. Tiles and strips have at least these, and fewer than this many
   /// more than it says below.
   dim_t register_rows = 1;

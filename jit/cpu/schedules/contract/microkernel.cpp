@@ -47,7 +47,7 @@ Design design_for(const jit::Kernel& kernel, const Blocking& b,
                 .packs = b.packs,
                 .rows = b.register_rows,
                 .streams = b.streams,
-                .sequential_steps = b.sequential_steps};
+                .is_sequential = b.is_sequential};
   if (packs_from_memory(b, sources[right])) design.upcoming = b.factor(right).map.inputs[0];
   bool transposes = false;
   for (const Side side : {left, right}) {
@@ -117,10 +117,10 @@ void Microkernel::bind_upcoming(Invocation& invocation, const Call& call, Triple
       .bind(first.sheets == 0 && before < chain_length ? steps : 0);
 }
 
-// So many register tiles, from `first` of the strip on.
-void Microkernel::sweep(const Call& call, Triple first, dim_t Triple::* along, dim_t times) const {
+// For register tiles from `first` of the strip on.
+void Microkernel::bind(Invocation& invocation, const Call& call, Triple first,
+                       dim_t Triple::* along) const {
   const dim_t leap = along == &Triple::rows ? blocking_.register_rows : 1;
-  Invocation invocation(*sweep_, call.run);
   for (const Side side : {left, right}) {
     const Place* place = call.group.places[side].data();
     for (const Walk& walk : sources_[side].walks()) {
@@ -134,18 +134,35 @@ void Microkernel::sweep(const Call& call, Triple first, dim_t Triple::* along, d
   const Triple strides = dense_strides(call.strip.count);
   invocation.bind(call.terms.count)
       .bind(place_of(call.sums + first.dot(strides) * blocking_.unit),
-            {strides.*along * leap, 1, strides.rows})
-      .run(times, call.strip.count.lanes);
+            {strides.*along * leap, 1, strides.rows});
+}
+
+void Microkernel::sweep(const Call& call, Triple first, dim_t Triple::* along, dim_t times) const {
+  Invocation invocation(*sweep_, call.run);
+  bind(invocation, call, first, along);
+  invocation.run(times, call.strip.count.lanes);
 }
 
 // Takes a chain's steps, a few at a time, from sums that hold the start.
 void Microkernel::stream_chain(Call call, dim_t chain) const {
-  const dim_t end = std::min((chain + 1) * chain_length, call.terms.count);
-  const dim_t steps = blocking_.sequential_steps != 0 ? blocking_.sequential_steps : streamed_steps;
-  for (dim_t first = chain * chain_length; first < end; first += steps) {
-    call.terms = {first, std::min(steps, end - first)};
-    sweep(call, {}, &Triple::sheets, 1);
+  const dim_t first = chain * chain_length,
+              count = std::min(chain_length, call.terms.count - first);
+  const dim_t steps = blocking_.is_sequential ? 1 : streamed_steps, rest = count % steps;
+  call.terms = {first, steps};
+  Invocation invocation(*sweep_, call.run);
+  bind(invocation, call, {}, &Triple::sheets);
+  for (dim_t done = steps; done <= count; done += steps) {
+    invocation.run(1, call.strip.count.lanes);
+    std::size_t port = 0;
+    for (const Side side : {left, right}) {
+      for (const Walk& walk : sources_[side].walks()) {
+        invocation.advance(port, steps * walk.step * walk.unit);
+        port += side == left ? 2 : 1;
+      }
+    }
   }
+  call.terms = {first + count - rest, rest};
+  if (rest != 0) sweep(call, {}, &Triple::sheets, 1);
 }
 
 void Microkernel::stream(const Call& call, std::byte* totals) const {
@@ -179,7 +196,7 @@ void Microkernel::stream(const Call& call, std::byte* totals) const {
 
 // Each chain is first added to a start of its own, which changes no total.
 void Microkernel::take_chains_as_lanes(Call call) const {
-  std::array<std::uint64_t, chains_per_block> chains;
+  std::array<std::uint64_t, jit::block_length / chain_length> chains;
   std::byte* const total = call.sums;
   const dim_t depth = call.terms.count, whole = depth / chain_length;
   const auto take = [&](dim_t first, dim_t count, dim_t length) {

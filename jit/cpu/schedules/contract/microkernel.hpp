@@ -35,6 +35,7 @@ class Microkernel {
   struct Call;
 
   void bind_upcoming(Invocation& invocation, const Call& call, Triple first) const;
+  void bind(Invocation& invocation, const Call& call, Triple first, dim_t Triple::* along) const;
   void sweep(const Call& call, Triple first, dim_t Triple::* along, dim_t times) const;
   void stream_chain(Call call, dim_t chain) const;
   void stream(const Call& call, std::byte* totals) const;

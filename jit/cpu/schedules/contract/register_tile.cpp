@@ -13,7 +13,8 @@ using ir::Values;
 using jit::chain_length;
 
 constexpr dim_t line_bytes = 64;
-constexpr dim_t lanes_ahead = 16;
+constexpr dim_t lanes_ahead = 8;
+constexpr dim_t elements_ahead = 1024;
 
 Value quotient(Value terms, dim_t power_of_two) {
   return terms >> std::countr_zero(as_size(power_of_two));
@@ -46,14 +47,14 @@ class Writer {
   Sweep build() {
     const Value depth = b_.origin(b_.add(Port{}));
     const int out = b_.add(pass_.start.result_types(), 1);
-    // As the lanes go along these rows together, this goes through the next ones in turn.
-    if (const dim_t steps = design_.sequential_steps; steps != 0) {
-      for (const int port : streamed_) b_.read_ahead(port, b_.index(0), b_.index(steps), steps);
-    }
     Values sums;
     for (dim_t row = 0; row < design_.rows; ++row)
       sums.push_back(design_.streams ? b_.read(out, b_.index(row)) : start());
-    sums = design_.streams ? take_steps({b_.index(0)}, depth, sums) : add_block(depth, sums);
+    if (design_.is_sequential) {
+      sums = take_step({b_.index(0)}, b_.index(0), sums);
+    } else {
+      sums = design_.streams ? take_steps({b_.index(0)}, depth, sums) : add_block(depth, sums);
+    }
     for (dim_t row = 0; row < design_.rows; ++row) b_.write(out, sums[as_size(row)], b_.index(row));
     return b_.build("product", {.lanes = design_.lanes, .register_tile = true});
   }
@@ -70,23 +71,34 @@ class Writer {
                    inputs)[0];
   }
 
+  // With one row there is so little arithmetic that the processor finds 8 streams by itself.
+  void read_ahead(int port, Value step) {
+    if (design_.is_sequential) {
+      b_.read_ahead(port, b_.index(elements_ahead), step);
+    } else if (design_.rows > 1) {
+      b_.read_lanes_ahead(port, 0, step + streamed_steps);
+    }
+  }
+
   // `sums` has the rows of each chain in turn, and `firsts` the first term of each.
+  Values take_step(const Values& firsts, Value step, const Values& before) {
+    for (const int port : streamed_) read_ahead(port, step);
+    Values after;
+    for (const Value first : firsts) {
+      const Value term = first + step;
+      const Value shared = factor(right, term, 0);
+      for (dim_t row = 0; row < design_.rows; ++row) {
+        const Values in{before[after.size()], factor(left, term, row), shared,
+                        b_.integer(ir::Type::i32, 0)};
+        after.push_back(b_.call(pass_.update, in)[0]);
+      }
+    }
+    return after;
+  }
+
   Values take_steps(const Values& firsts, Value count, const Values& sums) {
     return b_.repeat(count, sums, [&](Value step, const Values& before) {
-      if (design_.sequential_steps == 0) {
-        for (const int port : streamed_) b_.read_lanes_ahead(port, 0, step + streamed_steps);
-      }
-      Values after;
-      for (const Value first : firsts) {
-        const Value term = first + step;
-        const Value shared = factor(right, term, 0);
-        for (dim_t row = 0; row < design_.rows; ++row) {
-          const Values in{before[after.size()], factor(left, term, row), shared,
-                          b_.integer(ir::Type::i32, 0)};
-          after.push_back(b_.call(pass_.update, in)[0]);
-        }
-      }
-      return after;
+      return take_step(firsts, step, before);
     });
   }
 

@@ -16,7 +16,7 @@ struct Design {
   int lanes = 0;
   /// Whether it only takes a few more steps of chains that are in memory.
   bool streams = false;
-  dim_t sequential_steps = 0;
+  bool is_sequential = false;
   /// The storage of what is packed next, if the routine asks for that as it goes.
   std::optional<ir::Storage> upcoming;
 
