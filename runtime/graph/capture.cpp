@@ -69,7 +69,10 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop, cons
         node.spent = operand->spent;
     }
     const bool escapes = nodes_.escapes(id);
-    const bool may_keep = escapes && !nodes_.is_root(id) && node.bytes() <= options.room_to_keep;
+    // Windows and broadcasts would take more memory than what they show.
+    const bool repeats = node.kind() == Kind::view && node.size > node.operands()[0]->size;
+    const bool may_keep =
+        escapes && !repeats && !nodes_.is_root(id) && node.bytes() <= options.room_to_keep;
     const Usage usage{.is_result = nodes_.is_root(id),
                       .escapes = escapes,
                       .keep_if_whole = may_keep && node.spent >= 1,

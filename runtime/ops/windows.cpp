@@ -26,10 +26,13 @@ Array with_zeros(std::string_view operation, const Array& a,
 Array slide_taps(std::string_view operation, const Array& a, const Array& taps,
                  const ConvolveOptions& options, bool reverses) {
   const dim_t axis = ops::checked_axis(operation, options.axis, a.ndim());
-  if (taps.ndim() != 1 || taps.size() == 0 || a.dim(axis) == 0) {
-    reject(operation,
-           "expected lines and a vector of taps that are not empty, got shapes {} and {}",
+  if (taps.ndim() != 1) {
+    reject(operation, "expected a vector of taps, got shapes {} and {}; conv2d takes images",
            a.shape(), taps.shape());
+  }
+  if (taps.size() == 0 || a.dim(axis) == 0) {
+    reject(operation, "expected lines and taps that are not empty, got shapes {} and {}", a.shape(),
+           taps.shape());
   }
   const dim_t n = a.dim(axis), m = taps.size(), shorter = std::min(n, m);
   std::string_view mode = options.mode;
@@ -47,14 +50,22 @@ Array slide_taps(std::string_view operation, const Array& a, const Array& taps,
     reject(operation, "expected one of the modes full, same, valid, got \"{}\"", mode);
   }
 
-  std::vector<PadWidths::Sides> sides(as_size(a.ndim()));
-  sides[as_size(axis)] = {m - 1 - skipped, m - 1 - (dropped - skipped)};
-  const Array padded = with_zeros(operation, a, sides);
-  const Shape steps = ops::steps_of(padded);
-  ops::ProductAxes axes{{}, {{m, steps[axis], 1}}};
-  for (dim_t i = 0; i < a.ndim(); ++i)
-    axes.kept.push_back({i == axis ? n + m - 1 - dropped : a.dim(i), steps[i], 0});
-  return ops::contract(operation, padded, reverses ? flip(taps) : taps, axes);
+  // The shorter operand slides along the longer. Otherwise most terms would be padding.
+  const Array flipped = flip(taps);
+  const Array longer = m <= n ? a : (reverses ? taps : flipped);
+  const Array slider = m > n ? flip(a, axis) : (reverses ? flipped : taps);
+  const auto along = [&](const Array& x) { return x.ndim() == 1 ? 0 : axis; };
+  std::vector<PadWidths::Sides> sides(as_size(longer.ndim()));
+  sides[as_size(along(longer))] = {shorter - 1 - skipped, shorter - 1 - (dropped - skipped)};
+  const Array padded = with_zeros(operation, longer, sides);
+  const Shape left = ops::steps_of(padded), right = ops::steps_of(slider);
+  ops::ProductAxes axes{{}, {{shorter, left[along(padded)], right[along(slider)]}}};
+  for (dim_t i = 0; i < a.ndim(); ++i) {
+    axes.kept.push_back(
+        i == axis ? ops::ProductAxis{n + m - 1 - dropped, left[along(padded)], 0}
+                  : ops::ProductAxis{a.dim(i), m > n ? 0 : left[i], m > n ? right[i] : 0});
+  }
+  return ops::contract(operation, padded, slider, axes);
 }
 
 void require_at_least(std::string_view option, PerImageAxis given, dim_t least) {

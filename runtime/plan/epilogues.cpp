@@ -85,6 +85,21 @@ bool is_plain(const Step& step) {
          });
 }
 
+// By value: whether the program can still ask for something that is not stored and needs it.
+std::vector<bool> needed_later(std::span<const Step> steps, const Function& function) {
+  std::vector<bool> is_stored(function.size() + 1), is_needed(function.size());
+  for (const Step& step : steps) {
+    for (const Output& output : step.outputs)
+      is_stored[output.buffer] = output.residence == Residence::committed;
+  }
+  for (std::size_t id = function.size(); id-- > 0;) {
+    if (function[id].usage.escapes) is_needed[id] = true;
+    if (!is_needed[id] || is_stored[id]) continue;
+    for (const std::size_t operand : function[id].operands) is_needed[operand] = true;
+  }
+  return is_needed;
+}
+
 }  // namespace
 
 std::vector<Step> join_epilogues(std::vector<Step> steps, std::span<const Step> on_demand,
@@ -99,6 +114,7 @@ std::vector<Step> join_epilogues(std::vector<Step> steps, std::span<const Step> 
       for (const std::size_t buffer : std::set(needed.begin(), needed.end())) ++readers[buffer];
     }
   }
+  const std::vector<bool> is_needed_later = needed_later(steps, function);
   const auto try_to_join = [&](Step& product, const Step& map) {
     if (!is_product(product) || map.primitive != &primitives::map() || !is_plain(product) ||
         !is_plain(map))
@@ -107,7 +123,7 @@ std::vector<Step> join_epilogues(std::vector<Step> steps, std::span<const Step> 
     if (product.outputs.size() > 1 || sum.bytes <= most_cached_bytes) return false;
     // Computing a product again would cost far more than storing it.
     const bool keeps_sum = readers[sum.buffer] > 1 || fusion.placements[sum.buffer].wanted ||
-                           function[sum.buffer].usage.escapes;
+                           is_needed_later[sum.buffer];
     auto both = joined(product.dispatches[0], map.dispatches[0], keeps_sum);
     if (!both) return false;
     product.dispatches = {std::move(*both)};

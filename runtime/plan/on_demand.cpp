@@ -21,6 +21,10 @@ constexpr double most_low_memory_repeats = 512;
 // How often tiles compute an intermediate is judged from one that is about as long as they will be.
 constexpr dim_t room_per_sampled_element = 256;
 constexpr dim_t longest_sample = dim_t{1} << 16;
+// A block of terms for so many results takes about as long as a watched tile may.
+constexpr dim_t most_watched_results = dim_t{1} << 18;
+// Both operands together stay below what is refused.
+constexpr dim_t most_product_passes = 128;
 // Every rank holds all of an intermediate that is this small, or is broadcast this many times.
 constexpr dim_t most_replicated_elements = 4096;
 constexpr dim_t most_distributed_broadcast = 8;
@@ -222,6 +226,21 @@ class OnDemandPlanner {
     return std::min(ways, 0x1p512);
   }
 
+  // A product's tiles follow one long operand. With two, each part of the results reads them again.
+  dim_t passes_of_product(const Dispatch& dispatch) const {
+    const auto is_long = [&](const auto& operand) {
+      return operand.buffer && (function_[*operand.buffer].usage.external ||
+                                fusion_->placements[*operand.buffer].oversized);
+    };
+    const auto inputs = std::span(dispatch.operands).first(dispatch.kernel->first_store());
+    if (std::ranges::count_if(inputs, is_long) < 2) return 1;
+    const dim_t room = options_.low_memory ? options_.room : options_.capacity;
+    const dim_t for_memory = wanted_tile_bytes(dispatch) / std::max<dim_t>(room / 3, 1);
+    const dim_t for_time =
+        options_.interruptible ? volume(dispatch.geometry.kept) / most_watched_results : 0;
+    return std::min(1 + std::max(for_memory, for_time), most_product_passes);
+  }
+
   void count_repeats(const Step& step, double repeats) {
     const double ways = is_on_demand(step) ? ways_to(step) : 1;
     const auto add = [&](std::size_t buffer, dim_t times) {
@@ -230,8 +249,8 @@ class OnDemandPlanner {
     };
     if (step.primitive->has_base()) add(function_[step.outputs[0].buffer].operands[0], 1);
     const bool is_pointwise = step.primitive->dependence == Dependence::pointwise;
-    // A map can take its tiles in any order, at some cost, and a product's tiles are compact.
-    const bool is_free = (options_.low_memory && is_pointwise) || step.primitive->reuses_operands;
+    // A map can take its tiles in any order, at some cost.
+    const bool is_free = options_.low_memory && is_pointwise;
     for (const Dispatch& dispatch : step.dispatches) {
       for (const std::size_t table : dispatch.tables) {
         add(table, 1);
@@ -239,8 +258,13 @@ class OnDemandPlanner {
       }
       const Box all = Box::whole(extents_of(dispatch));
       for (std::size_t i = 0; i < dispatch.kernel->first_store(); ++i) {
-        if (const auto buffer = dispatch.operands[i].buffer)
+        const auto buffer = dispatch.operands[i].buffer;
+        if (!buffer) continue;
+        if (step.primitive->reuses_operands) {
+          add(*buffer, passes_of_product(dispatch));
+        } else {
           add(*buffer, is_free ? 1 : sweeps_over(dispatch, i, all));
+        }
       }
     }
     if (!samples_) return;

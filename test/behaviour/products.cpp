@@ -81,6 +81,13 @@ BOOST_AUTO_TEST_CASE(threads_share_the_chains_of_one_row,
                      *skip_if(on_opencl, "it has no threads")) {
   check_forms(f32, {{{1101}, {1101, 333}}, {{9300}, {9300, 270}}, {{2100}, {2100}}});
   check_forms(f64, {{{700}, {700, 1030}}, {{2112}, {2112}}});
+  // Both factors vary along the lanes, and one is packed, a part of the row at a time.
+  const Array a = to_array(uniform_data(f32, {600, 400}, 1)),
+              b = to_array(uniform_data(f32, {600, 400}, 2));
+  const Host expected = naive::einsum("ij,ij->j", to_host(sin(a)), to_host(b));
+  const ScopedThreads scoped(2);
+  BOOST_TEST(same_bits(einsum("ij,ij->j", {sin(a), b}), expected));
+  BOOST_TEST(same_bits(einsum("ij,ij->j", {b, sin(a)}), expected));
 }
 
 BOOST_AUTO_TEST_CASE(many_small_matrices) {
@@ -258,6 +265,16 @@ BOOST_AUTO_TEST_CASE(producers_and_an_epilogue_run_in_the_products_kernel) {
   BOOST_TEST(same_bits(layer, expected));
 }
 
+BOOST_AUTO_TEST_CASE(a_product_below_a_name_is_computed_once,
+                     *skip_if(on_opencl, "it is about plans")) {
+  const Array a = eval(ones({128, 512})), b = eval(ones({512, 128}));
+  for (const Array& named : {reshape(matmul(a, b), {128, 4, 32}), matmul(a, b) + 1}) {
+    const double before = stats().work;
+    for (int factor = 2; factor < 12; ++factor) eval(named * factor);
+    BOOST_TEST(stats().work - before < 2.0 * 128 * 512 * 128);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(an_epilogue_sees_the_rounded_product) {
   const auto [x, y] = cancelling_terms(bf16, {131, 67}, {67, 77});
   BOOST_TEST(same_bits(matmul(to_array(x), to_array(y)).astype(f32),
@@ -297,6 +314,18 @@ BOOST_AUTO_TEST_CASE(a_file_times_itself_takes_one_pass_and_little_memory) {
     BOOST_TEST(same_bits(gram, expected));
   };
   BOOST_TEST(bytes_read_by(run) < bytes + bytes / 10);
+}
+
+BOOST_AUTO_TEST_CASE(an_operand_that_tiles_would_compute_again_is_stored,
+                     *skip_unless(on_llvm, "it takes billions of terms")) {
+  constexpr dim_t k = 4200, n = 1024;
+  const TempFolder folder;
+  save_npy(folder.file("x.npy"), ones({k, n}));
+  const Array x = open_npy(folder.file("x.npy"));
+  const auto gram_of = [](const Array& a) { return matmul(transpose(a), a); };
+  const Array gram = gram_of(matmul(x, eye(n)));
+  BOOST_TEST(bytes_read_by([&] { eval(gram, {.memory_limit = 48 << 20}); }) < 2 * k * n * 4);
+  BOOST_TEST(all(gram == k).item<bool>());
 }
 
 BOOST_AUTO_TEST_CASE(files_are_cut_along_rows_and_along_the_tree) {

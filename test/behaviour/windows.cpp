@@ -38,6 +38,23 @@ BOOST_AUTO_TEST_CASE(a_long_filter_follows_the_order) {
   BOOST_TEST(same_bits(convolve(to_array(a), to_array(taps), {.mode = "valid"}), expected));
 }
 
+BOOST_AUTO_TEST_CASE(the_shorter_operand_slides, *skip_if(on_opencl, many_kernels)) {
+  const Array few = to_array(uniform_data(f32, {33}, 1)),
+              many = to_array(uniform_data(f32, {20'000}, 2));
+  const double before = stats().work;
+  const Array swapped = eval(convolve(few, many));
+  BOOST_TEST(stats().work - before < 10.0 * 33 * 20'000);
+  BOOST_TEST(same_bits(swapped, to_host(convolve(many, few))));
+}
+
+BOOST_AUTO_TEST_CASE(windows_that_are_read_often_stay_a_view, *skip_if(on_opencl, many_kernels)) {
+  const Array x = eval(arange(10'000).astype(f32)), windows = sliding_window(x * 2, 64);
+  const dim_t before = stats().live_bytes;
+  for (int round = 0; round < 12; ++round)
+    BOOST_TEST(eval(max(windows, {.axis = 1}))(0).item<float>() == 126);
+  BOOST_TEST(stats().live_bytes - before < 4 * 4 * x.size());
+}
+
 BOOST_AUTO_TEST_CASE(every_mode_and_axis, *skip_if(on_opencl, many_kernels)) {
   const Host x = uniform_data(f32, {6, 101}, 1), y = uniform_data(f32, {66}, 2);
   const Array a = to_array(x), taps = to_array(y);

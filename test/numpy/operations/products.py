@@ -126,6 +126,8 @@ def convolve(p: Program, name: str) -> None:
         # apply_along_axis refuses an array without lines.
         if a.size == 0 and a.ndim > 1:
             raise Skip
+        if taps.size > a.shape[axis]:
+            return differ.contracted(function, differ.beside_zeros(a), taps)
         return differ.contracted(function, a, differ.beside_zeros(taps))
 
     a = p.array(rank=1)

@@ -91,6 +91,25 @@ Host correlation(const Host& a, const Host& taps, dim_t axis, dim_t before, dim_
                 taps);
 }
 
+// The same with the parts changed: each line, backwards, slides along the reversed taps.
+Host correlation_with_lines(const Host& a, const Host& taps, dim_t axis, dim_t before,
+                            dim_t count) {
+  Shape shape = a.shape;
+  shape[axis] = count;
+  const dim_t n = a.shape[axis], m = taps.size();
+  const Host windows = tabulate(taps.dtype, joined(shape, {n}), [&](const Shape& at) {
+    const dim_t from = m - 1 - (at[axis] + at[-1] - before);
+    return from < 0 || from >= m ? 0 : element(taps, {from});
+  });
+  const Host lines = gather(a, windows.shape, [&](const Shape& at) {
+    Shape from = leading_axes(at, 1);
+    from[axis] = n - 1 - at[-1];
+    return from;
+  });
+  const dim_t results = count_of(shape);
+  return reshape(matmul(reshape(windows, {results, 1, n}), reshape(lines, {results, n, 1})), shape);
+}
+
 // NumPy slides the shorter operand along the longer. This is its overhang at the start and the end.
 std::pair<dim_t, dim_t> overhang(std::string_view mode, dim_t shorter) {
   if (mode == "valid") return {0, 0};
@@ -101,8 +120,8 @@ std::pair<dim_t, dim_t> overhang(std::string_view mode, dim_t shorter) {
 Host slid(const Host& a, const Host& taps, std::string_view mode, dim_t axis, bool from_the_end) {
   const dim_t n = a.shape[axis], m = taps.size();
   const auto [start, stop] = overhang(mode, std::min(n, m));
-  return correlation(a, taps, axis, std::max<dim_t>(m - n, 0) + (from_the_end ? stop : start),
-                     std::abs(n - m) + 1 + start + stop);
+  return (m > n ? correlation_with_lines : correlation)(a, taps, axis, from_the_end ? stop : start,
+                                                        std::abs(n - m) + 1 + start + stop);
 }
 
 }  // namespace

@@ -136,8 +136,8 @@ void choose_packing(Blocking& b) {
 // Threads share the chains of a block, so there must be several.
 bool can_read_straight_through(const Blocking& b) {
   const dim_t lanes = b.lane.extent;
-  return b.streams && volume(b.outer) * b.extents().volume() == lanes &&
-         lanes * b.unit <= widest_streamed_bytes && b.length >= jit::block_length / 2 &&
+  return b.streams && volume(b.outer) * b.extents().volume() == lanes && b.group_lanes == lanes &&
+         b.tile.lanes == lanes && b.length >= jit::block_length / 2 &&
          gap_along(b.factor(right), b.inner.back()) <= lanes + lanes / 8;
 }
 
@@ -214,8 +214,8 @@ Blocking::Blocking(const jit::Kernel& kernel, const jit::Geometry& geometry)
   }
   register_rows = register_rows_for(row.extent, lane.extent * unit);
   choose_packing(*this);
-  is_sequential = can_read_straight_through(*this);
   choose_sizes(*this);
+  is_sequential = can_read_straight_through(*this);
 }
 
 Division::Division(const Blocking& b, int workers)
