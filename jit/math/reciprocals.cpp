@@ -92,6 +92,7 @@ Id append(std::vector<Instr>& code, Instr instr, const std::vector<Id>& moved) {
 Id append_quotient(std::vector<Instr>& code, const Instr& division, const std::vector<Id>& moved) {
   const ir::Program function = quotient_function(division.op, division.type);
   std::vector<Id> inlined;
+  inlined.reserve(function.code.size());
   for (const Instr& instr : function.code) {
     inlined.push_back(instr.op == Op::param ? moved[division.in[instr.imm]]
                                             : append(code, instr, inlined));

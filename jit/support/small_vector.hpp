@@ -87,7 +87,8 @@ class SmallVector {
   void resize(std::size_t count, T value = T()) {
     if (count <= size_) return shorten(count);
     reserve(count);
-    while (size_ < count) emplace_back(value);
+    while (size_ + 1 < count) emplace_back(value);
+    emplace_back(std::move(value));
   }
   void assign(std::size_t count, T value) {
     clear();

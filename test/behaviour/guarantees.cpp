@@ -210,6 +210,7 @@ BOOST_AUTO_TEST_CASE(idle_blocks_do_not_count_against_a_lower_limit) {
 
 BOOST_AUTO_TEST_CASE(a_long_list_of_small_parts_is_not_planned_as_a_whole) {
   std::vector<Array> parts;
+  parts.reserve(2000);
   for (int i = 0; i < 2000; ++i) parts.push_back(full({4}, i, i32));
   const Array stacked = stack(parts);
   BOOST_TEST(explain(stacked).kernels.size() < 100U);
@@ -222,6 +223,7 @@ BOOST_AUTO_TEST_CASE(the_means_of_more_files_than_can_be_open) {
     save_npy(folder.file(std::to_string(value)), full({100}, value, f64));
   std::vector<Array> means;
   const ScopedDescriptorLimit limit(96);
+  means.reserve(400);
   for (int i = 0; i < 400; ++i) means.push_back(mean(open_npy(folder.file(std::to_string(i % 3)))));
   BOOST_TEST(sum(stack(means)).item<int>() == 399);
 }

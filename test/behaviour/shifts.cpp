@@ -3,6 +3,7 @@
 #include "test/support/counted.hpp"
 #include "test/support/files.hpp"
 #include "test/support/naive/assemble.hpp"
+#include "test/support/test.hpp"
 
 namespace ingot::test {
 namespace {

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <algorithm>
-
 #include "jit/cpu/scratch.hpp"
 #include "jit/cpu/stager.hpp"
 #include "jit/cpu/threads.hpp"
