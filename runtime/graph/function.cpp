@@ -61,7 +61,8 @@ Function::Function(Encoding encoding) {
 void Function::set_numbers(std::span<const dim_t> numbers) {
   const dim_t* next = numbers.data();
   const auto take = [&](Shape& shape) {
-    for (dim_t& extent : shape) extent = *next++;
+    for (dim_t axis = 0; axis < shape.size(); ++axis) shape[axis] = next[axis];
+    next += shape.size();
   };
   Strided* view = views_->data();
   for (Value& value : values_) {

@@ -147,6 +147,7 @@ BOOST_AUTO_TEST_CASE(a_long_concatenation_costs_its_elements) {
   Array total;
   const dim_t elements = elements_run_by([&] {
     std::vector<Array> all;
+    all.reserve(parts);
     for (dim_t i = 0; i < parts; ++i) all.push_back(line + i * each);
     total = checksum(concat(all));
     const Plan plan = explain(total);
