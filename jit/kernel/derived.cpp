@@ -152,10 +152,11 @@ Kernel counting(const Kernel& kernel) {
             return Values{convert(block.state[0], Type::i64)};
           },
   };
-  const FedAccumulator total{{.passes = {fold},
-                              .finish = [](const Values& sum, ir::Value) { return sum[0]; },
-                              .result = i64},
-                             {0}};
+  const FedAccumulator total{
+      Accumulator{.passes = {fold},
+                  .finish = [](const Values& sum, ir::Value) { return sum[0]; },
+                  .result = i64},
+      {0}};
   count.pattern = Pattern::reduce;
   count.reducer = combine(std::span(&total, 1), Types{Type::i32});
   count.outputs = {Storage::i64};

@@ -104,8 +104,9 @@ void TiledStage::pick_runs(const plan::Step& step, const Tile& tile) {
     const Tile range =
         tile_of(step, {footprint.start_of(first), (runs - 1) * stride + footprint.run});
     for (std::size_t i = 0; i < tile.outputs.size(); ++i) {
-      const BufferViews operands{{range.outputs[i], {0, {stride, 1}}},
-                                 {tile.outputs[i], {first * footprint.run, {footprint.run, 1}}}};
+      const BufferViews operands{
+          {range.outputs[i], Affine{0, {stride, 1}}},
+          {tile.outputs[i], Affine{first * footprint.run, {footprint.run, 1}}}};
       const ir::Storage field = plan::fields_of(*step.dispatches.back().kernel)[i];
       primitives::launch(invocation_.backend,
                          {copy_kernel(field), Box::whole({runs, footprint.run}), operands}, {}, {});

@@ -32,7 +32,7 @@ KernelPtr joined_kernel(const KernelPtr& product, const KernelPtr& map,
   for (const bool each : is_sum) key.add(each);
   const auto found = cache->get(key.bytes(), [&] {
     return std::make_shared<const Joined>(
-        Joined{{product, map}, with_epilogue(*product, *map, is_sum, keeps_sum)});
+        Joined{std::array{product, map}, with_epilogue(*product, *map, is_sum, keeps_sum)});
   });
   return {found, &found->kernel};
 }

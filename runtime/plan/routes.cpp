@@ -59,7 +59,7 @@ std::pair<Route, std::uint32_t> Route::along(Affine with_indices) const {
 }
 
 Route at_index(dim_t extent, const Space& space) {
-  return {{0, Extents(space.extents().size())}, {{extent, 1}}};
+  return {Affine{0, Extents(space.extents().size())}, {{extent, 1}}};
 }
 
 Strided map_of(const Hop& hop, const graph::Function& function) {

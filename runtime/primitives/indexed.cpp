@@ -98,7 +98,7 @@ class Bins final : public Totals {
         const BufferView total{writes[i].memory, {writes[i].walk.offset, {1}}};
         kernel.launch({derived(kernel.whole, jit::adding),
                        Box{}.with({0, slots.count() * words[i] - 1}),
-                       {total, {more[i].memory, {0, {1}}}, total}});
+                       {total, {more[i].memory, Affine{0, {1}}}, total}});
       }
     });
   }

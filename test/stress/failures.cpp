@@ -89,6 +89,17 @@ BOOST_AUTO_TEST_CASE(bins_and_a_gather) {
                    [](dim_t i) { return i < 4 ? 12 : 13; });
 }
 
+BOOST_AUTO_TEST_CASE(a_product_with_an_epilogue) {
+  check_evaluation(
+      [] { return matmul(indices({70, 1}) + zeros({70, 3}, i32), ones({3, 80}, i32)) + 1; },
+      [](dim_t i) { return i / 80 * 3 + 1; });
+}
+
+BOOST_AUTO_TEST_CASE(boxes_of_a_roll) {
+  check_evaluation([] { return roll(indices({5000}), 1) * 2; },
+                   [](dim_t i) { return (i + 4999) % 5000 * 2; });
+}
+
 BOOST_AUTO_TEST_CASE(updates_in_place) {
   const auto update = [](Array& a) {
     a += 5;
