@@ -11,8 +11,9 @@
 namespace ingot::test {
 namespace {
 
-// Caches and each thread's spare blocks fill up once, but a leak recurs.
-constexpr int most_repeats = 12;
+// Caches fill up once, but a leak recurs. The slowest to fill are the two threads' histories, which
+// each keep the names of 256 launches.
+constexpr int most_repeats = 2 * 256 + 12;
 
 // Of a later use, these first points are never skipped.
 constexpr dim_t dense_points = 40;
