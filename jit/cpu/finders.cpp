@@ -143,12 +143,14 @@ struct Order {
   // The extreme of the lanes in the first 2 * `bytes` bytes.
   template <int bytes = 16>
   [[gnu::target("avx2")]] static T across(Vector x) {
-    const auto bits = reinterpret_cast<__m256i>(x);
+    using Words [[gnu::vector_size(32)]] = std::uint64_t;
+    const auto bits = reinterpret_cast<Words>(x);
     if constexpr (bytes < Line<T>::unit) {
       return x[0];
     } else {
-      const __m256i upper =
-          bytes == 16 ? _mm256_permute2x128_si256(bits, bits, 1) : _mm256_srli_si256(bits, bytes);
+      constexpr int word = bytes / 8;
+      const Words upper =
+          __builtin_shufflevector(bits, bits, word, word + 1, 2, 3) >> bytes % 8 * 8;
       return across<bytes / 2>(pick(x, reinterpret_cast<Vector>(upper)));
     }
   }

@@ -90,9 +90,10 @@ Fit look_up(graph::Encoding function, const Options& options, jit::Backend& back
   const dim_t rounded = floor_power_of_two(room);
   for (const bool interruptible : {true, false}) {
     if (interruptible && !options.interruptible) continue;
-    for (const dim_t capacity : {rounded * 2, rounded / 8, dim_t{0}}) {
+    for (const auto& [capacity, computes_parts] :
+         {std::pair{rounded * 2, true}, {rounded / 8, true}, {rounded / 8, false}, {0, false}}) {
       const Options low_memory{options.goal, capacity,      options.on_host, interruptible,
-                               true,         options.parts, rounded};
+                               true,         options.parts, rounded,         computes_parts};
       Fit fit = fit_of(executable_for(function, low_memory, backend), options, room);
       if (fit.fits()) return fit;
       if (fit.need < best.need) best = std::move(fit);

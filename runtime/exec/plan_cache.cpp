@@ -20,9 +20,9 @@ namespace {
 constexpr std::size_t most_forms_alike = 8;
 
 std::array<dim_t, 4> words_of(const plan::Options& options) {
-  const dim_t flags =
-      (options.on_host ? 1 : 0) + (options.interruptible ? 2 : 0) + (options.low_memory ? 4 : 0);
-  return {static_cast<dim_t>(options.goal) * 8 + flags, options.capacity, options.parts,
+  const dim_t flags = (options.on_host ? 1 : 0) + (options.interruptible ? 2 : 0) +
+                      (options.low_memory ? 4 : 0) + (options.computes_parts ? 8 : 0);
+  return {static_cast<dim_t>(options.goal) * 16 + flags, options.capacity, options.parts,
           options.room};
 }
 

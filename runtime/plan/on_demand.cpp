@@ -386,7 +386,7 @@ std::vector<Step> plan_on_demand(Executable& executable, std::vector<Step> steps
                                  const Options& options) {
   executable.streamed.resize(function.size() + 1);
   // Ranks share the work of a step only if it is stored.
-  std::optional<Parts> parts = options.parts == 0 && options.capacity > 0
+  std::optional<Parts> parts = options.parts == 0 && options.computes_parts
                                    ? Parts::of(steps, function, fusion)
                                    : std::nullopt;
   const bool all_fits =

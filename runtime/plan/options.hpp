@@ -34,6 +34,9 @@ struct Options {
   dim_t parts = 0;
   /// If memory is short, about the bytes that are left.
   dim_t room = 0;
+  /// Whether a step that is read in part may run on demand for that. Each then needs room for
+  /// tiles.
+  bool computes_parts = true;
 
   bool operator==(const Options&) const = default;
 };

@@ -127,5 +127,18 @@ BOOST_AUTO_TEST_CASE(a_short_result_is_computed_whole) {
   BOOST_TEST(explain(totals).kernels.empty());
 }
 
+BOOST_AUTO_TEST_CASE(many_parts_without_room_for_their_tiles_are_computed_whole,
+                     *skip_if(on_opencl, "it is about plans")) {
+  const Array a = eval(reshape(arange(300 * 300), {300, 300}));
+  std::vector<Array> sums;
+  sums.reserve(120);
+  for (dim_t row = 0; row < 120; ++row) sums.push_back(sum(a + row, {.axis = 1})(row));
+  eval(sums, {.memory_limit = 3 << 20});
+  for (dim_t row = 0; const Array& each : sums) {
+    BOOST_TEST(each.item<dim_t>() == 300 * 301 * row + 299 * 150);
+    ++row;
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test
