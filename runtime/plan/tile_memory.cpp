@@ -42,7 +42,8 @@ dim_t least_tile_bytes(const Dispatch& dispatch, const std::vector<bool>& stream
     if (instr.op == ir::Op::gather && streamed[dispatch.tables[instr.imm]])
       per_element += fetch_bytes;
   }
-  return std::max({2 * per_element * splitting.least_tile, 2 * splitting.partial_bytes,
+  const dim_t elements = std::clamp(elements_of(dispatch), dim_t{1}, splitting.least_tile);
+  return std::max({2 * per_element * elements, 2 * splitting.partial_bytes,
                    tree_budget(splitting, dispatch.geometry)});
 }
 
