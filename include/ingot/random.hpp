@@ -6,6 +6,17 @@
 #include "ingot/array.hpp"
 
 namespace ingot {
+namespace detail {
+
+struct GeneratorInternals;
+
+/// The function that this thread is tracing, or 0.
+INGOT_API std::uint64_t current_trace();
+/// Says that such a function has seen the value of the number with this symbol.
+INGOT_API void pin_symbol(std::uint32_t symbol);
+
+}  // namespace detail
+
 namespace random {
 
 /// A place in a stream of 2^64 random elements. Each is a function of the seed and its position
@@ -16,9 +27,15 @@ class Generator {
   explicit Generator(std::uint64_t seed, std::uint64_t offset = 0) : seed_(seed), offset_(offset) {}
 
   /// Which stream this is.
-  [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  [[nodiscard]] std::uint64_t seed() const {
+    if (seed_symbol_ != 0) detail::pin_symbol(seed_symbol_);
+    return seed_;
+  }
   /// The position at which the next draw starts.
-  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  [[nodiscard]] std::uint64_t offset() const {
+    if (offset_symbol_ != 0) detail::pin_symbol(offset_symbol_);
+    return offset_;
+  }
   /// Moves on as a draw of `count` elements would.
   void skip(std::uint64_t count) { offset_ += count; }
 
@@ -32,8 +49,14 @@ class Generator {
   INGOT_API Array bernoulli(double p, const Shape& shape);
 
  private:
+  friend struct detail::GeneratorInternals;
+
   std::uint64_t seed_;
   std::uint64_t offset_;
+  // A traced function draws only from the generators that it made or was passed.
+  std::uint64_t trace_ = detail::current_trace();
+  std::uint32_t seed_symbol_ = 0;
+  std::uint32_t offset_symbol_ = 0;
 };
 
 }  // namespace random

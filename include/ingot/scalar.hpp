@@ -8,6 +8,9 @@
 #include "ingot/dtype.hpp"
 
 namespace ingot {
+namespace detail {
+struct Internals;
+}  // namespace detail
 
 /// Holds any arithmetic value unrounded; kernels convert it, so the caller's modes play no part.
 class Scalar {
@@ -36,7 +39,11 @@ class Scalar {
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
 
  private:
+  friend struct detail::Internals;
+
   DType dtype_{};
+  // Not 0 if it stands for an argument of a function that is being traced.
+  std::uint32_t symbol_ = 0;
   std::uint64_t bits_ = 0;
 };
 

@@ -37,11 +37,23 @@ struct Binding {
   dim_t offset = 0;  // in elements
 };
 
+/// The caller of a launch whose time has no bound.
+class Watcher {
+ public:
+  /// Throws to end the launch. Each of its threads calls this every few milliseconds, or more often.
+  virtual void poll() = 0;
+
+ protected:
+  ~Watcher() = default;
+};
+
 /// What changes from one run of a launch to the next.
 struct Arguments {
   std::span<const Binding> operands;
   std::span<const Memory* const> tables;
   std::span<const std::uint64_t> scalars;
+  /// Null if nobody watches.
+  Watcher* watcher = nullptr;
 };
 
 /// A kernel bound to a geometry. Plans keep these, and any threads may run one at once.

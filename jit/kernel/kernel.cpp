@@ -8,6 +8,7 @@ namespace ingot::jit {
 
 std::vector<ir::Type> feed_types(const Kernel& kernel) {
   std::vector<ir::Type> types = kernel.body.result_types();
+  if (kernel.pattern == Pattern::recur || kernel.pattern == Pattern::iterate) return types;
   types.erase(types.begin(), types.begin() + std::ssize(kernel.stores));
   return types;
 }
@@ -28,6 +29,9 @@ double work_per_element(const Kernel& kernel) {
   if (kernel.pattern == Pattern::contract) return 1;
   std::size_t work = kernel.body.code.size() - kernel.body.lane_start + kernel.operands();
   for (const Pass& pass : kernel.reducer.passes) work += pass.update.code.size();
+  constexpr std::size_t usual_steps = 16;
+  work += (kernel.loop.step.code.size() + kernel.loop.condition.code.size()) *
+          (kernel.pattern == Pattern::iterate ? usual_steps : 1);
   return static_cast<double>(work);
 }
 

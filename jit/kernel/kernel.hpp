@@ -2,16 +2,22 @@
 // space and what becomes of it. How the space is walked is the device's business.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "jit/ir/program.hpp"
+#include "jit/kernel/loop.hpp"
 #include "jit/kernel/memo.hpp"
 #include "jit/kernel/reducer.hpp"
 #include "jit/support/small_vector.hpp"
 
 namespace ingot::jit {
+
+class Backend;
+class Launch;
 
 /// What happens to the body's *feeds*: the results that follow its stores.
 enum class Pattern : std::uint8_t {
@@ -35,6 +41,14 @@ enum class Pattern : std::uint8_t {
   /// Two factors, whose products the reducer adds up over the inner axes. Unlike `reduce`, it gains
   /// from computing a factor once for all the positions that share it. See contraction.hpp.
   contract,
+  /// The loop walks the one inner axis in order. Its steps write the stores, so all of the body's
+  /// results are feeds. The outputs have one element per kept position, and stride 0 along that axis.
+  recur,
+  /// The loop runs at each position until its condition fails, and then writes the stores, so all of
+  /// the body's results are feeds. It may take any time, and asks `Arguments::watcher` meanwhile.
+  iterate,
+  /// No device has a schedule for it: `Kernel::on_host` runs it, on whole buffers.
+  host,
 };
 
 struct Kernel {
@@ -43,13 +57,15 @@ struct Kernel {
   ir::Program body;
   /// An input is an element in memory or, without a storage, the i64 index it would be read at.
   std::vector<std::optional<ir::Storage>> inputs;
-  /// The body's first results, written at each position. Only `map` and `reduce` have any.
+  /// Written at each position: the first results of the body of a `map` or `reduce`, or a loop's.
   std::vector<ir::Storage> stores;
   /// Where the pattern puts what it makes of the feeds.
   std::vector<ir::Storage> outputs;
   int scalars = 0;
   int tables = 0;
   Reducer reducer;
+  Loop loop;
+  std::function<std::unique_ptr<Launch>(Backend&)> on_host;
   /// For `memoised`. A kernel must not change once that has seen it.
   Memo memo;
 
@@ -83,7 +99,7 @@ dim_t words_per_slot(ir::Type amounts);
 /// The same for each output of such a kernel.
 std::vector<dim_t> words_per_slot(const Kernel& kernel);
 
-/// Roughly the instructions that one element takes.
+/// Roughly the instructions that one element takes. For `iterate`, that is a guess of its steps.
 double work_per_element(const Kernel& kernel);
 
 /// One axis of an index space, with each operand's stride along it, in elements.
@@ -96,7 +112,7 @@ using Axes = SmallVector<Axis, 2>;
 
 /// The index space of one launch, never empty. Axes are in row-major order, outermost first.
 struct Geometry {
-  /// All the axes, except for `reduce`, `contract` and `scan`. May be none.
+  /// All the axes, except for `reduce`, `contract`, `scan` and `recur`. May be none.
   Axes kept;
   /// The reduced axes, or the scanned one: at least one for those patterns.
   Axes inner;

@@ -22,6 +22,9 @@ PatternRow row_for(jit::Pattern pattern) {
     case jit::Pattern::bins: return {"bins", bins_schedule};
     case jit::Pattern::compact: return {"compact", compact_schedule};
     case jit::Pattern::contract: return {"contract", contract_schedule};
+    case jit::Pattern::recur:
+    case jit::Pattern::iterate:
+    case jit::Pattern::host: break;
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");
 }

@@ -8,6 +8,7 @@ namespace ingot {
 std::shared_ptr<const jit::Launch> launch_for(jit::Backend& backend,
                                               const std::shared_ptr<const jit::Kernel>& kernel,
                                               const jit::Geometry& geometry) {
+  if (kernel->on_host) return kernel->on_host(backend);
   if (backend.prepares_quickly()) return backend.prepare(kernel, geometry);
   struct Prepared {
     std::shared_ptr<const jit::Kernel> kernel;  // keeps its address, which is in the key, taken

@@ -10,6 +10,7 @@ namespace ingot::evaluator {
 /// Takes each node that a public operation has just made, before anything else can refer to it. It
 /// may evaluate any earlier node, but never this one.
 inline void review(graph::Node& fresh) {
+  if (fresh.trace != 0) return;
   if (fresh.depth.load(std::memory_order_relaxed) >= first_depth || fresh.recipe.assembles)
     cut_if_deep(fresh);
   track(fresh);

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "jit/support/check.hpp"
+#include "runtime/graph/body.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/memory/convert.hpp"
 
 namespace ingot::graph {
@@ -20,20 +22,36 @@ void define(Node& node, const Definition& definition) {
   node.recipe = definition.recipe;
   node.word = definition.word;
   if (definition.view != nullptr) node.view = *definition.view;
-  if (definition.body != nullptr) node.body = *definition.body;
 }
 
-Array make_of(const Definition& definition, std::span<Node* const> operands) {
+void mark(Node& constant, std::uint32_t symbol) {
+  if (symbol == 0 || constant.size == 0) return;
+  if (const Trace* const trace = Trace::owner_of(symbol).first) {
+    constant.trace = trace->id();
+    constant.symbol = symbol;
+  }
+}
+
+// A loop has slots for its operands, and has filled them.
+Array make_of(const Definition& definition, std::span<Node* const> operands,
+              Node** loop_slots = nullptr) {
   const Device device = operands[0]->device;
-  std::uint64_t newest = 0;
+  std::uint64_t newest = 0, trace = 0;
   for (const Node* operand : operands) {
     if (operand->device != device) reject_devices(definition.name, device, operand->device);
     newest = std::max(newest, operand->sequence);
+    trace = std::max(trace, operand->trace);
   }
   auto* const node = new Node(definition.shape, definition.dtype, device, newest);
   if (node->size != 0) {
     define(*node, definition);
-    for (Node* operand : operands) node->operand_slots[node->operand_count++] = operand;
+    node->trace = trace;
+    if (loop_slots != nullptr) {
+      node->operand_slots = loop_slots;
+      node->operand_count = operands.size();
+    } else {
+      for (Node* operand : operands) node->own_slots[node->operand_count++] = operand;
+    }
     node->measure();
     for (Node* operand : operands) operand->retain(Node::Holder::graph);
   }
@@ -77,6 +95,29 @@ Array make(const Definition& definition, std::span<const Array> operands) {
   std::array<Node*, max_operands> nodes;
   std::ranges::transform(operands, nodes.begin(), [](const Array& a) { return &node_of(a); });
   return make_of(definition, std::span(nodes.data(), operands.size()));
+}
+
+std::vector<Array> make_loop(std::shared_ptr<const Body> body, std::span<const ResultOf> results,
+                             std::span<const Array> operands) {
+  const auto loop = std::make_shared<LoopResult>(std::move(body));
+  loop->operands.reserve(operands.size());
+  for (const Array& operand : operands) loop->operands.push_back(&node_of(operand));
+  std::vector<Array> made;
+  made.reserve(results.size());
+  loop->companions.reserve(results.size());
+  for (const auto& [recipe, shape, dtype, comes_along] : results) {
+    Node& node = node_of(made.emplace_back(
+        make_of({loop->body->name, recipe, shape, dtype}, loop->operands, loop->operands.data())));
+    node.loop = loop;
+    if (comes_along) loop->companions.emplace_back(node);
+  }
+  return made;
+}
+
+Array constant_like(const Definition& definition, Device device, std::uint32_t symbol) {
+  Array result = make(definition, device);
+  mark(node_of(result), symbol);
+  return result;
 }
 
 Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtype, Device device,
@@ -134,9 +175,9 @@ Array gather(const Array& base, const Array& at) {
 }
 
 [[gnu::flatten]] Array constant(Scalar value, const Shape& shape, DType dtype, Device device) {
-  return make(
+  return constant_like(
       {{}, {.kind = Kind::constant, .word_dtype = value.dtype()}, shape, dtype, value.bits()},
-      device);
+      device, detail::Internals::symbol(value));
 }
 
 Array positions(const Shape& shape, Device device) {

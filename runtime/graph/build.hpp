@@ -17,7 +17,6 @@ struct Definition {
   DType dtype;
   std::uint64_t word = 0;
   const Strided* view = nullptr;
-  const std::shared_ptr<const Function>* body = nullptr;
 };
 
 /// A node on the device of its operands, of which it has from one to `max_operands`. An empty one
@@ -25,6 +24,23 @@ struct Definition {
 Array make(const Definition& definition, std::span<const Array> operands);
 /// The same without operands.
 Array make(const Definition& definition, Device device);
+
+/// One result of a loop.
+struct ResultOf {
+  Recipe recipe;
+  Shape shape;
+  DType dtype;
+  /// Whether it is one of `LoopResult::companions`.
+  bool comes_along;
+};
+
+/// Results of one loop, which have any number of operands and are not empty.
+std::vector<Array> make_loop(std::shared_ptr<const Body> body, std::span<const ResultOf> results,
+                             std::span<const Array> operands);
+
+/// A constant whose word is already as the device takes it. It is traced if it has the symbol of a
+/// running trace.
+Array constant_like(const Definition& definition, Device device, std::uint32_t symbol);
 
 /// The row-major elements of `memory`. Ingot never writes to `borrowed` memory.
 Array stored(std::shared_ptr<jit::Memory> memory, const Shape& shape, DType dtype, Device device,

@@ -26,7 +26,7 @@ ValueRef parameter_of(const Node& node) {
 ValueRef pending_value_of(const Node& node) {
   return {
       node.recipe,    node.dtype, node.shape, node.operand_count, node.view ? &*node.view : nullptr,
-      node.body.get()};
+      node.loop != nullptr ? node.loop->body.get() : nullptr};
 }
 
 }  // namespace

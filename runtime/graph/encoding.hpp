@@ -1,7 +1,7 @@
 // The words of an Encoding. Every evaluation writes them, so this is all inline.
 //
 // The first word is the length of the structure, which it is part of. There a value is its recipe,
-// a word of counts and its operands; then its body's length and encoding, if it has one. The
+// a word of counts and its operands; then its body's serial number, if it has one. The
 // numbers follow: each value's shape, and its view's shape, strides and offset.
 #pragma once
 
@@ -9,17 +9,25 @@
 #include <cstring>
 
 #include "jit/support/integers.hpp"
-#include "runtime/graph/function.hpp"
+#include "runtime/graph/body.hpp"
 
 namespace ingot::graph {
 
 inline constexpr std::size_t recipe_words = sizeof(Recipe) / sizeof(dim_t);
 
-/// The bytes of the word of counts, from the lowest.
-enum class Count : std::uint8_t { dtype, usage, rank, operands, view_rank, has_view, has_body };
+/// The bytes of the word of counts, from the lowest. The operands take the last three.
+enum class Count : std::uint8_t { dtype, usage, rank, view_rank, has, operands };
+enum class Has : std::uint8_t { view = 1, body = 2 };
 
 inline std::uint8_t count_in(dim_t word, Count which) {
   return static_cast<std::uint8_t>(word >> 8 * static_cast<int>(which));
+}
+
+inline bool has_in(dim_t word, Has part) {
+  return (count_in(word, Count::has) & static_cast<std::uint8_t>(part)) != 0;
+}
+inline std::size_t operands_in(dim_t word) {
+  return as_size(word >> 8 * static_cast<int>(Count::operands));
 }
 
 /// A value as `encode` takes it, which copies nothing.
@@ -29,7 +37,7 @@ struct ValueRef {
   const Shape& shape;
   std::size_t operands;
   const Strided* view;
-  const Function* body;
+  const Body* body;
 };
 
 struct EncodedSize {
@@ -37,8 +45,7 @@ struct EncodedSize {
   std::size_t numbers = 0;
 
   void add(const ValueRef& value) {
-    structure += recipe_words + 1 + value.operands +
-                 (value.body != nullptr ? value.body->encoding().size() + 1 : 0);
+    structure += recipe_words + 1 + value.operands + (value.body != nullptr ? 1 : 0);
     numbers += as_size(value.shape.size()) +
                (value.view != nullptr ? as_size(2 * value.view->shape.size() + 1) : 0);
   }
@@ -71,15 +78,11 @@ void encode(const ValueRef& value, Usage usage, OperandOf operand, Encoder& enco
   *next++ =
       at(Count::dtype, value.dtype) | at(Count::usage, std::bit_cast<std::uint8_t>(usage)) |
       at(Count::rank, value.shape.size()) | at(Count::operands, value.operands) |
-      (view != nullptr ? at(Count::view_rank, view->shape.size()) | at(Count::has_view, 1) : 0) |
-      at(Count::has_body, value.body != nullptr);
+      (view != nullptr ? at(Count::view_rank, view->shape.size()) | at(Count::has, Has::view) : 0) |
+      (value.body != nullptr ? at(Count::has, Has::body) : 0);
   put(value.shape, numbers);
   for (std::size_t i = 0; i < value.operands; ++i) *next++ = static_cast<dim_t>(operand(i));
-  if (value.body != nullptr) {
-    const std::vector<dim_t> body = value.body->encoding();
-    *next++ = std::ssize(body);
-    put(body, next);
-  }
+  if (value.body != nullptr) *next++ = static_cast<dim_t>(value.body->serial);
   if (view != nullptr) {
     put(view->shape, numbers);
     put(view->strides, numbers);

@@ -13,17 +13,20 @@ namespace {
 std::pair<std::size_t, std::size_t> count_values(Encoding encoding) {
   std::size_t values = 0, views = 0;
   for (std::size_t at = 1; at < structure_in(encoding).size(); ++values) {
-    const auto count = [word = encoding[at + recipe_words]](Count which) -> std::size_t {
-      return count_in(word, which);
-    };
-    at += recipe_words + 1 + count(Count::operands);
-    if (count(Count::has_body) != 0) at += 1 + as_size(encoding[at]);
-    views += count(Count::has_view);
+    const dim_t word = encoding[at + recipe_words];
+    at += recipe_words + 1 + operands_in(word) + (has_in(word, Has::body) ? 1 : 0);
+    views += has_in(word, Has::view) ? 1U : 0U;
   }
   return {values, views};
 }
 
 }  // namespace
+
+bool is_table(const Value& value, std::size_t operand) {
+  if (value.body != nullptr) return operand < value.body->whole_operands;
+  return value.kind() == Kind::elementwise && value.operation().has_table &&
+         operand + 1 == value.operands.size();
+}
 
 Function::Function(Encoding encoding) {
   const auto [values, views] = count_values(encoding);
@@ -41,17 +44,20 @@ Function::Function(Encoding encoding) {
   while (!structure.empty()) {
     std::array<dim_t, recipe_words> recipe{};
     std::ranges::copy(take(recipe_words), recipe.begin());
-    const auto count = [word = take(1)[0]](Count which) { return count_in(word, which); };
-    Strided& view = (*views_)[count(Count::has_view) != 0 ? ++last_view : 0];
+    const dim_t word = take(1)[0];
+    const auto count = [word](Count which) { return count_in(word, which); };
+    Strided& view = (*views_)[has_in(word, Has::view) ? ++last_view : 0];
     Value& value = values_.emplace_back(view);
     value.recipe = std::bit_cast<Recipe>(recipe);
     value.dtype = static_cast<DType>(count(Count::dtype));
     value.usage = std::bit_cast<Usage>(count(Count::usage));
     set_rank(value.shape, count(Count::rank));
-    const Encoding operands = take(count(Count::operands));
+    const Encoding operands = take(operands_in(word));
     value.operands.assign(operands.begin(), operands.end());
-    if (count(Count::has_body) != 0)
-      value.body = std::make_shared<Function>(take(as_size(take(1)[0])));
+    if (has_in(word, Has::body)) {
+      take(1);
+      value.body = static_cast<const Body*>(value.recipe.operation)->shared_from_this();
+    }
     set_rank(view.shape, count(Count::view_rank));
     set_rank(view.strides, count(Count::view_rank));
   }

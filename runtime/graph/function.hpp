@@ -38,14 +38,17 @@ struct Value {
   Shape shape;
   dim_t size = 0;
   std::vector<std::size_t> operands;
-  /// A subgraph that a primitive applies to its operands. Each of its results is a value of its
-  /// own.
-  std::shared_ptr<const Function> body;
+  /// Of a loop. Each of its results is a value of its own.
+  std::shared_ptr<const Body> body;
 
   Kind kind() const { return recipe.kind; }
   dim_t bytes() const { return size * size_of(dtype); }
   const Operation& operation() const { return *static_cast<const Operation*>(recipe.operation); }
 };
+
+/// Whether an operand is needed as a buffer, and not element by element, since any position may
+/// read any of it.
+bool is_table(const Value& value, std::size_t operand);
 
 /// A function as words, which is cheap to write and to compare. Equal words mean equal functions.
 using Encoding = std::span<const dim_t>;
@@ -62,6 +65,7 @@ inline std::span<const dim_t> numbers_in(Encoding encoding) {
 /// a buffer for each of those, and a number for each constant and primitive.
 class Function {
  public:
+  /// The bodies that it names must be alive.
   explicit Function(Encoding encoding);
 
   const Value& operator[](std::size_t id) const { return values_[id]; }

@@ -10,7 +10,7 @@ std::vector<Array> inline_call(const Function& function, std::span<const Array> 
   for (std::size_t id = arrays.size(); id < function.size(); ++id) {
     const Value& value = function[id];
     const Definition definition{"call",    value.recipe, value.shape, value.dtype,
-                                words[id], &value.view,  &value.body};
+                                words[id], &value.view};
     std::vector<Array> operands;
     operands.reserve(value.operands.size());
     for (const std::size_t operand : value.operands) operands.push_back(arrays[operand]);

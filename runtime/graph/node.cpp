@@ -70,6 +70,7 @@ void Node::operator delete(void* memory) noexcept {
       delete last;
     } else {
       last->buffer = {};
+      last->loop = {};  // which may refer to it
       WeakRef::Drop()(last);
     }
   }
@@ -77,6 +78,13 @@ void Node::operator delete(void* memory) noexcept {
 
 NodeRef WeakRef::lock() const {
   for (std::uint64_t count = node_->references_; count >> 32 != 0;) {
+    if (node_->references_.compare_exchange_weak(count, count + 1)) return NodeRef(node_.get());
+  }
+  return nullptr;
+}
+
+NodeRef WeakRef::lock_result() const {
+  for (std::uint64_t count = node_->references_; count != 0;) {
     if (node_->references_.compare_exchange_weak(count, count + 1)) return NodeRef(node_.get());
   }
   return nullptr;

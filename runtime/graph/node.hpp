@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "ingot/array.hpp"
 #include "runtime/graph/recipe.hpp"
@@ -18,6 +19,7 @@ namespace ingot::graph {
 
 /// Which masks a value came through. The graph only carries it.
 struct Provenance;
+struct LoopResult;
 
 /// The memory that this thread has taken for arrays since the evaluator last reset this.
 inline constinit thread_local dim_t bytes_taken = 0;
@@ -48,7 +50,7 @@ class Node final {
   dim_t bytes() const { return size * size_of(dtype); }
   bool is_stored() const { return claim.load(std::memory_order_acquire) == stored; }
   Kind kind() const { return is_stored() ? Kind::stored : recipe.kind; }
-  std::span<Node* const> operands() const { return {operand_slots.data(), operand_count}; }
+  std::span<Node* const> operands() const { return {operand_slots, operand_count}; }
 
   void retain(Holder holder) noexcept {
     references_.fetch_add(static_cast<std::uint64_t>(holder), std::memory_order_relaxed);
@@ -111,6 +113,8 @@ class Node final {
   float spent = 0;
   /// Unique, and higher than its operands'. A thread's own nodes are in program order.
   const std::uint64_t sequence;
+  /// The innermost trace on whose placeholders it depends, or 0. Set before the node is shared.
+  std::uint64_t trace = 0;
   /// The longest path down to a leaf.
   std::atomic<dim_t> depth{0};
 
@@ -120,7 +124,8 @@ class Node final {
   /// Its place in the subgraph that claims it.
   std::size_t number = 0;
   std::size_t operand_count = 0;
-  std::array<Node*, max_operands> operand_slots;
+  Node** operand_slots = own_slots.data();
+  std::array<Node*, max_operands> own_slots;
 
   const dim_t size;
   const Device device;
@@ -133,7 +138,9 @@ class Node final {
   Recipe recipe;
   /// A constant's bits, or a number that a primitive takes.
   std::uint64_t word = 0;
-  std::shared_ptr<const Function> body;
+  /// A traced constant's: see `Trace::number`.
+  std::uint32_t symbol = 0;
+  std::shared_ptr<LoopResult> loop;
   std::shared_ptr<const Provenance> provenance;
   const Shape shape;
   /// Of a view, or the region of an assignment.
@@ -155,14 +162,17 @@ inline NodeRef share(Node& node) {
 /// Keeps neither the node's buffer nor its operands alive.
 class WeakRef {
  public:
-  /// Only once for a node, and before any other thread has it.
+  /// Only before any other thread has the node.
   explicit WeakRef(Node& node) : node_(&node) {
-    node.weak_references_.store(2, std::memory_order_relaxed);
+    constexpr auto relaxed = std::memory_order_relaxed;
+    node.weak_references_.store(node.weak_references_.load(relaxed) + 1, relaxed);
   }
 
   bool is_named_and_pending() const { return node_->has_handle() && !node_->is_stored(); }
   /// Null if the node has no handle: an evaluation then relies on being alone to reach it.
   NodeRef lock() const;
+  /// For a loop's result, of which no evaluation assumes that: null only if it is dead.
+  NodeRef lock_result() const;
 
  private:
   friend class Node;
@@ -176,6 +186,16 @@ class WeakRef {
   };
 
   std::unique_ptr<Node, Drop> node_;
+};
+
+/// What the results of one loop share.
+struct LoopResult {
+  std::shared_ptr<const Body> body;
+  /// In place of each node's own slots, which may be too few. Each pending result owns them.
+  std::vector<Node*> operands;
+  /// The results that are computed along with any other, if they are still alive: running the loop
+  /// again would cost more than storing them.
+  std::vector<WeakRef> companions;
 };
 
 }  // namespace ingot::graph
@@ -198,6 +218,12 @@ struct Internals {
   static const Array* array(const Operand& x) { return x.array_; }
   static const Masked* masked(const Operand& x) { return x.masked_; }
   static Scalar scalar(const Operand& x) { return x.scalar_; }
+
+  static std::uint32_t symbol(Scalar x) { return x.symbol_; }
+  static Scalar with_symbol(Scalar x, std::uint32_t symbol) {
+    x.symbol_ = symbol;
+    return x;
+  }
 
  private:
   static graph::Node& empty_node();

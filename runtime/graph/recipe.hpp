@@ -12,6 +12,7 @@ class Primitive;
 
 namespace ingot::graph {
 
+/// Only the results of loops have more.
 inline constexpr std::size_t max_operands = 8;
 
 /// All but the first and the last can be fused into the kernels that read them.
@@ -19,6 +20,8 @@ enum class Kind : std::uint8_t {
   stored,
   /// Its elements are never read.
   undefined,
+  /// An argument of a function that is being traced. No function has one as a value.
+  placeholder,
   constant,
   /// Each element's row-major position.
   positions,
@@ -29,12 +32,13 @@ enum class Kind : std::uint8_t {
   primitive,
 };
 
-class Function;
+class Body;
 
 /// It has no padding, so that equal recipes have equal bytes.
 struct Recipe {
   const primitives::Primitive* primitive = nullptr;
-  /// The Operation of an element-wise value, or a constant that tells a primitive what to compute.
+  /// The Operation of an element-wise value, or what tells a primitive what to compute: a constant,
+  /// or the value's Body.
   const void* operation = nullptr;
   /// A primitive's inner axes, one bit each, or the axis of a gather along one.
   std::uint32_t axes = 0;

@@ -73,6 +73,7 @@ std::uint32_t axes_through(const Node& node, std::size_t place, std::uint32_t ax
     case Kind::primitive: return through_primitive(node, place, axes);
     case Kind::stored:
     case Kind::undefined:
+    case Kind::placeholder:
     case Kind::constant:
     case Kind::positions: break;
   }

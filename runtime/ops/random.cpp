@@ -9,7 +9,9 @@
 #include "jit/math/philox.hpp"
 #include "jit/support/float_mode.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/apply.hpp"
+#include "runtime/ops/generator.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
 
@@ -49,8 +51,10 @@ Array draw(const Operation& operation, Generator& generator, const Shape& shape,
   const auto pass = [&](std::uint64_t word) {
     operands.push_back(graph::constant(static_cast<std::int64_t>(word), shape, i64, device));
   };
-  pass(generator.seed());
-  pass(generator.offset());
+  using Inside = detail::GeneratorInternals;
+  Inside::require_own(operation.name, generator);
+  for (const Scalar word : {Inside::seed(generator), Inside::offset(generator)})
+    operands.push_back(graph::constant(word, shape, i64, device));
   for (const std::uint64_t word : parameters) pass(word);
   Array result = nodes::elementwise(operation, dtype, operands);
   generator.skip(static_cast<std::uint64_t>(size));
@@ -85,6 +89,15 @@ double survivor_scale(double p) {
 }
 
 }  // namespace
+
+std::uint64_t detail::current_trace() {
+  const graph::Trace* const trace = graph::Trace::innermost();
+  return trace != nullptr ? trace->id() : 0;
+}
+
+void detail::pin_symbol(std::uint32_t symbol) {
+  graph::note_pinned(Internals::with_symbol(0, symbol));
+}
 
 Array Generator::uniform(const Shape& shape, DType dtype) {
   return draw_real(uniform_draw, *this, shape, dtype);

@@ -28,6 +28,7 @@ bool takes_memory(const Function& function, std::size_t id) {
     case Kind::stored: return value.usage.donated && !value.usage.external;
     case Kind::view: return 2 * value.size <= function[value.operands[0]].size;
     case Kind::undefined:
+    case Kind::placeholder:
     case Kind::constant:
     case Kind::positions: return false;
     case Kind::elementwise:

@@ -138,16 +138,15 @@ std::string structure_of(const Function& function) {
     DType dtype;
     graph::Usage usage;
     std::uint16_t rank;
-    std::uint32_t body_length;
+    std::uint32_t has_body;
   };
   Key key;
   for (const Value& value : function) {
-    const auto body = value.body != nullptr ? value.body->encoding() : std::vector<dim_t>();
     key.add(
         Head{value.recipe, value.dtype, value.usage, static_cast<std::uint16_t>(value.shape.size()),
-             static_cast<std::uint32_t>(body.size())},
+             value.body != nullptr ? 1U : 0U},
         value.operands);
-    for (const dim_t word : body) key.add(word);
+    if (value.body != nullptr) key.add(value.body->serial);
   }
   return key.bytes();
 }

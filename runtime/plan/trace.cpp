@@ -141,21 +141,10 @@ class Tracer final : public primitives::Lowering {
     return helper(Term::Kind::clamp, {term}, {last});
   }
 
-  std::vector<std::size_t> call(const Function& body, std::vector<std::size_t> terms) override {
-    std::vector<std::size_t> results;
-    for (std::size_t id = 0; id < body.size(); ++id) {
-      const Value& value = body[id];
-      if (value.kind() != Kind::stored) {
-        check(value.kind() == Kind::elementwise && !value.operation().has_table,
-              "a body is not element-wise");
-        Term term{
-            .kind = Term::Kind::operation, .dtype = value.dtype, .operation = &value.operation()};
-        for (const std::size_t operand : value.operands) term.operands.push_back(terms[operand]);
-        terms.push_back(add(std::move(term)));
-      }
-      if (value.usage.is_result) results.push_back(terms[id]);
-    }
-    return results;
+  int table_of(std::size_t value) override {
+    trace_.is_general = false;
+    trace_.tables.push_back(value);
+    return formula.tables++;
   }
 
   int word_of(std::size_t value) override { return add_scalar({value}); }
@@ -197,6 +186,7 @@ class Tracer final : public primitives::Lowering {
       case Kind::view: return known(value.operands[0], through({access.route, id}, access));
       case Kind::gather: return resolve_gather(id, access);
       case Kind::undefined:
+      case Kind::placeholder:
       case Kind::constant: break;
     }
     // However it is read, a constant is one scalar.

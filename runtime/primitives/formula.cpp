@@ -12,6 +12,9 @@ using graph::NanBits;
 using ir::Value;
 using ir::Values;
 
+Element as_is(Value value) { return {value, value}; }
+Element computed(Value value) { return {value, math::canonical(value)}; }
+
 Value unravel(const Values& in) {
   Value rest = in[0];
   Value position = in[1];
@@ -57,9 +60,7 @@ Value Expansion::encoded(std::size_t term) const {
   return math::encode(dtype(term), elements_[term].exact);
 }
 
-Expansion::Element Expansion::computed(Value value) { return {value, math::canonical(value)}; }
-
-Expansion::Element Expansion::expand(const Term& term) {
+Element Expansion::expand(const Term& term) {
   const ir::Storage storage = math::storage_of(term.dtype);
   const Values in = values(term.operands);
   switch (term.kind) {
@@ -79,28 +80,33 @@ Expansion::Element Expansion::expand(const Term& term) {
   return operation(term);
 }
 
-Expansion::Element Expansion::scalar(const Term& term) {
+Element Expansion::scalar(const Term& term) {
   Value word = builder.argument(loaded_type(math::storage_of(term.source)), term.slot);
   if (is_integer(term.source)) word = math::narrow(term.source, word);
   const Value value = math::cast(math::decode(term.source, word), term.source, term.dtype);
   return term.source == term.dtype ? as_is(value) : computed(value);
 }
 
-Expansion::Element Expansion::operation(const Term& term) const {
-  const graph::Operation& operation = *term.operation;
+Element Expansion::operation(const Term& term) const {
+  std::vector<Element> operands;
   std::vector<DType> dtypes;
-  dtypes.reserve(term.operands.size());
-  Values exact;
   for (const std::size_t operand : term.operands) {
+    operands.push_back(elements_[operand]);
     dtypes.push_back(dtype(operand));
-    exact.push_back(elements_[operand].exact);
   }
-  const auto emit = [&](const Values& in) {
+  return apply(term, operands, dtypes);
+}
+
+Element apply(const Term& term, std::span<const Element> operands, std::span<const DType> dtypes) {
+  const graph::Operation& operation = *term.operation;
+  const auto emit = [&](Value Element::* form) {
+    Values in;
+    for (const Element& operand : operands) in.push_back(operand.*form);
     return operation.emit({in, dtypes, term.dtype, term.slot, term.source});
   };
-  if (operation.nan_bits == NanBits::inspects) return as_is(emit(exact));
-  const Value rough = emit(values(term.operands));
-  if (operation.nan_bits == NanBits::moves) return {rough, emit(exact)};
+  if (operation.nan_bits == NanBits::inspects) return as_is(emit(&Element::exact));
+  const Value rough = emit(&Element::rough);
+  if (operation.nan_bits == NanBits::moves) return {rough, emit(&Element::exact)};
   return computed(operation.needs_no_narrowing ? rough : math::narrow(term.dtype, rough));
 }
 
@@ -109,7 +115,8 @@ std::shared_ptr<const jit::Kernel> kernel_of(const Formula& formula) {
   Key key;
   // Primitives that only store have the same kernels.
   key.add(formula.primitive->pattern, formula.applications.empty() ? nullptr : formula.primitive,
-          formula.stores, formula.scalars, formula.tables, formula.terms.size());
+          formula.stores, formula.scalars, formula.tables, formula.terms.size(),
+ formula.body != nullptr ? formula.body->serial : 0);
   for (const Term& term : formula.terms) {
     key.add(term.kind, term.dtype, term.source, term.slot, term.operation, term.operands);
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "jit/kernel/kernel.hpp"
-#include "runtime/graph/operation.hpp"
+#include "runtime/graph/body.hpp"
 
 namespace ingot::primitives {
 
@@ -51,13 +51,27 @@ struct Formula {
   std::vector<Application> applications;
   int scalars = 0;
   int tables = 0;
+  /// If the applications are results of a loop.
+  std::shared_ptr<const graph::Body> body;
 };
+
+/// Arithmetic may give any NaN, and canonicalising costs two instructions. So each value has both
+/// forms, arithmetic reads `rough`, and whichever goes unused is dropped as dead code.
+struct Element {
+  ir::Value rough;
+  ir::Value exact;
+};
+
+/// The term's operation on elements of these types.
+Element apply(const Term& term, std::span<const Element> operands, std::span<const DType> dtypes);
 
 /// A formula's terms in IR, for its primitive to complete the kernel from.
 class Expansion {
  public:
   explicit Expansion(const Formula& formula);
 
+  const Formula& formula() const { return formula_; }
+  Element element(std::size_t term) const { return elements_[term]; }
   DType dtype(std::size_t term) const { return formula_.terms[term].dtype; }
   /// For arithmetic: a NaN may have any bits.
   ir::Values values(std::span<const std::size_t> terms) const;
@@ -68,15 +82,6 @@ class Expansion {
   ir::Builder builder;
 
  private:
-  // Arithmetic may give any NaN, and canonicalising costs two instructions. So each term has both
-  // forms, arithmetic reads `rough`, and whichever goes unused is dropped as dead code.
-  struct Element {
-    ir::Value rough;
-    ir::Value exact;
-  };
-
-  static Element as_is(ir::Value value) { return {value, value}; }
-  static Element computed(ir::Value value);
   Element expand(const Term& term);
   Element scalar(const Term& term);
   Element operation(const Term& term) const;

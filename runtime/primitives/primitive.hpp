@@ -4,7 +4,7 @@
 // `Recipe::axes` are *inner*, and the others *kept*.
 #pragma once
 
-#include "runtime/graph/function.hpp"
+#include "runtime/graph/body.hpp"
 #include "runtime/primitives/formula.hpp"
 #include "runtime/primitives/tiled_kernel.hpp"
 
@@ -66,6 +66,8 @@ struct Traits {
   /// Whether the kernel computes an operand's element about once, however often it is broadcast.
   /// It cuts its domain to suit the caches by itself, and can take an epilogue.
   bool reuses_operands = false;
+  /// Whether the data decides how long a position takes, so that tiles cannot be planned by time.
+  bool is_unbounded = false;
 };
 
 /// What a primitive needs to write its part of a formula. Values are numbered as in the function.
@@ -75,10 +77,8 @@ class Lowering {
   virtual std::size_t trace(std::size_t value) = 0;
   /// A term for positions below `size`, the `output_length` of the value, kept in range.
   virtual std::size_t clamped(std::size_t term, dim_t size) = 0;
-  /// The terms for the results of a body, given those for its parameters. Its other values are all
-  /// element-wise, and read no table. It takes its constants as parameters.
-  virtual std::vector<std::size_t> call(const graph::Function& body,
-                                        std::vector<std::size_t> parameters) = 0;
+  /// A new table of the kernel, which is the value's buffer.
+  virtual int table_of(std::size_t value) = 0;
   /// A new scalar of the kernel, which holds the value's word.
   virtual int word_of(std::size_t value) = 0;
 
@@ -94,6 +94,8 @@ class Primitive : public Traits {
   bool has_inner() const {
     return dependence == Dependence::whole_inner || dependence == Dependence::prefix;
   }
+  /// Whether it launches other kernels, on whole buffers. Each rank runs all of it.
+  bool runs_on_host() const { return pattern == jit::Pattern::host; }
   bool has_base() const { return aliasing == Aliasing::region || aliasing == Aliasing::indexed; }
 
   /// The name of one value's computation, given its `Recipe::operation`.

@@ -33,7 +33,7 @@ std::size_t digest_of(const Function& function) {
     if (recipe.kind == graph::Kind::elementwise) key.add(digest(value.operation().name));
     if (const auto* const primitive = recipe.primitive)
       key.add(digest(primitive->name), digest(primitive->name_of(recipe.operation)));
-    if (value.body != nullptr) key.add(digest_of(*value.body));
+    if (value.body != nullptr) key.add(digest_of(value.body->function), value.body->facts);
   }
   return digest(key.bytes());
 }
