@@ -66,25 +66,17 @@ class Reduce final : public Schedule {
         blocks_{"blocks",
                 {"totals"},
                 {"first_row", "rows", "first_leaf", "leaves", "elements"},
-                group_size_for(problem, strategy_)},
-        finish_{"finish",
-                {"totals", "stack"},
-                {"first_row", "rows", "leaves", "chunk", "is_last", "elements"},
-                problem.group_size()} {}
+                group_size_for(problem, strategy_)} {}
 
   void write(SourceWriter& source) const override {
     source.entry_point(blocks_, [&] {
       strategy_ == Strategy::shared ? write_shared(source) : write_alone(source);
     });
-    tree_.write_sweep(source);
-    source.entry_point(finish_, [&] {
-      source.block("if (item < rows)", [&] {
-        source.line("const long row = item;");
-        const Names total = tree_.write_total(source);
-        source.block("if (is_last)", [&] {
-          source.locate_kept("first_row + row");
-          write_result(source, total);
-        });
+    tree_.write_finish(source, [&] {
+      const Names total = tree_.write_total(source);
+      source.block("if (is_last)", [&] {
+        source.locate_kept("first_row + row");
+        write_result(source, total);
       });
     });
   }
@@ -96,11 +88,7 @@ class Reduce final : public Schedule {
     tree_.each_chunk(enqueuer, [&](const Chunk& chunk) {
       enqueuer.launch(blocks_, chunk.rows * chunk.leaves * items_per_task, {chunk.totals},
                       {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, elements_});
-      if (tree_.is_trivial()) return;
-      tree_.sweep(enqueuer, chunk);
-      enqueuer.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
-                      {chunk.first_row, chunk.rows, chunk.leaves, chunk.number,
-                       chunk.is_last ? 1 : 0, elements_});
+      tree_.finish(enqueuer, chunk);
     });
   }
 
@@ -283,7 +271,6 @@ class Reduce final : public Schedule {
   Strategy strategy_;
   Tree tree_;
   EntryPoint blocks_;
-  EntryPoint finish_;
 };
 
 }  // namespace

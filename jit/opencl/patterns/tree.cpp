@@ -26,7 +26,11 @@ Tree::Tree(const Problem& problem, const Tasks& tasks)
              {"totals"},
              {"rows", "leaves", "spacing", "entries", "padded"},
              problem.group_size(bytes_of(types_)),
-             false} {
+             false},
+      finish_{"finish",
+              {"totals", "stack"},
+              {"first_row", "rows", "leaves", "chunk", "is_last", "elements"},
+              problem.group_size()} {
   if (sweep_.group_size < 2) {
     throw ResourceError(problem.hardware.label + ": its work-groups are too small for a reduction");
   }
@@ -100,6 +104,16 @@ Names Tree::write_total(SourceWriter& source) const {
   return total;
 }
 
+void Tree::write_finish(SourceWriter& source, const Writer& each_row) const {
+  write_sweep(source);
+  source.entry_point(finish_, [&] {
+    source.block("if (item < rows)", [&] {
+      source.line("const long row = item;");
+      each_row();
+    });
+  });
+}
+
 dim_t Tree::totals_words() const {
   return is_trivial() ? 0 : chunk_rows_ * std::ssize(types_) * chunk_leaves_;
 }
@@ -129,6 +143,14 @@ void Tree::sweep(Enqueuer& enqueuer, const Chunk& chunk) const {
     enqueuer.launch(sweep_, chunk.rows * padded, {chunk.totals},
                     {chunk.rows, chunk.leaves, spacing, entries, padded});
   }
+}
+
+void Tree::finish(Enqueuer& enqueuer, const Chunk& chunk) const {
+  if (is_trivial()) return;
+  sweep(enqueuer, chunk);
+  enqueuer.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
+                  {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last ? 1 : 0,
+                   volume(problem_.geometry.inner)});
 }
 
 }  // namespace ingot::opencl

@@ -60,11 +60,16 @@ class Tree {
   /// entry point's word `is_last` is set, that stops at a whole subtree, which is pushed on the
   /// stack.
   Names write_total(SourceWriter& source) const;
+  /// Writes the entry points that `finish` launches. `each_row` is what follows the sweep for one
+  /// `row`: it calls `write_total`, and writes the result if `is_last`.
+  void write_finish(SourceWriter& source, const Writer& each_row) const;
 
   dim_t scratch_words() const { return totals_words() + stack_words(); }
   void each_chunk(Enqueuer& enqueuer, const std::function<void(const Chunk&)>& visit) const;
   /// Turns the leaves' summaries in `totals` into the Fenwick tree.
   void sweep(Enqueuer& enqueuer, const Chunk& chunk) const;
+  /// For rows that end in one result each: sweeps and finishes a chunk, unless the tree is trivial.
+  void finish(Enqueuer& enqueuer, const Chunk& chunk) const;
 
  private:
   dim_t totals_words() const;
@@ -77,6 +82,7 @@ class Tree {
   dim_t chunk_rows_;
   dim_t chunk_leaves_;
   EntryPoint sweep_;
+  EntryPoint finish_;
 };
 
 }  // namespace ingot::opencl

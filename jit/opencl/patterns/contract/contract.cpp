@@ -72,11 +72,7 @@ class Contract final : public Schedule {
         products_{tiling_ ? "tiles" : "results",
                   {"totals"},
                   {"first_row", "rows", "first_leaf", "leaves", "leaf_length", "elements"},
-                  tiling_ ? tiling_->group_size() : problem.group_size()},
-        finish_{"finish",
-                {"totals", "stack"},
-                {"first_row", "rows", "leaves", "chunk", "is_last", "elements"},
-                problem.group_size()} {}
+                  tiling_ ? tiling_->group_size() : problem.group_size()} {}
 
   void write(SourceWriter& source) const override {
     source.entry_point(products_, [&] {
@@ -84,10 +80,7 @@ class Contract final : public Schedule {
       write_touch_of_constants(source);
       source.block("if (item < rows * leaves)", [&] { write_one_result(source); });
     });
-    if (is_one_block(problem_)) return;
-    tree_.write_sweep(source);
-    source.entry_point(finish_,
-                       [&] { source.block("if (item < rows)", [&] { write_finish(source); }); });
+    if (!is_one_block(problem_)) tree_.write_finish(source, [&] { write_finish(source); });
   }
 
   dim_t scratch_words() const override { return tree_.scratch_words(); }
@@ -99,11 +92,7 @@ class Contract final : public Schedule {
       enqueuer.launch(
           products_, items * chunk.leaves, {chunk.totals},
           {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, leaf_length_, elements_});
-      if (tree_.is_trivial()) return;
-      tree_.sweep(enqueuer, chunk);
-      enqueuer.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
-                      {chunk.first_row, chunk.rows, chunk.leaves, chunk.number,
-                       chunk.is_last ? 1 : 0, elements_});
+      tree_.finish(enqueuer, chunk);
     });
   }
 
@@ -159,7 +148,6 @@ class Contract final : public Schedule {
       const Names total = tree_.write_total(source);
       source.block("if (is_last)", [&] { write_result(source, problem_.kernel, total); });
     };
-    source.line("const long row = item;");
     if (tiling_) return write_at_result(source, *tiling_, "first_row + row", finish);
     source.locate_kept("first_row + row");
     finish();
@@ -171,7 +159,6 @@ class Contract final : public Schedule {
   dim_t leaf_length_;
   Tree tree_;
   EntryPoint products_;
-  EntryPoint finish_;
 };
 
 }  // namespace
