@@ -32,7 +32,8 @@ struct Placeholders {
 
 struct Call {
   std::span<const Argument> arguments;
-  /// It differs for each list of C++ types.
+  /// It differs for each list of types that the function gets.
+  const void* types;
   Leaves (*trace)(void* function, const Argument* arguments, Placeholders placeholders);
   void* result;
   void (*receive)(void* result, LeafReader leaves);
@@ -69,8 +70,8 @@ struct Passing {
   template <class List>
   static void describe(A&& given, List& list) {
     if constexpr (std::is_arithmetic_v<T>) {
-      list.add({stays ? Argument::Kind::fixed : Argument::Kind::number, const_cast<T*>(&given),
-                given});
+      list.add(
+          {stays ? Argument::Kind::fixed : Argument::Kind::number, const_cast<T*>(&given), given});
     } else {
       list.add({is_generator ? Argument::Kind::generator : Argument::Kind::operand,
                 const_cast<T*>(&given)});
@@ -130,13 +131,15 @@ struct ArgumentList {
   std::size_t count = 0;
 };
 
+template <class... T>
+inline constexpr char tag = 0;
+
 template <class F, class... P>
 Leaves trace(void* function, [[maybe_unused]] const Argument* arguments,
              [[maybe_unused]] Placeholders placeholders) {
   // The braces take them from left to right.
-  return leaves_of(
-      std::apply(*static_cast<F*>(function),
-                 std::tuple<typename P::Traced...>{P::take(arguments, placeholders)...}));
+  return leaves_of(std::apply(*static_cast<F*>(function), std::tuple<typename P::Traced...>{P::take(
+                                                              arguments, placeholders)...}));
 }
 
 template <class F, std::size_t... I, class... A>
@@ -145,14 +148,15 @@ auto call_with(Traces& traces, bool is_lazy, std::index_sequence<I...> /*places*
                 "a compiled function takes arrays by value or const reference, and returns the new "
                 "ones; it takes numbers as ig::Operand");
   using Result = std::invoke_result_t<F&, typename Passing<A, TakesNumber<F, I>>::Traced...>;
-  static_assert(State<Result>, "a compiled function returns an array, or a tuple or vector of them");
+  static_assert(State<Result>,
+                "a compiled function returns an array, or a tuple or vector of them");
   ArgumentList<Passing<A, TakesNumber<F, I>>...> list;
   (Passing<A, TakesNumber<F, I>>::describe(std::forward<A>(given), list), ...);
   Plain<Result> result;
-  call(traces,
-       {list.arguments, &trace<F, Passing<A, TakesNumber<F, I>>...>, &result,
-        [](void* to, LeafReader leaves) { leaves.fill(*static_cast<Plain<Result>*>(to)); },
-        is_lazy});
+  call(traces, {list.arguments, &tag<typename Passing<A, TakesNumber<F, I>>::Traced...>,
+                &trace<F, Passing<A, TakesNumber<F, I>>...>, &result,
+                [](void* to, LeafReader leaves) { leaves.fill(*static_cast<Plain<Result>*>(to)); },
+                is_lazy});
   return result;
 }
 

@@ -1,5 +1,5 @@
-// What loops and compiled functions pass around: an array, or a tuple, pair, std::array or vector of
-// states.
+// What loops and compiled functions pass around: an array, or a tuple, pair, std::array or vector
+// of states.
 #pragma once
 
 #include <array>

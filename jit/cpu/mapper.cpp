@@ -100,6 +100,14 @@ dim_t Mapper::scratch_bytes() const {
   return bytes;
 }
 
+std::optional<SingleCall> Mapper::single_call(std::span<const dim_t> extents) const {
+  if (tiles(extents) > 1 || !transposed_.empty()) return std::nullopt;
+  const dim_t rows = row_axis_ ? extents[*row_axis_] : 1, lanes = extents[lane_axis_];
+  SingleCall call{.sweep = sweep_, .rows = rows, .lanes = lanes, .lane_steps = rows * lanes};
+  for (const Strides& strides : strides_) call.ports.push_back({strides});
+  return call;
+}
+
 void Mapper::run_tile(const RunArguments& run, Cursor origin, std::span<const dim_t> extents,
                       dim_t tile, std::byte* scratch) const {
   dim_t rows = 1;

@@ -1,6 +1,7 @@
 // Runs a kernel's body over a box of positions and stores every result.
 #pragma once
 
+#include "jit/cpu/single_call.hpp"
 #include "jit/cpu/tiling.hpp"
 
 namespace ingot::cpu {
@@ -19,6 +20,8 @@ class Mapper {
   const jit::Axes& axes() const { return axes_; }
 
   dim_t tiles(std::span<const dim_t> extents) const { return tiling_.count(extents); }
+  /// Unless it takes several tiles, or scratch.
+  std::optional<SingleCall> single_call(std::span<const dim_t> extents) const;
   /// The most that a tile needs for its transposed inputs.
   dim_t scratch_bytes() const;
   /// A tile that needs scratch and is given none allocates it.

@@ -40,7 +40,8 @@ struct Binding {
 /// The caller of a launch whose time has no bound.
 class Watcher {
  public:
-  /// Throws to end the launch. Each of its threads calls this every few milliseconds, or more often.
+  /// Throws to end the launch. Each of its threads calls this every few milliseconds, or more
+  /// often.
   virtual void poll() = 0;
 
  protected:

@@ -42,9 +42,11 @@ enum class Pattern : std::uint8_t {
   /// from computing a factor once for all the positions that share it. See contraction.hpp.
   contract,
   /// The loop walks the one inner axis in order. Its steps write the stores, so all of the body's
-  /// results are feeds. The outputs have one element per kept position, and stride 0 along that axis.
+  /// results are feeds. The outputs have one element per kept position, and stride 0 along that
+  /// axis.
   recur,
-  /// The loop runs at each position until its condition fails, and then writes the stores, so all of
+  /// The loop runs at each position until its condition fails, and then writes the stores, so all
+  /// of
   /// the body's results are feeds. It may take any time, and asks `Arguments::watcher` meanwhile.
   iterate,
   /// No device has a schedule for it: `Kernel::on_host` runs it, on whole buffers.

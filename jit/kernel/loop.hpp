@@ -1,9 +1,10 @@
 // A loop whose state stays in registers, as pure IR functions. They may gather from the kernel's
 // tables, and get everything else as feeds. A feed may be a mask, but no part of the state is.
 //
-// `Pattern::recur`. A line's state is `start` of the feeds at its first position. Then each position
-// in order takes one `step`, which also gives the kernel's stores there. The outputs are `finish` of
-// the last state. Feeds that do not change along the line read inputs whose stride there is 0.
+// `Pattern::recur`. A line's state is `start` of the feeds at its first position. Then each
+// position in order takes one `step`, which also gives the kernel's stores there. The outputs are
+// `finish` of the last state. Feeds that do not change along the line read inputs whose stride
+// there is 0.
 //
 // `Pattern::iterate`. A position's state is `start` of its feeds. It takes a `step` while
 // `condition` holds, at most `limit` times, which is at least once. Its stores are `finish` of the

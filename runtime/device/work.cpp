@@ -12,10 +12,13 @@ struct Work {
 }  // namespace
 
 void count_work(const jit::Kernel& kernel, dim_t elements) {
+  count_work(work_per_element(kernel) * static_cast<double>(elements));
+}
+
+void count_work(double instructions) {
   constexpr auto relaxed = std::memory_order_relaxed;
   if (Work* const own = ThreadSlots<Work>::own()) {
-    const double more = work_per_element(kernel) * static_cast<double>(elements);
-    own->instructions.store(own->instructions.load(relaxed) + more, relaxed);
+    own->instructions.store(own->instructions.load(relaxed) + instructions, relaxed);
   }
 }
 

@@ -92,8 +92,7 @@ std::vector<Node*> checkpoints(const Subgraph& nodes) {
 
 // What is better stored than a view that repeats its elements.
 Node* below_broadcasts(Node* node) {
-  while (node->kind() == graph::Kind::view && node->operands()[0]->size < node->size)
-    node = node->operands()[0];
+  while (node->repeats_elements()) node = node->operands()[0];
   return node;
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/exec/run.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/capture.hpp"
+#include "runtime/graph/trace.hpp"
 
 namespace ingot::evaluator {
 namespace {
@@ -122,7 +123,18 @@ void evaluate(Roots roots, Goal goal, const RunOptions& run = {}, const Buffer& 
   evaluate_here({roots, goal, run, target, true});
 }
 
+// What a traced function asks to have computed is computed when that function runs.
+bool needs_evaluating(const Node& node) {
+  return node.size != 0 && (node.trace == 0 || graph::Trace::with_id(node.trace) == nullptr);
+}
+
+bool is_ready(const Node* node) {
+  const jit::Memory* const memory = node->is_stored() ? node->buffer.memory() : nullptr;
+  return memory != nullptr && memory->host() != nullptr && memory->overwritten_in < 0;
+}
+
 void evaluate_and_wait(Roots roots, const RunOptions& run) {
+  if (current_delegate == nullptr && std::ranges::all_of(roots, is_ready)) return;
   evaluate(roots, Goal::exist, run);
   backend_of(roots[0]->device).wait();
 }
@@ -190,9 +202,11 @@ void ingot::eval(std::span<const Array> arrays, const RunOptions& run) {
   exec::check_options("eval", run);
   if (arrays.size() == 1) {  // spares small arrays two allocations
     graph::Node* const node = &graph::node_of(arrays[0]);
-    if (node->size != 0) evaluator::evaluate_and_wait(std::span(&node, 1), run);
+    if (evaluator::needs_evaluating(*node)) evaluator::evaluate_and_wait(std::span(&node, 1), run);
     return;
   }
-  for (const auto& roots : evaluator::roots_by_device(arrays))
-    evaluator::evaluate_and_wait(roots, run);
+  for (auto& roots : evaluator::roots_by_device(arrays)) {
+    std::erase_if(roots, [](const auto* node) { return !evaluator::needs_evaluating(*node); });
+    if (!roots.empty()) evaluator::evaluate_and_wait(roots, run);
+  }
 }

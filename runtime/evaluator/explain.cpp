@@ -13,7 +13,8 @@ namespace {
 Plan plan_for(evaluator::Roots roots) {
   const Device device = roots[0]->device;
   const plan::Options options = evaluator::options_for(device, plan::Goal::exist);
-  std::optional<graph::Capture> capture(std::in_place, roots);
+  std::optional<graph::Capture> capture(std::in_place, roots, std::stop_token(),
+                                        graph::Capture::Options{{}, graph::max_elements});
   const exec::Fit fit = exec::look_up(capture->encoding(), options, backend_of(device), 0);
   const graph::Function function(capture->encoding());
   capture.reset();  // other threads need not wait for the prose

@@ -21,7 +21,7 @@ std::string_view Invocation::launch(const plan::Dispatch& dispatch, const jit::L
   SmallBuffer<std::uint64_t, 64> scalars(dispatch.scalars.size());
   for (std::size_t i = 0; i < scalars.size(); ++i)
     scalars[i] = dispatch.scalars[i].in(arguments.words);
-  return launch.run({operands.span(), tables.span(), scalars.span()});
+  return launch.run({operands.span(), tables.span(), scalars.span(), monitor.watcher()});
 }
 
 }  // namespace ingot::exec

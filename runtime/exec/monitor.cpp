@@ -46,4 +46,19 @@ void Monitor::reach(dim_t done) {
   if (progress_.done < progress_.total) check_stop(run_);
 }
 
+void Monitor::poll() {
+  if (has_failed_) std::rethrow_exception(failure_);
+  check_stop(run_);
+  if (!run_.progress || std::this_thread::get_id() != thread_) return;
+  if (std::chrono::steady_clock::now() - polled_ < too_long) return;
+  try {
+    run_.progress(progress_);
+  } catch (...) {
+    failure_ = std::current_exception();
+    has_failed_ = true;
+    throw;
+  }
+  polled_ = std::chrono::steady_clock::now();
+}
+
 }  // namespace ingot::exec

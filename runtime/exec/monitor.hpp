@@ -3,8 +3,11 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
+#include <thread>
 
 #include "ingot/run.hpp"
+#include "jit/kernel/backend.hpp"
 
 namespace ingot::exec {
 
@@ -19,7 +22,7 @@ void check_stop(const RunOptions& run);
 /// Throws UsageError for options that cannot be used, and Cancelled if a stop was requested.
 void check_options(std::string_view operation, const RunOptions& run);
 
-class Monitor {
+class Monitor final : public jit::Watcher {
  public:
   Monitor(const RunOptions& run, dim_t total);
 
@@ -36,10 +39,18 @@ class Monitor {
   void reach(dim_t done);
   void advance(dim_t elements) { reach(progress_.done + elements); }
 
+  /// For launches. Only the evaluating thread reports, and its failure ends the others too.
+  jit::Watcher* watcher() { return is_active() ? this : nullptr; }
+  void poll() override;
+
  private:
   const RunOptions& run_;
   Progress progress_;
   double work_limit_;
+  std::thread::id thread_ = is_active() ? std::this_thread::get_id() : std::thread::id();
+  std::chrono::steady_clock::time_point polled_;
+  std::exception_ptr failure_;
+  std::atomic<bool> has_failed_{false};
 };
 
 }  // namespace ingot::exec

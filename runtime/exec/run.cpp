@@ -64,7 +64,7 @@ class Runner {
     const Step& first = stage.steps[0];
     if (const Overwriting marks(first, invocation_);
         stage.has_row_tiles() || first.streams ||
-        (monitor_.is_active() && !first.uninterruptible)) {
+        (monitor_.is_active() && !first.uninterruptible && !first.primitive->runs_on_host())) {
       run_tiled(stage);
     } else {
       run_whole(stage);

@@ -195,7 +195,8 @@ BufferView TiledDispatch::fetched(const Fetch& fetch, const Box& piece, const Bu
 void TiledDispatch::launch(const primitives::Call& call) {
   const auto leaving = std::ranges::find_if(call.operands, &BufferView::sink);
   if (leaving == call.operands.end()) {
-    executor = primitives::launch(backend(), call, scalars_, tables_);
+    executor =
+        primitives::launch(backend(), call, scalars_, tables_, invocation_.monitor.watcher());
     return;
   }
   const std::size_t operand = as_size(leaving - call.operands.begin());

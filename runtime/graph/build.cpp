@@ -105,11 +105,11 @@ std::vector<Array> make_loop(std::shared_ptr<const Body> body, std::span<const R
   std::vector<Array> made;
   made.reserve(results.size());
   loop->companions.reserve(results.size());
-  for (const auto& [recipe, shape, dtype, comes_along] : results) {
+  for (const auto& [recipe, shape, dtype] : results) {
     Node& node = node_of(made.emplace_back(
         make_of({loop->body->name, recipe, shape, dtype}, loop->operands, loop->operands.data())));
     node.loop = loop;
-    if (comes_along) loop->companions.emplace_back(node);
+    if (recipe.result >= loop->body->first_companion) loop->companions.emplace_back(node);
   }
   return made;
 }

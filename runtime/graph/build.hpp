@@ -30,8 +30,6 @@ struct ResultOf {
   Recipe recipe;
   Shape shape;
   DType dtype;
-  /// Whether it is one of `LoopResult::companions`.
-  bool comes_along;
 };
 
 /// Results of one loop, which have any number of operands and are not empty.

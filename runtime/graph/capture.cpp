@@ -3,6 +3,7 @@
 #include "jit/support/fork_safe_mutex.hpp"
 #include "runtime/graph/encoding.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/graph/trace.hpp"
 
 namespace ingot::graph {
 namespace {
@@ -24,15 +25,21 @@ ValueRef parameter_of(const Node& node) {
 }
 
 ValueRef pending_value_of(const Node& node) {
-  return {
-      node.recipe,    node.dtype, node.shape, node.operand_count, node.view ? &*node.view : nullptr,
-      node.loop != nullptr ? node.loop->body.get() : nullptr};
+  return {node.recipe,
+          node.dtype,
+          node.shape,
+          node.operand_count,
+          node.view ? &*node.view : nullptr,
+          node.loop != nullptr ? node.loop->body.get() : nullptr};
 }
 
 }  // namespace
 
 Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop, const Options& options)
-    : nodes_(roots, stop) {
+    : nodes_(roots, stop, options.takes_companions) {
+  for (const Node* root : roots) {
+    if (root->trace != 0) refuse_traced("eval", *root);
+  }
   const std::size_t count = nodes_.size(), parameters = nodes_.stored();
   EncodedSize size;
   for (std::size_t id = 0; id < parameters; ++id) {
@@ -70,9 +77,8 @@ Capture::Capture(std::span<Node* const> roots, const std::stop_token& stop, cons
     }
     const bool escapes = nodes_.escapes(id);
     // Windows and broadcasts would take more memory than what they show.
-    const bool repeats = node.kind() == Kind::view && node.size > node.operands()[0]->size;
-    const bool may_keep =
-        escapes && !repeats && !nodes_.is_root(id) && node.bytes() <= options.room_to_keep;
+    const bool may_keep = escapes && !node.repeats_elements() && !nodes_.is_root(id) &&
+                          node.bytes() <= options.room_to_keep;
     const Usage usage{.is_result = nodes_.is_root(id),
                       .escapes = escapes,
                       .keep_if_whole = may_keep && node.spent >= 1,

@@ -15,11 +15,12 @@ class Capture final : public Observer {
     std::span<Node* const> detached;
     /// The bytes of the largest value that may be kept because it was computed before.
     dim_t room_to_keep;
+    bool takes_companions = true;
   };
 
   /// The roots are on one device, and none is empty. It waits as a Subgraph does.
   explicit Capture(std::span<Node* const> roots, const std::stop_token& stop = {},
-                   const Options& options = {{}, max_elements});
+                   const Options& options = {{}, max_elements, false});
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
 

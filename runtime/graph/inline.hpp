@@ -6,9 +6,20 @@
 
 namespace ingot::graph {
 
-/// The function's results as lazy arrays on `device`, given an array there for each parameter and
-/// the words of its values.
-std::vector<Array> inline_call(const Function& function, std::span<const Array> parameters,
-                               std::span<const std::uint64_t> words, Device device);
+/// What a function is inlined with.
+struct InlineArguments {
+  /// An array on the device for each parameter.
+  std::vector<Array> parameters;
+  Device device;
+  /// By value. There may be no symbols.
+  std::span<const std::uint64_t> words;
+  std::span<const std::uint32_t> symbols{};
+  /// Takes each new array before anything else refers to it.
+  Array (*added)(Array) = [](Array a) { return a; };
+};
+
+/// By value: the function's results as lazy arrays, and empty arrays for the others. Each handle is
+/// dropped after its last use, as a program's would be.
+std::vector<Array> inline_call(const Function& function, InlineArguments arguments);
 
 }  // namespace ingot::graph

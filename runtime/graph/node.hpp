@@ -52,6 +52,10 @@ class Node final {
   Kind kind() const { return is_stored() ? Kind::stored : recipe.kind; }
   std::span<Node* const> operands() const { return {operand_slots, operand_count}; }
 
+  /// Whether it is a view that is larger than its operand, as windows and broadcasts are.
+  bool repeats_elements() const { return kind() == Kind::view && size > operands()[0]->size; }
+  bool is_loop_result() const { return operand_slots != own_slots.data(); }
+
   void retain(Holder holder) noexcept {
     references_.fetch_add(static_cast<std::uint64_t>(holder), std::memory_order_relaxed);
   }

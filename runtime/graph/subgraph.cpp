@@ -140,8 +140,8 @@ Subgraph::Block::~Block() {
   if (auto* const spare = per_thread<std::unique_ptr<Bytes>>()) *spare = std::move(bytes);
 }
 
-Subgraph::Subgraph(std::span<Node* const> roots, const std::stop_token& stop)
-    : token_(token_of(this)), outer_(innermost) {
+Subgraph::Subgraph(std::span<Node* const> roots, const std::stop_token& stop, bool takes_companions)
+    : takes_companions_(takes_companions), token_(token_of(this)), outer_(innermost) {
   claim(roots, &stop);
 }
 
@@ -166,6 +166,7 @@ void Subgraph::claim(std::span<Node* const> roots, const std::stop_token* stop) 
     items_.clear();
   } else {
     if (is_contended) claim_contended(roots, leaves, *stop);
+    if (takes_companions_ && has_loop_) claim_companions(leaves);
     put_in_order(roots, leaves);
   }
   innermost = this;
@@ -187,7 +188,7 @@ Subgraph::~Subgraph() {
   const auto meet = [&](Node* node, std::int32_t consumers) {
     // No other thread can reach a node that only a claimed one refers to. This is read first, so
     // that the claim shows what a thread that has just let go of the node did to it.
-    const bool is_private = consumers == 1 && node->references() == 1;
+    const bool is_private = consumers == 1 && node->references() == 1 && !node->is_loop_result();
     for (std::uint64_t claim = node->claim.load(std::memory_order_acquire);;) {
       if (claim == Node::stored) {
         leaves.emplace_back(node, node->sequence, consumers, false, false);
@@ -202,6 +203,7 @@ Subgraph::~Subgraph() {
       if (is_private) node->claim.store(token_, std::memory_order_relaxed);
       if (is_private || node->claim.compare_exchange_strong(claim, token_)) {
         node->number = items_.size() - 1;
+        has_loop_ |= node->is_loop_result();
         return true;
       }
       items_.pop_back();
@@ -256,6 +258,33 @@ void Subgraph::claim_contended(std::span<Node* const> roots, std::pmr::vector<It
     }
     if (stop.stop_requested())
       throw Cancelled("the evaluation was stopped while it waited for another");
+  }
+}
+
+// Their operands are those of a node that is claimed already.
+void Subgraph::claim_companions(std::pmr::vector<Item>& leaves) {
+  const LoopResult* latest = nullptr;
+  for (std::size_t id = 0, count = items_.size(); id < count; ++id) {
+    const LoopResult* const loop = items_[id].node->loop.get();
+    if (loop == nullptr || std::exchange(latest, loop) == loop) continue;
+    for (const WeakRef& weak : loop->companions) {
+      Node* const node = companions_.emplace_back(weak.lock_result()).get();
+      items_.emplace_back(node, node != nullptr ? node->sequence : 0, 1, false, false);
+      if (std::uint64_t free = Node::unclaimed;
+          node == nullptr || !node->claim.compare_exchange_strong(free, token_)) {
+        items_.pop_back();
+        companions_.pop_back();
+        continue;
+      }
+      items_.back().is_claimed = true;
+      for (Node* operand : node->operands()) {
+        if (operand->is_stored()) {
+          leaves.emplace_back(operand, operand->sequence, 1, false, false);
+        } else {
+          ++items_[operand->number].consumers;
+        }
+      }
+    }
   }
 }
 

@@ -34,7 +34,9 @@ class Subgraph {
 
   /// A stop ends a wait with Cancelled. A wait that could never end, because the other thread
   /// waits for this one through progress callbacks, throws UsageError.
-  explicit Subgraph(std::span<Node* const> roots, const std::stop_token& stop = {});
+  /// With `takes_companions`, it also has those of its loops' results that are pending and free.
+  explicit Subgraph(std::span<Node* const> roots, const std::stop_token& stop = {},
+                    bool takes_companions = false);
   /// For work that can be left out. Within another evaluation of this thread it never waits, and is
   /// empty if it would have to.
   Subgraph(std::span<Node* const> roots, Optional);
@@ -98,6 +100,7 @@ class Subgraph {
   Node* try_claim(std::span<Node* const> roots, std::pmr::vector<Item>& leaves);
   void claim_contended(std::span<Node* const> roots, std::pmr::vector<Item>& leaves,
                        const std::stop_token& stop);
+  void claim_companions(std::pmr::vector<Item>& leaves);
   void put_in_order(std::span<Node* const> roots, std::pmr::vector<Item>& leaves);
   void release_all() noexcept;
 
@@ -107,6 +110,9 @@ class Subgraph {
   std::size_t stored_ = 0;
   /// Those of stored nodes. They keep the nodes below alive until the claims on those have ended.
   std::pmr::vector<NodeRef> former_operands_{&resource_};
+  std::pmr::vector<NodeRef> companions_{&resource_};
+  bool takes_companions_ = false;
+  bool has_loop_ = false;
   std::uint64_t token_;
   /// The one that this thread was computing when a progress callback made this one.
   const Subgraph* outer_;

@@ -61,6 +61,9 @@ inline bool is_traced(const Array& a) { return node_of(a).trace != 0; }
 void note_asked(Scalar number, DType dtype);
 void note_pinned(Scalar number);
 
+/// Throws the UsageError for a node whose elements cannot be had.
+[[noreturn]] void refuse_traced(std::string_view operation, const Node& node);
+
 /// While it lives, an operation reads elements for its own needs. Unlike the user, it may read
 /// arrays that are not traced during a trace. For a traced one it throws UsageError with `advice`,
 /// which says why it must read and what to write instead.
@@ -78,9 +81,6 @@ class OwnReads {
   std::string_view advice_;
   const OwnReads* outer_;
 };
-
-/// Throws the UsageError for a node whose elements cannot be had.
-[[noreturn]] void refuse_traced(std::string_view operation, const Node& node);
 
 /// Throws UsageError if the node is traced, or if the user reads it while tracing.
 void require_readable(std::string_view operation, const Node& node);

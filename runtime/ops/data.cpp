@@ -62,7 +62,7 @@ Array rebuilt_on(const Array& a, Device target) {
             : graph::stored(buffers[id].shared(), value.shape, value.dtype, a.device(), true)
                   .to(target));
   }
-  return std::move(graph::inline_call(function, parameters, words, target)[0]);
+  return std::move(graph::inline_call(function, {std::move(parameters), target, words}).back());
 }
 
 void require_count(std::string_view operation, const Shape& shape, dim_t count) {

@@ -11,8 +11,8 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/trace.hpp"
 #include "runtime/ops/apply.hpp"
-#include "runtime/ops/generator.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/generator.hpp"
 #include "runtime/ops/nodes.hpp"
 
 namespace ingot {

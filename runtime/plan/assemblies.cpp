@@ -46,8 +46,9 @@ std::vector<std::vector<std::size_t>> fusable_assemblies(const Function& functio
     for (const std::size_t operand : value.operands) ++readers[operand];
     if (value.kind() == Kind::primitive && value.recipe.primitive->has_base())
       is_needed_whole[value.operands[0]] = true;
-    if (value.kind() == Kind::elementwise && value.operation().has_table)
-      is_needed_whole[value.operands.back()] = true;
+    for (std::size_t i = 0; i < value.operands.size(); ++i) {
+      if (is_table(value, i)) is_needed_whole[value.operands[i]] = true;
+    }
   }
   std::vector<std::vector<std::size_t>> assemblies;
   for (std::size_t id = 0; id < function.size(); ++id) {

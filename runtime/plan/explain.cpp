@@ -52,7 +52,7 @@ class Describer {
       for (const Step& step : stage.steps) add_kernel(step, &step != stage.steps.data());
     }
     add_repeats();
-    plan_.peak_bytes = peak_bytes(executable_);
+    plan_.peak_bytes = peak_bytes(executable_) + nested_bytes_;
     return std::move(plan_);
   }
 
@@ -163,11 +163,27 @@ class Describer {
     kernel.after.erase(std::ranges::unique(kernel.after).begin(), kernel.after.end());
     plan_.bytes_moved += kernel.bytes_read + kernel.bytes_written;
     plan_.kernels.push_back(std::move(kernel));
+    if (const auto* loop = dynamic_cast<const NestedLaunch*>(step.dispatches[0].launch.get()))
+      add_nested(*loop);
+  }
+
+  void add_nested(const NestedLaunch& loop) {
+    const dim_t first = std::ssize(plan_.kernels);
+    for (Plan::Kernel& kernel : loop.plan_of_step().kernels) {
+      kernel.name.insert(0, "at each step: ");
+      for (dim_t& other : kernel.after) other += first;
+      for (Plan::Repeat& repeat : kernel.repeats) {
+        for (dim_t& other : repeat.also_in) other += first;
+      }
+      plan_.kernels.push_back(std::move(kernel));
+    }
+    nested_bytes_ = std::max(nested_bytes_, loop.scratch_bytes());
   }
 
   const Executable& executable_;
   const Function& function_;
   Plan plan_;
+  dim_t nested_bytes_ = 0;
   std::vector<std::optional<dim_t>> producer_;
   // For each computed value and each kernel, how many times over that computes it.
   std::map<std::size_t, std::map<dim_t, double>> times_;

@@ -142,10 +142,9 @@ std::string structure_of(const Function& function) {
   };
   Key key;
   for (const Value& value : function) {
-    key.add(
-        Head{value.recipe, value.dtype, value.usage, static_cast<std::uint16_t>(value.shape.size()),
-             value.body != nullptr ? 1U : 0U},
-        value.operands);
+    key.add(Head{value.recipe, value.dtype, value.usage,
+                 static_cast<std::uint16_t>(value.shape.size()), value.body != nullptr ? 1U : 0U},
+            value.operands);
     if (value.body != nullptr) key.add(value.body->serial);
   }
   return key.bytes();

@@ -77,9 +77,12 @@ bool is_disposable(const Value& value) {
 
 // Whether the operand is needed as a buffer, and not element by element.
 bool is_whole_operand(const Value& value, std::size_t i) {
-  if (has_base(value)) return i == 0;
-  return value.kind() == Kind::elementwise && value.operation().has_table &&
-         i + 1 == value.operands.size();
+  return has_base(value) ? i == 0 : is_table(value, i);
+}
+
+std::string_view why_whole(const Value& reader) {
+  if (has_base(reader)) return "assigned to";
+  return reader.body != nullptr ? "read whole by a loop" : "searched as a table";
 }
 
 // It reads extents and offsets only through `ask`, so that its guards are complete.
@@ -231,7 +234,7 @@ class Fuser {
     Facts &facts = facts_[id], &below = facts_[operand];
     if (is_whole_operand(value, i) && !facts.is_link &&
         function_[operand].kind() != Kind::undefined)
-      require(operand, has_base(value) ? "assigned to" : "searched as a table");
+      require(operand, why_whole(value));
     below.is_shared_part &= facts.is_link;
     facts.level = std::max(facts.level, below.level);
     facts.reads_external |= below.reads_external;
@@ -361,6 +364,21 @@ class Fuser {
     return ask([id, views](const Function& f) { return reads_few_results(f, id, views); });
   }
 
+  // The results of a loop share a kernel. Those that are better computed on demand share one only
+  // with their like, since each box of that kernel must write a box of them all.
+  std::optional<std::size_t> group_of_loop(std::size_t id) const {
+    const auto streams = [&](std::size_t result) {
+      const Primitive* const primitive = function_[result].recipe.primitive;
+      const bool stays = function_[result].usage.is_result || primitive->runs_on_host();
+      return fusion_.placements[result].oversized && !stays ? primitive : nullptr;
+    };
+    for (std::size_t other = id;
+         other > 0 && follows_in_loop(function_[other], function_[other - 1]);) {
+      if (streams(--other) == streams(id)) return fusion_.placements[other].group;
+    }
+    return std::nullopt;
+  }
+
   void add_primitive(std::size_t id) {
     const Value& value = function_[id];
     const Primitive& primitive = *value.recipe.primitive;
@@ -373,7 +391,7 @@ class Fuser {
     facts_[id].stands_alone =
         primitive.shares_pass && !facts_[id].reads_external && is_read_in_part(id);
     const bool shares = primitive.shares_pass && !facts_[id].stands_alone;
-    const auto sibling = shares ? find_open(is_sibling, own) : std::nullopt;
+    const auto sibling = shares ? find_open(is_sibling, own) : group_of_loop(id);
     const std::size_t number = sibling ? *sibling : add_group(own, shares);
     Group& group = fusion_.groups[number];
     join(id, number);
@@ -407,7 +425,8 @@ class Fuser {
 
   std::optional<Range> part_to_store(std::size_t id) {
     const Value& value = function_[id];
-    if (value.kind() != Kind::primitive || value.recipe.primitive->dependence != Dependence::prefix)
+    if (value.kind() != Kind::primitive || value.body != nullptr ||
+        value.recipe.primitive->dependence != Dependence::prefix)
       return std::nullopt;
     const bool worth_keeping =
         value.usage.escapes && outlines_[id].fits && !placement(id).oversized;

@@ -36,11 +36,12 @@ Step step_of(const Function& function, const Fusion& fusion, const Group& group,
   Range written{0, -1};
   for (const std::size_t id : group.results) {
     const Value& value = function[id];
-    const dim_t length = group.primitive->output_length(value);
+    const Primitive& primitive = *value.recipe.primitive;
+    const dim_t length = primitive.output_length(value);
     const std::optional<Range> part = fusion.placements[id].part;
-    written = part.value_or(Range{0, length - 1});
+    if (id == group.results[0]) written = part.value_or(Range{0, length - 1});
     add_output(id, addressing.space.walk(part ? part_layout(value, *part)
-                                              : group.primitive->layout(value, domain.shape)));
+                                              : primitive.layout(value, domain.shape)));
     if (part)
       step.outputs.back() = {id, value.bytes() / length * part->count(),
                              "the part of a scan that is read", Residence::temporary};

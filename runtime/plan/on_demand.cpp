@@ -57,8 +57,8 @@ class OnDemandPlanner {
       const Value& value = function[id];
       executable.streamed[id] = value.usage.external;
       executable.reads_external |= value.usage.external;
-      if (value.kind() == Kind::elementwise && value.operation().has_table)
-        facts_[value.operands.back()].is_table = true;
+      for (std::size_t i = 0; i < value.operands.size(); ++i)
+        facts_[value.operands[i]].is_table |= is_table(value, i);
     }
     if (options.goal == Goal::save) executable.streamed[function.size() - 1] = true;
     if (options.parts > 0) ++executable.budgets;  // for what the ranks exchange
@@ -67,8 +67,8 @@ class OnDemandPlanner {
 
   std::vector<Step> run(std::vector<Step> steps) {
     for (std::size_t position = steps.size(); position-- > 0;) {
-      if (parts_ && hosts_stores(steps[position]) && parts_->is_read_in_part(steps[position]) &&
-          part_from_stores(steps, position))
+      if (parts_ && steps[position].primitive->hosts_stores && hosts_stores(steps[position]) &&
+          parts_->is_read_in_part(steps[position]) && part_from_stores(steps, position))
         ++position;
       decide(steps[position], position);
     }
@@ -285,6 +285,7 @@ class OnDemandPlanner {
     const std::size_t id = step.outputs[0].buffer;
     const auto is_streamed = [&](std::size_t buffer) { return executable_.streamed[buffer]; };
     const std::vector<std::size_t> needed = buffers_needed(step, function_);
+    if (step.primitive->runs_on_host()) return;
     step.streams = options_.parts > 0 || std::ranges::any_of(needed, is_streamed) ||
                    std::ranges::any_of(step.outputs, is_streamed, &Output::buffer);
     step.shares_tiles =
@@ -310,7 +311,7 @@ class OnDemandPlanner {
     if (step.primitive->dependence == Dependence::prefix) {
       const Dispatch& dispatch = step.dispatches[0];
       facts_[id].prefix_pitch = step.on_demand->prefix_pitch =
-          dispatch.geometry.inner[0].strides.back();
+          std::abs(dispatch.geometry.inner[0].strides.back());
     }
     for (const Output& output : step.outputs) {
       facts_[output.buffer].work = step.on_demand->work;

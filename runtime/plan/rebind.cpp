@@ -153,8 +153,9 @@ bool rebind_step(Step& step, const Function& function, const Group& group, const
   for (const std::size_t id : group.results) {
     const Value& value = function[id];
     if (function[value.operands.back()].shape != domain.shape) return false;
-    const Strided layout = group.primitive->layout(value, domain.shape);
+    const Strided layout = value.recipe.primitive->layout(value, domain.shape);
     operands[count++] = walks.add(layout.offset, layout.strides.begin());
+    if (id != group.results[0]) continue;
     const dim_t length = group.primitive->output_length(value);
     if (std::exchange(dispatch.geometry.output_end, length) != length) dispatch.launch = nullptr;
   }

@@ -38,12 +38,19 @@ std::string name_of(const Formula& formula) {
   for (const auto& each : formula.applications)
     results.push_back(formula.primitive->name_of(each.operation));
   if (results.empty()) results = {formula.primitive->name};
+  if (formula.body != nullptr) results = {formula.body->name};
   std::vector<std::string_view> operations;
+  const auto add = [&](std::string_view name) {
+    if (operations.size() <= most_named_operations && std::ranges::count(operations, name) == 0)
+      operations.push_back(operations.size() < most_named_operations ? name : "...");
+  };
   for (const Term& term : formula.terms) {
-    if (term.operation == nullptr || std::ranges::count(operations, term.operation->name) > 0)
-      continue;
-    operations.push_back(operations.size() < most_named_operations ? term.operation->name : "...");
-    if (operations.size() > most_named_operations) break;
+    if (term.operation != nullptr) add(term.operation->name);
+  }
+  if (formula.body != nullptr && !formula.primitive->runs_on_host()) {
+    for (const Value& value : formula.body->function) {
+      if (value.kind() == Kind::elementwise) add(value.operation().name);
+    }
   }
   return fmt::format("{}{}{}", fmt::join(results, ", "), operations.empty() ? "" : " of ",
                      fmt::join(operations, ", "));
@@ -447,9 +454,10 @@ class Tracer final : public primitives::Lowering {
   std::size_t selected_parts_ = 0;
 };
 
-// An inner axis that is written along must stay one axis.
+// An inner axis that is written along, or that a loop walks, must stay one axis.
 Space space_of(const Function& function, const Group& group) {
-  return {function[group.domain].shape, group.axes, group.primitive->removes_inner};
+  return {function[group.domain].shape, group.axes,
+          group.primitive->removes_inner && group.primitive->pattern != jit::Pattern::recur};
 }
 
 // Follows the hops. Gives false if one goes otherwise than it did, or calls for the `finer` space.

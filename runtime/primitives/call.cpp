@@ -71,7 +71,7 @@ Extents extents_of(const jit::Geometry& geometry) {
 }
 
 std::string_view launch(jit::Backend& backend, const Call& call, std::vector<std::uint64_t> scalars,
-                        std::span<const jit::Memory* const> tables) {
+                        std::span<const jit::Memory* const> tables, jit::Watcher* watcher) {
   std::vector<jit::Binding> bindings;
   bindings.reserve(call.operands.size());
   for (const auto& [memory, walk, sink] : call.operands)
@@ -80,7 +80,7 @@ std::string_view launch(jit::Backend& backend, const Call& call, std::vector<std
   count_work(*call.kernel, call.box.volume());
   return launch_for(backend, call.kernel, geometry_of(call))
       ->run({bindings, tables.first(as_size(call.kernel->tables)),
-             std::span(scalars).first(as_size(call.kernel->scalars))});
+             std::span(scalars).first(as_size(call.kernel->scalars)), watcher});
 }
 
 KernelPtr derived(const KernelPtr& kernel, jit::Kernel (*derive)(const jit::Kernel&)) {

@@ -54,7 +54,8 @@ struct Call {
 /// All operands are in memory, and `scalars` and `tables` are those of the original kernel. Names
 /// the executor.
 std::string_view launch(jit::Backend& backend, const Call& call, std::vector<std::uint64_t> scalars,
-                        std::span<const jit::Memory* const> tables);
+                        std::span<const jit::Memory* const> tables,
+                        jit::Watcher* watcher = nullptr);
 
 /// What one of the functions in jit/kernel/derived.hpp makes of the kernel, from a cache.
 KernelPtr derived(const KernelPtr& kernel, jit::Kernel (*derive)(const jit::Kernel&));

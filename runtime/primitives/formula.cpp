@@ -1,5 +1,6 @@
 #include "runtime/primitives/formula.hpp"
 
+#include "jit/kernel/loop_kernels.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/key.hpp"
 #include "jit/support/lru_cache.hpp"
@@ -37,6 +38,9 @@ jit::Kernel expanded(const Formula& formula) {
   const Values feeds = formula.primitive->emit(expansion, formula.applications);
   results.insert(results.end(), feeds.begin(), feeds.end());
   expansion.kernel.body = expansion.builder.finish(results);
+  if (expansion.kernel.pattern == jit::Pattern::recur ||
+      expansion.kernel.pattern == jit::Pattern::iterate)
+    return without_dead_state(std::move(expansion.kernel));
   return std::move(expansion.kernel);
 }
 
@@ -116,7 +120,7 @@ std::shared_ptr<const jit::Kernel> kernel_of(const Formula& formula) {
   // Primitives that only store have the same kernels.
   key.add(formula.primitive->pattern, formula.applications.empty() ? nullptr : formula.primitive,
           formula.stores, formula.scalars, formula.tables, formula.terms.size(),
- formula.body != nullptr ? formula.body->serial : 0);
+          formula.body != nullptr ? formula.body->serial : 0);
   for (const Term& term : formula.terms) {
     key.add(term.kind, term.dtype, term.source, term.slot, term.operation, term.operands);
   }

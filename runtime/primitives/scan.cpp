@@ -52,23 +52,8 @@ class Scanner {
     const bool is_whole = length >= segment_length && std::has_single_bit(as_size(length));
     BufferViews total = is_whole ? summaries(node) : BufferViews{};
     visit(node, carry, total);
-    if (is_whole && !kernel_.runs_once) remember(node, total);
+    if (is_whole && !kernel_.runs_once) kernel_.remember(node, total);
     return total;
-  }
-
-  void remember(const Box& node, const BufferViews& total) {
-    constexpr std::size_t most_totals = 256;
-    auto& totals = kernel_.known_summaries;
-    totals.emplace_front(node, total);
-    dim_t room = kernel_.budget / 4;
-    std::size_t count = 0;
-    totals.erase(std::ranges::find_if(totals,
-                                      [&](const auto& each) {
-                                        room -= each.first.leading(axis_).volume() *
-                                                bytes_of(kernel_.splitting.summary);
-                                        return room < 0 || ++count > most_totals;
-                                      }),
-                 totals.end());
   }
 
   void visit(const Box& node, const BufferViews& carry, const BufferViews& total) {

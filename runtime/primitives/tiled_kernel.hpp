@@ -4,6 +4,7 @@
 // positions. A *piece* has the kernel's own axes; a box is several only if there are several inner.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <list>
 #include <map>
@@ -62,6 +63,19 @@ class TiledKernel {
     }
   }
 
+  /// Adds to `known_summaries`, and forgets the oldest that do not fit.
+  void remember(const Box& box, const BufferViews& summary) {
+    constexpr std::size_t most = 256;
+    known_summaries.emplace_front(box, summary);
+    dim_t room = budget / 4;
+    std::size_t count = 0;
+    const auto is_surplus = [&](const auto& each) {
+      room -= each.first.leading(kept).volume() * bytes_of(splitting.summary);
+      return room < 0 || ++count > most;
+    };
+    known_summaries.erase(std::ranges::find_if(known_summaries, is_surplus), known_summaries.end());
+  }
+
   /// The kernel that does all of the work for a box.
   KernelPtr whole;
   const jit::Geometry& geometry;
@@ -71,7 +85,8 @@ class TiledKernel {
   Splitting splitting;
   /// Whether it runs once over its domain, and not whenever a reader asks for some box.
   bool runs_once = false;
-  /// Summaries of subtrees that a later box may need, the last used first.
+  /// Summaries of subtrees, or states after prefixes, that a later box may need, the last used
+  /// first.
   std::list<std::pair<Box, BufferViews>> known_summaries;
   /// For a kernel that packs: how many elements a box writes, by its volume and its first position,
   /// and those of the last tile of which only some were wanted.

@@ -23,7 +23,7 @@ dim_t tile_for(dim_t elements, double work) {
   return std::clamp(round_up(elements / enough_tiles, smallest_tile), smallest_tile, largest_tile);
 }
 
-class MapLaunch final : public jit::Launch {
+class MapLaunch final : public CpuLaunch {
  public:
   MapLaunch(const jit::Kernel& kernel, const jit::Geometry& geometry)
       : kernel_(kernel),
@@ -50,6 +50,8 @@ class MapLaunch final : public jit::Launch {
     }
     return mapper_.routine().executor_name(run.executor);
   }
+
+  std::optional<SingleCall> single_call() const override { return mapper_.single_call(extents_); }
 
  private:
   // A write in place must not stop half-way. So a worker that gets no scratch takes no tile, and
