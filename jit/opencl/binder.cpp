@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ingot/error.hpp"
+#include "jit/opencl/source/source.hpp"
 #include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
 
@@ -29,9 +30,11 @@ Arrays distinct(const Arrays& arrays) {
 dim_t element_bytes(const jit::Kernel& kernel, std::size_t operand) {
   if (operand < kernel.operands())
     return size_of(storage_of(kernel, operand).value_or(ir::Storage{}));
-  for (const ir::Instr& instr : kernel.body.code) {
-    if (instr.op == ir::Op::gather && instr.imm == operand - kernel.operands()) {
-      return size_of(instr.storage);
+  for (const ir::Program* function : functions_of(kernel)) {
+    for (const ir::Instr& instr : function->code) {
+      if (instr.op == ir::Op::gather && instr.imm == operand - kernel.operands()) {
+        return size_of(instr.storage);
+      }
     }
   }
   return 1;  // a table that is never read

@@ -7,11 +7,13 @@ namespace ingot::opencl {
 
 Enqueuer::Enqueuer(Pool& pool, const DeviceLimits& limits, Binary& binary,
                    const Signature& signature, const Binder& binder,
-                   std::span<const std::uint64_t> scalars)
+                   std::span<const std::uint64_t> scalars, jit::Watcher* watcher)
     : pool_(pool),
       limits_(limits),
       binary_(binary),
       binder_(binder),
+      scalars_(scalars),
+      watcher_(watcher),
       words_(signature.geometry_words()) {
   for (const DeviceMemory* array : binder.arrays()) {
     for (std::size_t i = 0; i < array->pieces(); ++i) buffers_.push_back(array->piece(i));
@@ -29,6 +31,8 @@ Enqueuer::Enqueuer(Pool& pool, const DeviceLimits& limits, Binary& binary,
   buffers_.push_back(spilled_.get());
   words_.resize(signature.direct_words());
 }
+
+dim_t Enqueuer::scalar(int number) const { return static_cast<dim_t>(scalars_[as_size(number)]); }
 
 cl_mem Enqueuer::scratch(dim_t words) {
   // Never split: patterns keep it small, and the device's own limit is at least 1 MiB.
@@ -69,6 +73,20 @@ void Enqueuer::clear_operand(std::size_t operand, dim_t elements) {
                   [&](cl_mem buffer, dim_t offset, dim_t /*done*/, dim_t bytes) {
                     clear_bytes(buffer, offset, bytes);
                   });
+}
+
+dim_t Enqueuer::read(cl_mem scratch) {
+  dim_t word = 0;
+  pool_.with_room_for("a copy to the host", [&](Queue& queue) {
+    return queue.try_read(scratch, std::as_writable_bytes(std::span(&word, 1)));
+  });
+  return word;
+}
+
+void Enqueuer::poll() {
+  if (watcher_ == nullptr) return;
+  pool_.queue().finish();
+  watcher_->poll();
 }
 
 }  // namespace ingot::opencl

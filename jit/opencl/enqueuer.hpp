@@ -9,7 +9,9 @@ namespace ingot::opencl {
 class Enqueuer {
  public:
   Enqueuer(Pool& pool, const DeviceLimits& limits, Binary& binary, const Signature& signature,
-           const Binder& binder, std::span<const std::uint64_t> scalars);
+           const Binder& binder, std::span<const std::uint64_t> scalars, jit::Watcher* watcher);
+
+  dim_t scalar(int number) const;
 
   /// An uninitialised buffer of `ulong` for the rest of the run.
   cl_mem scratch(dim_t words);
@@ -20,6 +22,11 @@ class Enqueuer {
   void clear(cl_mem scratch, dim_t words);
   void clear_operand(std::size_t operand, dim_t elements);
 
+  /// Waits for what is queued, and gives the first word of a scratch buffer.
+  dim_t read(cl_mem scratch);
+  /// If the run is watched, waits for what is queued and lets the watcher throw.
+  void poll();
+
   bool has_launched() const { return has_launched_; }
 
  private:
@@ -29,6 +36,8 @@ class Enqueuer {
   const DeviceLimits& limits_;
   Binary& binary_;
   const Binder& binder_;
+  std::span<const std::uint64_t> scalars_;
+  jit::Watcher* watcher_;
   std::vector<cl_mem> buffers_;
   std::vector<dim_t> words_;
   Owned<cl_mem> spilled_;

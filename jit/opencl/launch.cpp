@@ -22,8 +22,8 @@ PatternRow row_for(jit::Pattern pattern) {
     case jit::Pattern::bins: return {"bins", bins_schedule};
     case jit::Pattern::compact: return {"compact", compact_schedule};
     case jit::Pattern::contract: return {"contract", contract_schedule};
-    case jit::Pattern::recur:
-    case jit::Pattern::iterate:
+    case jit::Pattern::recur: return {"recur", recur_schedule};
+    case jit::Pattern::iterate: return {"iterate", iterate_schedule};
     case jit::Pattern::host: break;
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");
@@ -79,7 +79,7 @@ class DeviceLaunch final : public jit::Launch {
     const Binder binder(*kernel_, arguments, pool, limits);
     const auto variant = variant_for(limits, binder.layout());
     Enqueuer enqueuer(pool, limits, *variant->binary, variant->signature, binder,
-                      arguments.scalars.first(as_size(kernel_->scalars)));
+                      arguments.scalars.first(as_size(kernel_->scalars)), arguments.watcher);
     try {
       variant->schedule->enqueue(enqueuer);
       binder.write_back();

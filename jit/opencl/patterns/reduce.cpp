@@ -10,8 +10,6 @@ using jit::Pass;
 
 // Up to here, sixteen work-items would spend longer merging their lanes than filling them.
 constexpr dim_t longest_short_row = 32;
-// Bodies up to this many instructions wait on memory, so several loads should be in flight.
-constexpr std::size_t longest_light_body = 32;
 
 enum class Strategy : std::uint8_t {
   /// A work-item per lane, so that neighbours read neighbours; lanes merge in local memory.
@@ -179,8 +177,7 @@ class Reduce final : public Schedule {
     const bool across = problem_.is_column_like();
     source.line("const int lane = lid {} {}, slot = lid {} {};", across ? '/' : '%',
                 across ? tasks : block_lanes, across ? '%' : '/', across ? tasks : block_lanes);
-    const bool unrolls =
-        !problem_.limits.cpu_tuning && problem_.kernel.body.code.size() <= longest_light_body;
+    const bool unrolls = problem_.unrolls_loads();
     Names contexts;
     for (const Pass& pass : reducer_.passes) {
       const bool ends = is_last(pass) && !reducer_.retry;

@@ -11,13 +11,21 @@ constexpr dim_t most_scratch_bytes = dim_t{8} << 20;
 constexpr dim_t product_scratch_bytes_per_unit = dim_t{512} << 10;
 // Past this many elements apart, neighbours share no memory transaction however far they are.
 constexpr dim_t far_stride = 32;
+// Bodies up to this many instructions wait on memory.
+constexpr std::size_t longest_light_body = 32;
 
-dim_t distance_along(const jit::Kernel& kernel, const jit::Axis& axis) {
+// Whether an operand is touched once for a whole row.
+bool is_per_row(const Problem& problem, std::size_t operand) {
+  if (problem.kernel.pattern == jit::Pattern::recur)
+    return problem.geometry.inner.back().strides[operand] == 0;
+  return problem.kernel.pattern == jit::Pattern::reduce && operand >= problem.kernel.first_output();
+}
+
+dim_t distance_along(const Problem& problem, const jit::Axes& axes) {
   dim_t distance = 0;
-  for (std::size_t i = 0; i < kernel.operands(); ++i) {
-    const bool is_index = i < kernel.inputs.size() && !kernel.inputs[i];
-    const bool is_rare = i >= kernel.first_output() && kernel.pattern == jit::Pattern::reduce;
-    if (!is_index && !is_rare) distance += std::min(std::abs(axis.strides[i]), far_stride);
+  for (std::size_t i = 0; i < problem.kernel.operands(); ++i) {
+    if (storage_of(problem.kernel, i) && !is_per_row(problem, i))
+      distance += std::min(std::abs(axes.back().strides[i]), far_stride);
   }
   return distance;
 }
@@ -30,8 +38,16 @@ bool Problem::suits_cpu() const {
 }
 
 bool Problem::is_column_like() const {
-  return geometry.kept.back().extent > 1 && distance_along(kernel, geometry.kept.back()) <
-                                                distance_along(kernel, geometry.inner.back());
+  return geometry.kept.back().extent > 1 &&
+         distance_along(*this, geometry.kept) < distance_along(*this, geometry.inner);
+}
+
+bool Problem::is_row_like() const {
+  return distance_along(*this, geometry.kept) > distance_along(*this, geometry.inner);
+}
+
+bool Problem::unrolls_loads() const {
+  return !limits.cpu_tuning && kernel.body.code.size() <= longest_light_body;
 }
 
 dim_t Problem::group_size(dim_t local_bytes_per_item) const {

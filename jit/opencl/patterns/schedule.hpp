@@ -20,6 +20,10 @@ struct Problem {
   /// Whether neighbours along the last kept axis are closer in memory than along the last inner
   /// one.
   bool is_column_like() const;
+  /// Whether they are further apart.
+  bool is_row_like() const;
+  /// Whether a loop over the body should be unrolled, so that several loads are in flight.
+  bool unrolls_loads() const;
   /// The largest work-group whose items may each have this much local memory; 0 if there is none.
   dim_t group_size(dim_t local_bytes_per_item = 0) const;
   /// How many units of work one launch may take, given each one's elements and scratch bytes.
@@ -44,6 +48,8 @@ std::unique_ptr<Schedule> scan_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scatter_schedule(const Problem& problem);
 std::unique_ptr<Schedule> bins_schedule(const Problem& problem);
 std::unique_ptr<Schedule> compact_schedule(const Problem& problem);
+std::unique_ptr<Schedule> recur_schedule(const Problem& problem);
+std::unique_ptr<Schedule> iterate_schedule(const Problem& problem);
 
 /// Calls `visit(first, count)` for consecutive parts of [0, total), each of at most `most`.
 template <class Visit>

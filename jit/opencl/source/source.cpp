@@ -41,20 +41,28 @@ std::string piece_finder(std::size_t pieces) {
                      pieces, parameters, choice);
 }
 
-bool uses_f64(const ir::Program& function) {
-  return std::ranges::count(function.code, ir::Type::f64, &ir::Instr::type) != 0;
-}
-
 }  // namespace
 
-bool uses_f64(const jit::Kernel& kernel) {
+std::vector<const ir::Program*> functions_of(const jit::Kernel& kernel) {
   const jit::Reducer& reducer = kernel.reducer;
-  const auto in_pass = [](const jit::Pass& pass) {
-    return uses_f64(pass.start) || uses_f64(pass.update) || uses_f64(pass.conclude);
+  const jit::Loop& loop = kernel.loop;
+  std::vector functions{&kernel.body, &reducer.merge,  &reducer.finish, &loop.start,
+                        &loop.step,   &loop.condition, &loop.finish};
+  const auto add = [&](const jit::Pass& pass) {
+    functions.insert(functions.end(), {&pass.start, &pass.update, &pass.merge, &pass.conclude});
   };
-  return uses_f64(kernel.body) || uses_f64(reducer.merge) || uses_f64(reducer.finish) ||
-         std::ranges::any_of(reducer.passes, in_pass) ||
-         (reducer.retry && in_pass(reducer.retry->pass));
+  std::ranges::for_each(reducer.passes, add);
+  if (reducer.retry) {
+    add(reducer.retry->pass);
+    functions.push_back(&reducer.retry->repair);
+  }
+  return functions;
+}
+
+bool uses_f64(const jit::Kernel& kernel) {
+  return std::ranges::any_of(functions_of(kernel), [](const ir::Program* function) {
+    return std::ranges::count(function->code, ir::Type::f64, &ir::Instr::type) != 0;
+  });
 }
 
 AxisSet AxisSet::leading(char letter, std::size_t count) {
@@ -196,11 +204,16 @@ Names SourceWriter::inputs(std::size_t first) const {
 
 Names SourceWriter::feeds(bool with_stores) {
   Names results = call(kernel_.body, inputs());
-  for (std::size_t i = 0; with_stores && i < kernel_.stores.size(); ++i) {
-    write(kernel_.first_store() + i, kernel_.stores[i], results[i]);
-  }
-  results.erase(results.begin(), results.begin() + std::ssize(kernel_.stores));
+  const auto first_feed = results.end() - std::ssize(feed_types(kernel_));
+  if (with_stores) write_stores({results.begin(), first_feed});
+  results.erase(results.begin(), first_feed);
   return results;
+}
+
+void SourceWriter::write_stores(const Names& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    write(kernel_.first_store() + i, kernel_.stores[i], values[i]);
+  }
 }
 
 void SourceWriter::prefetch_inputs() {

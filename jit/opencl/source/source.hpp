@@ -51,6 +51,8 @@ class SourceWriter : public Text {
   Names inputs(std::size_t first = 0) const;
   /// Runs the body at the coordinates defined, writes its stores if asked, and returns the feeds.
   Names feeds(bool with_stores = true);
+  /// Writes the stores at the coordinates defined.
+  void write_stores(const Names& values);
   /// Asks a CPU to fetch what lies ahead of the inputs that are contiguous along the inner axes.
   void prefetch_inputs();
   /// Writes the outputs from `first` on, at the coordinates defined.
@@ -73,6 +75,8 @@ class SourceWriter : public Text {
   ConstantTables constants_;
 };
 
+/// The body, and those of the reducer and the loop.
+std::vector<const ir::Program*> functions_of(const jit::Kernel& kernel);
 /// Whether any of the kernel's functions holds an f64.
 bool uses_f64(const jit::Kernel& kernel);
 

@@ -1,0 +1,252 @@
+// Recurrences: a work-item walks one line from step `begin` to `end`, with its state in registers.
+//
+// That alone suits many lines that lie side by side in memory. Rows would not be read together, and
+// a few lines would wait for memory at every step. So there, all the items of a group compute a
+// *tile* of its lines' feeds into local memory, and write the tile's stores from it.
+#include "jit/opencl/patterns/loops/pace.hpp"
+
+namespace ingot::opencl {
+namespace loops {
+namespace {
+
+// A tile has this many cells for each work-item, and so at least this many steps.
+constexpr dim_t cells_per_item = 16;
+// With a spare cell after each line, so that lines share no memory bank.
+constexpr dim_t padded_cells_per_item = cells_per_item + 1;
+// What keeps one compute unit busy while some of it waits for memory.
+constexpr dim_t busy_lines = 256;
+constexpr dim_t busy_groups = 4;
+
+int log2_of(dim_t power_of_two) { return std::countr_zero(as_size(power_of_two)); }
+
+// Which feeds may change along a line.
+std::vector<bool> changing_feeds(const Problem& problem) {
+  const ir::Program& body = problem.kernel.body;
+  std::vector<bool> changes(body.code.size());
+  for (std::size_t id = 0; id < body.code.size(); ++id) {
+    const ir::Instr& instr = body.code[id];
+    changes[id] = instr.op == ir::Op::param && problem.geometry.inner[0].strides[instr.imm] != 0;
+    for (const ir::Id operand : instr.in) {
+      if (operand != ir::no_id && changes[operand]) changes[id] = true;
+    }
+    if (instr.op != ir::Op::end) continue;
+    // Anything within a block may reach any of its carries.
+    const auto opener = changes.begin() + instr.in[0];
+    const auto past = changes.begin() + static_cast<dim_t>(id) + 1;
+    if (std::find(opener, past, true) != past) std::fill(opener, past, true);
+  }
+  std::vector<bool> feeds;
+  feeds.reserve(body.results.size());
+  for (const ir::Id result : body.results) feeds.push_back(changes[result]);
+  return feeds;
+}
+
+class Recur final : public Schedule {
+ public:
+  explicit Recur(const Problem& problem)
+      : problem_(problem),
+        loop_(problem.kernel.loop),
+        types_(loop_.state_types()),
+        changes_(changing_feeds(problem)),
+        steps_(problem.geometry.inner[0].extent),
+        pace_(problem,
+              instructions_of(problem.kernel.body) + instructions_of(loop_.step) +
+                  static_cast<dim_t>(problem.kernel.first_output()),
+              std::ssize(types_)),
+        tiled_(gains_from_tiles()),
+        entry_{"recur",
+               {"states"},
+               {"first", "pitch", "begin", "end", "line_bits"},
+               group_size_for(problem, tiled_ ? local_bytes_per_item() : 0)} {}
+
+  void write(SourceWriter& source) const override {
+    source.entry_point(entry_, [&] {
+      source.line("const long base = group << line_bits;");
+      source.line("const int lines = min(pitch - base, 1l << line_bits);");
+      source.line("const long line = base + lid;");
+      source.locate_kept("first + line");
+      const Types feeds = feed_types(problem_.kernel);
+      const Names initial = source.variables("initial", feeds, Names(feeds.size(), "0"));
+      const Names state = source.variables("state", types_, Names(types_.size(), "0"));
+      source.block("if (lid < lines)", [&] { write_start(source, initial, state); });
+      tiled_ ? write_tiled_walk(source, initial, state)
+             : source.block("if (lid < lines)", [&] { write_walk(source, initial, state); });
+      source.block("if (lid < lines)", [&] { write_finish(source, state); });
+    });
+  }
+
+  dim_t scratch_words() const override {
+    return pace_.is_short(steps_) ? 0 : pace_.long_batch() * std::ssize(types_);
+  }
+
+  void enqueue(Enqueuer& enqueuer) const override {
+    cl_mem states = scratch_words() == 0 ? nullptr : enqueuer.scratch(scratch_words());
+    in_parts(volume(problem_.geometry.kept), pace_.batch(steps_), [&](dim_t first, dim_t count) {
+      const dim_t lines = lines_per_group(count);
+      in_parts(steps_, pace_.most_steps(count), [&](dim_t begin, dim_t steps) {
+        enqueuer.launch(entry_, ceil_div(count, lines) * entry_.group_size, {states},
+                        {first, count, begin, begin + steps, log2_of(lines)});
+      });
+    });
+  }
+
+ private:
+  // The entries of a list, with one for each feed, that belong to the changing ones.
+  template <class List>
+  List changing(const List& all) const {
+    List some;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (changes_[i]) some.push_back(all[i]);
+    }
+    return some;
+  }
+
+  Types store_types() const {
+    Types types = loop_.step.result_types();
+    types.erase(types.begin(), types.begin() + std::ssize(types_));
+    return types;
+  }
+
+  dim_t cell_bytes() const {
+    return bytes_of(changing(feed_types(problem_.kernel))) + bytes_of(store_types());
+  }
+
+  dim_t local_bytes_per_item() const {
+    return cell_bytes() * padded_cells_per_item + std::ssize(problem_.geometry.kept) * word_bytes;
+  }
+
+  bool gains_from_tiles() const {
+    if (problem_.suits_cpu() || cell_bytes() == 0 || steps_ < cells_per_item ||
+        problem_.group_size(local_bytes_per_item()) < cells_per_item) {
+      return false;
+    }
+    return problem_.is_row_like() ||
+           volume(problem_.geometry.kept) < problem_.hardware.compute_units * busy_lines;
+  }
+
+  // Few lines spread over the device, and get longer tiles for it.
+  dim_t lines_per_group(dim_t lines) const {
+    if (!tiled_) return entry_.group_size;
+    const dim_t groups = problem_.hardware.compute_units * busy_groups;
+    return std::min(ceil_power_of_two(ceil_div(lines, groups)), entry_.group_size);
+  }
+
+  void write_start(SourceWriter& source, const Names& initial, const Names& state) const {
+    source.locate_inner("begin");
+    source.assign(initial, source.feeds());
+    source.block("if (begin == 0)",
+                 [&] { source.assign(state, source.call(loop_.start, initial)); });
+    source.block("else", [&] { source.assign(state, saved(types_, "states", "line")); });
+  }
+
+  // Takes a step with new values of the changing feeds, and returns what it stores.
+  Names write_step(SourceWriter& source, const Names& state, Names feeds,
+                   const Names& changed) const {
+    for (std::size_t i = 0, next = 0; i < feeds.size(); ++i) {
+      if (changes_[i]) feeds[i] = changed[next++];
+    }
+    const Names results = source.call(loop_.step, state + feeds);
+    const auto first_store = results.begin() + std::ssize(state);
+    source.assign(state, {results.begin(), first_store});
+    return {first_store, results.end()};
+  }
+
+  void write_finish(SourceWriter& source, const Names& state) const {
+    source.block(fmt::format("if (end == {})", Signature::extent('i', 0)),
+                 [&] { source.write_outputs(source.call(loop_.finish, state)); });
+    source.block("else", [&] { save(source, types_, "states", "line", state); });
+  }
+
+  void write_walk(SourceWriter& source, const Names& initial, const Names& state) const {
+    const ir::Program& body = problem_.kernel.body;
+    // The compiler cannot hoist a load, which any store might change.
+    Names inputs = source.inputs();
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (problem_.geometry.inner[0].strides[i] == 0)
+        inputs[i] = source.variables("input", {body.params[i]}, {inputs[i]})[0];
+    }
+    source.block("for (long step = begin; step < end; ++step)", [&] {
+      source.locate_inner("step");
+      source.write_stores(write_step(source, state, initial, changing(source.call(body, inputs))));
+    });
+  }
+
+  // Runs `inside` for this work-item's share of a tile, so that neighbours touch neighbouring
+  // addresses. A `cell` past the tile's edge gets the coordinates of the nearest one within it,
+  // so that loads need no guard and can overlap.
+  void write_share(SourceWriter& source, const Names& coordinates, const Writer& inside) const {
+    if (problem_.unrolls_loads()) source.line("#pragma unroll 8");
+    source.block(fmt::format("for (int n = 0; n < {}; ++n)", cells_per_item), [&] {
+      source.line("const int place = n * {} + lid;", entry_.group_size);
+      if (problem_.is_column_like()) {
+        source.line("const int step = place >> line_bits, slot = place - (step << line_bits);");
+      } else {
+        source.line("const int slot = place >> step_bits, step = place - (slot << step_bits);");
+      }
+      source.line("const int cell = (slot << step_bits) + slot + step;");
+      source.line("const int nearest = min(slot, lines - 1);");
+      if (coordinates.empty()) source.locate_kept("first + base + nearest");
+      for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
+        source.line("const long k{} = {}[nearest];", axis, coordinates[axis]);
+      }
+      source.locate_inner("tile + min(step, length - 1)");
+      inside();
+    });
+  }
+
+  // Where a line's coordinates take divisions, its work-item leaves them in local memory.
+  Names write_coordinates(SourceWriter& source) const {
+    const std::size_t axes = problem_.geometry.kept.size();
+    if (axes == 1) return {};
+    Names coordinates =
+        source.arrays("__local", "coordinates", Types(axes, ir::Type::i64), entry_.group_size);
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+      source.line("{}[lid] = k{};", coordinates[axis], axis);
+    }
+    source.barrier();
+    return coordinates;
+  }
+
+  void write_tiled_walk(SourceWriter& source, const Names& initial, const Names& state) const {
+    const dim_t cells = entry_.group_size * padded_cells_per_item;
+    const Names feeds =
+        at(source.arrays("__local", "feeds", changing(feed_types(problem_.kernel)), cells), "cell");
+    const Names stores = at(source.arrays("__local", "stores", store_types(), cells), "cell");
+    const Names coordinates = write_coordinates(source);
+    source.line("const int step_bits = {} - line_bits;",
+                log2_of(entry_.group_size * cells_per_item));
+    source.block("for (long tile = begin; tile < end; tile += 1 << step_bits)", [&] {
+      source.line("const int length = min(end - tile, 1l << step_bits);");
+      if (!feeds.empty())
+        write_share(source, coordinates, [&] { source.assign(feeds, changing(source.feeds())); });
+      source.barrier();
+      source.block("for (int step = 0; step < (lid < lines ? length : 0); ++step)", [&] {
+        source.line("const int cell = ((int)lid << step_bits) + (int)lid + step;");
+        source.assign(stores, write_step(source, state, initial, feeds));
+      });
+      source.barrier();
+      if (stores.empty()) return;
+      write_share(source, coordinates, [&] {
+        source.block("if (slot < lines && step < length)", [&] { source.write_stores(stores); });
+      });
+    });
+  }
+
+  Problem problem_;
+  const jit::Loop& loop_;
+  Types types_;
+  std::vector<bool> changes_;
+  dim_t steps_;
+  Pace pace_;
+  bool tiled_;
+  EntryPoint entry_;
+};
+
+}  // namespace
+}  // namespace loops
+
+std::unique_ptr<Schedule> recur_schedule(const Problem& problem) {
+  return std::make_unique<loops::Recur>(problem);
+}
+
+}  // namespace ingot::opencl
