@@ -8,6 +8,7 @@
 #include "ingot/array.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/io/element_text.hpp"
 
 namespace ingot {
@@ -116,6 +117,7 @@ class Layout {
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Array& a) {
+  graph::require_readable("printing", graph::node_of(a));
   if (a.size() == 0) return out << "[]";
   if (a.ndim() == 0) return out << io::lone_text(a);
   return out << Layout(a).text();

@@ -5,6 +5,7 @@
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/exec/monitor.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/io/destination.hpp"
 #include "runtime/io/draft.hpp"
 #include "runtime/io/npy_header.hpp"
@@ -101,6 +102,7 @@ void save_alone(const std::filesystem::path& path, const std::string& header, co
 
 void save(std::string_view operation, const std::filesystem::path& path, const std::string& header,
           const Array& a, const RunOptions& run) {
+  graph::require_readable(operation, graph::node_of(a));
   exec::check_options(operation, run);
   if (ranks::Team* const team = ranks::Team::current()) {
     team->together([&] {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/nodes.hpp"
 
 namespace ingot::ops {
@@ -57,6 +58,7 @@ Array broadcast(std::string_view operation, const Array& a, const Shape& shape) 
 }
 
 bool fits(Scalar value, DType dtype) {
+  graph::note_asked(value, dtype);
   const auto [least, greatest] = limits_of(dtype);
   return wide(value) >= least && wide(value) <= greatest;
 }

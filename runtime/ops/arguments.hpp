@@ -40,7 +40,9 @@ constexpr IntegerLimits limits_of(DType dtype) {
   return {least, least + values - 1};
 }
 
-/// Whether an integer or boolean scalar is a value of the integer type `dtype`.
+/// Whether an integer or boolean scalar is a value of the integer type `dtype`. A trace that
+/// asks this serves every number with the same answer. An Operand's value must decide nothing else.
 bool fits(Scalar value, DType dtype);
+inline bool is_negative(Scalar integer) { return !fits(integer, u64); }
 
 }  // namespace ingot::ops

@@ -8,6 +8,7 @@
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
@@ -79,7 +80,8 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, dim_t a
   // The plan for a long list of small parts would outweigh them, so that is written as a loop is.
   const bool is_loop = std::ssize(parts) > evaluator::first_depth &&
                        graph::node_of(joined).bytes() / std::ssize(parts) < least_lazy_part_bytes &&
-                       std::ranges::none_of(arrays, graph::reads_external);
+                       std::ranges::none_of(arrays, graph::reads_external) &&
+                       std::ranges::none_of(arrays, graph::is_traced);
   const auto write = is_loop ? nodes::update : nodes::fill_in;
   for (const Part& part : parts) {
     const Strided region = ops::span_of(shape, axis, part.start, part.values.dim(axis));

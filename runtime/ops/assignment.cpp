@@ -9,8 +9,10 @@
 #include "ingot/select.hpp"
 #include "ingot/views.hpp"
 #include "runtime/graph/node.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/checks.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/promotion.hpp"
@@ -68,11 +70,38 @@ Array spread(const Array& mask, const Array& a) {
   return broadcast_to(reshape(mask, padded), shape);
 }
 
-// The shape of a(mask). This evaluates the mask.
-Shape chosen_shape(const Array& mask, const Array& a) {
-  Shape chosen{count_nonzero(mask).item<dim_t>()};
+// The shape of a(mask), if that chooses so many.
+Shape chosen_shape(dim_t count, const Array& mask, const Array& a) {
+  Shape chosen{count};
   for (dim_t axis = mask.ndim(); axis < a.ndim(); ++axis) chosen.push_back(a.dim(axis));
   return chosen;
+}
+
+// The shape of a(mask). This evaluates the mask.
+Shape chosen_shape(const Array& mask, const Array& a) {
+  const graph::OwnReads reads(
+      "a(mask)",
+      "the result's shape depends on the mask; keep all the elements, as in "
+      "a(mask) = f(a) or sum(where(mask, a, 0))");
+  return chosen_shape(count_nonzero(mask).item<dim_t>(), mask, a);
+}
+
+// Values that were to be one for each chosen element.
+struct Mismatch {
+  std::string_view operation;
+  Shape given;
+  // What else they could have been.
+  std::string alternative{};
+
+  [[noreturn]] void refuse(const Shape& chosen) const {
+    reject(operation,
+           "expected a value for each of {} chosen elements, in shape {}{}, got shape {}",
+           chosen[0], chosen, alternative, given);
+  }
+};
+
+std::string or_broadcast_to(const Shape& shape) {
+  return fmt::format(", or a shape that broadcasts to {}", shape);
 }
 
 // Moves the k-th row of x, which broadcasts to `chosen`, to where the mask is true for the k-th
@@ -87,6 +116,29 @@ Array at_choices(const Array& x, const Array& mask, const Shape& chosen) {
   const DType counter = chosen[0] <= std::numeric_limits<std::int32_t>::max() ? i32 : i64;
   const Array places = maximum(cumsum(mask, {.dtype = counter}) - 1, 0).astype(i64);
   return ops::take_unchecked("masked assignment", rows, reshape(places, mask.shape()), 0);
+}
+
+// The same for a traced mask, which must choose as many as x has rows whenever it is computed.
+Array at_traced_choices(const Array& x, const Array& mask, const Array& a,
+                        const Mismatch& mismatch) {
+  const dim_t rank = a.ndim() - mask.ndim() + 1;
+  const Array rows = with_rank_at_most(x, rank);
+  const Shape chosen = chosen_shape(rows.ndim() == rank ? rows.dim(0) : 1, mask, a);
+  if (!broadcasts_to(rows, chosen)) {
+    reject(mismatch.operation,
+           "expected a value of shape {} for each chosen element{}, got shape {}",
+           Shape(std::span(chosen.begin() + 1, chosen.end())), mismatch.alternative, x.shape());
+  }
+  Array placed = at_choices(rows, mask, chosen);
+  if (chosen[0] == 1) return placed;
+  const auto judge = [mismatch, chosen](std::span<const dim_t> count) {
+    Shape found = chosen;
+    found[0] = count[0];
+    if (found != chosen) mismatch.refuse(found);
+  };
+  const std::string rule = fmt::format("{}: {} is {}{}", mismatch.operation, mismatch.given, chosen,
+                                       mismatch.alternative);
+  return ops::checked_later(placed, {count_nonzero(mask)}, rule, judge);
 }
 
 // If x would mean something else as a value per chosen element, the selection that it came from.
@@ -127,16 +179,17 @@ Array Masked::right_side(const Operand& x) const {
   const ops::Selection* const rival = rival_reading(rows, mask_, value_);
   if (broadcasts && rival == nullptr)
     return mask_.ndim() == 0 ? with_rank_at_most(given, value_.ndim()) : given;
+  if (!broadcasts && graph::is_traced(mask_)) {
+    return at_traced_choices(given, mask_, value_,
+                             {"masked assignment", given.shape(), or_broadcast_to(value_.shape())});
+  }
   const Shape chosen = chosen_shape(mask_, value_);
   if (broadcasts_to(rows, chosen)) return at_choices(rows, mask_, chosen);
   // All that another mask chose is a list of the wrong length, even if it happens to broadcast.
   // With more axes than a list has, it was shaped to broadcast.
   if (broadcasts && (rival->count != rows.dim(0) || given.ndim() > rows.ndim())) return given;
-  reject("masked assignment",
-         "expected a value for each of {} chosen elements, in shape {}{}, got shape {}", chosen[0],
-         chosen,
-         broadcasts ? "" : fmt::format(", or a shape that broadcasts to {}", value_.shape()),
-         given.shape());
+  Mismatch{"masked assignment", given.shape(), broadcasts ? "" : or_broadcast_to(value_.shape())}
+      .refuse(chosen);
 }
 
 void Masked::operator=(const Operand& x) && {
@@ -152,12 +205,14 @@ void functions::place(Array& a, const Array& mask, const Operand& values) {
   spread(mask, a);
   if (ops::scalar_of(values)) return write_where(a, mask, conformed("place", values, a, a.shape()));
   const Array given = ops::array_of(values);
-  const Shape chosen = chosen_shape(mask, a);
-  if (!broadcasts_to(given, chosen)) {
-    reject("place", "expected a value for each of {} chosen elements, in shape {}, got shape {}",
-           chosen[0], chosen, given.shape());
-  }
-  write_where(a, mask, conformed("place", at_choices(given, mask, chosen), a, a.shape()));
+  const Mismatch mismatch{"place", given.shape()};
+  const auto placed = [&] {
+    if (graph::is_traced(mask)) return at_traced_choices(given, mask, a, mismatch);
+    const Shape chosen = chosen_shape(mask, a);
+    if (!broadcasts_to(given, chosen)) mismatch.refuse(chosen);
+    return at_choices(given, mask, chosen);
+  };
+  write_where(a, mask, conformed("place", placed(), a, a.shape()));
 }
 
 Array Array::masked(const Array& mask) const {

@@ -9,6 +9,7 @@
 #include "runtime/graph/capture.hpp"
 #include "runtime/graph/inline.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/memory/pool.hpp"
 #include "runtime/ops/nodes.hpp"
@@ -46,11 +47,13 @@ storage::MemoryPtr on_host(std::string_view operation, const Array& a) {
                       [&] { return exec::to_host(backend_of(a.device()), memory); });
 }
 
-// The same expression on `target`. External operands are shared, and stored ones are copied there.
-Array rebuilt_on(const Array& a, Device target) {
+// The same expression on `target`, if that can run it. External operands are shared, and stored
+// ones are copied there.
+std::optional<Array> rebuilt_on(const Array& a, Device target) {
   graph::Node* const root = &graph::node_of(a);
   graph::Capture capture(std::span(&root, 1));
   const graph::Function function(capture.encoding());
+  if (primitives::has_rounded_sums(function)) return std::nullopt;
   const auto [buffers, words] = capture.arguments();
   std::vector<Array> parameters;
   for (std::size_t id = 0; id < function.size() && function[id].kind() == graph::Kind::stored;
@@ -125,18 +128,23 @@ void detail::note_extent(Shape& shape, dim_t axis, dim_t extent) {
 
 Array Array::to(Device target) const {
   if (target == device()) return *this;
-  if (graph::reads_external(*this)) return ops::in_place_of(rebuilt_on(*this, target), *this);
+  const graph::OwnReads reads("to", "moving them needs them; move the arguments or the results");
+  graph::require_readable("to", graph::node_of(*this));
+  if (auto rebuilt = graph::reads_external(*this) ? rebuilt_on(*this, target) : std::nullopt)
+    return ops::in_place_of(*std::move(rebuilt), *this);
   return ops::in_place_of(uploaded("to", size() == 0 ? nullptr : on_host("to", *this)->host(),
                                    shape(), dtype(), target),
                           *this);
 }
 
 void Array::require_host_memory(DType type) const {
+  graph::require_readable("to_vector", graph::node_of(*this));
   naming_array("to_vector", shape(), type,
                [&] { memory::require_available(size() * size_of(type)); });
 }
 
 void Array::read(const char* operation, DType type, void* out, dim_t count) const {
+  graph::require_readable(operation, graph::node_of(*this));
   if (count != size())
     reject(operation, "expected an array of size {}, got shape {} of size {}", count, shape(),
            size());

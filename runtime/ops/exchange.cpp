@@ -11,6 +11,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/capture.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/regions/affine.hpp"
 
 namespace ingot {
@@ -45,6 +46,7 @@ opencl::Backend& opencl_backend(std::string_view operation, Device device) {
 }  // namespace
 
 HostView lend(const Array& a) {
+  graph::require_readable("lend", graph::node_of(a));
   if (!a.device().is_cpu()) return lend(a.to(Device::cpu()));
   const Strided whole = Strided::whole(a.shape());
   if (a.size() == 0) return {nullptr, a.dtype(), whole.shape, whole.strides};
@@ -80,6 +82,7 @@ Array borrow(const HostView& view) {
 }
 
 DeviceView lend_buffer(const Array& a) {
+  graph::require_readable("lend_buffer", graph::node_of(a));
   opencl::Backend& backend = opencl_backend("lend_buffer", a.device());
   if (a.size() == 0) return {};
   const auto memory = evaluator::stored_memory(graph::storable(a));

@@ -12,7 +12,10 @@
 #include "runtime/exec/transfer.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/subgraph.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/bounds.hpp"
+#include "runtime/ops/checks.hpp"
 
 namespace ingot::ops {
 namespace {
@@ -100,6 +103,59 @@ Extremes extremes_of(const Array& a) {
   return found;
 }
 
+void require_integers(std::string_view operation, std::string_view noun, const Array& a) {
+  if (!is_integer(a.dtype())) reject(operation, "expected an integer {}, got {}", noun, a.dtype());
+}
+
+// It may outlive the call, so its texts are literals.
+struct Allowed {
+  std::string_view operation;
+  std::string_view noun;
+  DType dtype;
+  dim_t first;
+  dim_t last;
+
+  bool covers(IntegerLimits limits) const {
+    return limits.least >= first && limits.greatest <= last;
+  }
+
+  void require(Extremes found) const {
+    const auto refuse = [&](auto value) {
+      if (last < first) reject(operation, "expected no {} for an extent of 0, got {}", noun, value);
+      reject(operation, "expected each {} in [{}, {}], got {}", noun, first, last, value);
+    };
+    if (dtype == u64 && found.greatest < 0) refuse(static_cast<std::uint64_t>(found.greatest));
+    if (found.greatest > last) refuse(found.greatest);
+    if (found.least < first) refuse(found.least);
+  }
+};
+
+// Those of a captured array, unless reading it all could cost far more than the operation.
+std::optional<IntegerLimits> measured(const Array& a) {
+  if (graph::reads_external(a) || evaluator::too_large_to_store(a.shape(), a.dtype(), a.device()))
+    return std::nullopt;
+  const auto [least, greatest] = extremes_of(a);
+  if (a.dtype() != u64) return IntegerLimits{least, greatest};
+  return IntegerLimits{static_cast<std::uint64_t>(least), static_cast<std::uint64_t>(greatest)};
+}
+
+InRange checked_when_known(const Array& a, const Allowed& allowed) {
+  const auto& [operation, noun, dtype, first, last] = allowed;
+  require_integers(operation, noun, a);
+  if (last < first)
+    reject(operation, "expected no {} for an extent of 0, got shape {}", noun, a.shape());
+  IntegerLimits bounds = proven_bounds(a);
+  if (!allowed.covers(bounds)) bounds = proven_bounds(a, measured);
+  const auto least = static_cast<dim_t>(std::clamp<WideInteger>(bounds.least, first, last));
+  if (allowed.covers(bounds)) return {a, least};
+  const auto judge = [allowed](std::span<const dim_t> found) {
+    allowed.require({found[0], found[1]});
+  };
+  const std::string rule =
+      fmt::format("{}: {} {} in [{}, {}]", operation, dtype, noun, first, last);
+  return {checked_later(a, {min(a), max(a)}, rule, judge), least};
+}
+
 }  // namespace
 
 bool may_change(const Array& a) {
@@ -115,28 +171,21 @@ bool may_change(const Array& a) {
 Extremes checked_extremes(std::string_view operation, std::string_view noun, const Array& a,
                           dim_t first, dim_t last) {
   if (a.size() == 0) return {};
-  if (!is_integer(a.dtype())) {
-    reject(operation, "expected an integer {}, got {}", noun, a.dtype());
-  }
-  const auto refuse = [&](auto value) {
-    if (last < first) reject(operation, "expected no {} for an extent of 0, got {}", noun, value);
-    reject(operation, "expected each {} in [{}, {}], got {}", noun, first, last, value);
-  };
+  require_integers(operation, noun, a);
+  graph::require_readable(operation, graph::node_of(a));
   const Extremes found = extremes_of(a);
-  if (a.dtype() == u64 && found.greatest < 0) refuse(static_cast<std::uint64_t>(found.greatest));
-  if (found.greatest > last) refuse(found.greatest);
-  if (found.least < first) refuse(found.least);
+  Allowed{operation, noun, a.dtype(), first, last}.require(found);
   return found;
 }
 
-Extremes checked_range(std::string_view operation, std::string_view noun, const Array& a,
-                       dim_t first, dim_t last) {
-  if (is_integer(a.dtype()) && size_of(a.dtype()) < size_of(i64)) {
-    const auto [least, greatest] = limits_of(a.dtype());
-    if (least >= first && greatest <= last)
-      return {static_cast<dim_t>(least), static_cast<dim_t>(greatest)};
-  }
-  return checked_extremes(operation, noun, a, first, last);
+InRange checked_range(std::string_view operation, std::string_view noun, const Array& a,
+                      dim_t first, dim_t last) {
+  const Allowed allowed{operation, noun, a.dtype(), first, last};
+  if (is_integer(a.dtype()) && allowed.covers(limits_of(a.dtype())))
+    return {a, static_cast<dim_t>(limits_of(a.dtype()).least)};
+  const graph::OwnReads reads(operation, "their range must be checked");
+  if (graph::is_traced(a)) return checked_when_known(a, allowed);
+  return {a, checked_extremes(operation, noun, a, first, last).least};
 }
 
 }  // namespace ingot::ops

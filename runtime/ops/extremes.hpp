@@ -18,12 +18,20 @@ bool may_change(const Array& a);
 
 /// The extremes of the integers in `a`, which the operation calls `noun`. Throws if `a` has another
 /// type, or a value outside [first, last]. Nothing is evaluated for a few stored integers, or for
-/// an array that was checked before and cannot have changed.
+/// an array that was checked before and cannot have changed. The caller opens an `OwnReads`.
 Extremes checked_extremes(std::string_view operation, std::string_view noun, const Array& a,
                           dim_t first, dim_t last);
 
-/// The same, but gives the type's range without evaluating anything if that is within bounds.
-Extremes checked_range(std::string_view operation, std::string_view noun, const Array& a,
-                       dim_t first, dim_t last);
+struct InRange {
+  /// What the operation must use in place of the array that was checked.
+  Array values;
+  /// None is less.
+  dim_t least;
+};
+
+/// The same check, which evaluates nothing if the type's range is within bounds. Traced integers
+/// are proven to be in range, or else are checked whenever they are computed.
+InRange checked_range(std::string_view operation, std::string_view noun, const Array& a,
+                      dim_t first, dim_t last);
 
 }  // namespace ingot::ops

@@ -5,6 +5,7 @@
 
 #include "ingot/operators.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
 #include "runtime/ops/positions.hpp"
@@ -15,16 +16,25 @@ namespace {
 
 using graph::Strided;
 
-// The number of groups, with every id checked against it.
-dim_t checked_groups(std::string_view operation, const Array& ids, std::optional<dim_t> groups) {
-  if (ids.dtype() == boolean && groups.value_or(0) >= 2) return *groups;
+struct Groups {
+  dim_t count;
+  // Each is checked against the count.
+  Array ids;
+};
+
+Groups checked_groups(std::string_view operation, const Array& ids, std::optional<dim_t> count) {
+  if (ids.dtype() == boolean && count.value_or(0) >= 2) return {*count, ids};
   const Array numbers = ids.dtype() == boolean ? ids.astype(u8) : ids;
-  if (!groups) {
-    return ops::checked_extremes(operation, "id", numbers, 0, graph::max_elements - 1).greatest + 1;
+  if (!count) {
+    const graph::OwnReads reads(operation,
+                                "the result's shape depends on the ids; give the number of groups");
+    return {
+        ops::checked_extremes(operation, "id", numbers, 0, graph::max_elements - 1).greatest + 1,
+        ids};
   }
-  if (*groups < 0) reject(operation, "expected a length of at least 0, got {}", *groups);
-  ops::checked_range(operation, "id", numbers, 0, *groups - 1);
-  return *groups;
+  if (*count < 0) reject(operation, "expected a length of at least 0, got {}", *count);
+  const Array checked = ops::checked_range(operation, "id", numbers, 0, *count - 1).values;
+  return {*count, checked};
 }
 
 }  // namespace
@@ -36,21 +46,22 @@ Array bincount(const Array& ids, std::optional<dim_t> length) {
 Array bincount(const Array& ids, std::optional<dim_t> length, const Array& weights) {
   const Array amounts = ops::broadcast("bincount", weights, ids.shape());
   ops::check_terms("bincount", amounts);
-  const dim_t groups = checked_groups("bincount", ids, length);
-  return ops::totals("bincount", {groups}, ids.astype(i64), amounts);
+  const Groups groups = checked_groups("bincount", ids, length);
+  return ops::totals("bincount", {groups.count}, groups.ids.astype(i64), amounts);
 }
 
 Array segment_sum(const Array& a, const Integers& ids, std::optional<dim_t> segments) {
-  const Array rows = ids.beside(a);
+  const Array given = ids.beside(a);
   const Shape whole = a.shape();
-  const Shape leading = rows.shape();
+  const Shape leading = given.shape();
   if (leading.empty() || leading.size() > whole.size() ||
       !std::equal(leading.begin(), leading.end(), whole.begin())) {
     reject("segment_sum", "expected ids that span the first axes of shape {}, got shape {}", whole,
            leading);
   }
   ops::check_terms("segment_sum", a);
-  Shape shape{checked_groups("segment_sum", rows, segments)};
+  const auto [count, rows] = checked_groups("segment_sum", given, segments);
+  Shape shape{count};
   if (leading == whole) return ops::totals("segment_sum", shape, rows.astype(i64), a);
 
   Strided within_row = Strided::whole(whole);

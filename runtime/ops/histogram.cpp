@@ -15,7 +15,9 @@
 #include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/checks.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/totals.hpp"
 
@@ -53,6 +55,8 @@ struct Range {
 template <class T>
 Range data_range(const Array& a, const HistogramOptions& options) {
   if (a.size() == 0) return {math::infinity, -math::infinity};
+  const graph::OwnReads reads("histogram",
+                              "the edges depend on them; give .lo and .hi, or the edges");
   const Array x = a.astype(dtype_of<T>);
   const Array counts = chosen(a, options) & (x >= options.lo.value_or(-math::infinity)) &
                        (x <= options.hi.value_or(math::infinity));
@@ -228,10 +232,17 @@ Array checked_edges(const Array& edges, const HistogramOptions& options) {
   }
   if (options.lo || options.hi) reject("histogram", "expected edges or .lo and .hi, got both");
   const Array ascends = eval(edges)({0, -1}) <= edges({1, end});
-  if (!all(ascends).item<bool>()) {
-    reject("histogram", "expected ascending edges, got a fall or a NaN after edge {}",
-           argmin(ascends).item<dim_t>());
+  const auto refuse = [](dim_t edge) {
+    reject("histogram", "expected ascending edges, got a fall or a NaN after edge {}", edge);
+  };
+  if (graph::is_traced(edges)) {
+    return ops::checked_later(edges, {all(ascends), argmin(ascends)}, "histogram: edges ascend",
+                              [refuse](std::span<const dim_t> found) {
+                                if (found[0] == 0) refuse(found[1]);
+                              });
   }
+  const graph::OwnReads reads("histogram", "the edges must be checked");
+  if (!all(ascends).item<bool>()) refuse(argmin(ascends).item<dim_t>());
   return edges;
 }
 

@@ -8,7 +8,7 @@
 #include "jit/math/logarithm.hpp"
 #include "jit/math/power.hpp"
 #include "jit/math/trigonometric.hpp"
-#include "runtime/graph/reject.hpp"
+#include "runtime/ops/arguments.hpp"
 #include "runtime/ops/elementwise/define.hpp"
 
 namespace ingot {
@@ -25,7 +25,7 @@ ir::Value emit_pow(const Emission& in) {
 
 void refuse_negative_exponent(const Operand& exponent) {
   const std::optional<Scalar> number = ops::scalar_of(exponent);
-  if (number && number->dtype() == i64 && static_cast<dim_t>(number->bits()) < 0) {
+  if (number && ops::is_negative(*number)) {
     reject("pow",
            "expected an exponent of at least 0 for integers, got {}; convert the base with astype",
            *number);

@@ -47,15 +47,15 @@ Array draw(const Operation& operation, Generator& generator, const Shape& shape,
            Device device, std::initializer_list<std::uint64_t> parameters = {}) {
   const dim_t size = graph::checked_volume(operation.name, shape);
   std::vector<Array> operands{graph::positions(shape, device)};
-  // Always as i64, so that no value makes a different kernel.
-  const auto pass = [&](std::uint64_t word) {
-    operands.push_back(graph::constant(static_cast<std::int64_t>(word), shape, i64, device));
+  const auto pass = [&](Scalar word) {
+    operands.push_back(graph::constant(word, shape, i64, device));
   };
   using Inside = detail::GeneratorInternals;
   Inside::require_own(operation.name, generator);
-  for (const Scalar word : {Inside::seed(generator), Inside::offset(generator)})
-    operands.push_back(graph::constant(word, shape, i64, device));
-  for (const std::uint64_t word : parameters) pass(word);
+  pass(Inside::seed(generator));
+  pass(Inside::offset(generator));
+  // Always as i64, so that no value makes a different kernel.
+  for (const std::uint64_t word : parameters) pass(static_cast<std::int64_t>(word));
   Array result = nodes::elementwise(operation, dtype, operands);
   generator.skip(static_cast<std::uint64_t>(size));
   return result;

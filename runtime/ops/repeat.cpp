@@ -7,6 +7,7 @@
 #include "ingot/reduce.hpp"
 #include "ingot/views.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
 #include "runtime/ops/nodes.hpp"
@@ -86,6 +87,8 @@ Array repeat(const Array& a, const Integers& counts, std::optional<dim_t> axis) 
   if (each.ndim() > 1 || (each.size() != 1 && each.size() != a.dim(along))) {
     reject("repeat", "expected one count or {} of them, got shape {}", a.dim(along), each.shape());
   }
+  const graph::OwnReads reads(
+      "repeat", "the result's shape depends on the counts; capture them, or use take");
   const ops::Extremes range =
       ops::checked_extremes("repeat", "count", each, 0, graph::max_elements);
   if (range.least >= range.greatest) return repeat(a, range.least, along);

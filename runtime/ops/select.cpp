@@ -11,6 +11,7 @@
 #include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/gather.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
@@ -25,9 +26,10 @@ using graph::Strided;
 
 // The indices as i64 in [0, extent).
 Array checked_indices(std::string_view operation, const Array& indices, dim_t extent) {
-  const ops::Extremes range = ops::checked_range(operation, "index", indices, -extent, extent - 1);
-  const Array wide = indices.astype(i64);
-  return range.least >= 0 ? wide : where(wide < 0, wide + extent, wide);
+  const auto [checked, least] =
+      ops::checked_range(operation, "index", indices, -extent, extent - 1);
+  const Array wide = checked.astype(i64);
+  return least >= 0 ? wide : where(wide < 0, wide + extent, wide);
 }
 
 // The checked indices along an axis of `a`, broadcast with its other axes.
@@ -57,13 +59,22 @@ Array cycled(const Array& values, const Shape& shape) {
   return nodes::view(enough, Strided::whole(shape));
 }
 
-Array compact(const Array& mask, const Array& values) {
+constexpr std::string_view shape_depends =
+    "the result's shape depends on them; keep all the elements, and choose with where";
+
+Array compact(std::string_view operation, const Array& mask, const Array& values) {
+  const graph::OwnReads reads(operation, shape_depends);
+  graph::require_readable(operation, graph::node_of(mask));
   const Array keep = mask.astype(boolean);
   const Array count = count_nonzero(keep);
   evaluator::eval_summaries(keep, {count});
   const auto length = count.item<dim_t>();
   if (length == 0) return graph::constant(0, {0}, values.dtype(), values.device());
   return ops::selected(nodes::compact(keep, values, length), keep.shape(), keep.size());
+}
+
+Array positions_chosen(std::string_view operation, const Array& mask) {
+  return compact(operation, mask, graph::positions(mask.shape(), mask.device()));
 }
 
 }  // namespace
@@ -100,12 +111,12 @@ void put_along_axis(Array& a, const Integers& indices, const Operand& values, di
   if (at.size() != 0) a = ops::written_back(nodes::scatter(a, at, written));
 }
 
-Array flatnonzero(const Array& a) { return compact(a, graph::positions(a.shape(), a.device())); }
+Array flatnonzero(const Array& a) { return positions_chosen("flatnonzero", a); }
 
 std::vector<Array> nonzero(const Array& a) {
   if (a.ndim() == 0) reject("nonzero", "expected at least one axis, got shape {}", a.shape());
   std::vector<Array> coordinates(as_size(a.ndim()));
-  Array rest = flatnonzero(a);
+  Array rest = positions_chosen("nonzero", a);
   for (dim_t axis = a.ndim() - 1; axis > 0; --axis) {
     const Array outer = floor_divide(rest, a.dim(axis));
     coordinates[as_size(axis)] = rest - outer * a.dim(axis);
@@ -117,7 +128,7 @@ std::vector<Array> nonzero(const Array& a) {
 
 Array compress(const Integers& mask, const Array& a, std::optional<dim_t> axis) {
   const Array keep = mask.beside(a);
-  if (!axis && keep.shape() == a.shape()) return compact(keep, a);
+  if (!axis && keep.shape() == a.shape()) return compact("compress", keep, a);
   if (keep.ndim() != 1) {
     reject("compress", "expected a mask with one axis for shape {}, got shape {}", a.shape(),
            keep.shape());
@@ -125,13 +136,14 @@ Array compress(const Integers& mask, const Array& a, std::optional<dim_t> axis) 
   if (!axis) return compress(keep, flatten(a), 0);
   const dim_t along = ops::checked_axis("compress", *axis, a.ndim());
   const dim_t extent = a.dim(along);
+  const graph::OwnReads reads("compress", shape_depends);
   if (keep.size() > extent && any(keep({extent, end})).item<bool>()) {
     reject("compress", "expected a mask that chooses among {} elements, got one of length {}",
            extent, keep.size());
   }
   const Index shared{0, std::min(extent, keep.size())};
-  if (a.ndim() == 1) return compact(keep(shared), a(shared));
-  return ops::take_unchecked("compress", a, flatnonzero(keep), along);
+  if (a.ndim() == 1) return compact("compress", keep(shared), a(shared));
+  return ops::take_unchecked("compress", a, positions_chosen("compress", keep), along);
 }
 
 }  // namespace ingot

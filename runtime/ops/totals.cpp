@@ -16,6 +16,7 @@
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/evaluator/storing.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
 #include "runtime/ops/nodes.hpp"
@@ -80,6 +81,7 @@ Array rounded(const Array& limbs, const Shape& shape, DType dtype, math::DigitRa
 }
 
 math::DigitRange measured_range(const Array& values) {
+  const graph::OwnReads reads("exact sums", "their range must be measured");
   const bool is_double = values.dtype() == f64;
   const Array magnitude = abs(values).astype(is_double ? f64 : f32);
   const Array counts = isfinite(magnitude) & (magnitude > 0);
@@ -92,8 +94,19 @@ math::DigitRange measured_range(const Array& values) {
   return math::digit_range(values.dtype(), read(smallest), read(largest));
 }
 
-// The CPU keeps only the digits that terms reach, and rounds the sums in the same launch. This
-// gives nothing where that cannot be done, or finds no room.
+// The CPU keeps only the digits that terms reach, and rounds the sums in the same launch.
+Array rounded_on_cpu(const Shape& shape, const Array& slots, const Array& values, dim_t room) {
+  const Array sums =
+      nodes::added(primitives::rounded_sums(graph::volume(shape), slots, values, room));
+  return reshape(sums.astype(values.dtype()), shape);
+}
+
+// The room for that whenever a trace runs. Ranks must agree on it, and their memories may differ.
+dim_t lasting_room(Device device) {
+  return graph::is_alike_on_all_ranks() ? graph::max_elements : backend_of(device).capacity() / 2;
+}
+
+// Gives nothing where the CPU cannot do it, or finds no room.
 std::optional<Array> rounded_at_once(const Shape& shape, const Array& slots, const Array& values) {
   if (!values.device().is_cpu() || evaluator::is_delegated() || graph::reads_external(slots) ||
       graph::reads_external(values))
@@ -102,9 +115,8 @@ std::optional<Array> rounded_at_once(const Shape& shape, const Array& slots, con
   const jit::Backend& backend = backend_of(values.device());
   const dim_t room = (backend.capacity() - backend.used()) / 2 - length * size_of(f64);
   if (room <= 0) return std::nullopt;
-  const Array sums = nodes::added(primitives::rounded_sums(length, slots, values, room));
   try {
-    return eval(reshape(sums.astype(values.dtype()), shape));
+    return eval(rounded_on_cpu(shape, slots, values, room));
   } catch (const ResourceError&) {
     return std::nullopt;
   }
@@ -131,15 +143,23 @@ Array totals(std::string_view operation, const Shape& shape, const Array& slots,
   check_terms(operation, values);
   const math::DigitRange full = math::digit_range(dtype);
   const bool fits = length <= max_unmeasured_limbs / full.limbs;
-  // Lazy totals can share a pass, and see later changes to borrowed memory.
-  const bool stays_lazy = fits && (length * full.limbs <= affordable_limbs(values.size()) ||
-                                   may_change(slots) || may_change(values));
-  if (auto sums = stays_lazy ? std::nullopt : rounded_at_once(shape, slots, values)) return *sums;
-  if (fits) {
+  const bool is_affordable = fits && length * full.limbs <= affordable_limbs(values.size());
+  const auto in_full_range = [&] {
+    graph::checked_volume(operation, {length, full.limbs});
     const Array limbs =
         nodes::added(primitives::bins(length, std::array{slots, values}, shares_pass));
     return rounded(limbs, shape, dtype, full);
+  };
+  // Lazy totals can share a pass, and see later changes to borrowed memory.
+  if (is_affordable) return in_full_range();
+  if (graph::is_traced(slots) || graph::is_traced(values)) {
+    const Device device = values.device();
+    return device.is_cpu() ? rounded_on_cpu(shape, slots, values, lasting_room(device))
+                           : in_full_range();
   }
+  if (fits && (may_change(slots) || may_change(values))) return in_full_range();
+  if (auto sums = rounded_at_once(shape, slots, values)) return *sums;
+  if (fits) return in_full_range();
   // Evaluated at once, since borrowed values could leave the measured range later.
   const math::DigitRange range = measured_range(values);
   const dim_t limbs = graph::checked_volume(operation, {length, range.limbs});

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ingot/error.hpp"
 #include "jit/kernel/derived.hpp"
 #include "jit/math/long_accumulator.hpp"
 #include "runtime/graph/build.hpp"
@@ -113,10 +112,15 @@ class RoundedSums final : public Totals {
     lowering.formula.applications.back().word = lowering.word_of(id);
   }
 
+  // Rounded sums cannot be merged, so there is one tile.
+  Splitting splitting(const jit::Kernel&, const jit::Geometry& geometry) const override {
+    return {.least_tile = volume(geometry.kept)};
+  }
+
   void run(TiledKernel& kernel, const Box& box, const BufferViews& writes) const override {
-    if (kernel.split_axis(box))
-      throw ResourceError("eval: sums that are rounded at once need all their terms in memory");
-    Primitive::run(kernel, box, writes);
+    kernel.load(box, [&](const Box& all, const BufferViews& inputs) {
+      kernel.launch({kernel.whole, all, inputs + writes, 0, {0, kernel.geometry.output_end - 1}});
+    });
   }
 };
 
@@ -152,6 +156,13 @@ Array bins(dim_t length, std::span<const Array> pairs, bool shares_pass) {
 Array rounded_sums(dim_t length, const Array& slots, const Array& terms, dim_t most_bytes) {
   return make(the_rounded_sums, {length}, f64, std::array{slots, terms},
               static_cast<std::uint64_t>(most_bytes));
+}
+
+bool has_rounded_sums(const graph::Function& function) {
+  return std::ranges::any_of(function, [](const graph::Value& value) {
+    return value.recipe.primitive == &the_rounded_sums ||
+           (value.body != nullptr && has_rounded_sums(value.body->function));
+  });
 }
 
 }  // namespace ingot::primitives

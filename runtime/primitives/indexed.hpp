@@ -4,6 +4,7 @@
 #include <span>
 
 #include "ingot/array.hpp"
+#include "runtime/graph/function.hpp"
 
 namespace ingot::primitives {
 
@@ -18,8 +19,9 @@ Array scatter(const Array& base, const Array& at, const Array& values);
 Array bins(dim_t length, std::span<const Array> pairs, bool shares_pass = true);
 
 /// The exact sum of the floating `terms` in each of `length` slots as an f64: rounded to nearest if
-/// they are f64, and else to odd. It is for one process on the CPU. Its evaluation throws
-/// ResourceError if it would take more than `most_bytes` besides the result, or several tiles.
+/// they are f64, and else to odd. Only the CPU can run it, in one tile. Its evaluation throws
+/// ResourceError if that does not fit, or the sums take more than `most_bytes` besides the result.
 Array rounded_sums(dim_t length, const Array& slots, const Array& terms, dim_t most_bytes);
+bool has_rounded_sums(const graph::Function& function);
 
 }  // namespace ingot::primitives

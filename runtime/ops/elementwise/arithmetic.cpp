@@ -1,6 +1,5 @@
 // Arithmetic, signs, rounding and extremes.
 #include "jit/math/division.hpp"
-#include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/elementwise/define.hpp"
 
@@ -63,7 +62,7 @@ bool is_slack(const Operand& a, const Operand& bound, bool below) {
   const auto number = ops::scalar_of(bound);
   const DType dtype = ops::dtype_of_operand(a);
   return number && is_integer(number->dtype()) && is_integer(dtype) && !ops::fits(*number, dtype) &&
-         (as_double(*number) < 0) == below;
+         ops::is_negative(*number) == below;
 }
 
 }  // namespace
