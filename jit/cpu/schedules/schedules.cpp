@@ -48,8 +48,8 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
       return schedule_bins(*kernel, simple);
     case jit::Pattern::compact: return schedule_compact(kernel, simple);
     case jit::Pattern::contract: return schedule_contract(*kernel, simple);
-    case jit::Pattern::recur:
-    case jit::Pattern::iterate:
+    case jit::Pattern::recur: return schedule_recur(*kernel, simple);
+    case jit::Pattern::iterate: return schedule_iterate(*kernel, simple);
     case jit::Pattern::host: break;
   }
   throw Error("internal error: the CPU has no schedule for a kernel's pattern");

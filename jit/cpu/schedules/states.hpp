@@ -5,6 +5,7 @@
 
 #include "jit/cpu/cursor.hpp"
 #include "jit/cpu/scratch.hpp"
+#include "jit/support/integers.hpp"
 
 namespace ingot::cpu {
 
@@ -33,6 +34,13 @@ class States {
 
   /// Whether a real field is finite in all of `count` states from `index` on.
   bool all_finite(std::size_t field, dim_t index, dim_t count) const;
+
+  /// Whether an i32 field is 0 in all of them.
+  bool all_zero(std::size_t field, dim_t index, dim_t count) const {
+    // Each word is compared with the next.
+    return word(field, index) == 0 &&
+           std::memcmp(at(field, index), at(field, index + 1), as_size(count - 1) * 4) == 0;
+  }
 
   /// An i32 field of one state.
   std::int32_t word(std::size_t field, dim_t index) const {

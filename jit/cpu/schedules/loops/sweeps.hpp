@@ -1,0 +1,43 @@
+// The routines that run a kernel's loop, whole or in *rounds* of some steps each.
+#pragma once
+
+#include "jit/cpu/schedules/states.hpp"
+
+namespace ingot::cpu {
+
+/// What is compiled into such a routine.
+struct LoopShape {
+  Ports operands;
+  /// From `lanes_hint`. A routine for 1 must be given one lane a call, and lane strides of 0.
+  int lanes = 0;
+  /// Whether a call is one round, which leaves its state in scratch.
+  bool in_rounds = false;
+
+  bool operator==(const LoopShape&) const = default;
+};
+
+/// For `Hints::lanes`, where most calls have so many.
+int lanes_hint(dim_t lanes);
+
+/// The fewest lanes that keep a core busy, while each step waits for the one before.
+dim_t fewest_lanes(const jit::Kernel& kernel);
+
+/// The most steps that so many lanes take in one call: a few milliseconds on the interpreter.
+/// Between calls a launch can be stopped, and its routine can move to a faster executor.
+dim_t steps_per_round(const jit::Kernel& kernel, dim_t lanes);
+
+/// Roughly the instructions of one step.
+dim_t work_per_step(const jit::Kernel& kernel);
+
+/// What a round leaves for the next. For `iterate`, the last is an i32: whether the lane goes on.
+Fields round_fields(const jit::Kernel& kernel);
+
+/// Ports: the operands and the number of steps. A round also has: whether it resumes, whether it is
+/// the last, and its fields.
+Sweep build_recur(const jit::Kernel& kernel, const LoopShape& shape);
+
+/// Ports: the operands. A round also has: the most steps, whether it resumes, and its fields. Every
+/// round writes the stores.
+Sweep build_iterate(const jit::Kernel& kernel, const LoopShape& shape);
+
+}  // namespace ingot::cpu
