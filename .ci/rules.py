@@ -32,6 +32,7 @@ LAYERS = [
     "runtime/ranks",
     "runtime/io",
     "runtime/ops",
+    "runtime/tracing",
     "runtime/mpi",
 ]
 

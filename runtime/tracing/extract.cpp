@@ -1,0 +1,162 @@
+#include "runtime/tracing/extract.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "runtime/evaluator/storing.hpp"
+#include "runtime/graph/build.hpp"
+#include "runtime/graph/encoding.hpp"
+#include "runtime/graph/subgraph.hpp"
+
+namespace ingot::tracing {
+namespace {
+
+std::vector<Array> operands_of(const Node& node) {
+  std::vector<Array> operands;
+  operands.reserve(node.operand_count);
+  for (Node* operand : node.operands()) operands.push_back(handle_to(*operand));
+  return operands;
+}
+
+// No evaluation changes a traced node. Any other may be stored by another thread, or is just being.
+std::optional<std::vector<Array>> pending_operands_of(Node& node) {
+  if (node.trace != 0 || node.recipe.kind == Kind::constant) return operands_of(node);
+  const graph::BriefClaim claim(node);
+  return claim ? std::optional(operands_of(node)) : std::nullopt;
+}
+
+bool is_better_inside(const graph::Trace& trace, const Node& node) {
+  switch (node.kind()) {
+    // A compiled function outlives the trace around it, and could not follow that one's numbers.
+    case Kind::constant: return node.trace == 0 || trace.operation() != "compile";
+    case Kind::undefined:
+    case Kind::positions:
+    case Kind::view: return true;
+    case Kind::primitive: return node.recipe.assembles;
+    case Kind::elementwise:
+    case Kind::gather:
+      return !node.reads_external &&
+             evaluator::too_large_to_store(node.shape, node.dtype, node.device);
+    case Kind::stored:
+    case Kind::placeholder: break;
+  }
+  return false;
+}
+
+}  // namespace
+
+Array handle_to(Node& node) {
+  node.retain(Node::Holder::handle);
+  return detail::Internals::adopt(&node);
+}
+
+Region region_of(const graph::Trace& trace, std::span<const Array> results,
+                 const std::function<bool(const Node&)>& absorbs) {
+  Region region;
+  std::unordered_set<const Node*> seen;
+  std::vector<Array> pending(results.begin(), results.end());
+  while (!pending.empty()) {
+    Array array = std::move(pending.back());
+    pending.pop_back();
+    Node& node = node_of(array);
+    if (!seen.insert(&node).second) continue;
+    if (node.trace != 0 && graph::Trace::with_id(node.trace) == nullptr)
+      refuse_traced(trace.operation(), node);
+    const bool is_inner =
+        node.trace == trace.id() ? node.recipe.kind != Kind::placeholder : absorbs(node);
+    if (auto operands = is_inner ? pending_operands_of(node) : std::nullopt) {
+      pending.insert(pending.end(), operands->begin(), operands->end());
+      region.inner.push_back({std::move(array), std::move(*operands)});
+    } else {
+      region.inputs.push_back(std::move(array));
+    }
+  }
+  std::ranges::sort(region.inputs, {}, [](const Array& a) { return node_of(a).sequence; });
+  std::ranges::sort(region.inner, {},
+                    [](const Region::Inner& each) { return node_of(each.array).sequence; });
+  return region;
+}
+
+std::size_t FunctionBuilder::add_parameter(const Shape& shape, DType dtype) {
+  const std::size_t id = add({.kind = Kind::stored}, shape, dtype, {});
+  values_[id].usage.escapes = true;
+  return id;
+}
+
+std::size_t FunctionBuilder::add(const graph::Recipe& recipe, const Shape& shape, DType dtype,
+                                 std::vector<std::size_t> operands, const graph::Strided* view,
+                                 const graph::Body* body) {
+  values_.push_back({recipe, shape, dtype, std::move(operands), view, body, {}});
+  return values_.size() - 1;
+}
+
+Function FunctionBuilder::finish() const {
+  const auto ref_of = [](const Draft& value) -> graph::ValueRef {
+    return {value.recipe, value.dtype, value.shape, value.operands.size(), value.view, value.body};
+  };
+  graph::EncodedSize size;
+  for (const Draft& value : values_) size.add(ref_of(value));
+  std::vector<dim_t> words(size.words());
+  graph::Encoder next(words.data(), size);
+  for (const Draft& value : values_)
+    encode(ref_of(value), value.usage, [&](std::size_t i) { return value.operands[i]; }, next);
+  return Function(words);
+}
+
+Extract extract(const graph::Trace& trace, std::span<const Array> leading,
+                std::span<const Array> results) {
+  // Each result is computed into a buffer of its own.
+  std::vector<Array> roots;
+  std::unordered_set<const Node*> own;
+  for (const Array& result : results) {
+    const Node& node = node_of(result);
+    const bool is_computed = node.trace == trace.id() && node.recipe.kind != Kind::placeholder;
+    roots.push_back(is_computed && !own.contains(&node) ? result : graph::copy_of(result));
+    own.insert(&node_of(roots.back()));
+  }
+  const Region region = region_of(trace, roots, [&](const Node& node) {
+    return own.contains(&node) || is_better_inside(trace, node);
+  });
+
+  FunctionBuilder builder;
+  std::unordered_map<const Node*, std::size_t> ids;
+  std::vector<Array> parameters;
+  for (const std::span<const Array> inputs : {leading, std::span(region.inputs)}) {
+    for (const Array& input : inputs) {
+      const Node& node = node_of(input);
+      if (!ids.try_emplace(&node, parameters.size()).second) continue;
+      builder.add_parameter(node.shape, node.dtype);
+      parameters.push_back(input);
+    }
+  }
+  std::vector<std::uint64_t> words(parameters.size());
+  std::vector<std::uint32_t> symbols(parameters.size());
+  for (const auto& [array, operands] : region.inner) {
+    const Node& node = node_of(array);
+    std::vector<std::size_t> below;
+    below.reserve(operands.size());
+    for (const Array& operand : operands) below.push_back(ids.at(&node_of(operand)));
+    ids[&node] = builder.add(node.recipe, node.shape, node.dtype, std::move(below),
+                             node.view ? &*node.view : nullptr,
+                             node.loop != nullptr ? node.loop->body.get() : nullptr);
+    words.push_back(node.word);
+    symbols.push_back(node.symbol);
+  }
+  std::vector<std::size_t> values;
+  for (const Array& root : roots) builder.make_result(values.emplace_back(ids.at(&node_of(root))));
+  return {builder.finish(), std::move(parameters), std::move(words), std::move(symbols),
+          std::move(values)};
+}
+
+Function with_usage(const Function& function,
+                    const std::function<void(std::size_t id, graph::Usage&)>& change) {
+  std::vector<graph::Usage> usages;
+  for (const graph::Value& value : function) {
+    usages.push_back(value.usage);
+    change(usages.size() - 1, usages.back());
+  }
+  return Function(function.encoded_with(usages));
+}
+
+}  // namespace ingot::tracing
