@@ -15,6 +15,10 @@ set(expected_decoder "^(51f9d2362d4f62a9  [^\n]*\n)+$")
 set(small_monte_carlo_pi 20000000)
 set(small_option_pricing 10000000)
 
+set(small_mandelbrot 100 200)
+set(small_implicit_diffusion 100)
+set(small_moving_average 2000003 averages.npy)  # twice its memory limit
+
 set(small_heat 96)
 set(small_kmeans 20000)
 set(small_spectrum 4)

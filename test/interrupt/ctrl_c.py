@@ -79,6 +79,16 @@ def evaluation(command: list[str]) -> None:
         assert terminal.shown.endswith(b"\nstopped\r\n")
 
 
+def endless_loop(command: list[str]) -> None:
+    with Terminal(command) as terminal:
+        terminal.wait_until(lambda: b"steps" in terminal.shown)
+        time.sleep(0.3)  # lets it reach a point that never escapes
+        terminal.interrupt_at(b"steps")
+        assert terminal.status == INTERRUPTED
+        assert terminal.shown.endswith(b"stopped\r\n")
+        assert not list(Path().glob("*.ppm"))
+
+
 def waiting_save(command: list[str]) -> None:
     os.mkfifo("unread")
     with Terminal([*command, "unread"]) as terminal:
@@ -123,7 +133,7 @@ def ranks(command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (evaluation, waiting_save, twice, ranks)}
+    cases = {case.__name__: case for case in (evaluation, endless_loop, waiting_save, twice, ranks)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         cases[sys.argv[1]](sys.argv[2:])
