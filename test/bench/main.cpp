@@ -76,6 +76,7 @@ int run(const std::vector<std::string>& arguments) {
   add_process_benchmarks();
   add_first_results();
   add_workloads(executors, python);
+  add_compiled_small(executors.front());
   add_programs();
   add_comparisons(executors.front(), python);
   add_products(executors, openblas_python, python);

@@ -33,11 +33,14 @@ Executor executor_named(const std::string& name);
 /// `python` starts unless it is empty, run only at `f32/full`.
 void add_workloads(const std::vector<std::string>& executors, const std::string& python);
 
-/// `program/NAME`: whole programs, beside hand-written loops.
+/// `compiled/small/TYPE`: that workload as a compiled function, beside Eigen.
+void add_compiled_small(const std::string& executor);
+
+/// `program/NAME` and `compiled/cavity`: whole programs, beside hand-written loops.
 void add_programs();
 
 /// `slices/NAME` and `cliffs/NAME`: programs beside the same lines in NumPy, which checks their
-/// results. If `python` is empty, Ingot runs alone.
+/// results. `loops/NAME`: the same beside Numba. If `python` is empty, Ingot runs alone.
 void add_comparisons(const std::string& executor, const std::string& python);
 
 /// `products/NAME/TYPE`: matrix products on the first executor, on asmjit if it is among the

@@ -187,7 +187,7 @@ SUITES = {"workloads": PEERS, "comparisons": comparisons.PEERS, "products": prod
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("peer", choices=[*PEERS, "numba_prange"])
     parser.add_argument("programs", choices=SUITES, help="the workloads, or a folder of programs")
     arguments = parser.parse_args()
     # These two, which OpenBLAS reads as it loads, would hold it to an older processor's kernel.
@@ -199,7 +199,7 @@ def main() -> None:
         environment["LD_PRELOAD"] = str(sleef)
     if environment != dict(os.environ):
         os.execve(sys.executable, sys.orig_argv, environment)
-    serve(arguments.peer, SUITES[arguments.programs][arguments.peer])
+    serve(arguments.peer.removesuffix("_prange"), SUITES[arguments.programs][arguments.peer])
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ void run_fdtd_2d(Arrays& state) {
   }
 }
 
-void run_cavity(Arrays& state) {
+void step_cavity(Arrays& state) {
   using namespace cavity;
   Array &u = state[0], &v = state[1], &p = state[2];
   const auto across = [](const Array& f) { return f(mid, hi) - f(mid, lo); };
@@ -48,21 +48,31 @@ void run_cavity(Arrays& state) {
     return f(mid, mid) - advection * (u(mid, mid) * across(f) + v(mid, mid) * up(f)) +
            diffusion * (around(f) - 4 * f(mid, mid));
   };
-  for (int step = 0; step < steps; ++step) {
-    const Array u1 = moved(u), v1 = moved(v);
-    u(mid, mid) = u1;
-    v(mid, mid) = v1;
-    const Array b = h / (2 * dt) * (across(u) + up(v));
-    for (int sweep = 0; sweep < sweeps; ++sweep) {
-      p(mid, mid) = 0.25 * (around(p) - b);
-      p({}, 0) = p({}, 1);
-      p({}, -1) = p({}, -2);
-      p(0, {}) = p(1, {});
-      p(-1, {}) = 0;
-    }
-    u(mid, mid) -= advection * across(p);
-    v(mid, mid) -= advection * up(p);
+  const Array u1 = moved(u), v1 = moved(v);
+  u(mid, mid) = u1;
+  v(mid, mid) = v1;
+  const Array b = h / (2 * dt) * (across(u) + up(v));
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    p(mid, mid) = 0.25 * (around(p) - b);
+    p({}, 0) = p({}, 1);
+    p({}, -1) = p({}, -2);
+    p(0, {}) = p(1, {});
+    p(-1, {}) = 0;
   }
+  u(mid, mid) -= advection * across(p);
+  v(mid, mid) -= advection * up(p);
+}
+
+void run_cavity(Arrays& state) {
+  for (int step = 0; step < cavity::steps; ++step) step_cavity(state);
+}
+
+void run_compiled_cavity(Arrays& state) {
+  static const auto advanced = compile([](Arrays fields) {
+    step_cavity(fields);
+    return fields;
+  });
+  for (int step = 0; step < cavity::steps; ++step) state = advanced(std::move(state));
 }
 
 void run_n_body(Arrays& state) {
@@ -107,7 +117,7 @@ void require_same(const Arrays& arrays, const Grids& grids) {
 // Every call goes on from the state that the last one left.
 void add_program(const std::string& name, Grids (*start)(), void (*run)(Arrays&),
                  ProgramLoop loop) {
-  add_figures("program/" + name, [=] {
+  add_figures(name, [=] {
     Grids grids = start(), spare = start();
     Arrays arrays;
     for (const Grid& grid : grids) arrays.push_back(eval(grid.array() * 1));
@@ -131,13 +141,16 @@ void add_program(const std::string& name, Grids (*start)(), void (*run)(Arrays&)
 
 void add_programs() {
   add_program(
-      "heat_3d", [] { return random_state(1, {heat_3d::side, heat_3d::side, heat_3d::side}); },
-      run_heat_3d, heat_3d::loop);
+      "program/heat_3d",
+      [] { return random_state(1, {heat_3d::side, heat_3d::side, heat_3d::side}); }, run_heat_3d,
+      heat_3d::loop);
   add_program(
-      "fdtd_2d", [] { return random_state(3, {fdtd_2d::side, fdtd_2d::side}); }, run_fdtd_2d,
-      fdtd_2d::loop);
-  add_program("cavity", cavity_at_rest, run_cavity, cavity::loop);
-  add_program("n_body", [] { return random_state(7, {n_body::bodies}); }, run_n_body, n_body::loop);
+      "program/fdtd_2d", [] { return random_state(3, {fdtd_2d::side, fdtd_2d::side}); },
+      run_fdtd_2d, fdtd_2d::loop);
+  add_program("program/cavity", cavity_at_rest, run_cavity, cavity::loop);
+  add_program(
+      "program/n_body", [] { return random_state(7, {n_body::bodies}); }, run_n_body, n_body::loop);
+  add_program("compiled/cavity", cavity_at_rest, run_compiled_cavity, cavity::loop);
 }
 
 }  // namespace ingot::bench

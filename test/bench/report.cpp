@@ -154,6 +154,46 @@ class Report {
     print_table(title, header, rows);
   }
 
+  void loops() const {
+    std::vector<Row> rows;
+    std::vector<double> ratios, over_best;
+    for (const Comparison& program : loop_programs()) {
+      const std::string& name = program.name;
+      const double ours = of(name, "ingot"), plain = of(name, "numba");
+      const double parallel = of(name, "numba_prange"), best = std::fmin(plain, parallel);
+      rows.push_back({name, number(ours * 1e3), number(plain * 1e3), at_least(plain / ours, 0.8),
+                      number(parallel * 1e3), ratio(best / ours)});
+      if (std::isnan(plain)) continue;
+      ratios.push_back(plain / ours);
+      over_best.push_back(best / ours);
+    }
+    rows.push_back({fmt::format("geometric mean of {}", ratios.size()), "", "",
+                    at_least(geometric_mean(ratios), 1.5), "", ratio(geometric_mean(over_best))});
+    print_table(
+        "Speed over Numba's loops, to be 0.8 each and 1.5 in the mean",
+        {"Program", "Ingot, ms", "Plain, ms", "Ratio", "With `prange`, ms", "Over the faster"},
+        rows);
+  }
+
+  void compiled() const {
+    std::vector<Row> rows;
+    const auto add_row = [&](const std::string& name, const std::string& other,
+                             const std::string& title, double aim) {
+      const double ours = of(name, "ingot"), theirs = of(name, other);
+      if (std::isnan(ours)) return;
+      rows.push_back({name, number(ours * 1e6), title, number(theirs * 1e6),
+                      at_most(ours / theirs, aim), number(aim)});
+    };
+    add_row("compiled/cavity", "loop", "Hand-written, threaded", 1);
+    add_row("compiled/cavity", "serial", "Hand-written, one thread", 1);
+    for (const char* name : {"compiled/small/f32", "compiled/small/f64"}) {
+      add_row(name, "eigen", "Eigen", 3);
+      add_row(name, "uncompiled", "Ingot without `compile`", NAN);
+    }
+    print_table("Time of compiled functions",
+                {"Program", "Ingot, us", "Against", "Its us", "Ratio", "At most"}, rows);
+  }
+
   void alternatives() const {
     std::vector<Row> rows;
     for (const Comparison& cliff : cliffs()) {
@@ -351,6 +391,8 @@ void print_report(const Figures& figures) {
   report.beside_numpy("Speed over NumPy in short programs", cliffs());
   report.alternatives();
   report.two_threads();
+  report.loops();
+  report.compiled();
   report.product_speeds();
   report.product_errors();
   report.decoder();

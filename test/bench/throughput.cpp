@@ -42,18 +42,16 @@ class Contest {
 
   // A call builds the expression, allocates the result and releases it.
   void enter_ingot(const std::string& name, Executor executor) {
-    const auto call = [this] { return eval(workload_.build(arrays_, job_)); };
-    set_executor(executor);
-    call();
-    wait_for_compiler();
-    const Array result = call();
-    if (result.shape() != job_.out[0].shape()) throw std::runtime_error(name + ": wrong shape");
-    check(name, take(flatten(result), array(positions_)).to_vector<double>(),
-          workload_.ulps * ulp());
-    contenders_.push_back({name, [executor, timed = contender(name, call)](dim_t calls) {
-                             set_executor(executor);
-                             return timed.time(calls);
-                           }});
+    enter_call(name, executor, [this] { return eval(workload_.build(arrays_, job_)); });
+  }
+
+  // For a workload of three inputs. A call allocates the result and releases it.
+  void enter_compiled(const std::string& name, Executor executor) {
+    const auto compiled = compile([this](const Array& a, const Array& b, const Array& c) {
+      return workload_.build({a, b, c}, job_);
+    });
+    enter_call(name, executor,
+               [this, compiled] { return compiled(arrays_[0], arrays_[1], arrays_[2]); });
   }
 
   void enter_loop(const std::string& name, const Loops& loops) {
@@ -84,6 +82,21 @@ class Contest {
   Figures run() const { return take_turns(contenders_); }
 
  private:
+  void enter_call(const std::string& name, Executor executor, const auto& call) {
+    set_executor(executor);
+    call();
+    wait_for_compiler();
+    const Array result = call();
+    if (!explain({result}).kernels.empty()) throw std::runtime_error(name + ": still pending");
+    if (result.shape() != job_.out[0].shape()) throw std::runtime_error(name + ": wrong shape");
+    check(name, take(flatten(result), array(positions_)).to_vector<double>(),
+          workload_.ulps * ulp());
+    contenders_.push_back({name, [executor, timed = contender(name, call)](dim_t calls) {
+                             set_executor(executor);
+                             return timed.time(calls);
+                           }});
+  }
+
   double ulp() const { return job_.dtype == f32 ? 0x1p-23 : 0x1p-52; }  // at most, as a fraction
 
   // Returns the largest relative error.
@@ -165,6 +178,19 @@ void add_workloads(const std::vector<std::string>& executors, const std::string&
       }
       add("full", workload.shape);
     }
+  }
+}
+
+void add_compiled_small(const std::string& executor) {
+  for (const DType dtype : {f32, f64}) {
+    add_figures(fmt::format("compiled/small/f{}", 8 * size_of(dtype)), [=] {
+      const Workload& small = *std::ranges::find(workloads(), "small", &Workload::name);
+      Contest contest(small, dtype, small.shape);
+      contest.enter_compiled("ingot", executor_named(executor));
+      contest.enter_ingot("uncompiled", executor_named(executor));
+      contest.enter_loop("eigen", eigen_loops(dtype));
+      return contest.run();
+    });
   }
 }
 

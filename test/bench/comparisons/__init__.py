@@ -1,6 +1,7 @@
 """The programs of this folder's C++ files in Python. Each returns a sequence of results."""
 
 import importlib.util
+from collections.abc import Callable
 
 from peer_server import Peer
 
@@ -11,13 +12,26 @@ def numpy_peer() -> Peer:
     return Peer(slices.PROGRAMS | cliffs.PROGRAMS)
 
 
-def numba_peer() -> Peer:
+def numba_peer(parallel: bool = False) -> Peer:
     """Has no programs where Numba is not installed."""
     if importlib.util.find_spec("numba") is None:
         return Peer({})
     import numba
 
-    return Peer({name: numba.njit(loops) for name, loops in slices_in_loops.PROGRAMS.items()})
+    from comparisons import loops
+
+    programs = {
+        name: program.compiled(parallel)
+        for name, program in loops.PROGRAMS.items()
+        if program.has_prange or not parallel
+    }
+    if not parallel:
+        programs |= {name: numba.njit(f) for name, f in slices_in_loops.PROGRAMS.items()}
+    return Peer(programs)
 
 
-PEERS = {"numpy": numpy_peer, "numba": numba_peer}
+PEERS: dict[str, Callable[[], Peer]] = {
+    "numpy": numpy_peer,
+    "numba": numba_peer,
+    "numba_prange": lambda: numba_peer(parallel=True),
+}

@@ -15,10 +15,8 @@
 namespace ingot::bench {
 namespace {
 
-// As a fraction of a result's largest element. The contenders add in different orders.
-constexpr double tolerance = 1e-10;
-
-void require_same(const std::string& what, const Array& ours, const Values& theirs) {
+void require_same(const std::string& what, const Array& ours, const Values& theirs,
+                  double tolerance) {
   if (ours.shape() != theirs.shape) {
     throw std::runtime_error(fmt::format("{} has shape ({}), and Ingot's ({})", what,
                                          fmt::join(theirs.shape, ", "),
@@ -35,13 +33,14 @@ void require_same(const std::string& what, const Array& ours, const Values& thei
   }
 }
 
-void require_same(const std::string& name, const Arrays& ours, const std::vector<Values>& theirs) {
+void require_same(const std::string& name, const Arrays& ours, const std::vector<Values>& theirs,
+                  double tolerance) {
   if (ours.size() != theirs.size()) {
     throw std::runtime_error(
         fmt::format("{} has {} results, and Ingot {}", name, theirs.size(), ours.size()));
   }
   for (std::size_t k = 0; k < ours.size(); ++k) {
-    require_same(fmt::format("result {} of {}", k, name), ours[k], theirs[k]);
+    require_same(fmt::format("result {} of {}", k, name), ours[k], theirs[k], tolerance);
   }
 }
 
@@ -87,12 +86,13 @@ Figures compare(const Comparison& comparison, std::list<Peer>& peers) {
   Arrays ours = warm_results_of(comparison.program, inputs);
   std::vector contenders{contender("ingot", [&] { results_of(comparison.program, inputs); })};
   if (const Comparison::Program other = comparison.alternative.program) {
-    require_same(comparison.alternative.name, ours, values_of(warm_results_of(other, inputs)));
+    require_same(comparison.alternative.name, ours, values_of(warm_results_of(other, inputs)),
+                 comparison.tolerance);
     contenders.push_back(contender("alternative", [&, other] { results_of(other, inputs); }));
   }
   for (Peer& peer : peers) {
     if (!peer.load(comparison.name, inputs)) continue;
-    require_same(peer.name(), ours, peer.results());
+    require_same(peer.name(), ours, peer.results(), comparison.tolerance);
     contenders.push_back({peer.name(), [&peer](dim_t calls) { return peer.time(calls); }});
   }
   ours.clear();  // they would count against the limit
@@ -105,17 +105,18 @@ Figures compare(const Comparison& comparison, std::list<Peer>& peers) {
 
 void add_comparisons(const std::string& executor, const std::string& python) {
   const auto peers = std::make_shared<std::list<Peer>>();  // started on first need
-  for (const auto* group : {&slice_programs(), &cliffs()}) {
+  for (const auto* group : {&slice_programs(), &loop_programs(), &cliffs()}) {
+    const bool needs_numpy = !python.empty() && group != &loop_programs();
     for (const Comparison& comparison : *group) {
       add_figures(comparison.name, [=, &comparison] {
         if (!python.empty() && peers->empty()) {
-          for (const char* name : {"numpy", "numba"}) {
+          for (const char* name : {"numpy", "numba", "numba_prange"}) {
             peers->emplace_back(python, name, "comparisons");
           }
         }
         set_executor(executor_named(executor));
         Figures figures = compare(comparison, *peers);
-        if (python.empty() || figures.contains("numpy")) return figures;
+        if (!needs_numpy || figures.contains("numpy")) return figures;
         throw std::runtime_error("there is no NumPy program to check it against");
       });
     }

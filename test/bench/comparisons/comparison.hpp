@@ -1,4 +1,4 @@
-// Programs that are written alike for Ingot and for NumPy, and should be no slower in Ingot.
+// Programs that are written alike for Ingot and for NumPy or Numba.
 #pragma once
 
 #include "test/bench/workloads.hpp"
@@ -25,10 +25,16 @@ struct Comparison {
   Alternative alternative{};
   /// The limit in bytes under which Ingot runs, or 0 for the usual one.
   dim_t memory_limit = 0;
+  /// How far the contenders may differ, as a fraction of a result's largest element. The default
+  /// allows for adding in different orders.
+  double tolerance = 1e-10;
 };
 
 /// `slices/NAME`: whole programs that loop over slices, with no `eval`.
 const std::vector<Comparison>& slice_programs();
+
+/// `loops/NAME`: whole programs with `scan`, `while_loop` or `compile`. Only Numba has them too.
+const std::vector<Comparison>& loop_programs();
 
 /// `cliffs/NAME`: a few lines each, which a lazy library can easily make many times too slow.
 const std::vector<Comparison>& cliffs();
