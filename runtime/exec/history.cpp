@@ -59,6 +59,7 @@ void exec::record_launch(const std::shared_ptr<const std::string>& name, std::st
   }
   Journal* const own = Journals::own();
   if (own == nullptr) return;
+  if (start == Clock::time_point()) start = std::max(own->latest_end, epoch.load());
   if (Clock::time_point none; epoch.load() == none) epoch.compare_exchange_strong(none, start);
   const std::lock_guard lock(own->mutex);
   Journal::Line& line = own->ring[as_size(own->launches++ % remembered)];

@@ -11,7 +11,7 @@ namespace ingot::exec {
 
 using Clock = std::chrono::steady_clock;
 
-/// `executor` has static storage.
+/// `executor` has static storage. A launch that was not timed has the clock's zero as its start.
 void record_launch(const std::shared_ptr<const std::string>& name, std::string_view executor,
                    dim_t elements, Clock::time_point start, Clock::duration duration);
 

@@ -58,8 +58,10 @@ Array make_of(const Definition& definition, std::span<Node* const> operands,
   return detail::Internals::adopt(node);
 }
 
-Array leaf(storage::Buffer buffer, const Shape& shape, DType dtype, Device device, bool borrowed) {
-  Array result = undefined(shape, dtype, device);
+// Flattened, since a compiled call on small arrays spends much of its time here.
+[[gnu::flatten]] Array leaf(storage::Buffer&& buffer, const Shape& shape, DType dtype,
+                            Device device, bool borrowed) {
+  Array result = detail::Internals::adopt(new Node(shape, dtype, device));
   Node& node = node_of(result);
   if (node.size == 0) return result;
   node.reads_external.store(buffer.is_external(), relaxed);

@@ -7,6 +7,7 @@
 #include "jit/support/float_mode.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/setting.hpp"
+#include "jit/support/thread_slots.hpp"
 #include "runtime/tracing/compiled_call.hpp"
 
 namespace ingot::detail {
@@ -19,7 +20,7 @@ using TracedPtr = std::shared_ptr<const TracedFunction>;
 
 constexpr std::size_t most_traces = 128;
 constexpr std::size_t most_idle_calls = 32;
-constexpr std::size_t thread_seats = 16;
+constexpr std::size_t thread_seats = 64;
 
 // It guards the lists of every compiled function, which a loop with one signature does not touch.
 ForkSafeMutex& lists_mutex() {
@@ -27,12 +28,12 @@ ForkSafeMutex& lists_mutex() {
   return *mutex;
 }
 
-std::size_t own_seat() {
-  static constinit std::atomic<std::size_t> threads{0};
-  static constinit thread_local std::size_t number = 0;
-  if (number == 0) number = ++threads;
-  return number % thread_seats;
-}
+// No two living threads have the same, and they are as low as can be.
+struct ThreadNumber {
+  static inline constinit std::atomic<std::size_t> count{0};
+
+  std::size_t number = count++;
+};
 
 // Moves the first that matches to the front.
 template <class T, class Matches>
@@ -57,16 +58,13 @@ void add_recent(std::list<T>& list, T item, std::size_t most) {
 class Traces {
  public:
   explicit Traces(std::shared_ptr<void> function) : function_(std::move(function)) {}
-  Traces(const Traces&) = delete;
-  Traces& operator=(const Traces&) = delete;
-  ~Traces() {
-    for (Seat& seat : seats_) delete seat.latest.load();
-  }
 
   void call(const Call& call) {
     const Given given(call);
-    std::atomic<PreparedCall*>& latest = seats_[own_seat()].latest;
-    std::unique_ptr<PreparedCall> prepared(latest.exchange(nullptr, std::memory_order_acquire));
+    const ThreadNumber* const thread = ThreadSlots<ThreadNumber>::own();
+    Seat* const seat =
+        thread != nullptr && thread->number < thread_seats ? &seats_[thread->number] : nullptr;
+    std::unique_ptr<PreparedCall> prepared = seat != nullptr ? std::move(seat->latest) : nullptr;
     TracedPtr found;
     if (prepared == nullptr || !prepared->traced->serves(given)) found = trace_for(call, given);
     const TracedPtr& traced = found != nullptr ? found : prepared->traced;
@@ -83,13 +81,17 @@ class Traces {
       }
     }
     function.advance_generators(given);
-    delete latest.exchange(prepared.release(), std::memory_order_acq_rel);
+    if (seat != nullptr) {
+      seat->latest = std::move(prepared);
+    } else if (prepared != nullptr) {
+      add_recent(idle_, std::move(prepared), most_idle_calls);
+    }
   }
 
  private:
   // What a thread called last.
   struct alignas(64) Seat {
-    std::atomic<PreparedCall*> latest{nullptr};
+    std::unique_ptr<PreparedCall> latest;
   };
 
   // The user's function runs on one thread at a time, and may call itself for other shapes.

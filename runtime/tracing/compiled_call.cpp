@@ -22,6 +22,8 @@ using From = TracedFunction::Origin::From;
 // Some tens of milliseconds. Beside more, building a graph costs nothing, and the caller may want
 // to watch or stop it.
 constexpr double most_work_at_once = 0x1p30;
+// Under a microsecond, to which reading the clock would add too much.
+constexpr double most_untimed_work = 0x1p14;
 
 bool has_bit(std::uint64_t bits, std::size_t i) { return i < 64 && ((bits >> i) & 1U) != 0; }
 
@@ -162,10 +164,12 @@ bool PreparedCall::run(const Given& given, const detail::Call& call) {
     let_go(given, std::uint64_t{1} << argument);
   }
 
-  const exec::Clock::time_point start = exec::Clock::now();
+  using exec::Clock;
+  const bool is_timed = !std::exchange(has_run_, true) || replay_.work() > most_untimed_work;
+  const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
   replay_.run(nullptr);
   exec::record_launch(name_, replay_.executor_name(), replay_.elements(), start,
-                      exec::Clock::now() - start);
+                      is_timed ? Clock::now() - start : Clock::duration());
   count_work(replay_.work());
   if (is_large) replay_.release_temporaries();
 

@@ -35,6 +35,7 @@ class PreparedCall {
   std::vector<std::size_t> fresh_;
   exec::Replay replay_;
   dim_t needed_bytes_;
+  bool has_run_ = false;
   std::shared_ptr<const std::string> name_;
   // By slot, during a run.
   std::vector<std::shared_ptr<jit::Memory>> memory_;
