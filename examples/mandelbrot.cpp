@@ -60,7 +60,7 @@ bool agrees_with_plain_loop(const ig::Array& times, const ig::Array& re, const i
 // The set is black, and around it the colours run from white through cyan to blue.
 bool write_picture(const std::string& path, const ig::Array& times, dim_t max_steps) {
   const auto level =
-      ig::where(times == max_steps, 0, 3 * ig::log(times) / ig::log(ig::max(times) + 1));
+      ig::where(times == max_steps, 0, 3 * ig::log1p(times) / ig::log1p(ig::max(times)));
   const auto colours = ig::clip(ig::stack({level - 2, level - 1, level}, -1), 0, 1);
   const auto bytes = ig::round(255 * colours).to_vector<std::uint8_t>();
   std::ofstream file(path, std::ios::binary);
