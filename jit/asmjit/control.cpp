@@ -14,18 +14,21 @@ constexpr float region_frequency = 0.25F;
 
 }  // namespace
 
-// Sets the zero flag if the mask is false in every lane.
-void Translator::test_any(Id mask) {
-  const Parts& parts = held(mask).parts;
-  Reg any = parts[0];
-  for (std::size_t i = 1; i < parts.size(); ++i) any = m_.op(kIdVpor, any, parts[i]);
-  m_.effect({.opcode = kIdVtestps, .in = {any, any, no_reg}});
+// A carry that is a scalar has changed, so its vector is made again.
+void Translator::broadcast_carries(Id opener) {
+  for (Id id = opener + 1; code_[id].op == Op::carry; ++id) {
+    if (has_scalar(code_[id])) hold_scalar(id, held_[id].scalar);
+  }
 }
 
 void Translator::open_block(Id opener) {
   flush_loads();
   for (Id id = opener + 1; code_[id].op == Op::carry; ++id) {
     const Held& initial = held(code_[id].in[0]);
+    if (has_scalar(code_[id])) {
+      hold_scalar(id, m_.variable(initial.scalar));
+      continue;
+    }
     held_[id].wide = initial.wide;
     for (std::size_t i = 0; i < parts_of(code_[id], initial.wide); ++i) {
       held_[id].parts.push_back(m_.variable(initial.parts[i]));
@@ -35,8 +38,7 @@ void Translator::open_block(Id opener) {
   blocks_.push_back(block);
   const Id condition = code_[opener].in[0];
   if (code_[opener].op == Op::region) {
-    test_any(condition);
-    m_.jump(kIdJz, block.done);
+    m_.jump(test_any(condition).jump_unless, block.done);
     m_.begin(InstructionKind::begin_branch, region_frequency);
     return;
   }
@@ -49,6 +51,7 @@ void Translator::open_block(Id opener) {
   m_.begin(InstructionKind::begin_loop, loop_frequency);
   m_.bind(block.top);
   hold_scalar(opener, counter);
+  broadcast_carries(opener);
 }
 
 void Translator::close_block(Id end) {
@@ -60,21 +63,25 @@ void Translator::close_block(Id end) {
 
   // Carries change all at once, so a value that is itself a carry is saved first.
   std::vector<std::pair<Reg, Reg>> assignments;
+  const auto assign = [&](Reg variable, Reg value) {
+    assignments.emplace_back(variable, m_[value].variable ? m_.copy(value) : value);
+  };
   for (Id next = end - 1; code_[next].op == Op::next; --next) {
     const Held& carry = held_[code_[next].in[0]];
     const Id source = code_[next].in[1];
+    if (carry.scalar != no_reg) {
+      assign(carry.scalar, held_[source].scalar);
+      continue;
+    }
     const Parts value =
         code_[source].type == ir::Type::mask ? mask(source, carry.wide) : held(source).parts;
-    for (std::size_t i = 0; i < carry.parts.size(); ++i) {
-      assignments.emplace_back(carry.parts[i],
-                               m_[value[i]].variable ? m_.copy(value[i]) : value[i]);
-    }
+    for (std::size_t i = 0; i < carry.parts.size(); ++i) assign(carry.parts[i], value[i]);
   }
-  if (unfinished != ir::no_id) test_any(unfinished);
+  const Flags flags = unfinished != ir::no_id ? test_any(unfinished) : Flags{};
   for (const auto& [variable, value] : assignments) m_.assign(variable, value);
 
   if (code_[opener].op == Op::loop) {
-    if (unfinished != ir::no_id) m_.jump(kIdJz, block.done);
+    if (unfinished != ir::no_id) m_.jump(flags.jump_unless, block.done);
     const Reg counter = held_[opener].scalar;
     m_.advance(counter, 1);
     m_.compare(kIdCmp, counter, held_[code_[opener].in[0]].scalar);
@@ -82,6 +89,7 @@ void Translator::close_block(Id end) {
   }
   m_.end();
   m_.bind(block.done);
+  broadcast_carries(opener);
 }
 
 }  // namespace ingot::x86

@@ -147,7 +147,8 @@ class Encoder {
       case InstructionKind::effect: encode_plain(instruction); break;
       case InstructionKind::fused: encode_fused(instruction); break;
       case InstructionKind::update: encode_update(instruction); break;
-      case InstructionKind::divide: encode_divide(instruction); break;
+      case InstructionKind::divide:
+      case InstructionKind::remainder: encode_divide(instruction); break;
       case InstructionKind::move: encode_move(instruction.out, instruction.in[0]); break;
       case InstructionKind::jump: assembler_.emit(instruction.opcode, label(instruction)); break;
       case InstructionKind::label: assembler_.bind(label(instruction)); break;
@@ -169,8 +170,10 @@ class Encoder {
     std::array<Operand, 5> operands;
     std::size_t count = 0;
     const auto push = [&](const Operand& operand, int xmm_bit) {
-      const bool narrow = (instruction.xmm & xmm_bit) != 0 && as::Reg::isYmm(operand);
-      operands[count++] = narrow ? Operand(as::xmm(operand.id())) : operand;
+      const bool narrow = (instruction.xmm & xmm_bit) != 0;
+      operands[count++] = narrow && as::Reg::isYmm(operand)   ? Operand(as::xmm(operand.id()))
+                          : narrow && as::Reg::isGpq(operand) ? Operand(as::gpd(operand.id()))
+                                                              : operand;
     };
     const bool has_result = instruction.out != no_reg;
     const bool has_memory = instruction.memory.space != Memory::Space::none;
@@ -235,7 +238,7 @@ class Encoder {
     Operand divisor = place(instruction.in[1]);
     if (divisor.isMem()) divisor.as<as::Mem>().setSize(8);
     assembler_.emit(instruction.opcode, as::rdx, as::rax, divisor);
-    move(place(instruction.out), as::rax);
+    move(place(instruction.out), instruction.kind == InstructionKind::divide ? as::rax : as::rdx);
   }
 
   as::Assembler assembler_;

@@ -72,6 +72,7 @@ enum class InstructionKind : std::uint8_t {
   fused,      // out = in[0] * in[1] + in[2], with the signs of the opcode, which is a 213 form
   update,     // out = in[0]; opcode out, (in[1] or immediate)
   divide,     // out = in[0] / in[1]
+  remainder,  // out = in[0] % in[1]
   move,       // out = in[0]
   effect,     // opcode memory, in..., immediate: a store, a comparison or a fence
   jump,       // opcode to label `immediate`
@@ -85,7 +86,7 @@ enum class InstructionKind : std::uint8_t {
 /// Which operands of a `compute` may be read straight from memory.
 enum class Folds : std::uint8_t { none, first, second, either };
 
-/// Operands of which the instruction names only the low 128 bits.
+/// Operands of which the instruction names only the low 128 bits, or the low 32 of a scalar.
 enum Xmm : std::uint8_t { xmm_none = 0, xmm_out = 1, xmm_first = 2, xmm_second = 4, xmm_all = 7 };
 
 struct Instruction {

@@ -2,6 +2,7 @@
 
 #include "jit/asmjit/translator.hpp"
 #include "jit/ir/executor.hpp"
+#include "jit/ir/scalar.hpp"
 
 namespace ingot::x86 {
 namespace {
@@ -25,6 +26,7 @@ class Lowering {
  public:
   Lowering(const ir::Program& routine, std::size_t groups, bool is_wide, Listing spare)
       : groups_(groups),
+        is_scalar_(is_scalar(routine)),
         streamed_(streamed_store(routine)),
         m_(std::move(spare), is_wide),
         translator_(m_, routine, call_) {}
@@ -60,6 +62,7 @@ class Lowering {
   // Whole trips while they fit before `limit`, then partial ones. A streaming routine goes round
   // twice, so that one copy of the partial body serves both the peeled lanes and the tail.
   void cover_lanes() {
+    if (is_scalar_) return translator_.lane_section(Trip::whole(m_, m_.number(0), 1));
     const Reg limit = streamed_ != nullptr ? m_.variable(peeled_lanes()) : lanes_;
     const Reg lane = m_.variable(m_.number(0));
     const Label again = m_.new_label();
@@ -109,6 +112,7 @@ class Lowering {
   }
 
   std::size_t groups_;
+  bool is_scalar_;
   const ir::Instr* streamed_;
   Machine m_;
   Reg call_ = m_.emit({.kind = InstructionKind::parameter}, Bank::scalar);
@@ -119,7 +123,8 @@ class Lowering {
 }  // namespace
 
 Listing lower(const ir::Program& routine, std::size_t groups, bool is_wide, Listing spare) {
-  return Lowering(routine, groups, is_wide, std::move(spare)).run();
+  const std::optional<ir::Program> scalar = as_scalar(routine);
+  return Lowering(scalar ? *scalar : routine, groups, is_wide, std::move(spare)).run();
 }
 
 }  // namespace ingot::x86

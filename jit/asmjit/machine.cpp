@@ -138,9 +138,11 @@ Reg Machine::half(Reg a, std::size_t which) {
       {.xmm = xmm_out, .opcode = kIdVextracti128, .in = {a, no_reg, no_reg}, .immediate = 1});
 }
 
-Reg Machine::broadcast(Reg scalar) {
+Reg Machine::broadcast(Reg scalar, bool is_whole) {
   const Reg low = emit({.xmm = xmm_out, .opcode = kIdVmovq, .in = {scalar, no_reg, no_reg}});
-  return emit({.xmm = xmm_first, .opcode = kIdVpbroadcastq, .in = {low, no_reg, no_reg}});
+  return emit({.xmm = xmm_first,
+               .opcode = is_whole ? kIdVpbroadcastq : kIdVpbroadcastd,
+               .in = {low, no_reg, no_reg}});
 }
 
 Reg Machine::first_lane(Reg vector) {
@@ -174,6 +176,11 @@ Reg Machine::scalar(Opcode opcode, Reg a, Reg b) {
   return shared(on_scalars(InstructionKind::update, opcode, a, b), Bank::scalar);
 }
 
+Reg Machine::remainder(Opcode division, Reg a, Reg b) {
+  return emit({.kind = InstructionKind::remainder, .opcode = division, .in = {a, b, no_reg}},
+              Bank::scalar);
+}
+
 Reg Machine::choose(Opcode conditional_move, Reg a, Reg b) {
   compare(kIdCmp, a, b);
   return emit({.kind = InstructionKind::update, .opcode = conditional_move, .in = {a, b, no_reg}},
@@ -192,8 +199,10 @@ Reg Machine::load_scalar(Opcode opcode, Memory from) {
   return emit({.opcode = opcode, .memory = from}, Bank::scalar);
 }
 
-void Machine::compare(Opcode opcode, Reg a, Reg b) {
-  effect(on_scalars(InstructionKind::effect, opcode, a, b));
+void Machine::compare(Opcode opcode, Reg a, Reg b, Xmm halves) {
+  Instruction comparison = on_scalars(InstructionKind::effect, opcode, a, b);
+  comparison.xmm = halves;
+  effect(comparison);
 }
 
 Reg Machine::copy(Reg value) {

@@ -42,18 +42,21 @@ class Machine {
   Reg complement(Reg a);
   /// The low (0) or high (1) 128 bits of `a`, in the low bits of the result.
   Reg half(Reg a, std::size_t which);
-  Reg broadcast(Reg scalar);
+  /// All of the scalar in every lane, or else its low half.
+  Reg broadcast(Reg scalar, bool is_whole = true);
   Reg first_lane(Reg vector);
 
   // Scalars. Those without a side effect are shared.
   Reg number(std::int64_t value);
   Reg scalar(Opcode opcode, Reg a, Reg b);
+  /// What `div` or `idiv` leaves over.
+  Reg remainder(Opcode division, Reg a, Reg b);
   Reg scalar_min(Reg a, Reg b) { return choose(kIdCmovg, a, b); }
   Reg scalar_max(Reg a, Reg b) { return choose(kIdCmovl, a, b); }
   Reg address_of(Memory memory);
   Reg load_scalar(Opcode opcode, Memory from);
   /// Sets the flags, by `cmp` or `test`.
-  void compare(Opcode opcode, Reg a, Reg b);
+  void compare(Opcode opcode, Reg a, Reg b, Xmm halves = xmm_none);
 
   /// Read-only data, aligned as a vector.
   Memory pooled(std::span<const std::uint32_t> words);

@@ -6,6 +6,7 @@
 #include "jit/asmjit/convert.hpp"
 #include "jit/ir/demands.hpp"
 #include "jit/ir/executor.hpp"
+#include "jit/ir/scalar.hpp"
 #include "jit/support/check.hpp"
 
 namespace ingot::x86 {
@@ -19,6 +20,7 @@ Translator::Translator(Machine& m, const ir::Program& routine, Reg call)
     : m_(m),
       routine_(routine),
       code_(routine.code),
+      is_scalar_(is_scalar(routine)),
       arguments_(m.load_scalar(kIdMov, at(call) + offsetof(cpu::Call, arguments))),
       buffers_(m.load_scalar(kIdMov, at(call) + offsetof(cpu::Call, buffers))),
       on_multiplier_(__builtin_cpu_is("amd") ? additions_to_move(routine)
@@ -68,58 +70,27 @@ void Translator::translate(Id id) {
     case Op::end: close_block(id); return;
     case Op::prefetch: trip_->prefetch(elements(instr)); return;
     case Op::store:
+      if (is_scalar_) return store_uniform(instr);
       flush_loads();
       trip_->store(elements(instr), held(instr.in[2]).parts, routine_.hints.streaming);
       return;
     case Op::constant:
       held_[id] = {Parts(splat(m_, instr.type, instr.imm)), is_wide(instr.type)};
       if (instr.type == Type::i64) held_[id].scalar = m_.number(static_cast<dim_t>(instr.imm));
+      if (instr.type == Type::i32 && is_scalar_)
+        held_[id].scalar = m_.number(static_cast<std::int32_t>(instr.imm));
       return;
     default: break;
   }
-  const bool has_scalar = instr.uniform() && instr.type == Type::i64;
   if (instr.op == Op::load && !instr.uniform()) {
     waiting_loads_.push_back(id);
   } else if (on_multiplier_[id]) {
     held_[id] = multiplied_by_one(instr);
-  } else if (const auto scalar = has_scalar ? on_scalars(instr) : std::nullopt) {
+  } else if (const auto scalar = has_scalar(instr) ? on_scalars(instr) : std::nullopt) {
     hold_scalar(id, *scalar);
   } else {
     held_[id] = on_vectors(instr);
-    held_[id].scalar = has_scalar ? m_.first_lane(held_[id].parts[0]) : no_reg;
-  }
-}
-
-void Translator::hold_scalar(Id id, Reg scalar) {
-  held_[id] = {Parts(m_.broadcast(scalar)), true, scalar};
-}
-
-std::optional<Reg> Translator::on_scalars(const Instr& instr) {
-  const auto operand = [&](std::size_t i) { return held_[instr.in[i]].scalar; };
-  const auto apply = [&](Opcode opcode) { return m_.scalar(opcode, operand(0), operand(1)); };
-  const auto shift = [&](Opcode opcode) -> std::optional<Reg> {
-    const auto count = known(instr.in[1]);
-    if (!count) return {};
-    return m_.scalar(opcode, operand(0), m_.number(static_cast<dim_t>(*count & 63)));
-  };
-  switch (instr.op) {
-    case Op::argument:
-      return m_.load_scalar(kIdMov, at(arguments_) + static_cast<dim_t>(instr.imm) * 8);
-    case Op::row: return row_;
-    case Op::add: return apply(kIdAdd);
-    case Op::sub: return apply(kIdSub);
-    case Op::mul: return apply(kIdImul);
-    case Op::div: return apply(kIdIdiv);
-    case Op::div_u: return apply(kIdDiv);
-    case Op::bit_and: return apply(kIdAnd);
-    case Op::bit_or: return apply(kIdOr);
-    case Op::bit_xor: return apply(kIdXor);
-    case Op::min: return m_.scalar_min(operand(0), operand(1));
-    case Op::max: return m_.scalar_max(operand(0), operand(1));
-    case Op::shl: return shift(kIdShl);
-    case Op::shr_s: return shift(kIdSar);
-    case Op::shr_u: return shift(kIdShr);
-    default: return {};
+    held_[id].scalar = has_scalar(instr) ? m_.first_lane(held_[id].parts[0]) : no_reg;
   }
 }
 

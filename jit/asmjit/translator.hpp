@@ -1,7 +1,8 @@
 // Translates a routine's instructions, keeping track of the registers that hold their values.
 //
 // A uniform value is one vector of equal lanes. A uniform i64 is also a scalar, for addresses and
-// counts; whichever of the two nothing reads is removed afterwards.
+// counts; whichever of the two nothing reads is removed afterwards. In a scalar routine
+// (ir/scalar.hpp) every value is uniform, and an i32 is a scalar too.
 #pragma once
 
 #include "jit/asmjit/trip.hpp"
@@ -32,10 +33,14 @@ class Translator {
     Label done;
   };
 
+  /// The instructions that act if a tested mask is false.
+  struct Flags {
+    Opcode jump_unless;
+    Opcode move_unless;
+  };
+
   // translator.cpp
   void translate(ir::Id id);
-  void hold_scalar(ir::Id id, Reg scalar);
-  std::optional<Reg> on_scalars(const ir::Instr& instr);
   Held on_vectors(const ir::Instr& instr);
   Held multiplied_by_one(const ir::Instr& instr);
   Held arithmetic(const ir::Instr& instr);
@@ -52,7 +57,17 @@ class Translator {
   // control.cpp
   void open_block(ir::Id opener);
   void close_block(ir::Id end);
-  void test_any(ir::Id mask);
+  void broadcast_carries(ir::Id opener);
+
+  // integers.cpp
+  bool has_scalar(const ir::Instr& instr) const;
+  void hold_scalar(ir::Id id, Reg scalar);
+  Reg low_half(ir::Id id);
+  Reg extended(ir::Id id, bool is_signed);
+  std::optional<Reg> on_scalars(const ir::Instr& instr);
+  std::optional<Reg> in_scalar_routine(const ir::Instr& instr);
+  Flags test_any(ir::Id mask);
+  void store_uniform(const ir::Instr& store);
 
   // addressing.cpp
   Reg buffer(const ir::Instr& access);
@@ -65,6 +80,7 @@ class Translator {
   Machine& m_;
   const ir::Program& routine_;
   const std::vector<ir::Instr>& code_;
+  bool is_scalar_;
   Reg arguments_;
   Reg buffers_;
   Reg row_ = no_reg;

@@ -64,22 +64,11 @@ Reg load_separately(Machine& m, Storage storage, const Addresses& address, std::
 
 void store_separately(Machine& m, Storage storage, const Addresses& address, std::size_t part,
                       Reg value) {
-  constexpr std::array extract{kIdVpextrb, kIdVpextrw, kIdVpextrd, kIdVpextrq};
   const std::size_t lanes = lanes_per_part(storage);
   const std::size_t per_half = lanes / 2;
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     const Reg half = m.half(value, lane / per_half);
-    const Memory to = address(part * lanes + lane);
-    const dim_t byte = as_dim(lane % per_half * (vector_bytes / lanes));
-    if (byte == 0 && !is_narrow(storage)) {
-      m.store(lanes == group_lanes ? kIdVmovd : kIdVmovq, to, half, xmm_first);
-    } else {
-      m.effect({.xmm = xmm_first,
-                .opcode = extract[static_cast<std::size_t>(shift_of(storage))],
-                .in = {half, no_reg, no_reg},
-                .memory = to,
-                .immediate = byte / size_of(storage)});
-    }
+    store_lane(m, storage, address(part * lanes + lane), half, lane % per_half);
   }
 }
 
@@ -141,6 +130,18 @@ int shift_of(Storage storage) { return std::countr_zero(static_cast<unsigned>(si
 Reg load_uniform(Machine& m, Storage storage, Memory from) {
   const Reg repeated = repeat_element(m, storage, from);
   return is_narrow(storage) ? extend(m, storage, repeated) : repeated;
+}
+
+void store_lane(Machine& m, Storage storage, Memory to, Reg value, std::size_t lane) {
+  constexpr std::array extract{kIdVpextrb, kIdVpextrw, kIdVpextrd, kIdVpextrq};
+  const std::size_t lanes = lanes_per_part(storage);
+  if (lane == 0 && !is_narrow(storage))
+    return m.store(lanes == group_lanes ? kIdVmovd : kIdVmovq, to, value, xmm_first);
+  m.effect({.xmm = xmm_first,
+            .opcode = extract[static_cast<std::size_t>(shift_of(storage))],
+            .in = {value, no_reg, no_reg},
+            .memory = to,
+            .immediate = as_dim(lane * (vector_bytes / lanes)) / size_of(storage)});
 }
 
 Parts gather(Machine& m, Storage storage, Reg base, const Parts& indices, std::size_t groups) {

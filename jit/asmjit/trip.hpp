@@ -86,6 +86,9 @@ class Trip {
 /// One element in every lane.
 Reg load_uniform(Machine& m, ir::Storage storage, Memory from);
 
+/// Stores one lane of the low 128 bits of `value`.
+void store_lane(Machine& m, ir::Storage storage, Memory to, Reg value, std::size_t lane);
+
 /// The elements at the i64 `indices` from the scalar `base`.
 Parts gather(Machine& m, ir::Storage storage, Reg base, const Parts& indices, std::size_t groups);
 

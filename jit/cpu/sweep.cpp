@@ -1,6 +1,7 @@
 #include "jit/cpu/sweep.hpp"
 
 #include "jit/cpu/even_gathers.hpp"
+#include "jit/cpu/remainders.hpp"
 #include "jit/ir/arithmetic.hpp"
 #include "jit/math/reciprocals.hpp"
 #include "jit/support/integers.hpp"
@@ -71,8 +72,9 @@ void SweepBuilder::read_lanes_ahead(int port, dim_t lanes, Value step) {
 }
 
 Sweep SweepBuilder::build(std::string_view role, ir::Hints hints) const {
-  return {Routine::of(role, load_even_gathers(math::with_reciprocals(finish({}, hints)))),
-          as_size(scalars_), as_size(tables_), ports_.size()};
+  ir::Program program = math::with_reciprocals(with_quick_remainders(finish({}, hints)));
+  return {Routine::of(role, load_even_gathers(std::move(program))), as_size(scalars_),
+          as_size(tables_), ports_.size()};
 }
 
 }  // namespace ingot::cpu

@@ -68,6 +68,9 @@ int live_registers(const Program& routine, int lane_bits) {
 
 std::vector<bool> additions_to_move(const Program& routine) {
   std::vector<bool> moved(routine.code.size());
+  // So few lanes leave the ports idle, and only wait longer for a multiplier.
+  const Hints& hints = routine.hints;
+  if (hints.lanes > 0 && hints.lanes < 16 && !hints.register_tile) return moved;
   for (const auto [opener, end] : innermost_loops(routine))
     balance_ports(routine, opener, end, moved);
   return moved;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "jit/ir/demands.hpp"
+#include "jit/ir/scalar.hpp"
 
 namespace ingot::orc {
 namespace {
@@ -105,6 +106,10 @@ void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
 }  // namespace
 
 VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
+  if (is_scalar(routine)) {
+    const std::vector<bool> none(routine.code.size());
+    return {.transposed = none, .on_multiplier = none};
+  }
   if (routine.hints.register_tile) return register_tile_layout(routine, target);
   VectorLayout layout{.lane_bits = common_bits(routine)};
   layout.lanes = target.register_bits / layout.lane_bits;

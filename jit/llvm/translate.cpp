@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "jit/ir/scalar.hpp"
 #include "jit/llvm/loops.hpp"
 #include "jit/support/integers.hpp"
 
@@ -43,11 +44,15 @@ class Translator {
     count(e_, e_.index(0), function_.getArg(2), 1, [&](Value* row) {
       row_ = row;
       emit_range(routine_.row_start, routine_.lane_start);
-      walk_row(e_, {function_.getArg(3), store_to_align(), routine_.hints.streaming},
-               [&](const Span& span) {
-                 span_ = span;
-                 emit_range(routine_.lane_start, static_cast<Id>(code_.size()));
-               });
+      const auto cover = [&](const Span& span) {
+        span_ = span;
+        emit_range(routine_.lane_start, static_cast<Id>(code_.size()));
+      };
+      if (is_scalar(routine_)) {
+        cover({});
+      } else {
+        walk_row(e_, {function_.getArg(3), store_to_align(), routine_.hints.streaming}, cover);
+      }
       return nullptr;
     });
     if (routine_.hints.streaming) emit_store_fence(e_);
@@ -103,6 +108,11 @@ class Translator {
       const Instr& instr = code_[id];
       if (instr.op == Op::loop || instr.op == Op::region) {
         id = emit_block(id);
+      } else if (instr.op == Op::next) {
+        set_carry(instr);
+      } else if (instr.op == Op::store && instr.uniform()) {
+        e_.CreateStore(e_.CreateTrunc(scalar(instr.in[2]), element_type(e_, instr.storage)),
+                       access(instr).origin);
       } else if (instr.uniform()) {
         define_uniform(id, uniform(instr));
       } else {
@@ -158,6 +168,11 @@ class Translator {
   }
 
   Value* uniform(const Instr& instr) {
+    if (const Instr* division = division_with_remainder(routine_, instr)) {
+      return e_.CreateBinOp(
+          division->op == Op::div ? llvm::Instruction::SRem : llvm::Instruction::URem,
+          scalar(division->in[0]), scalar(division->in[1]));
+    }
     switch (instr.op) {
       case Op::constant: return e_.constant(instr.type, instr.imm);
       case Op::row: return row_;
@@ -236,13 +251,6 @@ class Translator {
           emit_prefetch(e_, span_, access(instr));
         }
         return {};
-      case Op::next: {
-        std::size_t i = instr.in[0] < turn_.body ? turn_.vector : 0;
-        for (Value* value : as_carried(instr.in[1])) {
-          e_.CreateStore(value, carries_[instr.in[0]][i++]);
-        }
-        return {};
-      }
       default: break;
     }
     if (instr.op == Op::convert && instr.type == ir::Type::f32 &&
@@ -259,7 +267,14 @@ class Translator {
     });
   }
 
-  Vectors as_carried(Id id) {
+  void set_carry(const Instr& next) {
+    const auto [carry, value, unused] = next.in;
+    std::size_t i = carry < turn_.body ? turn_.vector : 0;
+    for (Value* part : as_carried(carry, value)) e_.CreateStore(part, carries_[carry][i++]);
+  }
+
+  Vectors as_carried(Id carry, Id id) {
+    if (code_[carry].uniform()) return {scalar(id)};
     if (code_[id].type != ir::Type::mask) return vectors(id);
     return each_vector([&](std::size_t i) {
       return e_.CreateSExtOrTrunc(vector(id, i), e_.vector_type(ir::Type::mask));
@@ -279,6 +294,7 @@ class Translator {
     for (Id carry = block.opener + 1; carry < block.body; ++carry) {
       vectors_[carry].clear();
       for (llvm::AllocaInst* slot : carries_[carry]) vectors_[carry].push_back(read(e_, slot));
+      if (code_[carry].uniform()) define_uniform(carry, vectors_[carry][0]);
     }
   }
 
@@ -327,7 +343,7 @@ class Translator {
     Id body = opener + 1;
     for (; code_[body].op == Op::carry; ++body) {
       carries_[body].clear();
-      for (Value* initial : as_carried(code_[body].in[0])) {
+      for (Value* initial : as_carried(body, code_[body].in[0])) {
         carries_[body].push_back(variable(e_, initial));
       }
     }
@@ -376,7 +392,8 @@ class Translator {
 
 llvm::Function* translate(const ir::Program& routine, const Target& target, llvm::Module& module) {
   llvm::Function* function = declare(module);
-  Translator(routine, target, *function).run();
+  const std::optional<ir::Program> scalar = as_scalar(routine);
+  Translator(scalar ? *scalar : routine, target, *function).run();
   return function;
 }
 

@@ -3,10 +3,10 @@
 // larger as it is, and the smaller if the dividend is first raised by 1.
 #include "jit/math/reciprocals.hpp"
 
-#include <algorithm>
 #include <limits>
 
 #include "jit/ir/arithmetic.hpp"
+#include "jit/ir/substitute.hpp"
 
 namespace ingot::math {
 namespace {
@@ -80,47 +80,20 @@ ir::Program quotient_function(Op op, Type type) {
   return builder.finish({select((a ^ b) < 0, -quotient, quotient)});
 }
 
-// Appends an instruction whose operands have moved, and returns its place.
-Id append(std::vector<Instr>& code, Instr instr, const std::vector<Id>& moved) {
-  for (Id& operand : instr.in) {
-    if (operand != ir::no_id) operand = moved[operand];
-  }
-  code.push_back(instr);
-  return static_cast<Id>(code.size() - 1);
-}
-
-Id append_quotient(std::vector<Instr>& code, const Instr& division, const std::vector<Id>& moved) {
-  const ir::Program function = quotient_function(division.op, division.type);
-  std::vector<Id> inlined;
-  inlined.reserve(function.code.size());
-  for (const Instr& instr : function.code) {
-    inlined.push_back(instr.op == Op::param ? moved[division.in[instr.imm]]
-                                            : append(code, instr, inlined));
-  }
-  return inlined[function.results[0]];
-}
-
 }  // namespace
 
 ir::Program with_reciprocals(ir::Program routine) {
-  const std::vector<Instr>& old = routine.code;
-  const auto gains = [&](const Instr& instr) {
-    return (instr.op == Op::div || instr.op == Op::div_u) && is_integer(instr.type) &&
-           !instr.uniform() && old[instr.in[1]].rate <= ir::Rate::row;
-  };
-  if (std::ranges::none_of(old, gains)) return routine;
-  std::vector<Instr> code;
-  std::vector<Id> moved;
-  moved.reserve(old.size());
-  for (const Instr& instr : old) {
-    moved.push_back(gains(instr) ? append_quotient(code, instr, moved)
-                                 : append(code, instr, moved));
+  std::map<Id, ir::Substitute> quotients;
+  for (Id id = 0; id < routine.code.size(); ++id) {
+    const Instr& instr = routine.code[id];
+    const auto [a, b, unused] = instr.in;
+    const bool divides = (instr.op == Op::div || instr.op == Op::div_u) && is_integer(instr.type);
+    if (!divides || instr.uniform() || routine.code[b].rate > ir::Rate::row) continue;
+    // One lane alone waits less for a divider than for the longer of these sequences.
+    if (routine.hints.lanes == 1 && (instr.op == Op::div || instr.type == Type::i64)) continue;
+    quotients[id] = {quotient_function(instr.op, instr.type), {a, b}};
   }
-  routine.code = std::move(code);
-  // Inlining finds the new instructions' rates, and hoists those that are uniform.
-  ir::Builder builder;
-  builder.call(routine, {});
-  return builder.finish({}, routine.hints);
+  return substituted(std::move(routine), quotients);
 }
 
 }  // namespace ingot::math

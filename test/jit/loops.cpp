@@ -6,8 +6,10 @@
 #include "jit/cpu/schedules/schedules.hpp"
 #include "jit/cpu/single_call.hpp"
 #include "jit/ir/arithmetic.hpp"
+#include "jit/math/division.hpp"
 #include "jit/support/integers.hpp"
 #include "test/jit/executors.hpp"
+#include "test/jit/scenario.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -77,22 +79,23 @@ KernelPtr filter(int roots) {
                      .stores = {Storage::f64, Storage::i16},
                      .outputs = {Storage::f64, Storage::i32},
                      .scalars = 1};
-  kernel.body = function({Type::f64, Type::i32, Type::i64, Type::f64}, [&](auto&, const Values& in) {
-    Value x = in[0];
-    for (int i = 0; i < roots; ++i) x = sqrt(x + 2);
-    return Values{x + convert(in[2], Type::f64), in[1], in[1] < 200, in[3] * 3};
-  });
+  kernel.body =
+      function({Type::f64, Type::i32, Type::i64, Type::f64}, [&](auto&, const Values& in) {
+        Value x = in[0];
+        for (int i = 0; i < roots; ++i) x = sqrt(x + 2);
+        return Values{x + convert(in[2], Type::f64), in[1], in[1] < 200, in[3] * 3};
+      });
   kernel.loop.start = function(kernel.body.result_types(), [](ir::Builder& b, const Values& feeds) {
     return Values{feeds[3], b.integer(Type::i32, 1)};
   });
-  kernel.loop.step = function(
-      {Type::f64, Type::i32, Type::f64, Type::i32, Type::mask, Type::f64},
-      [](ir::Builder& b, const Values& v) {
-        const Value level = select(v[4], v[0] * 0.5 + v[2], v[0] - v[5]);
-        const Value sum = v[1] * 31 + v[3];
-        const Value modulus = b.argument(Type::i32, 0);
-        return Values{level, sum - div_u(sum, modulus) * modulus, level - v[0], sum};
-      });
+  kernel.loop.step =
+      function({Type::f64, Type::i32, Type::f64, Type::i32, Type::mask, Type::f64},
+               [](ir::Builder& b, const Values& v) {
+                 const Value level = select(v[4], v[0] * 0.5 + v[2], v[0] - v[5]);
+                 const Value sum = v[1] * 31 + v[3];
+                 const Value modulus = b.argument(Type::i32, 0);
+                 return Values{level, sum - div_u(sum, modulus) * modulus, level - v[0], sum};
+               });
   kernel.loop.finish = function({Type::f64, Type::i32}, [](auto&, const Values& s) { return s; });
   return std::make_shared<const jit::Kernel>(std::move(kernel));
 }
@@ -154,6 +157,56 @@ bool check_filter(const KernelPtr& kernel, int roots, dim_t outer, dim_t steps, 
   if (!run_single_call(*kernel, *launch, {.operands = operands, .scalars = scalars})) return false;
   check_and_clear();
   return true;
+}
+
+// Gives each `state = (state + x) % modulus`, or with `state * x`.
+KernelPtr residues(DType dtype, bool multiplies) {
+  const Type type = size_of(dtype) == 8 ? Type::i64 : Type::i32;
+  jit::Kernel kernel{.pattern = jit::Pattern::recur,
+                     .inputs = {Storage::i64},
+                     .stores = {Storage::i64},
+                     .scalars = 1};
+  kernel.body =
+      function({Type::i64}, [&](auto&, const Values& in) { return Values{convert(in[0], type)}; });
+  kernel.loop.start =
+      function({type}, [&](ir::Builder& b, auto&) { return Values{b.integer(type, 1)}; });
+  kernel.loop.step = function({type, type}, [&](ir::Builder& b, const Values& v) {
+    Value next = multiplies ? (v[0] | 1) * v[1] : v[0] + v[1];
+    const auto spare = bit_width(type) - 8 * size_of(dtype);
+    next = is_unsigned_integer(dtype) ? next & (~std::uint64_t{0} >> (64 - 8 * size_of(dtype)))
+                                      : next << spare >> spare;
+    next = math::divide_flooring(next, b.argument(type, 0), dtype).remainder;
+    return Values{next, convert(next, Type::i64)};
+  });
+  kernel.loop.finish = function({type}, [](auto&, auto&) { return Values{}; });
+  return std::make_shared<const jit::Kernel>(std::move(kernel));
+}
+
+template <class T>
+void check_residues(DType dtype, bool multiplies) {
+  using Limits = std::numeric_limits<T>;
+  constexpr dim_t steps = 600;
+  test::Random random(1);
+  Buffer<dim_t> x(steps), results(steps);
+  for (dim_t& term : x.elements) term = static_cast<T>(test::random_value(Type::i64, random));
+  const KernelPtr kernel = residues(dtype, multiplies);
+  const auto launch = schedule(kernel, {.inner = {{steps, {1, 1}}}});
+  for (const T modulus :
+       {T(0), T(1), T(-1), T(3), T(-7), T(64), T(-64), T(101), Limits::max(), T(Limits::max() / 2),
+        T(Limits::max() / 2 + 1), T(Limits::max() / 2 + 2), Limits::min()}) {
+    launch->run({.operands = std::array{jit::Binding{&x.memory}, jit::Binding{&results.memory}},
+                 .scalars = std::array{static_cast<std::uint64_t>(modulus)}});
+    dim_t wrong = 0;
+    T state = 1;
+    for (dim_t i = 0; i < steps; ++i) {
+      const auto a = static_cast<std::uint64_t>(state), b = static_cast<std::uint64_t>(x[i]);
+      __extension__ const __int128 next = static_cast<T>(multiplies ? (a | 1) * b : a + b);
+      state = modulus == 0 ? T(0) : static_cast<T>((next % modulus + modulus) % modulus);
+      if (static_cast<T>(results[i]) != state) ++wrong;
+    }
+    BOOST_TEST(wrong == 0,
+               wrong << " wrong residues of " << +modulus << " in " << sizeof(T) << " bytes");
+  }
 }
 
 // Counts Collatz's steps down to 1, which 0 never reaches. The condition shares `n >> 1` with them.
@@ -227,7 +280,8 @@ BOOST_AUTO_TEST_CASE(a_recurrence_runs_along_any_axis) {
                                                          {5, 33, 19}}};
   on_each_executor([&] {
     for (const auto [outer, steps, inner] : shapes) {
-      for (const bool reverse : {false, true}) check_filter(kernel, 0, outer, steps, inner, reverse);
+      for (const bool reverse : {false, true})
+        check_filter(kernel, 0, outer, steps, inner, reverse);
     }
   });
 }
@@ -247,6 +301,21 @@ BOOST_AUTO_TEST_CASE(one_line_may_have_costly_feeds) {
   on_each_executor([&] {
     for (const dim_t steps : {5, 100, 10'001}) {
       for (const bool reverse : {false, true}) check_filter(kernel, roots, 1, steps, 1, reverse);
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(one_line_takes_remainders_of_any_integers) {
+  on_each_executor([] {
+    for (const bool multiplies : {false, true}) {
+      check_residues<std::int64_t>(i64, multiplies);
+      check_residues<std::uint64_t>(u64, multiplies);
+      check_residues<std::int32_t>(i32, multiplies);
+      check_residues<std::uint32_t>(u32, multiplies);
+      check_residues<std::int16_t>(i16, multiplies);
+      check_residues<std::uint16_t>(u16, multiplies);
+      check_residues<std::int8_t>(i8, multiplies);
+      check_residues<std::uint8_t>(u8, multiplies);
     }
   });
 }

@@ -17,7 +17,8 @@ using ir::Values;
 
 class Generator {
  public:
-  explicit Generator(int seed) : random_(static_cast<Bits>(seed)) {}
+  // In a scalar routine no lane differs from the first.
+  Generator(int seed, bool is_scalar) : random_(static_cast<Bits>(seed)), is_scalar_(is_scalar) {}
 
   void check(const std::string& label) {
     for (const Type type : number_types) {
@@ -25,10 +26,13 @@ class Generator {
       arguments_.push_back(random_value(type, random_));
       visible_.push_back(load(natural_storage(type)));
     }
-    visible_.insert(visible_.end(), {b_.row(), b_.lane(), visible_[1] < 0});
+    visible_.insert(visible_.end(),
+                    {b_.row(), is_scalar_ ? b_.row() * 3 : b_.lane(), visible_[1] < 0});
     grow(10 + below(50), 0);
     for (int i = 0; i < 5; ++i) store(observable(visible_[visible_.size() - 1 - below(8)]));
-    const ir::Hints hints{.lanes = below(3) == 0 ? 16 : 0,
+    const ir::Hints hints{.lanes = is_scalar_      ? 1
+                                   : below(3) == 0 ? 16
+                                                   : 0,
                           .streaming = below(4) == 0,
                           .register_tile = below(3) == 0};
     const Subject subject(label, b_.finish({}, hints));
@@ -69,8 +73,8 @@ class Generator {
 
   Value load(Storage storage) {
     const dim_t step = one_of(std::array{1, 1, 1, 1, 0, -1, 2, 3});
-    Value stride = b_.index(step);
-    if (below(5) == 0) {
+    Value stride = b_.index(is_scalar_ ? 0 : step);
+    if (below(5) == 0 && !is_scalar_) {
       stride = b_.argument(Type::i64, static_cast<int>(arguments_.size()));
       arguments_.push_back(static_cast<Bits>(step));
     }
@@ -81,7 +85,8 @@ class Generator {
   void store(Value value) {
     const Storage storage =
         value.type() == Type::i32 ? storages.at(below(5)) : natural_storage(value.type());
-    b_.store({add_buffer(storage), storage, b_.row() * most_lanes, b_.index(1)}, value);
+    b_.store({add_buffer(storage), storage, b_.row() * most_lanes, b_.index(is_scalar_ ? 0 : 1)},
+             value);
   }
 
   Value instruction() {
@@ -152,6 +157,7 @@ class Generator {
   }
 
   Random random_;
+  bool is_scalar_;
   ir::Builder b_;
   Values visible_;
   Values counters_;
@@ -166,7 +172,10 @@ BOOST_AUTO_TEST_SUITE(random_routines)
 BOOST_AUTO_TEST_CASE(agree_with_the_oracle) {
   const char* wanted = std::getenv("INGOT_TEST_ROUTINES");
   const int count = wanted != nullptr ? std::stoi(wanted) : 60;
-  for (int seed = 0; seed < count; ++seed) Generator(seed).check(fmt::format("seed {}", seed));
+  for (int seed = 0; seed < count; ++seed) {
+    Generator(seed, false).check(fmt::format("seed {}", seed));
+    Generator(seed, true).check(fmt::format("scalar, seed {}", seed));
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

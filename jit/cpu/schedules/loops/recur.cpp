@@ -1,5 +1,6 @@
 // Loops along one axis. Each line is a lane, and threads share tiles of lines. Where a tile's steps
 // would skip through memory, it takes them in short rounds.
+#include <cstdlib>
 #include "jit/cpu/schedules/loops/sweeps.hpp"
 #include "jit/cpu/schedules/loops/watch.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
@@ -7,7 +8,6 @@
 #include "jit/cpu/threads.hpp"
 #include "jit/cpu/tiling.hpp"
 #include "jit/cpu/transpose.hpp"
-#include <cstdlib>
 
 namespace ingot::cpu {
 namespace {
@@ -31,6 +31,11 @@ constexpr dim_t followed_runs = 16;
 // that is worth it.
 constexpr dim_t transposed_elements = 4096;
 constexpr dim_t fewest_transposed = 8;
+// A single line's feeds are computed with vector code if they take so many instructions, for so
+// many steps at once. Cheaper ones are done while each step waits for the one before.
+constexpr dim_t least_fed_work = 24;
+constexpr dim_t fewest_fed_steps = 32;
+constexpr dim_t most_fed_steps = 512;
 
 class RecurLaunch final : public CpuLaunch {
  public:
@@ -42,10 +47,10 @@ class RecurLaunch final : public CpuLaunch {
         items_(choose_tiles(geometry.kept)),
         round_steps_(choose_round()),
         fields_(memoised(kernel, round_fields)) {
-    LoopShape shape{.lanes = lanes_hint(items_.width()), .in_rounds = in_rounds()};
+    LoopShape shape{.lanes = lanes_hint(items_.width())};
     for (std::size_t i = 0; i < kernel.operands(); ++i) {
-      strides_.push_back({.lane = shape.lanes == 1 ? 0 : items_.axis().strides[i],
-                          .step = along_.strides[i]});
+      strides_.push_back(
+          {.lane = shape.lanes == 1 ? 0 : items_.axis().strides[i], .step = along_.strides[i]});
     }
     for (const auto [operand, unit] : transposed_) {
       const dim_t pitch = padded_pitch(items_.width() * unit);
@@ -56,12 +61,15 @@ class RecurLaunch final : public CpuLaunch {
       shape.operands.push_back(
           {storage_of(kernel, i), if_common(strides_[i].lane), if_common(strides_[i].step)});
     }
+    if (shape.lanes == 1 && along_.extent >= fewest_fed_steps) consider_feeding(shape);
+    in_rounds_ = shape.in_rounds = shape.is_fed || round_steps_ < along_.extent;
     sweep_ = &memoised(kernel, build_recur, shape);
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
     const RunArguments run{arguments, executor()};
     sweep_->routine->prepare(run.executor, lane_steps_);
+    if (feeder_ != nullptr) feeder_->routine->prepare(run.executor, lane_steps_);
     const Cursor origin(kernel_, arguments);
     Watch watch(arguments.watcher);
     if (is_one_call()) {
@@ -69,7 +77,7 @@ class RecurLaunch final : public CpuLaunch {
       return sweep_->routine->executor_name(run.executor);
     }
     const auto work = [&](Tasks& tasks) {
-      const States states(fields_, in_rounds() ? items_.width() : 0);
+      const States states(fields_, in_rounds_ ? items_.width() : 0);
       const Scratch copies(scratch_bytes_);
       while (const auto tile = tasks.next()) {
         Cursor at = origin;
@@ -99,8 +107,7 @@ class RecurLaunch final : public CpuLaunch {
     dim_t unit;
   };
 
-  bool in_rounds() const { return round_steps_ < along_.extent; }
-  bool is_one_call() const { return items_.tiles() == 1 && !in_rounds() && transposed_.empty(); }
+  bool is_one_call() const { return items_.tiles() == 1 && !in_rounds_ && transposed_.empty(); }
 
   Items choose_tiles(const jit::Axes& axes) {
     const std::size_t axis = best_lane_axis(kernel_, axes);
@@ -114,7 +121,8 @@ class RecurLaunch final : public CpuLaunch {
         transposed_.push_back({i, size_of(*storage)});
     }
     dim_t width = knob("K_WIDE", widest_tile);
-    if (!transposed_.empty()) width = floor_power_of_two(knob("K_ELEM", transposed_elements) / along_.extent);
+    if (!transposed_.empty())
+      width = floor_power_of_two(knob("K_ELEM", transposed_elements) / along_.extent);
     if (is_worth_sharing(work_))
       width = std::min(width, floor_power_of_two(volume(axes) / knob("K_TILES", enough_tiles)));
     return {axes, axis, std::max(width, knob("K_LANES", fewest_lanes(kernel_)))};
@@ -123,12 +131,22 @@ class RecurLaunch final : public CpuLaunch {
   dim_t choose_round() const {
     dim_t steps = steps_per_round(kernel_, items_.width());
     if (!transposed_.empty()) {
-      steps = std::min(steps, floor_power_of_two(knob("K_ELEM", transposed_elements) / items_.width()));
+      steps =
+          std::min(steps, floor_power_of_two(knob("K_ELEM", transposed_elements) / items_.width()));
     } else if (runs_ > 0 && items_.width() > fewest_lanes(kernel_) &&
                items_.width() * along_.extent > cached_bytes / 8 / runs_) {
       steps = std::min(steps, std::max<dim_t>(knob("K_RUNS", followed_runs) / runs_, 2));
     }
     return std::min(steps, along_.extent);
+  }
+
+  void consider_feeding(LoopShape& shape) {
+    const ChangingFeeds& feeds = memoised(kernel_, changing_feeds, shape.operands);
+    if (feeds.work < least_fed_work) return;
+    shape.is_fed = true;
+    fed_fields_ = &feeds.fields;
+    feeder_ = &memoised(kernel_, build_feeds, shape.operands);
+    round_steps_ = std::min(round_steps_, most_fed_steps);
   }
 
   template <class Finish>
@@ -157,12 +175,22 @@ class RecurLaunch final : public CpuLaunch {
     each_copy([&](std::size_t operand, dim_t unit, Matrix original, Matrix copy, dim_t back) {
       given.set(operand, place_of(copy.origin + back * copy.pitch), unit);
       if (operand >= kernel_.first_store()) return;
-      const dim_t ahead = in_rounds() ? along_.strides[operand] * steps * unit : 8 * original.pitch;
+      const dim_t ahead = in_rounds_ ? along_.strides[operand] * steps * unit : 8 * original.pitch;
       transpose(copy, original, lines, steps, unit, ahead);
     });
+    std::optional<States> feeds;
+    if (feeder_ != nullptr) {
+      Invocation call(*feeder_, run);
+      for (std::size_t i = 0; i < kernel_.inputs.size(); ++i)
+        call.bind(at[i], {.lane = along_.strides[i]});
+      feeds.emplace(*fed_fields_, round_steps_).bind(call, 0, {});
+      call.run(1, steps);
+    }
     bound(run, given, steps, [&](Invocation& call) {
-      if (in_rounds())
-        states.bind(call.bind(first > 0 ? 1 : 0).bind(first + steps == along_.extent ? 1 : 0), 0, {});
+      if (in_rounds_)
+        states.bind(call.bind(first > 0 ? 1 : 0).bind(first + steps == along_.extent ? 1 : 0), 0,
+                    {});
+      if (feeds) feeds->bind(call, 0, {});
       call.run(1, lines);
     });
     each_copy([&](std::size_t operand, dim_t unit, Matrix original, Matrix copy, dim_t) {
@@ -181,7 +209,10 @@ class RecurLaunch final : public CpuLaunch {
   const Fields& fields_;
   SmallVector<Strides, 6> strides_;  // of what the routine is given
   dim_t scratch_bytes_ = 0;
+  bool in_rounds_ = false;
   const Sweep* sweep_;
+  const Sweep* feeder_ = nullptr;
+  const Fields* fed_fields_ = nullptr;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "jit/cpu/schedules/loops/sweeps.hpp"
 
+#include <algorithm>
+
 #include "jit/ir/arithmetic.hpp"
 #include "jit/ir/tidy.hpp"
 #include "jit/support/integers.hpp"
@@ -32,8 +34,8 @@ Values resumed(SweepBuilder& b, Value resumes, int saved, Values state) {
 
 Value flag(SweepBuilder& b) { return b.origin(b.add(Port{})) != 0; }
 
-// A loop that tests the condition at its foot takes no step in vain. What the condition and the step
-// both compute is then carried round to the next step.
+// A loop that tests the condition at its foot takes no step in vain. What the condition and the
+// step both compute is then carried round to the next step.
 struct Rotated {
   ir::Program test;  // (state, feeds) -> (mask, shared values)
   ir::Program step;  // (state, feeds, shared values) -> state
@@ -69,7 +71,8 @@ Rotated rotated(const jit::Loop& loop) {
     if (!is_used[id] || !follows_state[id] || rule == ir::Rule::leaf || rule == ir::Rule::control)
       continue;
     result.test.results.push_back(id);
-    result.step.code[id] = {.op = Op::param, .type = code[id].type, .imm = result.step.params.size()};
+    result.step.code[id] = {
+        .op = Op::param, .type = code[id].type, .imm = result.step.params.size()};
     result.step.params.push_back(code[id].type);
   }
   ir::tidy(result.test);
@@ -106,9 +109,9 @@ Iterated iterate(ir::Builder& b, const jit::Loop& loop, const Values& start, con
     b.emit(Op::end, Type::none, opener, next[as_size(parts)]);
     return Values(carries.begin(), carries.begin() + parts + 1);
   };
-  Values last =
-      alone ? b.when(first[as_size(parts)], Values(first.begin(), first.begin() + parts + 1), repeat)
-            : repeat();
+  Values last = alone ? b.when(first[as_size(parts)],
+                               Values(first.begin(), first.begin() + parts + 1), repeat)
+                      : repeat();
   const Value goes_on = last.back();
   last.pop_back();
   return {last, goes_on};
@@ -147,12 +150,57 @@ Fields round_fields(const Kernel& kernel) {
   return fields;
 }
 
+ChangingFeeds changing_feeds(const Kernel& kernel, const Ports& operands) {
+  const std::vector<ir::Instr>& code = kernel.body.code;
+  ChangingFeeds feeds;
+  std::vector<bool> changes(code.size());
+  for (Id id = 0; id < code.size(); ++id) {
+    const auto is_changing = [&](Id operand) { return operand != ir::no_id && changes[operand]; };
+    if (code[id].op == Op::param) {
+      changes[id] = operands[code[id].imm].step_stride != 0;
+    } else if (std::ranges::any_of(code[id].in, is_changing)) {
+      changes[id] = true;
+      ++feeds.work;
+    }
+  }
+  for (std::size_t i = 0; i < kernel.body.results.size(); ++i) {
+    const Id feed = kernel.body.results[i];
+    if (!changes[feed]) continue;
+    feeds.numbers.push_back(i);
+    feeds.fields.push_back(code[feed].type == Type::mask ? Type::i32 : code[feed].type);
+  }
+  return feeds;
+}
+
+Sweep build_feeds(const Kernel& kernel, const Ports& operands) {
+  SweepBuilder b(kernel.scalars, kernel.tables);
+  for (std::size_t i = 0; i < kernel.inputs.size(); ++i)
+    b.add({operands[i].storage, operands[i].step_stride});
+  const Values feeds = b.call(kernel.body, b.read_all(0, kernel.inputs.size()));
+  const ChangingFeeds& changing = memoised(kernel, changing_feeds, operands);
+  int port = b.add(changing.fields, 1);
+  for (const std::size_t i : changing.numbers)
+    b.write(port++, feeds[i].type() == Type::mask ? from_mask(feeds[i], Type::i32) : feeds[i]);
+  return b.build("feeds");
+}
+
 Sweep build_recur(const Kernel& kernel, const LoopShape& shape) {
   SweepBuilder b(kernel.scalars, kernel.tables);
   for (const Port& port : shape.operands) b.add(port);
   const Value steps = b.origin(b.add(Port{}));
+  const Value resumes = shape.in_rounds ? flag(b) : Value{};
+  const Value is_last = shape.in_rounds ? flag(b) : Value{};
+  const int saved = shape.in_rounds ? b.add(round_fields(kernel), shape.lanes == 1 ? 0 : 1) : 0;
+  const ChangingFeeds fed = shape.is_fed ? changing_feeds(kernel, shape.operands) : ChangingFeeds{};
+  const int first_fed = b.add(fed.fields, 0, 1);
   const auto feeds = [&](Value step) {
-    return b.call(kernel.body, b.read_all(0, kernel.inputs.size(), step));
+    Values all = b.call(kernel.body, b.read_all(0, kernel.inputs.size(), step));
+    int port = first_fed;
+    for (const std::size_t i : fed.numbers) {
+      const Value field = b.read(port++, step);
+      all[i] = all[i].type() == Type::mask ? field != 0 : field;
+    }
+    return all;
   };
   // Value numbering leaves here whatever feeds do not change along the line.
   const Values start = b.call(kernel.loop.start, feeds({}));
@@ -170,9 +218,6 @@ Sweep build_recur(const Kernel& kernel, const LoopShape& shape) {
     return Values{};
   };
   if (shape.in_rounds) {
-    const Value resumes = flag(b);
-    const Value is_last = flag(b);
-    const int saved = b.add(round_fields(kernel), shape.lanes == 1 ? 0 : 1);
     const Values state = take_steps(resumed(b, resumes, saved, start));
     b.write_all(saved, state);
     b.when(is_last, Values{}, [&] { return finish(state); });

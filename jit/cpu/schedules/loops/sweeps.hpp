@@ -12,6 +12,8 @@ struct LoopShape {
   int lanes = 0;
   /// Whether a call is one round, which leaves its state in scratch.
   bool in_rounds = false;
+  /// Whether a round of one line finds its changing feeds in scratch, where `build_feeds` put them.
+  bool is_fed = false;
 
   bool operator==(const LoopShape&) const = default;
 };
@@ -32,8 +34,22 @@ dim_t work_per_step(const jit::Kernel& kernel);
 /// What a round leaves for the next. For `iterate`, the last is an i32: whether the lane goes on.
 Fields round_fields(const jit::Kernel& kernel);
 
+/// The feeds of a recurrence that change from step to step.
+struct ChangingFeeds {
+  std::vector<std::size_t> numbers;
+  /// A mask is kept as an i32.
+  Fields fields;
+  /// The instructions that they take for each step.
+  dim_t work = 0;
+};
+
+ChangingFeeds changing_feeds(const jit::Kernel& kernel, const Ports& operands);
+
+/// Lanes are the steps of one line. Ports: the inputs, and the fields of the changing feeds.
+Sweep build_feeds(const jit::Kernel& kernel, const Ports& operands);
+
 /// Ports: the operands and the number of steps. A round also has: whether it resumes, whether it is
-/// the last, and its fields.
+/// the last, its fields, and any feeds.
 Sweep build_recur(const jit::Kernel& kernel, const LoopShape& shape);
 
 /// Ports: the operands. A round also has: the most steps, whether it resumes, and its fields. Every
