@@ -5,6 +5,7 @@
 #include "runtime/device/cpu_backend.hpp"
 #include "runtime/exec/plan_cache.hpp"
 #include "runtime/exec/tiled_stage.hpp"
+#include "runtime/plan/dead_copies.hpp"
 
 namespace ingot::exec {
 namespace {
@@ -41,6 +42,8 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
       continue;
     }
     for (const plan::Dispatch& dispatch : stage.steps[0].dispatches) {
+      if (is_dead_copy(dispatch, std::span(executable_->stages).subspan(number), function))
+        continue;
       const std::optional<Item> call = bind_call(dispatch, number);
       items_.push_back(call ? *call : bind_launch(dispatch, number));
       work_ += work_per_element(*dispatch.kernel) * static_cast<double>(elements_of(dispatch));
