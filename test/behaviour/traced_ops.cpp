@@ -293,10 +293,11 @@ BOOST_AUTO_TEST_CASE(no_proof_leaves_out_a_value, *skip_if(on_opencl, for_any_de
   const Array data = concat({to_array(special_values(i64)), arange(-130, 260)});
   constexpr dim_t wide = dim_t{1} << 20;
   int proven = 0;
-  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
     const Unary f = [seed](In x) {
       Dice dice(seed);
-      return random_integers(dice, x, 2).astype(i64);
+      // The last term makes even a constant traced.
+      return random_integers(dice, x, 2).astype(i64) + (x & 0);
     };
     if (!is_proven(f, data, -wide, wide)) continue;
     ++proven;
@@ -307,11 +308,10 @@ BOOST_AUTO_TEST_CASE(no_proof_leaves_out_a_value, *skip_if(on_opencl, for_any_de
       BOOST_TEST(!is_proven(f, data, -wide, greatest - 1));
     }
   }
-  BOOST_TEST(proven > 50);
+  BOOST_TEST(proven > 150);
 }
 
-BOOST_AUTO_TEST_CASE(new_numbers_trace_only_where_types_differ,
-                     *skip_if(on_opencl, for_any_device)) {
+BOOST_AUTO_TEST_CASE(new_numbers_trace_only_where_types_differ) {
   const Array a = array_of(u8, {0, 3, 100, 255});
   const auto f = [](In x, const Operand& n) {
     Array written = x.astype(i32);
@@ -338,7 +338,7 @@ BOOST_AUTO_TEST_CASE(new_numbers_trace_only_where_types_differ,
   CHECK_REJECTS(raised(a, -1), "pow", "at least 0");
 }
 
-BOOST_AUTO_TEST_CASE(draws_follow_the_generator, *skip_if(on_opencl, for_any_device)) {
+BOOST_AUTO_TEST_CASE(draws_follow_the_generator) {
   const Array a = drawn(f32, {8}, 1);
   const auto f = [](In x, random::Generator& rng) {
     random::Generator again = rng;
