@@ -49,7 +49,21 @@ UNCOMMENTED = re.compile(
 )
 
 # The public headers whose functions compute, and do not only move elements.
-HASHED = {"elementwise", "group", "math", "products", "random", "reduce", "rows", "scan", "windows"}
+HASHED = {
+    "compile",
+    "elementwise",
+    "group",
+    "loops",
+    "math",
+    "products",
+    "random",
+    "reduce",
+    "rows",
+    "scan",
+    "windows",
+}
+FUNCTION = re.compile(r"(?:INGOT_API|inline|^\[\[nodiscard\]\]) \S+ (\w+)\(", re.MULTILINE)
+DETAIL = re.compile(r"^namespace (?:\w+::)?detail \{\n.*?^\}  // namespace \S*detail\n", re.M | re.S)
 
 
 def layer_of(path: str) -> int | None:
@@ -77,7 +91,7 @@ def faults(path: Path) -> Iterator[str]:
             yield f"has no /// comment: {line}"
         if path.stem in HASHED:
             golden = Path("test/golden/hashes.txt").read_text()
-            for name in set(re.findall(r"(?:INGOT_API|inline) \S+ (\w+)\(", text)):
+            for name in set(FUNCTION.findall(DETAIL.sub("", text))):
                 if not re.search(f"^(integer_)?{name}[ _]", golden, re.MULTILINE):
                     yield f"{name} has no hash in test/golden"
 

@@ -99,6 +99,34 @@ struct Entry {
   ENTRY(#f, reals, f(where(x.a > 9, sqrt(-1 - abs(x.a)), x.cancelling), {.axis = 1}))
 #define DRAW(name, types, ...) ENTRY(name, types, random::Generator(7, ~0U - 99).__VA_ARGS__)
 
+Array filtered(const Operands& x, const LoopOptions& options) {
+  const auto step = [](const Array& c, const std::pair<Array, Array>& row) {
+    return std::pair{c * row.first + row.second, c - row.second};
+  };
+  return scan(step, ones({}, x.a.dtype()), std::pair{x.near_one, x.cancelling}, options).second;
+}
+
+Array centred(const Operands& x) {
+  const auto step = [](const Array& c, const Array& row) {
+    const Array next = c - mean(c) + row;
+    return std::pair{next, next};
+  };
+  return scan(step, x.near_one(0), x.cancelling).second;
+}
+
+Array shrunk(const Operands& x, const std::function<Array(const Array&)>& size) {
+  return while_loop([&](const Array& s) { return size(s) > 1; },
+                    [&](const Array& s) { return s * 0.3 * x.near_one; }, x.a, 20);
+}
+
+Array stirred(const Operands& x) {
+  const auto g = compile([](const Array& a, Operand k, random::Generator& rng) {
+    return a * k + rng.uniform(a.shape(), a.dtype());
+  });
+  random::Generator rng(7);
+  return g(g(x.a, 0.1, rng), -3.0, rng);
+}
+
 std::vector<Entry> entries() {
   // clang-format off
   return {
@@ -179,6 +207,12 @@ std::vector<Entry> entries() {
       ENTRY("conv2d", reals, conv2d(reshape(x.cancelling, {3, 10, 25, 10}),
                                     reshape(x.near_one(0, {0, 450}), {3, 3, 10, 5}),
                                     {.stride = {1, 2}, .padding = 1})),
+      ENTRY("scan", reals, filtered(x, {.axis = 1})),
+      ENTRY("scan_reversed", reals, filtered(x, {.reverse = true})),
+      ENTRY("scan_replayed", reals, centred(x)),
+      ENTRY("while_loop", reals, shrunk(x, [](const Array& s) { return abs(s); })),
+      ENTRY("while_loop_replayed", reals, shrunk(x, [](const Array& s) { return max(s(1)); })),
+      ENTRY("compile", reals, stirred(x)),
       DRAW("uniform", reals, uniform({row_length}, x.a.dtype())),
       DRAW("normal", reals, normal({row_length}, x.a.dtype())),
       DRAW("integers", integers, integers(3, 100, {row_length}, x.a.dtype())),

@@ -171,6 +171,48 @@ BOOST_FIXTURE_TEST_CASE(a_threaded_scan_of_a_reduction, Team) {
   check_update({shared}, update, [](dim_t i) { return i - (shared - 1); });
 }
 
+BOOST_AUTO_TEST_CASE(loops_that_are_kernels) {
+  const auto update = [](Array& a) {
+    const auto add = [](const Array& c, const Array& x) { return std::pair{c + x, c}; };
+    a = while_loop([](const Array& s) { return s % 4 != 0; }, [](const Array& s) { return s + 1; },
+                   scan(add, zeros({}, i32), a).second, 9);
+  };
+  check_update({3000}, update, [](dim_t i) { return (i * (i - 1) / 2 + 3) / 4 * 4; });
+}
+
+BOOST_AUTO_TEST_CASE(tracing_and_replaying_loops) {
+  const auto add = [](const Array& c, const Array& x) { return std::pair{flip(c) + x, c}; };
+  const auto looped = [&](const Array& a) {
+    return while_loop([](const Array& s) { return max(s) < 500; },
+                      [&](const Array& s) { return scan(add, s, ones({2, 100}, i32) * 99).first; },
+                      a, 9);
+  };
+  fail_each_allocation([&] {
+    const Array a = indices({100}), result = looped(a);
+    return Trial{[=] { eval({looped(a), result}); },
+                 [=](bool) {
+                   return follows(a, itself) && follows(result, [](dim_t i) { return i + 594; });
+                 }};
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_compiled_call_happens_wholly_or_not_at_all) {
+  fail_each_allocation([] {
+    const auto g = compile([](Array a, Operand k) {
+      a({1, end}) += k;
+      a(0) = max(a);
+      return a;
+    });
+    const auto a = std::make_shared<Array>(indices({50}));
+    return Trial{[=] { *a = g(std::move(*a), 7); },
+                 [=](bool returned) {
+                   const auto updated = [](dim_t i) { return i == 0 ? 56 : i + 7; };
+                   return (returned ? follows(*a, updated) : follows(*a, itself)) &&
+                          a->size() == 50 && follows(g(indices({50}), 7), updated);
+                 }};
+  });
+}
+
 BOOST_AUTO_TEST_CASE(a_watched_reduction_of_a_file) {
   constexpr dim_t count = 20'000;
   const TempFolder folder;

@@ -24,12 +24,6 @@ Term assembled(Generator& g, std::string_view name, const std::string& arguments
       });
 }
 
-std::vector<Host> hosts_of(const Terms& terms) {
-  std::vector<Host> hosts;
-  for (const Term& term : terms) hosts.push_back(term->host);
-  return hosts;
-}
-
 Shape with_an_axis(const Shape& shape) { return shape.empty() ? Shape{2} : shape; }
 
 Term draw_concat(Generator& g, const Shape& wanted) {
@@ -84,7 +78,8 @@ Term draw_repeat(Generator& g, const Shape& wanted) {
   const dim_t count = g.between(1, 3);
   shape[axis] = (shape[axis] + count - 1) / count;
   const Term a = g.expression(shape);
-  if (g.one_in(2)) {
+  // The result's shape would depend on traced counts.
+  if (g.one_in(2) && g.nesting() == 0) {
     const Term counts = g.indices({shape[axis]}, 0, 2 * count + 1);
     return CALL(repeat, naive::repeat(a->host, counts->host, axis), a, counts, axis);
   }

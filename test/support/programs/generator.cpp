@@ -9,6 +9,17 @@ namespace {
 
 constexpr dim_t deepest_rank = 7;
 
+DType weak_type(DType beside, bool is_real) {
+  if (is_floating(beside)) return beside;
+  return is_real ? f64 : beside == boolean ? i64 : beside;
+}
+
+std::string text_of(const Function& function) {
+  std::string text;
+  for (const Statement& statement : function.statements) text += statement.code + "; ";
+  return text + code_of(function.results);
+}
+
 Term number_term(Scalar number, Host host) {
   return std::make_shared<const Expression>(
       Expression{"", code_of(number), std::move(host), {}, number});
@@ -46,8 +57,7 @@ DType Generator::any_type() {
 
 Term Generator::number(DType beside) {
   const bool is_real = one_in(is_floating(beside) ? 2 : 8);
-  DType weak = beside == boolean ? i64 : beside;
-  if (is_real && !is_floating(weak)) weak = f64;
+  const DType weak = weak_type(beside, is_real);
   long double value = static_cast<long double>(between(1, 4) % 4);
   if (one_in(2)) {
     const Host special = special_values(is_real             ? pick(floating_types)
@@ -63,7 +73,15 @@ Term Generator::number(DType beside) {
                    : number_term(static_cast<std::uint64_t>(value), host);
 }
 
+Term Generator::passed_number(DType beside) {
+  const Scalar k = *scope_.number;
+  const DType weak = weak_type(beside, is_floating(k.dtype()));
+  return std::make_shared<const Expression>(
+      Expression{"", "k", host_of(weak, {}, {decode(k.dtype(), k.bits())}), {}, k});
+}
+
 Term Generator::operand(const Shape& shape, DType beside) {
+  if (scope_.number && one_in(3)) return passed_number(beside);
   return one_in(5) ? number(beside) : expression(broadcastable(shape));
 }
 
@@ -89,10 +107,18 @@ Term Generator::mask(const Shape& shape) {
 
 Term Generator::leaf(const Shape& shape) {
   const dim_t count = std::ssize(variables);
-  const dim_t age = choose(count + 1, count == 0 || dice.one_in(5) ? 0 : dice.between(1, count));
+  const dim_t locals = count - scope_.first_local;
+  const dim_t oldest = nesting() > 0 && locals > 0 && !dice.one_in(5) ? locals : count;
+  const dim_t age = choose(count + 1, count == 0 || dice.one_in(5) ? 0 : dice.between(1, oldest));
   if (age > 0) {
-    const Term variable = variables[static_cast<std::size_t>(count - age)];
-    if (variable->host.size() >= count_of(shape)) return window(variable, shape);
+    Term variable = variables[static_cast<std::size_t>(count - age)];
+    if (!scope_.is_elementwise || count - age < scope_.first_local) {
+      if (variable->host.size() >= count_of(shape)) return window(variable, shape);
+    } else if (variable->host.shape == shape) {
+      return variable;
+    } else if (broadcasts(variable->host.shape, shape)) {
+      return CALL(broadcast_to, naive::broadcast_to(variable->host, shape), variable, shape);
+    }
   }
   static const Operations sources = source_operations();
   const dim_t file = std::ranges::find(sources, "in_file", &Operation::name) - sources.begin();
@@ -101,14 +127,30 @@ Term Generator::leaf(const Shape& shape) {
   return sources[static_cast<std::size_t>(source)].draw(*this, shape);
 }
 
+Term Generator::untraced(const Operation& operation, const Shape& shape) {
+  const Terms visible = variables;
+  const Scope outer = std::exchange(scope_, {});
+  variables.resize(static_cast<std::size_t>(outer.first_traced));
+  Term result = operation.draw(*this, shape);
+  // In its own buffer, since a statement holds a reference to one of them.
+  variables.insert(variables.end(), visible.begin() + outer.first_traced, visible.end());
+  scope_ = outer;
+  return result;
+}
+
 Term Generator::attempt(const Shape& shape) {
   const Operations& all = operations();
+  // These are the first of all.
+  static const Operations elementwise = elementwise_operations();
+  const Operations& proposed = scope_.is_elementwise && !dice.one_in(40) ? elementwise : all;
   const bool goes_on = depth_left_ > 0 && budget_ > 0;
-  const dim_t place = choose(1 + std::ssize(all), goes_on ? 1 + weighted(dice, all) : 0);
+  const dim_t place = choose(1 + std::ssize(all), goes_on ? 1 + weighted(dice, proposed) : 0);
   if (place == 0 || shape.size() > deepest_rank) return leaf(shape);
   --budget_;
   --depth_left_;
-  Term result = all[static_cast<std::size_t>(place - 1)].draw(*this, shape);
+  const Operation& operation = all[static_cast<std::size_t>(place - 1)];
+  Term result = nesting() > 0 && !operation.is_traceable ? untraced(operation, shape)
+                                                         : operation.draw(*this, shape);
   ++depth_left_;
   return result;
 }
@@ -147,10 +189,12 @@ void Generator::release(const Term& variable) {
 
 void Generator::statement() {
   const std::vector<Action>& all = actions();
-  const dim_t place = choose(1 + std::ssize(all),
-                             variables.empty() || dice.one_in(8) ? 0 : 1 + weighted(dice, all));
+  const dim_t locals = std::ssize(variables) - scope_.first_local;
+  const dim_t place =
+      choose(1 + std::ssize(all), locals == 0 || dice.one_in(8) ? 0 : 1 + weighted(dice, all));
   depth_left_ = dice.below(4);
-  if (place == 0 || variables.empty()) {
+  if (place == 0 || locals == 0 ||
+      (nesting() > 0 && !all[static_cast<std::size_t>(place - 1)].is_traceable)) {
     const Shape shape = any_shape();
     open_part();
     const Term value = attempt(shape);
@@ -158,7 +202,7 @@ void Generator::statement() {
     variables.push_back(declare("", value));
   } else {
     --budget_;
-    const auto age = static_cast<std::size_t>(below(std::ssize(variables)));
+    const auto age = static_cast<std::size_t>(below(locals));
     all[static_cast<std::size_t>(place - 1)].draw(*this, variables[variables.size() - 1 - age]);
   }
   for (const Term& temporary : std::exchange(temporaries_, {})) release(temporary);
@@ -176,6 +220,65 @@ void Generator::repeat() {
     statement();
   }
   self = outer;
+}
+
+Function Generator::draw_function(const Signature& signature) {
+  const dim_t count = std::ssize(variables);
+  const Scope outer = scope_;
+  scope_ = {outer.nesting + 1, outer.nesting > 0 ? outer.first_traced : count, count,
+            signature.number ? signature.number : outer.number, signature.is_elementwise};
+  // The statement that is being drawn holds a reference into the old buffer.
+  Terms outer_variables = std::exchange(variables, Terms(variables));
+  Terms outer_temporaries = std::exchange(temporaries_, {});
+  std::vector<Statement> outer_statements = std::exchange(statements_, {});
+  const dim_t outer_budget = std::exchange(budget_, dice.between(2, 8));
+  const dim_t outer_depth = depth_left_;
+
+  Function drawn;
+  drawn.first_name = declared_;
+  for (const Host& host : signature.arguments)
+    variables.push_back(named(fmt::format("v{}", declared_++), host));
+  drawn.parameters.assign(variables.begin() + count, variables.end());
+  open_part();
+  while (has_part(!signature.is_elementwise && budget_ > 0 && !dice.one_in(3))) {
+    open_part();
+    statement();
+    close_part();
+  }
+  close_part();
+  budget_ = dice.between(2, 8);
+  depth_left_ = dice.between(1, 3);
+  const auto first = variables.begin() + count;
+  drawn.results = signature.results(Terms(first, first + std::ssize(drawn.parameters)));
+  drawn.choices = recorded();
+
+  drawn.statements = std::exchange(statements_, std::move(outer_statements));
+  temporaries_ = std::move(outer_temporaries);
+  variables = std::move(outer_variables);
+  budget_ = outer_budget;
+  depth_left_ = outer_depth;
+  scope_ = outer;
+  return drawn;
+}
+
+Function Generator::function(const Signature& signature) {
+  open_part();
+  Function drawn = draw_function(signature);
+  close_part();
+  budget_ -= 2;
+  return drawn;
+}
+
+std::vector<Host> Generator::results_of(const Function& drawn, const Signature& signature) {
+  Chooser& self = *this;
+  Chooser outer = std::exchange(self, Chooser(drawn.choices));
+  const int declared = std::exchange(declared_, drawn.first_name);
+  const Function again = draw_function(signature);
+  declared_ = declared;
+  self = std::move(outer);
+  if (text_of(again) != text_of(drawn))
+    throw std::logic_error("the data changed a traced function: " + text_of(drawn));
+  return hosts_of(again.results);
 }
 
 Program Generator::program() {

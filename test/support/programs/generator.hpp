@@ -15,6 +15,8 @@ struct Operation {
   std::string_view name;
   dim_t weight;
   std::function<Term(Generator&, const Shape&)> draw;
+  /// Not if it reads its operands' elements at once.
+  bool is_traceable = true;
 };
 using Operations = std::vector<Operation>;
 
@@ -23,6 +25,30 @@ struct Action {
   std::string_view name;
   dim_t weight;
   std::function<void(Generator&, Term& variable)> draw;
+  /// Whether it may stand in a traced function.
+  bool is_traceable = true;
+};
+
+/// What to draw a traced function from.
+struct Signature {
+  /// The parameters' naive values.
+  std::vector<Host> arguments;
+  /// If there is one, it is called `k`.
+  std::optional<Scalar> number{};
+  /// Whether its operations are to be element-wise, so that a loop over it is one kernel.
+  bool is_elementwise = false;
+  std::function<Terms(const Terms& parameters)> results{};
+};
+
+/// The body of a loop or of a compiled function: a program of its own, which also sees the
+/// variables around it.
+struct Function {
+  Terms parameters;
+  std::vector<Statement> statements;
+  Terms results;
+  Choices choices;
+  /// The number of its first variable.
+  int first_name = 0;
 };
 
 const Operations& operations();
@@ -35,6 +61,7 @@ Operations assembling_operations();
 Operations reducing_operations();
 Operations selecting_operations();
 Operations product_operations();
+std::vector<Action> loop_actions();
 
 class Generator : public Chooser {
  public:
@@ -78,10 +105,30 @@ class Generator : public Chooser {
   /// Draws the latest statement again, with the same choices, as a loop would.
   void repeat();
 
+  Function function(const Signature& signature);
+  /// Its naive results for other arguments, from drawing it again with the same choices.
+  std::vector<Host> results_of(const Function& drawn, const Signature& signature);
+  /// How many functions are being drawn.
+  dim_t nesting() const { return scope_.nesting; }
+
   const Style style;
   Terms variables;
 
  private:
+  /// The function that is being drawn.
+  struct Scope {
+    dim_t nesting = 0;
+    /// The variables from these on are traced, and the function's own.
+    dim_t first_traced = 0;
+    dim_t first_local = 0;
+    std::optional<Scalar> number;
+    bool is_elementwise = false;
+  };
+
+  Function draw_function(const Signature& signature);
+  /// Draws it from the variables that are not traced.
+  Term untraced(const Operation& operation, const Shape& shape);
+  Term passed_number(DType beside);
   Index range_within(dim_t length, dim_t extent);
   Term window(const Term& source, const Shape& shape);
   /// Any operation, whose result may have another shape.
@@ -96,11 +143,13 @@ class Generator : public Chooser {
   int declared_ = 0;
   Terms temporaries_;
   Choices latest_;
+  Scope scope_;
   std::vector<Statement> statements_;
 };
 
 /// The size with empty axes counted as 1, which is what an operand that broadcasts may have.
 dim_t bulk_of(const Shape& shape);
+bool broadcasts(const Shape& from, const Shape& to);
 Shape inserted(const Shape& shape, dim_t axis, dim_t extent);
 Shape without(const Shape& shape, dim_t axis);
 

@@ -169,12 +169,12 @@ Term draw_segment_sum(Generator& g, const Shape& shape) {
 Operations selecting_operations() {
   return {{"take", 14, draw_take},
           {"take_along_axis", 6, draw_take_along_axis},
-          {"flatnonzero", 3, draw_flatnonzero},
-          {"nonzero", 3, draw_nonzero},
-          {"compress", 5, draw_compress},
-          {"a(mask)", 3, draw_masked},
+          {"flatnonzero", 3, draw_flatnonzero, false},
+          {"nonzero", 3, draw_nonzero, false},
+          {"compress", 5, draw_compress, false},
+          {"a(mask)", 3, draw_masked, false},
           {"searchsorted", 3, draw_searchsorted},
-          {"histogram", 5, draw_histogram},
+          {"histogram", 5, draw_histogram, false},
           {"bincount", 4, draw_bincount},
           {"segment_sum", 4, draw_segment_sum}};
 }

@@ -12,6 +12,14 @@ dim_t bulk_of(const Shape& shape) {
   return bulk;
 }
 
+bool broadcasts(const Shape& from, const Shape& to) {
+  if (from.size() > to.size()) return false;
+  for (dim_t axis = -from.size(); axis < 0; ++axis) {
+    if (from[axis] != 1 && from[axis] != to[axis]) return false;
+  }
+  return true;
+}
+
 Shape inserted(const Shape& shape, dim_t axis, dim_t extent) {
   std::vector<dim_t> extents(shape.begin(), shape.end());
   extents.insert(extents.begin() + axis, extent);

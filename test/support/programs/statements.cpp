@@ -274,21 +274,21 @@ void check_saved(Generator& g, const Term& x) {
 const std::vector<Action>& actions() {
   static const std::vector<Action> all = [] {
     std::vector<Action> list{
-        {"to_host", 6, draw_read},
+        {"to_host", 6, draw_read, false},
         {"Array b = x", 16, draw_sibling},
         {"a = x", 10, draw_replace},
         {"=", 30, [](Generator& g, Term& a) { assign(g, a, plain, Target::slice); }},
         {"a(mask) = x", 6, [](Generator& g, Term& a) { assign(g, a, plain, Target::mask); }},
-        {"a(mask) = list", 6, [](Generator& g, Term& a) { assign_list(g, a, false); }},
-        {"place", 3, [](Generator& g, Term& a) { assign_list(g, a, true); }},
+        {"a(mask) = list", 6, [](Generator& g, Term& a) { assign_list(g, a, false); }, false},
+        {"place", 3, [](Generator& g, Term& a) { assign_list(g, a, true); }, false},
         {"put", 3, draw_put},
         {"put_along_axis", 3, draw_put_along_axis},
         {"eval", 6, draw_eval},
-        {"eval_hindered", 5, draw_hindered_eval},
-        {"explain", 1, draw_explain},
-        {"saved_frugally", 8, draw_save},
-        {"", 5, draw_release},
-        {"", 5, [](Generator& g, Term&) { g.repeat(); }}};
+        {"eval_hindered", 5, draw_hindered_eval, false},
+        {"explain", 1, draw_explain, false},
+        {"saved_frugally", 8, draw_save, false},
+        {"", 5, draw_release, false},
+        {"", 5, [](Generator& g, Term&) { g.repeat(); }, false}};
     for (const Operator& op : compound_operators) {
       list.push_back(
           {op.symbol, 2, [&op](Generator& g, Term& a) {
@@ -296,6 +296,7 @@ const std::vector<Action>& actions() {
                     g.pick(std::array{Target::slice, Target::slice, Target::mask, Target::whole}));
            }});
     }
+    for (const Action& loop : loop_actions()) list.push_back(loop);
     return list;
   }();
   return all;

@@ -37,6 +37,12 @@ Term make_term(std::string_view operation, std::string code, std::optional<Host>
       Expression{operation, std::move(code), std::move(*host), std::move(build)});
 }
 
+std::vector<Host> hosts_of(const Terms& terms) {
+  std::vector<Host> hosts;
+  for (const Term& term : terms) hosts.push_back(term->host);
+  return hosts;
+}
+
 Array Machine::operator()(const Term& term) {
   if (uses_stored_operands) return to_array(term->host);
   if (!route.watch || term->operation.empty()) return term->build(*this);
@@ -44,7 +50,9 @@ Array Machine::operator()(const Term& term) {
 }
 
 Machine::Value Machine::operator()(const AsOperand& operand) {
-  if (operand.term->number && !uses_stored_operands) return {{}, operand.term->number};
+  const std::optional<Scalar>& number = operand.term->number;
+  if (number && !uses_stored_operands)
+    return {{}, operand.term->code == "k" ? *k : Operand(*number)};
   return {(*this)(operand.term), {}};
 }
 

@@ -37,14 +37,16 @@ inline constexpr std::nullopt_t inexact = std::nullopt;
 
 Term make_term(std::string_view operation, std::string code, std::optional<Host> host, Build build);
 
+std::vector<Host> hosts_of(const Terms& terms);
+
 /// The state of one run. Calling it turns an argument of a term into one that Ingot takes.
 class Machine {
  public:
   struct Value {
     Array array;
-    std::optional<Scalar> number;
+    std::optional<Operand> number;
 
-    operator Operand() const { return number ? Operand(*number) : Operand(array); }
+    operator Operand() const { return number ? *number : Operand(array); }
   };
 
   Array operator()(const Term& term);
@@ -60,6 +62,8 @@ class Machine {
   /// Whether terms stand for stored copies of their naive results.
   bool uses_stored_operands = false;
   std::map<std::string, Array> variables;
+  /// What the compiled function that is being traced got for its number.
+  std::optional<Operand> k;
 };
 
 std::string code_of(const Term& term);
