@@ -269,7 +269,7 @@ BOOST_AUTO_TEST_CASE(operands_and_temporaries_must_fit_in_memory,
                      *skip_if(on_opencl, "the limit is on the CPU's memory")) {
   constexpr dim_t size = 1 << 18;
   const Array total = relaxed(real, arange(size, f32), -1, 3)[2];
-  CHECK_THROWS(ResourceError, (eval(total, {.memory_limit = size})), "bytes");
+  CHECK_THROWS(ResourceError, (eval(total, {.memory_limit = size})), "loop", "memory_limit");
   BOOST_TEST(total.item<dim_t>() == 3);
 
   // Only the step has a large array.

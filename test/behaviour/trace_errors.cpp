@@ -40,10 +40,10 @@ BOOST_AUTO_TEST_CASE(a_step_must_keep_its_state_as_it_is) {
   for (const Tracer& loop : std::span(tracers).first(2)) {
     CHECK_REJECTS(loop([](const Array& s) { return s.astype(f64); }), "f32", "f64", "astype");
     CHECK_REJECTS(loop([](const Array& s) { return concat({s, s}); }), "(2)", "(4)");
-    CHECK_REJECTS(loop([](const Array& s) { return sum(s); }), "(2)", "()");
     // It would grow for ever.
     CHECK_REJECTS(loop([](const Array& s) { return s(newaxis); }), "shape");
   }
+  CHECK_REJECTS(scan_of([](const Array& s) { return sum(s); }), "(2)", "()");
   const Loops real(false);
   const auto longer = [](const Arrays& s) { return Arrays{s[0], s[0]}; };
   CHECK_REJECTS(real.while_loop([](const Arrays& s) { return s[0] > 0; }, longer, {start()}, 1),

@@ -22,7 +22,8 @@ Arrays halved(const Loops& loops, const Array& a, dim_t max_steps) {
 }
 
 Arrays escape_times(const Loops& loops, dim_t rows, dim_t columns) {
-  const Array re = linspace(-2, 0.6, columns), im = linspace(-1.2, 1.2, rows)({}, newaxis);
+  const Array re = eval(linspace(-2, 0.6, columns));
+  const Array im = eval(linspace(-1.2, 1.2, rows))({}, newaxis);
   return loops.while_loop([](const Arrays& z) { return square(z[0]) + square(z[1]) <= 4; },
                           [&](const Arrays& z) {
                             return Arrays{square(z[0]) - square(z[1]) + re, 2 * z[0] * z[1] + im,

@@ -116,7 +116,7 @@ Term draw_dropout(Generator& g, const Shape& shape) {
                    fmt::format("[&](auto rng) {{ return dropout({}, {}, rng); }}({})", a->code, p,
                                code_of(start)),
                    naive::dropout(a->host, p, start), [=](Machine& machine) {
-                     random::Generator rng = start;
+                     random::Generator rng = own_copy(start);
                      return dropout(machine(a), p, rng);
                    });
 }

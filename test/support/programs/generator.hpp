@@ -162,6 +162,10 @@ Term sliced(const Term& a, const std::vector<Index>& indices);
 Term combined(std::string_view name, const Term& a, const Term& b);
 Term stored(const Host& host, const std::string& code);
 random::Generator any_stream(Generator& g);
+/// The same stream, made where a traced function may draw from it.
+inline random::Generator own_copy(const random::Generator& stream) {
+  return random::Generator(stream.seed(), stream.offset());
+}
 Term integer(dim_t value);
 Term named(const std::string& name, Host host);
 

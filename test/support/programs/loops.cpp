@@ -36,6 +36,17 @@ dim_t most_steps(const Generator& g, bool is_elementwise, const Shape& shape) {
   return is_elementwise ? std::clamp<dim_t>(2 * g.style.size / bulk_of(shape), 4, 40) : 4;
 }
 
+/// Draws up to two more things, each in a part that the shrinker can leave out.
+void some_more(Generator& g, const std::function<void()>& draw) {
+  g.open_part();
+  for (dim_t more = g.dice.pick(std::array{0, 1, 1, 2}); g.has_part(more > 0); --more) {
+    g.open_part();
+    draw();
+    g.close_part();
+  }
+  g.close_part();
+}
+
 /// A loop's state, whose start may be smaller and broadcast.
 struct State {
   Terms init;
@@ -50,12 +61,16 @@ struct State {
 /// New values of the same types and shapes, most of which depend on the old ones.
 Terms next_state(Generator& g, const Terms& old) {
   Terms next;
+  g.open_part();
   for (const Term& part : old) {
+    g.open_part();
     Term value = g.expression(part->host.shape);
     if (!g.one_in(4))
       value = combined(g.pick(std::array{"add", "multiply", "maximum"}), value, part);
     next.push_back(cast(value, part->host.dtype));
+    g.close_part();
   }
+  g.close_part();
   return next;
 }
 
@@ -138,16 +153,18 @@ void draw_scan(Generator& g, const Term& variable) {
     xs.push_back(g.expression(inserted(shape, axis_of(shape.size() + 1), length)));
   }
   State state;
-  for (dim_t more = g.below(3); more >= 0; --more) state.add(g, g.broadcastable(line), true);
+  const auto add_carry = [&] { state.add(g, g.broadcastable(line), true); };
+  add_carry();
+  some_more(g, add_carry);
   const std::size_t count = state.init.size();
 
   Signature signature{state.hosts, {}, is_elementwise, [&](const Terms& parameters) {
                         Terms results = next_state(g, split(parameters, count).first);
-                        for (dim_t more = g.pick(std::array{1, 1, 2, 0}); more > 0; --more) {
+                        some_more(g, [&] {
                           const bool repeats = results[0]->host.shape == line && g.one_in(3);
                           if (repeats) results[0] = g.shared(results[0]);
                           results.push_back(repeats ? results[0] : g.expression(beside()));
-                        }
+                        });
                         return results;
                       }};
   for (const Term& x : xs) {
@@ -193,7 +210,7 @@ void draw_while_loop(Generator& g, const Term& variable) {
   const Shape shape = variable->host.shape;
   const Shape tested = !is_elementwise && g.one_in(2) ? Shape{} : g.broadcastable(shape);
   State state{{variable}, {variable->host}};
-  for (dim_t more = g.below(3); more > 0; --more) state.add(g, g.one_in(2) ? tested : shape, true);
+  some_more(g, [&] { state.add(g, g.one_in(2) ? tested : shape, true); });
   const dim_t most = std::min<dim_t>(most_steps(g, is_elementwise, shape), 9);
   const dim_t max_steps = (1 + g.below(most + 1)) % (most + 1);
 
@@ -229,8 +246,7 @@ void draw_while_loop(Generator& g, const Term& variable) {
 void draw_compile(Generator& g, const Term& variable) {
   const bool is_elementwise = g.one_in(4);
   State state{{variable}, {variable->host}};
-  for (dim_t more = g.below(3); more > 0; --more)
-    state.add(g, g.broadcastable(variable->host.shape), false);
+  some_more(g, [&] { state.add(g, g.broadcastable(variable->host.shape), false); });
   const std::size_t count = state.init.size();
   const bool is_real = g.one_in(3);
   std::vector<Scalar> numbers;

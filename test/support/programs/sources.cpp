@@ -124,7 +124,7 @@ Term draw_random(Generator& g, std::string_view name, const Shape& shape) {
   const random::Generator start = any_stream(g);
   const auto term = [&](const std::string& arguments, std::optional<Host> host, const auto& draw) {
     return make_term(name, fmt::format("{}.{}({})", code_of(start), name, arguments),
-                     std::move(host), [start, draw](Machine&) { return draw(start); });
+                     std::move(host), [start, draw](Machine&) { return draw(own_copy(start)); });
   };
   using Stream = random::Generator;
   if (name == "bernoulli") {
