@@ -6,19 +6,22 @@
 #include "runtime/exec/plan_cache.hpp"
 #include "runtime/exec/tiled_stage.hpp"
 #include "runtime/plan/dead_copies.hpp"
+#include "runtime/plan/padding.hpp"
 
 namespace ingot::exec {
 namespace {
 
 // Nothing runs on demand, so that every launch is known beforehand.
-std::shared_ptr<const plan::Executable> whole_plan(const graph::Function& function,
-                                                   jit::Backend& backend) {
-  return executable_for(function.encoding(),
-                        {.goal = plan::Goal::store,
-                         .capacity = backend.capacity(),
-                         .on_host = &backend == &cpu_backend(),
-                         .computes_parts = false},
-                        backend);
+plan::Executable whole_plan(const graph::Function& function, jit::Backend& backend) {
+  const plan::Options options{.goal = plan::Goal::store,
+                              .capacity = backend.capacity(),
+                              .on_host = &backend == &cpu_backend(),
+                              .computes_parts = false};
+  plan::Executable executable = *executable_for(function.encoding(), options, backend);
+  drop_dead_copies(executable, function);
+  if (options.on_host) pad_rows(executable, function);
+  prepare_launches(executable, backend);
+  return executable;
 }
 
 }  // namespace
@@ -26,13 +29,13 @@ std::shared_ptr<const plan::Executable> whole_plan(const graph::Function& functi
 Replay::Replay(const graph::Function& function, jit::Backend& backend)
     : backend_(backend),
       executable_(whole_plan(function, backend)),
-      slots_(assign_slots(*executable_, function)),
+      slots_(assign_slots(executable_, function)),
       uses_(slots_.all.size()),
       words_(function.size()),
       word_uses_(function.size()) {
-  dim_t largest = 0, scratch = executable_->scratch_bytes;
-  for (std::size_t number = 0; number < executable_->stages.size(); ++number) {
-    const plan::Stage& stage = executable_->stages[number];
+  dim_t largest = 0, scratch = executable_.scratch_bytes;
+  for (std::size_t number = 0; number < executable_.stages.size(); ++number) {
+    const plan::Stage& stage = executable_.stages[number];
     if (elements_of(stage) > largest) largest_item_ = items_.size();
     largest = std::max(largest, elements_of(stage));
     scratch = std::max(scratch, stage.tile_bytes * threads());
@@ -42,8 +45,6 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
       continue;
     }
     for (const plan::Dispatch& dispatch : stage.steps[0].dispatches) {
-      if (is_dead_copy(dispatch, std::span(executable_->stages).subspan(number), function))
-        continue;
       const std::optional<Item> call = bind_call(dispatch, number);
       items_.push_back(call ? *call : bind_launch(dispatch, number));
       work_ += work_per_element(*dispatch.kernel) * static_cast<double>(elements_of(dispatch));
@@ -64,8 +65,8 @@ std::span<T> Replay::make(std::size_t count) {
 }
 
 Replay::Uses& Replay::uses_of(std::size_t buffer, std::size_t stage) {
-  return uses_[buffer == executable_->temporary ? slots_.of_temporary[stage]
-                                                : slots_.of_value[buffer]];
+  return uses_[buffer == executable_.temporary ? slots_.of_temporary[stage]
+                                               : slots_.of_value[buffer]];
 }
 
 void Replay::bind_scalars(const plan::Dispatch& dispatch, std::uint64_t* words, std::size_t count) {
@@ -176,7 +177,7 @@ void Replay::run_slowly(Item& item, jit::Watcher* watcher) {
     }
   }
   const RunOptions unwatched;
-  Invocation invocation{*executable_, {buffers, words_}, backend_, Monitor(unwatched, 0), 0, 0};
+  Invocation invocation{executable_, {buffers, words_}, backend_, Monitor(unwatched, 0), 0, 0};
   TiledStage tiled(invocation, *item.stage);
   tiled.run();
   item.executor = tiled.steps_run()[0].executor;

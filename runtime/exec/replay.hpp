@@ -14,7 +14,7 @@ class Replay {
  public:
   Replay(const graph::Function& function, jit::Backend& backend);
 
-  const plan::Executable& executable() const { return *executable_; }
+  const plan::Executable& executable() const { return executable_; }
   const Slots& slots() const { return slots_; }
   /// The memory that a run takes besides the slots of its parameters and results.
   dim_t working_bytes() const { return working_bytes_; }
@@ -76,7 +76,7 @@ class Replay {
   void run_slowly(Item& item, jit::Watcher* watcher);
 
   jit::Backend& backend_;
-  std::shared_ptr<const plan::Executable> executable_;
+  const plan::Executable executable_;
   Slots slots_;
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<Item> items_;

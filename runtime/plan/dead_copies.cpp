@@ -32,8 +32,7 @@ bool reads(const Dispatch& dispatch, std::size_t buffer, const Box& box, const S
   return std::ranges::count(dispatch.tables, buffer) > 0;
 }
 
-}  // namespace
-
+// The dispatch is one of the first stage.
 bool is_dead_copy(const Dispatch& dispatch, std::span<const Stage> stages,
                   const Function& function) {
   const Step& own = stages[0].steps[0];
@@ -56,6 +55,19 @@ bool is_dead_copy(const Dispatch& dispatch, std::span<const Stage> stages,
     buffer = step.outputs[0].buffer;
   }
   return false;
+}
+
+}  // namespace
+
+void drop_dead_copies(Executable& executable, const Function& function) {
+  for (std::span stages = executable.stages; !stages.empty(); stages = stages.subspan(1)) {
+    std::vector<Dispatch>& dispatches = stages[0].steps[0].dispatches;
+    // The last is the assignment's own.
+    for (std::size_t i = dispatches.size() - 1; i-- > 0;) {
+      if (is_dead_copy(dispatches[i], stages, function))
+        dispatches.erase(dispatches.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
 }
 
 }  // namespace ingot::plan

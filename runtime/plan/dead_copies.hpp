@@ -6,9 +6,7 @@
 
 namespace ingot::plan {
 
-/// Whether this dispatch of the first stage is such a copy. It can be left out only by a run that
-/// commits nothing before its end.
-bool is_dead_copy(const Dispatch& dispatch, std::span<const Stage> stages,
-                  const Function& function);
+/// For a run that commits only the function's results.
+void drop_dead_copies(Executable& executable, const Function& function);
 
 }  // namespace ingot::plan

@@ -27,6 +27,12 @@ class LoopExpansion {
       feeds.push_back(rough);
       if (rough.id != exact.id) feeds.push_back(exact);
     }
+    Values numbers;
+    for (const Value feed : feeds) {
+      is_number_.push_back(expansion.builder.at(feed).rate == ir::Rate::call);
+      if (is_number_.back()) numbers.push_back(feed);
+    }
+    numbers_ = expansion.builder.finish(numbers);
     while (classify_members()) {
     }
   }
@@ -91,10 +97,18 @@ class LoopExpansion {
     return has_changed;
   }
 
+  // Those that come from scalars alone are computed in place, where they are known to be the same
+  // in every lane, as the count of an inner loop must be.
   Values take_feeds(Builder& b) const {
-    Values params;
-    for (const Value feed : feeds) params.push_back(b.param(feed.type()));
-    return params;
+    Values unread, fed;
+    for (const Type type : numbers_.params) unread.push_back(b.bits(type, 0));
+    const Values numbers = b.call(numbers_, unread);
+    auto number = numbers.begin();
+    for (std::size_t i = 0; i < feeds.size(); ++i) {
+      const Value param = b.param(feeds[i].type());
+      fed.push_back(is_number_[i] ? *number++ : param);
+    }
+    return fed;
   }
 
   Element operand(std::size_t i, const Values& fed) const {
@@ -169,6 +183,8 @@ class LoopExpansion {
 
   const ScalarStep& step_;
   std::vector<Member> members_;
+  std::vector<bool> is_number_;
+  ir::Program numbers_;
   // The feeds that are each operand's rough and exact forms.
   std::vector<std::pair<std::size_t, std::size_t>> feed_of_;
 };
