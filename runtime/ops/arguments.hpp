@@ -32,6 +32,8 @@ inline WideInteger wide(Scalar value) {
 struct IntegerLimits {
   WideInteger least;
   WideInteger greatest;
+
+  bool operator==(const IntegerLimits&) const = default;
 };
 
 constexpr IntegerLimits limits_of(DType dtype) {

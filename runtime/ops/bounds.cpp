@@ -3,6 +3,7 @@
 #include "runtime/ops/bounds.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <unordered_map>
 
 #include "runtime/graph/node.hpp"
@@ -21,14 +22,12 @@ constexpr WideInteger far = WideInteger{1} << 65;
 constexpr Bounds unknown{-far, far};
 // What lies further below the array counts as unknown, which keeps the recursion shallow.
 constexpr int most_depth = 64;
+// A node's `greatest` until that is known.
+constexpr dim_t no_greatest = std::numeric_limits<dim_t>::min();
 
 Bounds of_type(DType dtype) {
   if (is_floating(dtype)) return unknown;
   return dtype == boolean ? Bounds{0, 1} : limits_of(dtype);
-}
-
-Bounds hull(Bounds a, Bounds b) {
-  return {std::min(a.least, b.least), std::max(a.greatest, b.greatest)};
 }
 
 // For a function that is monotonic in each operand.
@@ -119,6 +118,9 @@ class Prover {
 
   Bounds of_traced(const Node& node) {
     switch (node.recipe.kind) {
+      case Kind::placeholder:
+        return node.greatest != no_greatest ? Bounds{node.least.load(), node.greatest.load()}
+                                            : unknown;
       case Kind::view:
       case Kind::gather: return of(*node.operands()[0]);
       case Kind::elementwise: return of_elementwise(node);
@@ -177,6 +179,17 @@ class Prover {
 };
 
 }  // namespace
+
+IntegerLimits hull(IntegerLimits a, IntegerLimits b) {
+  return {std::min(a.least, b.least), std::max(a.greatest, b.greatest)};
+}
+
+void assume_bounds(const Array& placeholder, IntegerLimits limits) {
+  Node& node = graph::node_of(placeholder);
+  const bool is_held = hull(limits, limits_of(i64)) == limits_of(i64);
+  node.least = is_held ? static_cast<dim_t>(limits.least) : 0;
+  node.greatest = is_held ? static_cast<dim_t>(limits.greatest) : no_greatest;
+}
 
 IntegerLimits proven_bounds(const Array& a, const Measure& measure) {
   return Prover(measure).of(graph::node_of(a));

@@ -15,4 +15,10 @@ using Measure = std::function<std::optional<IntegerLimits>(const Array&)>;
 /// `measure`, nothing is evaluated.
 IntegerLimits proven_bounds(const Array& a, const Measure& measure = {});
 
+/// Lets proofs take it that a placeholder's elements lie within these limits.
+void assume_bounds(const Array& placeholder, IntegerLimits limits);
+
+/// The narrowest limits that hold both.
+IntegerLimits hull(IntegerLimits a, IntegerLimits b);
+
 }  // namespace ingot::ops

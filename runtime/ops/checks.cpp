@@ -1,7 +1,5 @@
 #include "runtime/ops/checks.hpp"
 
-#include <vector>
-
 #include "ingot/views.hpp"
 #include "runtime/ops/nodes.hpp"
 
@@ -14,13 +12,16 @@ constexpr graph::Operation checked{.name = "checked",
                                    .cost = 0,
                                    .nan_bits = graph::NanBits::moves};
 
+constinit thread_local std::uint64_t checks = 0;
+
 }  // namespace
+
+std::uint64_t checks_made() { return checks; }
 
 Array checked_later(const Array& a, std::initializer_list<Array> numbers, std::string_view rule,
                     primitives::Judge judge) {
-  std::vector<Array> wide;
-  for (const Array& number : numbers) wide.push_back(number.astype(i64));
-  const Array outcome = primitives::check(rule, std::move(judge), wide);
+  ++checks;
+  const Array outcome = primitives::check(rule, std::move(judge), numbers);
   return nodes::elementwise(checked, a.dtype(), {a, broadcast_to(outcome, a.shape())});
 }
 

@@ -12,4 +12,7 @@ namespace ingot::ops {
 Array checked_later(const Array& a, std::initializer_list<Array> numbers, std::string_view rule,
                     primitives::Judge judge);
 
+/// How many of those this thread has made.
+std::uint64_t checks_made();
+
 }  // namespace ingot::ops

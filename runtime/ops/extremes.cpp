@@ -130,22 +130,13 @@ struct Allowed {
   }
 };
 
-// Those of a captured array, unless reading it all could cost far more than the operation.
-std::optional<IntegerLimits> measured(const Array& a) {
-  if (graph::reads_external(a) || evaluator::too_large_to_store(a.shape(), a.dtype(), a.device()))
-    return std::nullopt;
-  const auto [least, greatest] = extremes_of(a);
-  if (a.dtype() != u64) return IntegerLimits{least, greatest};
-  return IntegerLimits{static_cast<std::uint64_t>(least), static_cast<std::uint64_t>(greatest)};
-}
-
 InRange checked_when_known(const Array& a, const Allowed& allowed) {
   const auto& [operation, noun, dtype, first, last] = allowed;
   require_integers(operation, noun, a);
   if (last < first)
     reject(operation, "expected no {} for an extent of 0, got shape {}", noun, a.shape());
   IntegerLimits bounds = proven_bounds(a);
-  if (!allowed.covers(bounds)) bounds = proven_bounds(a, measured);
+  if (!allowed.covers(bounds)) bounds = proven_bounds(a, measured_limits);
   const auto least = static_cast<dim_t>(std::clamp<WideInteger>(bounds.least, first, last));
   if (allowed.covers(bounds)) return {a, least};
   const auto judge = [allowed](std::span<const dim_t> found) {
@@ -166,6 +157,15 @@ bool may_change(const Array& a) {
     if (nodes.node(id).borrowed) return true;
   }
   return false;
+}
+
+std::optional<IntegerLimits> measured_limits(const Array& a) {
+  if (graph::reads_external(a) || evaluator::too_large_to_store(a.shape(), a.dtype(), a.device()))
+    return std::nullopt;
+  const graph::OwnReads reads("take", "their range must be measured");
+  const auto [least, greatest] = extremes_of(a);
+  if (a.dtype() != u64) return IntegerLimits{least, greatest};
+  return IntegerLimits{static_cast<std::uint64_t>(least), static_cast<std::uint64_t>(greatest)};
 }
 
 Extremes checked_extremes(std::string_view operation, std::string_view noun, const Array& a,

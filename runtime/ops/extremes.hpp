@@ -1,9 +1,10 @@
 // Checking that indices, ids and counts are in range, which may take an evaluation.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
-#include "ingot/array.hpp"
+#include "runtime/ops/arguments.hpp"
 
 namespace ingot::ops {
 
@@ -15,6 +16,10 @@ struct Extremes {
 
 /// Whether `a` reads borrowed memory or a file, so that its elements may change.
 bool may_change(const Array& a);
+
+/// The extremes of integers that are not traced, unless reading them all could cost far more than
+/// an operation on them.
+std::optional<IntegerLimits> measured_limits(const Array& a);
 
 /// The extremes of the integers in `a`, which the operation calls `noun`. Throws if `a` has another
 /// type, or a value outside [first, last]. Nothing is evaluated for a few stored integers, or for

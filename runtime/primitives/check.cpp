@@ -1,6 +1,7 @@
 #include "runtime/primitives/check.hpp"
 
 #include "jit/kernel/backend.hpp"
+#include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/primitives/primitive.hpp"
 
@@ -12,11 +13,15 @@ constexpr std::array<dim_t, 1> no_values{1};
 
 class CheckBody final : public graph::Body {
  public:
-  CheckBody(std::string_view rule, Judge own, std::size_t numbers)
+  CheckBody(std::string_view rule, Judge own, std::span<const Array> numbers)
       : Body("check", graph::Function(no_values)), judge(std::move(own)) {
-    whole_operands = numbers;
+    whole_operands = numbers.size();
     first_companion = 1;
     facts.assign(rule.begin(), rule.end());
+    for (const Array& number : numbers) {
+      dtypes.push_back(number.dtype());
+      facts.push_back(-1 - static_cast<dim_t>(number.dtype()));
+    }
   }
 
   double most_work(std::span<const dim_t>, std::span<const std::uint64_t>) const override {
@@ -24,28 +29,35 @@ class CheckBody final : public graph::Body {
   }
 
   const Judge judge;
+  std::vector<DType> dtypes;
 };
 
 class CheckLaunch final : public jit::Launch {
  public:
-  CheckLaunch(jit::Backend& backend, Judge judge) : backend_(backend), judge_(std::move(judge)) {}
+  CheckLaunch(jit::Backend& backend, std::shared_ptr<const CheckBody> body)
+      : backend_(backend), body_(std::move(body)) {}
 
   std::string_view run(const jit::Arguments& arguments) const override {
     SmallVector<dim_t, 2> numbers;
-    for (const jit::Memory* table : arguments.tables) {
-      dim_t number = 0;
-      backend_.download(*table, std::as_writable_bytes(std::span(&number, 1)));
-      numbers.push_back(number);
-    }
-    judge_({numbers.begin(), numbers.end()});
+    for (std::size_t i = 0; i < arguments.tables.size(); ++i)
+      numbers.push_back(number_in(*arguments.tables[i], body_->dtypes[i]));
+    body_->judge({numbers.begin(), numbers.end()});
     constexpr std::array<std::byte, sizeof(dim_t)> zero{};
     backend_.upload(zero, *arguments.operands.back().memory);
     return "host";
   }
 
  private:
+  dim_t number_in(const jit::Memory& memory, DType dtype) const {
+    dim_t word = 0;
+    backend_.download(memory,
+                      std::as_writable_bytes(std::span(&word, 1)).first(as_size(size_of(dtype))));
+    const dim_t unused_bits = 64 - 8 * size_of(dtype);
+    return is_signed_integer(dtype) ? word << unused_bits >> unused_bits : word;
+  }
+
   jit::Backend& backend_;
-  Judge judge_;
+  std::shared_ptr<const CheckBody> body_;
 };
 
 class Check final : public Primitive {
@@ -64,9 +76,9 @@ class Check final : public Primitive {
   }
 
   ir::Values emit(Expansion& expansion, std::span<const Application> applications) const override {
-    const Judge& judge = static_cast<const CheckBody&>(*expansion.formula().body).judge;
-    expansion.kernel.on_host = [judge](jit::Backend& backend) {
-      return std::make_unique<CheckLaunch>(backend, judge);
+    const auto body = std::static_pointer_cast<const CheckBody>(expansion.formula().body);
+    expansion.kernel.on_host = [body](jit::Backend& backend) {
+      return std::make_unique<CheckLaunch>(backend, body);
     };
     return Primitive::emit(expansion, applications);
   }
@@ -77,8 +89,7 @@ constexpr Check the_check;
 }  // namespace
 
 Array check(std::string_view rule, Judge judge, std::span<const Array> numbers) {
-  const auto body =
-      graph::interned(std::make_shared<CheckBody>(rule, std::move(judge), numbers.size()));
+  const auto body = graph::interned(std::make_shared<CheckBody>(rule, std::move(judge), numbers));
   std::vector<Array> operands(numbers.begin(), numbers.end());
   // The kernel's domain.
   operands.push_back(graph::constant(0, {}, i64, numbers[0].device()));
