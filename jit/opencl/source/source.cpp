@@ -228,6 +228,15 @@ void SourceWriter::prefetch_inputs() {
   line("#endif");
 }
 
+// With AVX-512, scalar code selects a constant by a masked load. That takes hundreds of cycles for
+// as long as nothing has read the constant's page, and a NaN's may never be read.
+void SourceWriter::touch_constants() {
+  line("#ifdef __AVX512F__");
+  line("__constant int neighbour = 1;");
+  line("*(volatile __constant int*)&neighbour;");
+  line("#endif");
+}
+
 void SourceWriter::write_outputs(const Names& values, std::size_t first) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     write(kernel_.first_output() + first + i, kernel_.outputs[first + i], values[i]);

@@ -55,6 +55,8 @@ class SourceWriter : public Text {
   void write_stores(const Names& values);
   /// Asks a CPU to fetch what lies ahead of the inputs that are contiguous along the inner axes.
   void prefetch_inputs();
+  /// Spares a CPU a stall in an entry point that stays scalar. Call it first there.
+  void touch_constants();
   /// Writes the outputs from `first` on, at the coordinates defined.
   void write_outputs(const Names& values, std::size_t first = 0);
   /// An output's element at an index, as a place for its bits.

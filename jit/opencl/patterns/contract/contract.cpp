@@ -52,15 +52,6 @@ dim_t leaf_length_for(const Problem& problem, const std::optional<Tiling>& tilin
   return length;
 }
 
-// With AVX-512, scalar code selects a constant by a masked load. That takes hundreds of cycles for
-// as long as nothing has read the constant's page, and a NaN's may never be read.
-void write_touch_of_constants(SourceWriter& source) {
-  source.line("#ifdef __AVX512F__");
-  source.line("__constant int neighbour = 1;");
-  source.line("*(volatile __constant int*)&neighbour;");
-  source.line("#endif");
-}
-
 class Contract final : public Schedule {
  public:
   explicit Contract(const Problem& problem)
@@ -77,7 +68,7 @@ class Contract final : public Schedule {
   void write(SourceWriter& source) const override {
     source.entry_point(products_, [&] {
       if (tiling_) return write_tile(source, problem_, *tiling_, tree_);
-      write_touch_of_constants(source);
+      source.touch_constants();
       source.block("if (item < rows * leaves)", [&] { write_one_result(source); });
     });
     if (!is_one_block(problem_)) tree_.write_finish(source, [&] { write_finish(source); });

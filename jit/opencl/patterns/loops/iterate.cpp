@@ -21,8 +21,10 @@ class Iterate final : public Schedule {
                group_size_for(problem)} {}
 
   void write(SourceWriter& source) const override {
-    source.entry_point(entry_,
-                       [&] { source.block("if (item < count)", [&] { write_line(source); }); });
+    source.entry_point(entry_, [&] {
+      source.touch_constants();
+      source.block("if (item < count)", [&] { write_line(source); });
+    });
   }
 
   // The limit is not known before the run.

@@ -61,6 +61,7 @@ class Recur final : public Schedule {
 
   void write(SourceWriter& source) const override {
     source.entry_point(entry_, [&] {
+      source.touch_constants();
       source.line("const long base = group << line_bits;");
       source.line("const int lines = min(pitch - base, 1l << line_bits);");
       source.line("const long line = base + lid;");
