@@ -24,6 +24,12 @@ std::size_t groups_per_trip(const ir::Program& routine, bool is_wide) {
   // A lone chain of dependent instructions leaves the processor idle enough to pay for some spills.
   // 64-bit values take two registers a group, and so make two chains already.
   if (groups == 1 && peak <= registers && common_bits(routine) == 32) groups = 2;
+  if (routine.hints.recurrent) {
+    const int per_group = common_bits(routine) / 32;
+    const auto fitting =
+        static_cast<std::size_t>(recurrent_vectors(routine, int{registers} / per_group));
+    groups = std::max(groups, std::min(fitting, max_groups / static_cast<std::size_t>(per_group)));
+  }
   while (expected / group_lanes % groups != 0) groups /= 2;
   return groups;
 }

@@ -72,7 +72,7 @@ void Translator::translate(Id id) {
     case Op::store:
       if (is_scalar_) return store_uniform(instr);
       flush_loads();
-      trip_->store(elements(instr), held(instr.in[2]).parts, routine_.hints.streaming);
+      trip_->store(elements(instr), held(instr.in[2]).parts, is_streamed(routine_, instr));
       return;
     case Op::constant:
       held_[id] = {Parts(splat(m_, instr.type, instr.imm)), is_wide(instr.type)};

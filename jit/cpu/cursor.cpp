@@ -50,6 +50,13 @@ bool is_denser(const jit::Kernel& kernel, const jit::Axis& a, const jit::Axis& b
   return distance_along(kernel, a) < distance_along(kernel, b);
 }
 
+bool outgrows_cache(const jit::Kernel& kernel, dim_t elements) {
+  constexpr dim_t streaming_bytes = dim_t{24} << 20;
+  dim_t bytes = 0;
+  for (const ir::Storage storage : kernel.stores) bytes += size_of(storage);
+  return bytes > 0 && elements >= streaming_bytes / bytes;
+}
+
 std::size_t best_lane_axis(const jit::Kernel& kernel, const jit::Axes& axes) {
   const auto score = [&](const jit::Axis& axis) {
     return std::pair(std::min(axis.extent, narrow_extent), -scattered_along(kernel, axis));

@@ -52,6 +52,9 @@ dim_t distance_along(const jit::Kernel& kernel, const jit::Axis& axis);
 /// Whether neighbours along `a` lie closer together in memory than those along `b`.
 bool is_denser(const jit::Kernel& kernel, const jit::Axis& a, const jit::Axis& b);
 
+/// Whether so many elements of its stores will have left the last-level cache before they are read.
+bool outgrows_cache(const jit::Kernel& kernel, dim_t elements);
+
 /// Axes shorter than this leave vectors too empty to be walked by lanes.
 inline constexpr dim_t narrow_extent = 16;
 

@@ -73,6 +73,10 @@ class Builder {
   Values when(Value needed, const Values& usual, const std::function<Values()>& rare);
   Value when(Value needed, Value usual, const std::function<Value()>& rare);
 
+  /// For a block of another form: what follows its opener, and its end.
+  Values carry(const Values& initial);
+  void close(Value opener, const Values& carries, const Values& next, Value unfinished = {});
+
   /// Inlines a function and returns its results.
   Values call(const Program& function, const Values& arguments);
 
@@ -90,8 +94,6 @@ class Builder {
   Rate rate_of(const Instr& instr) const;
   Id simplified(const Instr& instr) const;
   Value access(Op op, Type type, const Address& address, Value value);
-  Values carry(const Values& initial);
-  void close(Value opener, const Values& carries, const Values& next, Value unfinished = {});
   std::uint64_t table_number(std::span<const std::uint64_t> table);
 
   std::vector<Instr> code_;

@@ -8,6 +8,12 @@ namespace {
 
 bool is_vector(const Instr& instr) { return !instr.uniform() && instr.type != Type::none; }
 
+unsigned carries_of(const Program& routine, Id opener) {
+  unsigned carries = 0;
+  while (routine.code[opener + 1 + carries].op == Op::carry) ++carries;
+  return carries;
+}
+
 // Evens out the ports in [first, last). An addition that feeds a carry keeps the faster adder.
 void balance_ports(const Program& routine, Id first, Id last, std::vector<bool>& moved) {
   std::vector<Id> movable;
@@ -68,12 +74,19 @@ int live_registers(const Program& routine, int lane_bits) {
 
 std::vector<bool> additions_to_move(const Program& routine) {
   std::vector<bool> moved(routine.code.size());
-  // So few lanes leave the ports idle, and only wait longer for a multiplier.
-  const Hints& hints = routine.hints;
-  if (hints.lanes > 0 && hints.lanes < 16 && !hints.register_tile) return moved;
+  // An adder gives its result sooner.
+  if (routine.hints.recurrent) return moved;
   for (const auto [opener, end] : innermost_loops(routine))
     balance_ports(routine, opener, end, moved);
   return moved;
+}
+
+bool is_streamed(const Program& routine, const Instr& store) {
+  const auto stores_each_step = [&](const Instr& instr) {
+    return instr.op == Op::store && routine.code[instr.in[0]].rate == Rate::step;
+  };
+  return routine.hints.streaming &&
+         (stores_each_step(store) || std::ranges::none_of(routine.code, stores_each_step));
 }
 
 std::vector<InnerLoop> innermost_loops(const Program& routine) {
@@ -87,13 +100,18 @@ std::vector<InnerLoop> innermost_loops(const Program& routine) {
   return loops;
 }
 
+int recurrent_vectors(const Program& routine, int registers) {
+  unsigned most = 1;
+  for (Id id = 0; id < routine.code.size(); ++id) {
+    if (routine.code[id].op == Op::loop) most = std::max(most, carries_of(routine, id));
+  }
+  return static_cast<int>(std::bit_floor(std::max(static_cast<unsigned>(registers) / most, 1U)));
+}
+
 int tile_vectors(const Program& routine, int registers) {
   unsigned most = 0;
-  for (const InnerLoop& loop : innermost_loops(routine)) {
-    unsigned sums = 0;
-    while (routine.code[loop.opener + 1 + sums].op == Op::carry) ++sums;
-    most = std::max(most, sums);
-  }
+  for (const InnerLoop& loop : innermost_loops(routine))
+    most = std::max(most, carries_of(routine, loop.opener));
   // Each vector also needs a register for one factor, and all share one for the other.
   return static_cast<int>(
       std::bit_floor(std::max(static_cast<unsigned>(registers - 1) / (most + 1), 1U)));

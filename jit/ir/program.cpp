@@ -25,7 +25,8 @@ std::vector<Type> Program::result_types() const {
 std::string serialize(const Program& program) {
   std::string out;
   const Hints& hints = program.hints;
-  append<int>(out, std::array{hints.lanes, int{hints.streaming}, int{hints.register_tile}});
+  append<int>(out, std::array{hints.lanes, int{hints.streaming}, int{hints.register_tile},
+                              int{hints.recurrent}});
   append<Instr>(out, program.code);
   append<Type>(out, program.params);
   append<Id>(out, program.results);

@@ -65,10 +65,10 @@ enum class Storage : std::uint8_t { i8, u8, i16, u16, i32, i64, f32, f64 };
   X(store, 3, memory)    /* writes c there */                                                     \
   X(prefetch, 2, memory) /* a hint that this element, which need not exist, is loaded soon */     \
   X(loop, 1, control)    /* repeats up to `end` a times (uniform i64); its value counts from 0 */ \
-  X(region, 1, control)  /* runs up to `end` once, or not at all if mask a is false everywhere */ \
+  X(region, 1, control)  /* runs up to `end` once, unless mask a is false in all lanes at hand */ \
   X(carry, 1, control)   /* follows its opener; starts as a, and is visible after `end` */        \
   X(next, 2, control)    /* precedes `end`; all carries a take their values b at once */          \
-  X(end, 2, control) /* closes a; a loop may stop once the optional mask b is false everywhere */
+  X(end, 2, control) /* closes a; a loop stops once the optional mask b is false in those lanes */
 
 enum class Op : std::uint8_t {
 #define INGOT_IR_ENUMERATOR(name, operands, rule) name,
@@ -130,6 +130,8 @@ struct Hints {
   /// The innermost loops' carries are a tile of sums, which should fill the registers; other values
   /// may wait in memory. `lanes` is then the most that are worth taking side by side.
   bool register_tile = false;
+  /// A loop takes most of the time, and each of its steps waits for the one before.
+  bool recurrent = false;
 
   bool operator==(const Hints&) const = default;
 };

@@ -16,6 +16,7 @@ using ir::Op;
 // Beyond these numbers of instructions, more copies of a body cost more to compile than they gain.
 constexpr int longest_in_pairs = 600;
 constexpr int longest_in_fours = 150;
+constexpr int longest_recurrent_in_fours = 1000;
 constexpr int longest_unrolled = 160;
 constexpr int longest_transposing = 80;
 constexpr int longest_search = 40;
@@ -132,6 +133,14 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
   const bool short_loops = loops && routine.hints.lanes == 0;
   if (live > target.registers / (short_loops ? 2 : 1)) layout.vectors = 1;
 
+  const bool recurrent = routine.hints.recurrent;
+  if (recurrent) {
+    const int worth = length <= longest_recurrent_in_fours       ? 4
+                      : length <= 2 * longest_recurrent_in_fours ? 2
+                                                                 : 1;
+    layout.vectors = std::min(worth, recurrent_vectors(routine, target.registers));
+  }
+
   // Each step of a search waits for the loads of the one before, and only more lanes hide that.
   const bool searches = short_loops && std::ranges::count(routine.code, Op::gather, &Instr::op) > 0;
   if (searches && length <= longest_search) layout.vectors = 8;
@@ -142,7 +151,7 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
     layout.lanes = std::min(layout.lanes, fitting);
     // A loop that took only some of the lanes would skip through memory, and come back for the
     // rest.
-    if (loops && length <= longest_in_fours) layout.vectors = 4;
+    if (loops && !recurrent && length <= longest_in_fours) layout.vectors = 4;
     layout.vectors = std::min(layout.vectors, fitting / layout.lanes);
     if (routine.hints.lanes % (layout.lanes * layout.vectors) == 0) layout.compact = false;
   }
@@ -157,7 +166,8 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
 
   layout.transposed.resize(routine.code.size());
   if (!searches)
-    shape_loop(layout, routine, length, live > target.registers * 3 / 4 / layout.vectors);
+    shape_loop(layout, routine, length,
+               !recurrent && live > target.registers * 3 / 4 / layout.vectors);
 
   layout.on_multiplier =
       target.separate_adders ? additions_to_move(routine) : std::vector<bool>(routine.code.size());

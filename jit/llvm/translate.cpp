@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "jit/ir/demands.hpp"
 #include "jit/ir/scalar.hpp"
 #include "jit/llvm/loops.hpp"
 #include "jit/support/integers.hpp"
@@ -94,7 +95,9 @@ class Translator {
   // The first store whose lanes are contiguous, if it is worth aligning. Streamed stores must be,
   // and a cheap body waits for stores that cross cache lines.
   std::optional<Access> store_to_align() {
-    if (routine_.hints.lanes != 0 || !(routine_.hints.streaming || layout_.compact)) return {};
+    if (routine_.hints.lanes != 0 || routine_.hints.recurrent ||
+        !(routine_.hints.streaming || layout_.compact))
+      return {};
     for (const Instr& instr : code_) {
       if (instr.op != Op::store || instr.in[0] >= routine_.lane_start) continue;
       const Instr& stride = code_[instr.in[1]];
@@ -245,7 +248,12 @@ class Translator {
     switch (instr.op) {
       case Op::lane: return emit_lane_numbers(e_, span_);
       case Op::load: return emit_load(e_, span_, access(instr));
-      case Op::store: emit_store(e_, span_, access(instr), vectors(instr.in[2])); return {};
+      case Op::store: {
+        Span span = span_;
+        span.streaming = span.streaming && is_streamed(routine_, instr);
+        emit_store(e_, span, access(instr), vectors(instr.in[2]));
+        return {};
+      }
       case Op::prefetch:
         if (turn_.vector * e_.lanes() * as_size(size_of(instr.storage)) % cache_line == 0) {
           emit_prefetch(e_, span_, access(instr));

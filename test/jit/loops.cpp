@@ -286,6 +286,14 @@ BOOST_AUTO_TEST_CASE(a_recurrence_runs_along_any_axis) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_recurrence_may_outgrow_the_cache) {
+  const KernelPtr kernel = filter(0);
+  on_each_executor([&] {
+    check_filter(kernel, 0, 1, 20'001, 128, true);
+    check_filter(kernel, 0, 1, 301, 8448, false);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(a_short_recurrence_is_one_call) {
   const KernelPtr kernel = filter(0);
   on_each_executor([&] {

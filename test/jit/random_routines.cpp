@@ -34,7 +34,8 @@ class Generator {
                                    : below(3) == 0 ? 16
                                                    : 0,
                           .streaming = below(4) == 0,
-                          .register_tile = below(3) == 0};
+                          .register_tile = below(3) == 0,
+                          .recurrent = below(3) == 0};
     const Subject subject(label, b_.finish({}, hints));
     for (const std::size_t lanes : {std::size_t{16}, 1 + below(15), 17 + below(most_lanes - 16)}) {
       Scenario scenario{arguments_, {}, 1 + static_cast<dim_t>(below(most_rows)), dim_t(lanes)};

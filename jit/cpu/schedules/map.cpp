@@ -7,15 +7,6 @@
 namespace ingot::cpu {
 namespace {
 
-// Results this large will have left the last-level cache before anything reads them.
-constexpr dim_t streaming_bytes = dim_t{24} << 20;
-
-bool outgrows_cache(const jit::Kernel& kernel, dim_t elements) {
-  dim_t bytes = 0;
-  for (const ir::Storage storage : kernel.stores) bytes += size_of(storage);
-  return elements >= streaming_bytes / bytes;
-}
-
 // Smaller tiles let threads share a short but costly launch, and end it together.
 dim_t tile_for(dim_t elements, double work) {
   constexpr dim_t smallest_tile = 1024, enough_tiles = 16;

@@ -20,7 +20,7 @@ constexpr dim_t usual_steps = 16;
 
 Items choose_tiles(const Kernel& kernel, const jit::Axes& axes) {
   const dim_t width = floor_power_of_two(volume(axes) / enough_tiles);
-  return {axes, best_lane_axis(kernel, axes), std::clamp(width, fewest_lanes(kernel), widest_tile)};
+  return {axes, best_lane_axis(kernel, axes), std::clamp(width, fewest_lanes, widest_tile)};
 }
 
 class IterateLaunch final : public CpuLaunch {
@@ -29,7 +29,8 @@ class IterateLaunch final : public CpuLaunch {
       : kernel_(kernel),
         items_(choose_tiles(kernel, geometry.kept)),
         round_steps_(steps_per_round(kernel, items_.width())),
-        step_work_(static_cast<double>(items_.total()) * static_cast<double>(work_per_step(kernel))),
+        step_work_(static_cast<double>(items_.total()) *
+                   static_cast<double>(work_per_step(kernel))),
         fields_(memoised(kernel, round_fields)),
         round_(memoised(kernel, build_iterate, shape(true))) {}
 
@@ -54,7 +55,10 @@ class IterateLaunch final : public CpuLaunch {
 
   std::optional<SingleCall> single_call() const override {
     if (items_.tiles() > 1) return {};
-    SingleCall call{&memoised(kernel_, build_iterate, shape(false)), {}, 1, items_.width(),
+    SingleCall call{&memoised(kernel_, build_iterate, shape(false)),
+                    {},
+                    1,
+                    items_.width(),
                     lane_steps(usual_steps)};
     for (const dim_t stride : items_.axis().strides) call.ports.push_back({{.lane = stride}});
     return call;
@@ -116,7 +120,7 @@ class IterateLaunch final : public CpuLaunch {
       left -= steps;
       if (are_done(first, end)) return Outcome::done;
       // The next round leaves out what is done at either end, but keeps its vectors whole.
-      const dim_t unit = fewest_lanes(kernel_);
+      constexpr dim_t unit = fewest_lanes;
       for (; first + unit < end && are_done(first, first + unit); first += unit)
         at.advance(items_.axis(), unit);
       while (are_done((end - 1) / unit * unit, end)) end = (end - 1) / unit * unit;

@@ -34,6 +34,16 @@ Values resumed(SweepBuilder& b, Value resumes, int saved, Values state) {
 
 Value flag(SweepBuilder& b) { return b.origin(b.add(Port{})) != 0; }
 
+void read_ahead(SweepBuilder& b, const Kernel& kernel, const LoopShape& shape, Value step) {
+  if (shape.steps_ahead == 0 && shape.lanes_ahead == 0) return;
+  for (std::size_t i = 0; i < (shape.streaming ? kernel.first_store() : kernel.first_output());
+       ++i) {
+    const Port& port = shape.operands[i];
+    if (port.storage && port.lane_stride == 1 && port.step_stride != 0)
+      b.read_lanes_ahead(static_cast<int>(i), shape.lanes_ahead, step + shape.steps_ahead);
+  }
+}
+
 // A loop that tests the condition at its foot takes no step in vain. What the condition and the
 // step both compute is then carried round to the next step.
 struct Rotated {
@@ -97,16 +107,14 @@ Iterated iterate(ir::Builder& b, const jit::Loop& loop, const Values& start, con
   const Values first = tested(start);
   const auto repeat = [&] {
     const Value opener = b.emit(Op::loop, Type::i64, steps);
-    Values carries;
-    for (const Value value : first) carries.push_back(b.emit(Op::carry, value.type(), value));
+    const Values carries = b.carry(first);
     const Values state(carries.begin(), carries.begin() + parts);
     const Values shared(carries.begin() + parts + 1, carries.end());
     Values next = b.call(functions.step, joined(joined(state, feeds), shared));
     for (std::size_t i = 0; i < next.size() && !alone; ++i)
       next[i] = select(carries[as_size(parts)], next[i], state[i]);
     next = tested(next);
-    for (std::size_t i = 0; i < next.size(); ++i) b.emit(Op::next, Type::none, carries[i], next[i]);
-    b.emit(Op::end, Type::none, opener, next[as_size(parts)]);
+    b.close(opener, carries, next, next[as_size(parts)]);
     return Values(carries.begin(), carries.begin() + parts + 1);
   };
   Values last = alone ? b.when(first[as_size(parts)],
@@ -131,12 +139,6 @@ dim_t work_per_step(const Kernel& kernel) {
   const std::size_t work = loop.step.code.size() + loop.condition.code.size();
   return static_cast<dim_t>(kernel.pattern == jit::Pattern::recur ? work_per_element(kernel)
                                                                   : static_cast<double>(work));
-}
-
-dim_t fewest_lanes(const Kernel& kernel) {
-  // A long step has enough in it that does not wait.
-  constexpr dim_t long_step = 150;
-  return work_per_step(kernel) > long_step ? narrow_extent : 2 * narrow_extent;
 }
 
 dim_t steps_per_round(const Kernel& kernel, dim_t lanes) {
@@ -206,6 +208,7 @@ Sweep build_recur(const Kernel& kernel, const LoopShape& shape) {
   const Values start = b.call(kernel.loop.start, feeds({}));
   const auto take_steps = [&](const Values& first) {
     return b.repeat(steps, first, [&](Value step, const Values& state) {
+      read_ahead(b, kernel, shape, step);
       Values next = b.call(kernel.loop.step, joined(state, feeds(step)));
       b.write_all(static_cast<int>(kernel.first_store()), std::span(next).subspan(state.size()),
                   step);
@@ -224,7 +227,7 @@ Sweep build_recur(const Kernel& kernel, const LoopShape& shape) {
   } else {
     finish(take_steps(start));
   }
-  return b.build("recur", {.lanes = shape.lanes});
+  return b.build("recur", {.lanes = shape.lanes, .streaming = shape.streaming, .recurrent = true});
 }
 
 Sweep build_iterate(const Kernel& kernel, const LoopShape& shape) {
@@ -246,7 +249,7 @@ Sweep build_iterate(const Kernel& kernel, const LoopShape& shape) {
   }
   b.write_all(static_cast<int>(kernel.first_store()),
               b.call(loop.finish, joined(end.state, feeds)));
-  return b.build("iterate", {.lanes = shape.lanes});
+  return b.build("iterate", {.lanes = shape.lanes, .recurrent = true});
 }
 
 }  // namespace ingot::cpu

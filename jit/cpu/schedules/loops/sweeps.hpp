@@ -14,6 +14,10 @@ struct LoopShape {
   bool in_rounds = false;
   /// Whether a round of one line finds its changing feeds in scratch, where `build_feeds` put them.
   bool is_fed = false;
+  bool streaming = false;
+  /// How far ahead of the steps, or of the lanes, memory is prefetched.
+  dim_t steps_ahead = 0;
+  dim_t lanes_ahead = 0;
 
   bool operator==(const LoopShape&) const = default;
 };
@@ -22,7 +26,7 @@ struct LoopShape {
 int lanes_hint(dim_t lanes);
 
 /// The fewest lanes that keep a core busy, while each step waits for the one before.
-dim_t fewest_lanes(const jit::Kernel& kernel);
+inline constexpr dim_t fewest_lanes = 32;
 
 /// The most steps that so many lanes take in one call: a few milliseconds on the interpreter.
 /// Between calls a launch can be stopped, and its routine can move to a faster executor.
