@@ -12,6 +12,14 @@ Value* least(Emitter& e, Value* a, Value* b) {
   return e.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
 }
 
+void walk_masked(Emitter& e, Value* from, Value* to, SpanBody body) {
+  count(e, from, to, e.layout.lanes, [&](Value* first) {
+    Value* left = e.CreateSub(e.CreateSub(to, first), e.index(1));
+    body({.first = first, .last = least(e, left, e.index(e.layout.lanes - 1))});
+    return nullptr;
+  });
+}
+
 void walk_lanes(Emitter& e, Value* from, Value* to, bool streaming, SpanBody body) {
   const VectorLayout& layout = e.layout;
   const auto take_whole_spans = [&](int vectors, bool streams) {
@@ -36,11 +44,7 @@ void walk_lanes(Emitter& e, Value* from, Value* to, bool streaming, SpanBody bod
   take_whole_spans(layout.vectors, streaming);
   if (layout.compact && layout.vectors > 1) take_whole_spans(1, false);
   if (layout.lanes * layout.vectors == 1) return;
-  count(e, from, to, layout.lanes, [&](Value* first) {
-    Value* left = e.CreateSub(e.CreateSub(to, first), e.index(1));
-    body({.first = first, .last = least(e, left, e.index(layout.lanes - 1))});
-    return nullptr;
-  });
+  walk_masked(e, from, to, body);
 }
 
 Value* lanes_before_line(Emitter& e, const Access& store) {
@@ -88,6 +92,11 @@ void walk_row(Emitter& e, const Row& row, SpanBody body) {
     Value* is_long = e.CreateICmpSGE(
         row.lanes, e.index(is_narrow ? fewest_aligned_narrow_lanes : fewest_aligned_lanes));
     boundary = e.CreateSelect(is_long, boundary, e.index(0));
+  }
+  // One more copy of a short body spares each row the choice of its bounds.
+  if (e.layout.compact && e.layout.narrowing.bits == 0) {
+    walk_masked(e, e.index(0), boundary, body);
+    return walk_lanes(e, boundary, row.lanes, row.streaming, body);
   }
   // The same loops serve the lanes before the boundary and those after it.
   Value* first_part = e.CreateZExt(e.CreateIsNull(boundary), e.getInt64Ty());

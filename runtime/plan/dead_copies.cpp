@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/support/integers.hpp"
 #include "runtime/plan/access.hpp"
 
 namespace ingot::plan {
@@ -32,17 +33,9 @@ bool reads(const Dispatch& dispatch, std::size_t buffer, const Box& box, const S
   return std::ranges::count(dispatch.tables, buffer) > 0;
 }
 
-// The dispatch is one of the first stage.
-bool is_dead_copy(const Dispatch& dispatch, std::span<const Stage> stages,
-                  const Function& function) {
-  const Step& own = stages[0].steps[0];
-  const Allocation allocation = own.outputs[0].allocation;
-  if (own.primitive->aliasing != Aliasing::region ||
-      (allocation != Allocation::base_overlaps && allocation != Allocation::base_needed))
-    return false;
-  std::size_t buffer = own.outputs[0].buffer;
-  const Shape& shape = function[buffer].shape;
-  const Box written = bounds_of(dispatch, dispatch.kernel->first_store(), shape);
+// Whether what the first stage writes in a box is overwritten before anything reads it.
+bool is_dead(const Box& written, std::span<const Stage> stages, const Shape& shape) {
+  std::size_t buffer = stages[0].steps[0].outputs[0].buffer;
   for (const Stage& stage : stages.subspan(1)) {
     const Step& step = stage.steps[0];
     const Dispatch& next = step.dispatches[0];
@@ -57,14 +50,31 @@ bool is_dead_copy(const Dispatch& dispatch, std::span<const Stage> stages,
   return false;
 }
 
+bool is_dead(const Dispatch& copy, std::span<const Stage> stages, const Shape& shape) {
+  const std::size_t store = copy.kernel->first_store();
+  const auto pair = std::ranges::find(copy.geometry.kept, 2, &jit::Axis::extent);
+  if (pair == copy.geometry.kept.end())
+    return is_dead(bounds_of(copy, store, shape), stages, shape);
+  // Opposite faces share a dispatch.
+  Dispatch face = copy;
+  face.geometry.kept[as_size(pair - copy.geometry.kept.begin())].extent = 1;
+  if (!is_dead(face, stages, shape)) return false;
+  face.operands[store].offset += pair->strides[store];
+  return is_dead(face, stages, shape);
+}
+
 }  // namespace
 
 void drop_dead_copies(Executable& executable, const Function& function) {
   for (std::span stages = executable.stages; !stages.empty(); stages = stages.subspan(1)) {
     std::vector<Dispatch>& dispatches = stages[0].steps[0].dispatches;
+    const Output& output = stages[0].steps[0].outputs[0];
+    if (output.allocation != Allocation::base_overlaps &&
+        output.allocation != Allocation::base_needed)
+      continue;
     // The last is the assignment's own.
     for (std::size_t i = dispatches.size() - 1; i-- > 0;) {
-      if (is_dead_copy(dispatches[i], stages, function))
+      if (is_dead(dispatches[i], stages, function[output.buffer].shape))
         dispatches.erase(dispatches.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }
