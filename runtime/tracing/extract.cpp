@@ -8,6 +8,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/encoding.hpp"
 #include "runtime/graph/subgraph.hpp"
+#include "runtime/plan/outline.hpp"
 
 namespace ingot::tracing {
 namespace {
@@ -26,7 +27,24 @@ std::optional<std::vector<Array>> pending_operands_of(Node& node) {
   return claim ? std::optional(operands_of(node)) : std::nullopt;
 }
 
-bool is_better_inside(const graph::Trace& trace, const Node& node) {
+// The bytes that an array's readers must load, if it is stored only where that would save some.
+dim_t bytes_behind(Node& node, int depth) {
+  const Kind kind = node.kind();
+  if (kind == Kind::constant || kind == Kind::positions) return 0;
+  const bool is_cheap =
+      kind == Kind::view ||
+      (kind == Kind::elementwise &&
+       static_cast<const graph::Operation*>(node.recipe.operation)->cost <= plan::cheap_to_repeat);
+  const auto operands = is_cheap && depth > 0 ? pending_operands_of(node) : std::nullopt;
+  if (!operands) return node.bytes();
+  dim_t bytes = 0;
+  for (const Array& a : *operands)
+    bytes = std::min(bytes + bytes_behind(node_of(a), depth - 1), node.bytes());
+  return bytes;
+}
+
+bool is_better_inside(const graph::Trace& trace, Node& node) {
+  constexpr int deepest_repeated = 6;
   switch (node.kind()) {
     // A compiled function outlives the trace around it, and could not follow that one's numbers.
     case Kind::constant: return node.trace == 0 || trace.operation() != "compile";
@@ -36,7 +54,8 @@ bool is_better_inside(const graph::Trace& trace, const Node& node) {
     case Kind::primitive: return node.recipe.assembles;
     case Kind::elementwise:
     case Kind::gather:
-      return !node.reads_external &&
+      if (node.reads_external || node.bytes() <= plan::small_bytes) return false;
+      return bytes_behind(node, deepest_repeated) < node.bytes() ||
              evaluator::too_large_to_store(node.shape, node.dtype, node.device);
     case Kind::stored:
     case Kind::placeholder: break;
@@ -52,7 +71,7 @@ Array handle_to(Node& node) {
 }
 
 Region region_of(const graph::Trace& trace, std::span<const Array> results,
-                 const std::function<bool(const Node&)>& absorbs) {
+                 const std::function<bool(Node&)>& absorbs) {
   Region region;
   std::unordered_set<const Node*> seen;
   std::vector<Array> pending(results.begin(), results.end());
@@ -115,7 +134,7 @@ Extract extract(const graph::Trace& trace, std::span<const Array> leading,
     roots.push_back(is_computed && !own.contains(&node) ? result : graph::copy_of(result));
     own.insert(&node_of(roots.back()));
   }
-  const Region region = region_of(trace, roots, [&](const Node& node) {
+  const Region region = region_of(trace, roots, [&](Node& node) {
     return own.contains(&node) || is_better_inside(trace, node);
   });
 

@@ -30,7 +30,7 @@ struct Region {
 
 /// `absorbs` says which pending nodes are inner although they do not depend on the trace.
 Region region_of(const graph::Trace& trace, std::span<const Array> results,
-                 const std::function<bool(const Node&)>& absorbs);
+                 const std::function<bool(Node&)>& absorbs);
 
 /// Lists a function's values.
 class FunctionBuilder {
@@ -69,9 +69,9 @@ struct Extract {
   std::vector<std::size_t> results;
 };
 
-/// The function takes in the constants and views that it captured, which would only cost memory if
-/// they were stored. Its parameters start with `leading`, whether it reads those or not. All the
-/// arrays are on one device, and none is empty.
+/// The function takes in the constants, views and cheap values that it captured, which would only
+/// cost memory if they were stored. Its parameters start with `leading`, whether it reads those or
+/// not. All the arrays are on one device, and none is empty.
 Extract extract(const graph::Trace& trace, std::span<const Array> leading,
                 std::span<const Array> results);
 

@@ -1,5 +1,6 @@
 // Finds whether a traced step is element-wise, and turns it into the step for one element.
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "ingot/views.hpp"
@@ -156,6 +157,15 @@ class Scalariser {
     const Node* const node = &node_of(a);
     const auto walked = walked_.find(node);
     if (ids_.contains(node) || (walked == walked_.end() && !is_invariant(a))) return;
+    // Equal numbers share a register.
+    if (node->kind() == Kind::constant) {
+      const auto [first, is_new] = numbers_.try_emplace(
+          {node->dtype, node->recipe.word_dtype, node->word, node->symbol}, node);
+      if (!is_new) {
+        ids_[node] = ids_.at(first->second);
+        return;
+      }
+    }
     ids_[node] = walked != walked_.end() ? add_operand(walked->second, node->shape, true)
                                          : add_operand(value_of(a), node->shape, false);
   }
@@ -251,6 +261,7 @@ class Scalariser {
   std::vector<Array> tables_;
   FunctionBuilder builder_;
   std::unordered_map<const Node*, std::size_t> ids_;
+  std::map<std::tuple<DType, DType, std::uint64_t, std::uint32_t>, const Node*> numbers_;
   std::vector<Array> operands_;
 };
 

@@ -8,6 +8,7 @@
 #include "ingot/views.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/loop_bounds.hpp"
 #include "runtime/tracing/traced_loop.hpp"
 
 namespace ingot {
@@ -114,6 +115,7 @@ class LoopState {
     return rest;
   }
 
+  std::span<const Array> given() const { return init_.arrays; }
   const Leaves& now() const { return now_; }
 
  private:
@@ -211,6 +213,7 @@ std::pair<Leaves, Leaves> detail::scan_leaves(const ScanStep& step, Leaves init,
   const Device device = xs.arrays[0].device();
   require_device("scan", xs.arrays, device);
   require_device("scan", init.arrays, device);
+  ops::LoopBounds bounds;
   for (LoopState state("scan", "carry", std::move(init));;) {
     const Trace trace("scan");
     TracedLoop loop{trace, device, steps, options.reverse, options.axis};
@@ -220,8 +223,9 @@ std::pair<Leaves, Leaves> detail::scan_leaves(const ScanStep& step, Leaves init,
       const Array own = trace.placeholder(Shape(std::span(shape).subspan(1)), x.dtype(), device);
       loop.slices.push_back({own, std::exchange(x, own)});
     }
-    auto [next, ys] = step(state.placeholders(trace), std::move(slices));
-    if (!state.settles(next)) continue;
+    bounds.start(state.placeholders(trace).arrays, slices.arrays);
+    auto [next, ys] = step(state.now(), std::move(slices));
+    if (!state.settles(next) || bounds.learns(state.given(), next.arrays, xs.arrays)) continue;
     require_device("scan", ys.arrays, device);
     require_few("scan", state.size() + ys.arrays.size());
     for (Array& y : ys.arrays) {
@@ -249,13 +253,15 @@ Leaves detail::while_leaves(const std::function<Array(Leaves)>& condition,
   const Device device = init.arrays[0].device();
   require_device("while_loop", init.arrays, device);
   const auto test = [&](Leaves s) { return condition(std::move(s)).astype(boolean); };
+  ops::LoopBounds bounds;
   for (LoopState state("while_loop", "state", std::move(init));;) {
     const Trace trace("while_loop");
     const Leaves& now = state.placeholders(trace);
+    bounds.start(now.arrays);
     const Array holds = test(now);
     require_device("while_loop", std::span(&holds, 1), device);
     const Leaves next = step(now);
-    if (!state.settles(next, holds.shape())) continue;
+    if (!state.settles(next, holds.shape()) || bounds.learns(state.given(), next.arrays)) continue;
     TracedLoop loop{trace, device, max_steps};
     state.add_to(loop, next);
     if (max_steps == 0 || loop.carries.empty()) return state.initial();

@@ -384,12 +384,40 @@ BOOST_AUTO_TEST_CASE(a_table_stays_in_a_scans_kernel) {
   BOOST_TEST(~crc.item<std::uint32_t>() == 0xCBF43926);
 }
 
+BOOST_AUTO_TEST_CASE(a_loops_ranges_follow_by_induction, *skip_if(on_opencl, for_any_device)) {
+  // The remainder by 3 of a binary number. The state waits at a digit of 2.
+  const Array moves = array({0, 1, 2, 0, 1, 2});
+  const auto remainder_of = [&](int start, In digits) {
+    const auto step = [&](In state, In digit) {
+      return std::pair{where(digit > 1, state, take(moves, 2 * state + minimum(digit, 1))), state};
+    };
+    return scan(step, full({}, start, i32), digits).first;
+  };
+  const Array digits = array({1, 0, 2, 1, 1});
+  BOOST_TEST(explain(remainder_of(0, digits)).kernels.size() == 1U);
+  BOOST_TEST(remainder_of(0, digits).item<int>() == 0b1011 % 3);
+  CHECK_REJECTS(eval(remainder_of(3, digits)), "take", "got 7");
+  CHECK_REJECTS(eval(remainder_of(0, array({0, -7}))), "take", "got -7");
+
+  // The bounds of `at` would grow for six rounds, and those of `count` for ever.
+  const auto walk = [&](int period) {
+    const auto step = [&](const Arrays& s) {
+      return Arrays{(s[0] + 1) % period, s[1] + 1, s[2] + take(moves, s[0])};
+    };
+    return while_loop([](const Arrays& s) { return s[1] < 8; }, step, Arrays(3, zeros({}, i32)),
+                      99)[2];
+  };
+  BOOST_TEST(explain(walk(6)).kernels.size() == 1U);
+  BOOST_TEST(walk(6).item<int>() == 7);
+  CHECK_REJECTS(eval(walk(7)), "take", "got 6");
+}
+
 BOOST_AUTO_TEST_CASE(loops_check_indices_at_each_step) {
   const auto follow = [](In next) {
     return while_loop([](In at) { return at != 0; }, [&](In at) { return take(next, at); },
                       full({}, 1, i32), 10);
   };
-  BOOST_TEST(follow(array({0, 3, 0, -2})).item<int>() == 0);
+  BOOST_TEST(follow(array({9, 3, 0, -2})).item<int>() == 0);
   CHECK_REJECTS(eval(follow(array({0, 3, 0, 4}))), "take: expected each index in [-4, 3], got 4");
 }
 
