@@ -54,6 +54,8 @@ struct Window {
   Copier copy;
   // Whether it passes through memory of the slot's own.
   bool is_copied;
+  // For an output: the carry that is the same value, and is read where the last step left it.
+  std::optional<std::size_t> carry{};
 };
 
 // One thread's runs of the loop.
@@ -82,6 +84,7 @@ class LoopRunner {
                           slot < slots_.parameters || slots_.all[slot].needs_own_memory});
     }
     for (std::size_t i = 0; i < step.next.size(); ++i) carries_.emplace_back(function[i], backend);
+    follow_outputs();
     plan_rotation();
     list_own_slots();
   }
@@ -111,17 +114,31 @@ class LoopRunner {
   Replay replay;
 
  private:
+  void follow_outputs() {
+    for (std::size_t carry = 0; carry < carries_.size(); ++carry) {
+      const auto twin =
+          std::ranges::find(outputs_, slots_.of_value[step_.next[carry]], &Window::slot);
+      if (twin != outputs_.end()) twin->is_copied |= slots_.all[carry].needs_own_memory;
+      if (twin == outputs_.end() || twin->is_copied) {
+        rotating_.push_back(carry);
+      } else {
+        twin->carry = carry;
+      }
+    }
+  }
+
   // Each carry takes the memory that its next value is in, and a slot that loses its memory so gets
   // that of an old carry.
   void plan_rotation() {
-    std::vector<bool> is_taken(step_.next.size());
-    for (std::size_t carry = 0; carry < step_.next.size(); ++carry) {
+    std::vector<bool> is_taken(carries_.size(), true);
+    for (const std::size_t carry : rotating_) is_taken[carry] = false;
+    for (const std::size_t carry : rotating_) {
       const std::size_t slot = slots_.of_value[step_.next[carry]];
       if (slot != carry) moves_.push_back({carry, slot});
       if (slot < is_taken.size()) is_taken[slot] = true;
     }
-    for (const std::size_t next : step_.next) {
-      const std::size_t slot = slots_.of_value[next];
+    for (const std::size_t carry : rotating_) {
+      const std::size_t slot = slots_.of_value[step_.next[carry]];
       if (slot < is_taken.size()) continue;
       std::size_t spare = 0;
       while (is_taken[spare] || slots_.all[spare].bytes != slots_.all[slot].bytes) ++spare;
@@ -131,7 +148,7 @@ class LoopRunner {
   }
 
   void list_own_slots() {
-    for (std::size_t carry = 0; carry < step_.next.size(); ++carry) {
+    for (const std::size_t carry : rotating_) {
       if (!destinations_[carry]) own_slots_.push_back(carry);
       const std::size_t slot = slots_.of_value[step_.next[carry]];
       if (slot >= slots_.parameters) own_slots_.push_back(slot);
@@ -140,7 +157,9 @@ class LoopRunner {
       if (slice.is_copied) own_slots_.push_back(slice.slot);
     }
     for (const Window& output : outputs_) {
-      if (output.is_copied && output.slot >= slots_.parameters) own_slots_.push_back(output.slot);
+      if (output.is_copied && output.slot >= slots_.parameters &&
+          std::ranges::count(own_slots_, output.slot) == 0)
+        own_slots_.push_back(output.slot);
     }
   }
 
@@ -152,10 +171,10 @@ class LoopRunner {
     for (std::size_t i = 0; i < step_.words.size(); ++i)
       replay.set_word(step_.words[i], arguments.scalars[i]);
     replay.take_temporaries();
-    for (std::size_t i = carries_.size(); i < slots_.parameters; ++i) place(i, arguments.tables[i]);
+    for (std::size_t i = 0; i < slots_.parameters; ++i) place(i, arguments.tables[i]);
     for (const std::size_t slot : own_slots_)
       place(slot, owned_.emplace_back(backend_.allocate(slots_.all[slot].bytes)).get());
-    for (std::size_t i = 0; i < carries_.size(); ++i) {
+    for (const std::size_t i : rotating_) {
       if (destinations_[i]) place(i, arguments.operands[*destinations_[i]].memory);
       carries_[i]({arguments.tables[i]}, {memory_[i]});
     }
@@ -186,9 +205,9 @@ class LoopRunner {
     }
     replay.run(arguments.watcher);
     for (const Window& output : outputs_) {
-      if (!output.is_copied) continue;
-      output.copy({memory_[output.slot]},
-                  {arguments.operands[output.argument].memory, position * output.pitch});
+      const Binding at{arguments.operands[output.argument].memory, position * output.pitch};
+      if (output.is_copied) output.copy({memory_[output.slot]}, at);
+      if (output.carry) replay.place(*output.carry, *at.memory, at.offset * output.copy.unit);
     }
     for (Move& move : moves_) move.memory = memory_[move.from];
     for (const Move& move : moves_) place(move.to, move.memory);
@@ -198,7 +217,13 @@ class LoopRunner {
   void deliver(const jit::Arguments& arguments) {
     std::vector<std::size_t> misplaced;
     const auto target = [&](std::size_t i) { return arguments.operands[*destinations_[i]].memory; };
-    for (std::size_t i = 0; i < carries_.size(); ++i) {
+    for (const Window& output : outputs_) {
+      if (!output.carry || !destinations_[*output.carry]) continue;
+      const dim_t last = step_.reverse ? 0 : static_cast<dim_t>(arguments.scalars.back()) - 1;
+      output.copy({arguments.operands[output.argument].memory, last * output.pitch},
+                  {target(*output.carry)});
+    }
+    for (const std::size_t i : rotating_) {
       if (destinations_[i] && memory_[i] != target(i)) misplaced.push_back(i);
     }
     const auto is_free = [&](std::size_t i) {
@@ -231,6 +256,8 @@ class LoopRunner {
   std::vector<std::optional<std::size_t>> destinations_;
   std::vector<Window> slices_;
   std::vector<Window> outputs_;
+  // The carries that have memory of their own.
+  std::vector<std::size_t> rotating_;
   std::vector<Move> moves_;
   // Those that a run allocates.
   std::vector<std::size_t> own_slots_;
@@ -244,7 +271,7 @@ class ReplayLaunch final : public plan::NestedLaunch {
       : step_(body.step),
         results_(results.begin(), results.end()),
         backend_(backend),
-        function_(without_unwanted_outputs()) {
+        function_(for_wanted_outputs()) {
     std::unique_ptr<LoopRunner> first = runner();
     scratch_bytes_ = first->working_bytes();
     idle_ = first.release();
@@ -262,10 +289,16 @@ class ReplayLaunch final : public plan::NestedLaunch {
   Plan plan_of_step() const override { return describe(runner()->replay.executable(), function_); }
 
  private:
-  Function without_unwanted_outputs() const {
+  // A carry may be overwritten, unless it lies among the outputs.
+  Function for_wanted_outputs() const {
+    const auto is_wanted = [&](std::size_t id) {
+      return std::ranges::any_of(results_, [&](std::size_t result) {
+        return result < step_.outputs.size() && step_.outputs[result] == id;
+      });
+    };
     return with_usage(step_.function, [&](std::size_t id, graph::Usage& usage) {
-      const auto output = as_size(std::ranges::find(step_.outputs, id) - step_.outputs.begin());
-      if (output < step_.outputs.size() && std::ranges::count(results_, output) == 0) usage = {};
+      if (id < step_.next.size() && !is_wanted(step_.next[id])) usage = {.donated = true};
+      if (usage.is_result && !is_wanted(id) && std::ranges::count(step_.next, id) == 0) usage = {};
     });
   }
 

@@ -19,7 +19,8 @@ struct ReplayedStep {
   graph::Function function;
   std::vector<std::size_t> words;
   std::vector<Slice> slices;
-  /// The values that are stacked, and the next carries: the loop's results, in this order.
+  /// The values that are stacked, and the next carries: the loop's results, in this order. A value
+  /// may be both.
   std::vector<std::size_t> outputs;
   std::vector<std::size_t> next;
   bool reverse;

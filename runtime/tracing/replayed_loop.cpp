@@ -76,16 +76,14 @@ class LoopMaker {
   LoopMaker(const TracedLoop& loop, bool is_conditional)
       : loop_(loop),
         order_(outputs_by_size()),
+        twins_(twin_outputs()),
         extract_(extracted()),
-        step_{.function = with_usage(extract_.function,
-                                     [&](std::size_t id, graph::Usage& usage) {
-                                       if (id < loop.carries.size()) usage = {.donated = true};
-                                     }),
+        step_{.function = extract_.function,
               .reverse = loop.reverse,
               .is_conditional = is_conditional} {
-    const auto carries = extract_.results.begin() + std::ssize(order_);
-    step_.outputs.assign(extract_.results.begin(), carries);
-    step_.next.assign(carries, extract_.results.end());
+    auto result = extract_.results.begin() + std::ssize(order_);
+    step_.outputs.assign(extract_.results.begin(), result);
+    for (const auto twin : twins_) step_.next.push_back(twin ? step_.outputs[*twin] : *result++);
     add_buffers();
     add_words();
   }
@@ -97,11 +95,13 @@ class LoopMaker {
       allowed = std::max(allowed, node_of(carry.init).bytes());
     const auto large = std::ranges::count_if(
         loop_.outputs, [&](const Array& y) { return node_of(y).bytes() > allowed / loop_.steps; });
+    std::vector<std::size_t> values = step_.outputs;
+    values.insert(values.end(), step_.next.begin(), step_.next.end());
     const auto body = graph::interned(
         std::make_shared<ReplayedBody>(loop_.trace.operation(), std::move(step_), as_size(large)));
 
     std::vector<graph::ResultOf> all;
-    for (const std::size_t id : extract_.results) {
+    for (const std::size_t id : values) {
       const graph::Value& value = extract_.function[id];
       Shape shape;
       if (all.size() < order_.size()) shape.push_back(loop_.steps);
@@ -129,13 +129,27 @@ class LoopMaker {
     return order;
   }
 
+  std::vector<std::optional<std::size_t>> twin_outputs() const {
+    std::vector<std::optional<std::size_t>> twins;
+    for (const auto& carry : loop_.carries) {
+      std::optional<std::size_t> twin;
+      for (std::size_t i = 0; i < order_.size(); ++i) {
+        if (&node_of(loop_.outputs[order_[i]]) == &node_of(carry.next) &&
+            std::ranges::count(twins, std::optional(i)) == 0 && !twin)
+          twin = i;
+      }
+      twins.push_back(twin);
+    }
+    return twins;
+  }
+
   Extract extracted() const {
     std::vector<Array> placeholders, results;
     results.reserve(order_.size() + loop_.carries.size());
     for (const std::size_t i : order_) results.push_back(loop_.outputs[i]);
     for (const auto& carry : loop_.carries) {
+      if (!twins_[placeholders.size()]) results.push_back(carry.next);
       placeholders.push_back(carry.placeholder);
-      results.push_back(carry.next);
     }
     return extract(loop_.trace, placeholders, results);
   }
@@ -180,6 +194,8 @@ class LoopMaker {
   const TracedLoop& loop_;
   // The outputs, the largest first.
   std::vector<std::size_t> order_;
+  // By carry: the place in that order of an output that is the same array.
+  std::vector<std::optional<std::size_t>> twins_;
   Extract extract_;
   ReplayedStep step_;
   std::vector<Array> operands_;
