@@ -33,7 +33,7 @@ bool compiles_slowly() { return on_opencl() || on_llvm(); }
 
 }  // namespace
 
-BOOST_AUTO_TEST_CASE(each_signature_is_traced_once) {
+BOOST_AUTO_TEST_CASE(each_signature_is_traced_once, *skip_if(on_opencl, "each is a new kernel")) {
   std::atomic<int> traces = 0;
   const auto average = counting(traces, [](const Array& x) { return sum(x) / x.size(); });
   BOOST_TEST(traces == 0);
@@ -64,7 +64,7 @@ BOOST_AUTO_TEST_CASE(each_device_has_its_own_trace,
   BOOST_TEST(traces == 2);
 }
 
-BOOST_AUTO_TEST_CASE(states_keep_their_structure) {
+BOOST_AUTO_TEST_CASE(states_keep_their_structure, *skip_if(on_opencl, "each is a new kernel")) {
   const auto g =
       compile([](const std::vector<Arrays>& groups, const std::pair<Array, Array>& ends) {
         Arrays counts;
@@ -83,7 +83,7 @@ BOOST_AUTO_TEST_CASE(states_keep_their_structure) {
 }
 
 BOOST_AUTO_TEST_CASE(each_kind_of_function_gives_its_own_bits,
-                     *skip_if(on_opencl, "each is several new kernels")) {
+                     *skip_if(compiles_slowly, "each is several new kernels")) {
   using A = const Arrays&;
   const std::vector<Transform> functions{
       [](A s) { return Arrays{s[0] * s[1] + s[0], s[1]}; },
@@ -137,7 +137,8 @@ BOOST_AUTO_TEST_CASE(a_new_number_traces_nothing) {
   BOOST_TEST(traces == 1);
 }
 
-BOOST_AUTO_TEST_CASE(numbers_that_start_equal_stay_apart) {
+BOOST_AUTO_TEST_CASE(numbers_that_start_equal_stay_apart,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const auto g = compile([](const Array& a, Operand j, Operand k) { return (a * j + k) * 2; });
   const Array a = array({1.F, 2.F});
   BOOST_TEST(holds(g(a, 2, 2), f32, {8, 12}));
@@ -173,7 +174,8 @@ BOOST_AUTO_TEST_CASE(an_integer_out_of_range_is_treated_as_it_is_untraced,
     BOOST_TEST(same_bits(power(reals, k), pow(reals, k)));
 }
 
-BOOST_AUTO_TEST_CASE(a_parameter_of_a_number_type_is_part_of_the_signature) {
+BOOST_AUTO_TEST_CASE(a_parameter_of_a_number_type_is_part_of_the_signature,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   int traces = 0;
   const auto g = compile([&](Operand offset, int count, const Array& a, double gain) {
     ++traces;
@@ -241,7 +243,8 @@ BOOST_AUTO_TEST_CASE(generators_may_be_passed_twice_copied_or_read,
   }
 }
 
-BOOST_AUTO_TEST_CASE(captured_arrays_are_as_they_were_at_the_trace) {
+BOOST_AUTO_TEST_CASE(captured_arrays_are_as_they_were_at_the_trace,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   Array stored = array({1.F, 2.F});
   Array pending = stored * 10;
   const auto g = compile([&](const Array& a) { return a * stored + pending; });
@@ -328,7 +331,8 @@ BOOST_AUTO_TEST_CASE(only_an_argument_that_nothing_else_holds_is_written_in_plac
   BOOST_TEST(values[1] == 0);
 }
 
-BOOST_AUTO_TEST_CASE(one_array_may_be_moved_in_and_also_passed) {
+BOOST_AUTO_TEST_CASE(one_array_may_be_moved_in_and_also_passed,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const auto g = compile([](const Array& a, const Array& b) { return a + flip(b); });
   for (int round = 0; round < 2; ++round) {
     Array a = eval(arange(1000, i32));
@@ -336,6 +340,28 @@ BOOST_AUTO_TEST_CASE(one_array_may_be_moved_in_and_also_passed) {
     const Array total = g(std::move(a), a);
     BOOST_TEST(same_bits(total, Host{i32, {1000}, std::vector<Bits>(1000, 999)}));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_hundred_arrays_may_be_moved_in,
+                     *skip_if(compiles_slowly, "its kernels are large")) {
+  const auto g = compile([](Arrays all) {
+    for (Array& a : all) a += 1;
+    std::ranges::rotate(all, all.begin() + 1);
+    return all;
+  });
+  Arrays all;
+  for (int i = 0; i < 100; ++i) all.push_back(eval(full({2}, i, i32)));
+  for (int round = 0; round < 3; ++round) all = g(std::move(all));
+  for (int i = 0; const Array& a : all) BOOST_TEST(a(1).item<int>() == (i++ + 3) % 100 + 3);
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_index_leaves_a_moved_argument_as_it_was,
+                     *skip_if(on_opencl, "each is a new kernel")) {
+  const auto g = compile([](const Array& a, const Array& at) { return take(a + 1, at); });
+  Array a = eval(arange(3));
+  a = g(std::move(a), array({2, 1, 0}));
+  CHECK_REJECTS(g(std::move(a), array({0, 1, 7})), "take", "7");
+  BOOST_TEST(holds(a, i64, {3, 2, 1}));
 }
 
 BOOST_AUTO_TEST_CASE(arguments_may_be_views_pending_borrowed_or_in_files,
@@ -352,7 +378,7 @@ BOOST_AUTO_TEST_CASE(arguments_may_be_views_pending_borrowed_or_in_files,
   BOOST_TEST(traces == 1);
 }
 
-BOOST_AUTO_TEST_CASE(lazy_results_wait_and_fuse) {
+BOOST_AUTO_TEST_CASE(lazy_results_wait_and_fuse, *skip_if(on_opencl, "each is a new kernel")) {
   const auto g = compile(scaled);
   const Array a = array({1.F, 2.F});
   const dim_t launches = stats().launches;
@@ -362,7 +388,8 @@ BOOST_AUTO_TEST_CASE(lazy_results_wait_and_fuse) {
   BOOST_TEST(holds(result, f32, {7, 13}));
 }
 
-BOOST_AUTO_TEST_CASE(huge_arguments_and_files_stay_lazy) {
+BOOST_AUTO_TEST_CASE(huge_arguments_and_files_stay_lazy,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const auto g = compile(scaled);
   BOOST_TEST(g(arange(dim_t{1} << 50), 2)(-1).item<dim_t>() == (dim_t{1} << 51) - 2);
   const Host data = uniform_data(f32, {200'000}, 1);

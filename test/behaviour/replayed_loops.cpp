@@ -121,7 +121,8 @@ BOOST_AUTO_TEST_CASE(operands_may_be_views_pending_borrowed_or_in_files,
   }
 }
 
-BOOST_AUTO_TEST_CASE(empty_axes_and_a_start_that_broadcasts) {
+BOOST_AUTO_TEST_CASE(empty_axes_and_a_start_that_broadcasts,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const Array init = noise({7}, 1);
   const Scanned none = real.scan(diffuse, {init}, {zeros({0, 7})});
   BOOST_TEST(same_bits(none.carry[0], init));

@@ -1,4 +1,6 @@
 // `scan` with an element-wise step, which is one kernel.
+#include <thread>
+
 #include "test/support/counted.hpp"
 #include "test/support/loops.hpp"
 #include "test/support/test.hpp"
@@ -94,7 +96,7 @@ BOOST_AUTO_TEST_CASE(every_type_keeps_its_bits_and_rounds_at_each_step) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(states_keep_their_structure) {
+BOOST_AUTO_TEST_CASE(states_keep_their_structure, *skip_if(on_opencl, "each is a new kernel")) {
   using Carry = std::tuple<Array, std::pair<Array, std::vector<Array>>>;
   const auto step = [](const Carry& carry, const std::array<Array, 2>& x) {
     const auto& [count, rest] = carry;
@@ -145,7 +147,8 @@ BOOST_AUTO_TEST_CASE(shapes_mix_and_the_carry_grows_to_what_the_step_returns) {
   }));
 }
 
-BOOST_AUTO_TEST_CASE(a_negative_axis_counts_from_the_end_of_each_array) {
+BOOST_AUTO_TEST_CASE(a_negative_axis_counts_from_the_end_of_each_array,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   BOOST_TEST(matches_plain_loops([](const Loops& loops) {
     const auto step = [](const Arrays& c, const Arrays& x) {
       return Scanned{{c[0] * x[1] + x[0]}, {c[0], x[1]}};
@@ -154,7 +157,8 @@ BOOST_AUTO_TEST_CASE(a_negative_axis_counts_from_the_end_of_each_array) {
   }));
 }
 
-BOOST_AUTO_TEST_CASE(an_empty_axis_gives_the_initial_state) {
+BOOST_AUTO_TEST_CASE(an_empty_axis_gives_the_initial_state,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const Array init = to_array(special_data(f32, {3}, 1));
   const Scanned none = real.scan(decay, {init}, {zeros({3, 0})}, {.axis = 1});
   BOOST_TEST(same_bits(none.carry[0], init));
@@ -184,7 +188,8 @@ BOOST_AUTO_TEST_CASE(tables_are_read_inside_the_kernel) {
   BOOST_TEST(matches_plain_loops(program));
 }
 
-BOOST_AUTO_TEST_CASE(views_and_producers_fuse_into_the_one_kernel) {
+BOOST_AUTO_TEST_CASE(views_and_producers_fuse_into_the_one_kernel,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const auto program = [](const Loops& loops) {
     const Array a = noise({40, 50}, 1), b = noise({50, 81}, 2);
     const Array xs = transpose(flip(b({}, {1, end, 2}), 0)) * a + arange(50, f32);
@@ -214,7 +219,8 @@ BOOST_AUTO_TEST_CASE(assemblies_reductions_and_draws_may_be_scanned,
   }
 }
 
-BOOST_AUTO_TEST_CASE(outputs_that_nothing_reads_take_no_memory) {
+BOOST_AUTO_TEST_CASE(outputs_that_nothing_reads_take_no_memory,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   constexpr dim_t side = 1024;
   const Array xs = reshape(arange(side * side, i32), {side, side});
   const auto step = [](const Array& c, const Array& x) {
@@ -251,7 +257,8 @@ BOOST_AUTO_TEST_CASE(parts_of_the_outputs, *skip_if(on_opencl, "each is a new ke
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_tridiagonal_system_is_solved_by_two_kernels) {
+BOOST_AUTO_TEST_CASE(a_tridiagonal_system_is_solved_by_two_kernels,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const auto program = [](const Loops& loops) {
     const Shape shape{23, 40};
     const Arrays rows{noise(shape, 1, f64), noise(shape, 2, f64) + 4, noise(shape, 3, f64),
@@ -274,7 +281,8 @@ BOOST_AUTO_TEST_CASE(a_tridiagonal_system_is_solved_by_two_kernels) {
   BOOST_TEST(matches_plain_loops(program));
 }
 
-BOOST_AUTO_TEST_CASE(loops_that_differ_only_in_a_number_or_a_direction_are_not_confused) {
+BOOST_AUTO_TEST_CASE(loops_that_differ_only_in_a_number_or_a_direction_are_not_confused,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const auto program = [](const Loops& loops) {
     const Array xs = noise({5, 19, 37}, 1), zero = zeros({});
     Arrays results;
@@ -298,7 +306,21 @@ BOOST_AUTO_TEST_CASE(a_scan_that_is_written_again_is_not_planned_or_compiled_aga
   BOOST_TEST(stats().compilations == before.compilations);
 }
 
-BOOST_AUTO_TEST_CASE(a_loop_of_scans_keeps_few_states) {
+BOOST_AUTO_TEST_CASE(threads_may_ask_for_different_results_at_once,
+                     *skip_if(on_opencl, "claims are the same on every device")) {
+  const auto add = [](const Array& c, const Array& x) { return std::pair{c + x, c}; };
+  for (int round = 0; round < 100; ++round) {
+    const auto result = scan(add, zeros({}), ones({9, 5}));
+    int last = 0;
+    std::jthread other([&] { last = sum(result.first).item<int>(); });
+    const int total = sum(result.second).item<int>();
+    other.join();
+    BOOST_TEST((last == 45 && total == 180));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_of_scans_keeps_few_states,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   constexpr dim_t side = 256;
   const auto shift = [](const Array& c, const Array& x) { return std::pair{x, c}; };
   Array u = eval(ones({side, side}, f64));

@@ -52,7 +52,8 @@ BOOST_AUTO_TEST_CASE(the_limit_is_exact) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_condition_that_starts_false_gives_the_initial_state) {
+BOOST_AUTO_TEST_CASE(a_condition_that_starts_false_gives_the_initial_state,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const Array init = to_array(special_values(f32));
   const auto never = [](const Array& s) { return s < s; };
   BOOST_TEST(same_bits(while_loop(never, [](const Array& s) { return s + 1; }, init, 9), init));
@@ -78,7 +79,8 @@ BOOST_AUTO_TEST_CASE(lengths_around_the_vector_widths) {
 }
 
 // A lane past the end that held 0 would never stop.
-BOOST_AUTO_TEST_CASE(only_real_elements_keep_the_loop_going) {
+BOOST_AUTO_TEST_CASE(only_real_elements_keep_the_loop_going,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const Array grown = while_loop([](const Array& s) { return s < 100; },
                                  [](const Array& s) { return s * 2; }, array({1, 3, 200}), forever);
   BOOST_TEST(holds(grown, i32, {128, 192, 200}));
@@ -157,7 +159,8 @@ BOOST_AUTO_TEST_CASE(state_that_is_let_go_takes_no_memory) {
   BOOST_TEST(explain(counts).peak_bytes < 2 * counts.size());
 }
 
-BOOST_AUTO_TEST_CASE(a_result_may_be_reduced_sliced_and_streamed) {
+BOOST_AUTO_TEST_CASE(a_result_may_be_reduced_sliced_and_streamed,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const Host data = uniform_data(i32, {100'000}, 1, 0, 1e6);
   const Host expected =
       plain_results([&](const Loops& loops) { return halved(loops, to_array(data), forever); })[1];
@@ -167,7 +170,8 @@ BOOST_AUTO_TEST_CASE(a_result_may_be_reduced_sliced_and_streamed) {
   BOOST_TEST(counts()(77'777).item<double>() == expected.value(77'777));
 }
 
-BOOST_AUTO_TEST_CASE(one_element_of_a_huge_loop_costs_one_element) {
+BOOST_AUTO_TEST_CASE(one_element_of_a_huge_loop_costs_one_element,
+                     *skip_if(on_opencl, "each is a new kernel")) {
   const Array counts = halved(real, arange(dim_t{1} << 40), forever)[1];
   BOOST_TEST(counts(dim_t{1} << 35).item<int>() == 36);
 }

@@ -14,6 +14,17 @@ DType weak_type(DType beside, bool is_real) {
   return is_real ? f64 : beside == boolean ? i64 : beside;
 }
 
+/// The place of an operation. A loop that is one kernel may also read tables.
+dim_t proposal(Dice& dice, bool is_elementwise) {
+  const Operations& all = operations();
+  // These are the first of all.
+  static const Operations elementwise = elementwise_operations();
+  if (!is_elementwise || dice.one_in(40)) return weighted(dice, all);
+  if (!dice.one_in(15)) return weighted(dice, elementwise);
+  const std::string_view name = dice.one_in(3) ? "searchsorted" : "take";
+  return std::ranges::find(all, name, &Operation::name) - all.begin();
+}
+
 std::string text_of(const Function& function) {
   std::string text;
   for (const Statement& statement : function.statements) text += statement.code + "; ";
@@ -112,7 +123,7 @@ Term Generator::leaf(const Shape& shape) {
   const dim_t age = choose(count + 1, count == 0 || dice.one_in(5) ? 0 : dice.between(1, oldest));
   if (age > 0) {
     Term variable = variables[static_cast<std::size_t>(count - age)];
-    if (!scope_.is_elementwise || count - age < scope_.first_local) {
+    if (!scope_.is_elementwise || count - age < scope_.first_local || one_in(12)) {
       if (variable->host.size() >= count_of(shape)) return window(variable, shape);
     } else if (variable->host.shape == shape) {
       return variable;
@@ -140,11 +151,9 @@ Term Generator::untraced(const Operation& operation, const Shape& shape) {
 
 Term Generator::attempt(const Shape& shape) {
   const Operations& all = operations();
-  // These are the first of all.
-  static const Operations elementwise = elementwise_operations();
-  const Operations& proposed = scope_.is_elementwise && !dice.one_in(40) ? elementwise : all;
   const bool goes_on = depth_left_ > 0 && budget_ > 0;
-  const dim_t place = choose(1 + std::ssize(all), goes_on ? 1 + weighted(dice, proposed) : 0);
+  const dim_t place =
+      choose(1 + std::ssize(all), goes_on ? 1 + proposal(dice, scope_.is_elementwise) : 0);
   if (place == 0 || shape.size() > deepest_rank) return leaf(shape);
   --budget_;
   --depth_left_;

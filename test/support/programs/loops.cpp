@@ -58,16 +58,16 @@ struct State {
   }
 };
 
-/// New values of the same types and shapes, most of which depend on the old ones.
-Terms next_state(Generator& g, const Terms& old) {
+/// New values of the state's types and shapes, most of which depend on the old ones.
+Terms next_state(Generator& g, const State& state, const Terms& old) {
   Terms next;
   g.open_part();
-  for (const Term& part : old) {
+  for (std::size_t i = 0; i < state.init.size(); ++i) {
     g.open_part();
-    Term value = g.expression(part->host.shape);
+    Term value = g.expression(old[i]->host.shape);
     if (!g.one_in(4))
-      value = combined(g.pick(std::array{"add", "multiply", "maximum"}), value, part);
-    next.push_back(cast(value, part->host.dtype));
+      value = combined(g.pick(std::array{"add", "multiply", "maximum"}), value, old[i]);
+    next.push_back(cast(value, state.init[i]->host.dtype));
     g.close_part();
   }
   g.close_part();
@@ -159,7 +159,7 @@ void draw_scan(Generator& g, const Term& variable) {
   const std::size_t count = state.init.size();
 
   Signature signature{state.hosts, {}, is_elementwise, [&](const Terms& parameters) {
-                        Terms results = next_state(g, split(parameters, count).first);
+                        Terms results = next_state(g, state, parameters);
                         some_more(g, [&] {
                           const bool repeats = results[0]->host.shape == line && g.one_in(3);
                           if (repeats) results[0] = g.shared(results[0]);
@@ -217,7 +217,7 @@ void draw_while_loop(Generator& g, const Term& variable) {
   Signature testing{
       state.hosts, {}, is_elementwise, [&](const Terms&) { return Terms{g.mask(tested)}; }};
   Signature stepping{
-      state.hosts, {}, is_elementwise, [&](const Terms& old) { return next_state(g, old); }};
+      state.hosts, {}, is_elementwise, [&](const Terms& old) { return next_state(g, state, old); }};
   const Function condition = g.function(testing);
   const Function step = g.function(stepping);
   for (dim_t i = 0; i < max_steps; ++i) {
@@ -260,7 +260,7 @@ void draw_compile(Generator& g, const Term& variable) {
   const bool is_lazy = g.one_in(5);
 
   Signature signature{state.hosts, numbers[0], is_elementwise, [&](const Terms& old) {
-                        Terms results = next_state(g, old);
+                        Terms results = next_state(g, state, old);
                         if (g.one_in(2)) results.push_back(g.expression(g.any_shape()));
                         return results;
                       }};
