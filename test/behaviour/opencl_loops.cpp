@@ -35,15 +35,26 @@ Arrays recurrence(const Array& x, const LoopOptions& options) {
   return {carry.first, carry.second, ys.first, ys.second};
 }
 
+// A loop that was replayed would agree too, so the last launch must be the kernel.
+Verdict kernel_agrees(std::string_view name, const Program& program) {
+  Verdict verdict = same_as_on_cpu(program);
+  const std::string last = history().back().name;
+  if (!verdict || last.starts_with(fmt::format("{} of ", name))) return verdict;
+  verdict = false;
+  verdict.message() << "the last launch was " << last;
+  return verdict;
+}
+
 Verdict recurrence_agrees(const Shape& shape, const LoopOptions& options) {
-  Verdict verdict = same_as_on_cpu([&] { return recurrence(stored(f32, shape, 2), options); });
+  Verdict verdict =
+      kernel_agrees("scan", [&] { return recurrence(stored(f32, shape, 2), options); });
   verdict.message() << " for " << shape << " along " << options.axis;
   return verdict;
 }
 
 // Its kept axes cannot be joined.
 Verdict middle_axis_agrees(dim_t steps) {
-  return same_as_on_cpu([=] {
+  return kernel_agrees("scan", [=] {
     return recurrence(permute_dims(stored(f32, {5, 7, steps}, 3), {1, 2, 0}), {.axis = 1});
   });
 }
@@ -64,8 +75,9 @@ Arrays countdown(const Array& counts, dim_t limit) {
 }
 
 Verdict countdown_agrees(const Shape& shape, dim_t longest, dim_t limit) {
-  Verdict verdict = same_as_on_cpu(
-      [&] { return countdown(stored(i32, shape, 6, -3, static_cast<double>(longest)), limit); });
+  Verdict verdict = kernel_agrees("while_loop", [&] {
+    return countdown(stored(i32, shape, 6, -3, static_cast<double>(longest)), limit);
+  });
   verdict.message() << " for " << shape << " with a limit of " << limit;
   return verdict;
 }
@@ -108,7 +120,11 @@ BOOST_AUTO_TEST_CASE(forms_for_a_gpu) {
 }
 
 BOOST_AUTO_TEST_CASE(forms_for_a_cpu) {
-  BOOST_TEST(recurrence_agrees({1100, 5001}, {.axis = 1, .reverse = true}));
+  for (const dim_t cap : {0, 70'000}) {
+    const ScopedDeviceLimits limits({.launch_elements = cap});
+    BOOST_TEST(recurrence_agrees({1100, 1001}, {.axis = 0}));
+    BOOST_TEST(recurrence_agrees({1100, 1001}, {.axis = 1, .reverse = true}));
+  }
   BOOST_TEST(countdown_agrees({3, 400'001}, 100, no_limit));
 }
 
@@ -148,6 +164,19 @@ BOOST_AUTO_TEST_CASE(only_the_carry_or_only_the_outputs) {
   const ScopedDeviceLimits limits({.launch_elements = 1024, .cpu_tuning = false});
   BOOST_TEST(same_as_on_cpu([] { return Arrays{recurrence(stored(f32, {200, 30}, 1), {})[1]}; }));
   BOOST_TEST(same_as_on_cpu([] { return Arrays{recurrence(stored(f32, {200, 30}, 1), {})[3]}; }));
+}
+
+// A search starts from a constant, and only its own loop makes it depend on the slice.
+BOOST_AUTO_TEST_CASE(searches_before_and_within_the_step) {
+  BOOST_TEST(kernel_agrees("scan", [] {
+    const Array edges = eval(linspace(-1, 1, 21, f32));
+    const auto step = [&](const Array& hash, const Array& bin) {
+      const Array next = hash * 31 + bin;
+      return std::pair{next, searchsorted(edges, (next & 63).astype(f32) / 64)};
+    };
+    const Array bins = searchsorted(edges, stored(f32, {40, 5}, 1));
+    return Arrays{scan(step, zeros({}, i64), bins).second};
+  }));
 }
 
 // The states of all the lines would not fit beside the arrays.

@@ -14,7 +14,7 @@ constexpr dim_t least_steps = 64;
 // A guess for the loops within a step, such as a binary search.
 constexpr dim_t usual_trips = 16;
 constexpr dim_t gpu_group_size = 64;
-constexpr dim_t cpu_group_size = 16;
+constexpr dim_t cpu_group_size = 32;
 
 std::string saved_word(std::string_view buffer, std::size_t field, std::string_view line) {
   return fmt::format("{}[{} * pitch + {}]", buffer, field, line);

@@ -1,8 +1,4 @@
 // Recurrences: a work-item walks one line from step `begin` to `end`, with its state in registers.
-//
-// That alone suits many lines that lie side by side in memory. Rows would not be read together, and
-// a few lines would wait for memory at every step. So there, all the items of a group compute a
-// *tile* of its lines' feeds into local memory, and write the tile's stores from it.
 #include "jit/opencl/patterns/loops/pace.hpp"
 
 namespace ingot::opencl {
@@ -16,6 +12,19 @@ constexpr dim_t padded_cells_per_item = cells_per_item + 1;
 // What keeps one compute unit busy while some of it waits for memory.
 constexpr dim_t busy_lines = 256;
 constexpr dim_t busy_groups = 4;
+constexpr dim_t least_lines_abreast = 16;
+
+enum class Strategy : std::uint8_t {
+  /// Each work-item reads and writes its own line, which suits many that lie side by side.
+  alone,
+  /// Rows would not be read together, and a few lines would wait for memory at every step. So all
+  /// of a group computes a tile of its lines' feeds into local memory, and writes the tile's
+  /// stores.
+  tiled,
+  /// A CPU runs work-items one after another between barriers. With those around each step, it
+  /// takes a group's lines as vectors.
+  abreast,
+};
 
 int log2_of(dim_t power_of_two) { return std::countr_zero(as_size(power_of_two)); }
 
@@ -53,11 +62,12 @@ class Recur final : public Schedule {
               instructions_of(problem.kernel.body) + instructions_of(loop_.step) +
                   static_cast<dim_t>(problem.kernel.first_output()),
               std::ssize(types_)),
-        tiled_(gains_from_tiles()),
+        strategy_(best_strategy()),
         entry_{"recur",
                {"states"},
                {"first", "pitch", "begin", "end", "line_bits"},
-               group_size_for(problem, tiled_ ? local_bytes_per_item() : 0)} {}
+               group_size_for(problem, strategy_ == Strategy::tiled ? local_bytes_per_item() : 0)} {
+  }
 
   void write(SourceWriter& source) const override {
     source.entry_point(entry_, [&] {
@@ -70,8 +80,11 @@ class Recur final : public Schedule {
       const Names initial = source.variables("initial", feeds, Names(feeds.size(), "0"));
       const Names state = source.variables("state", types_, Names(types_.size(), "0"));
       source.block("if (lid < lines)", [&] { write_start(source, initial, state); });
-      tiled_ ? write_tiled_walk(source, initial, state)
-             : source.block("if (lid < lines)", [&] { write_walk(source, initial, state); });
+      switch (strategy_) {
+        case Strategy::alone: write_lone_walk(source, initial, state); break;
+        case Strategy::tiled: write_tiled_walk(source, initial, state); break;
+        case Strategy::abreast: write_walk_abreast(source, initial, state); break;
+      }
       source.block("if (lid < lines)", [&] { write_finish(source, state); });
     });
   }
@@ -116,18 +129,21 @@ class Recur final : public Schedule {
     return cell_bytes() * padded_cells_per_item + std::ssize(problem_.geometry.kept) * word_bytes;
   }
 
-  bool gains_from_tiles() const {
-    if (problem_.suits_cpu() || cell_bytes() == 0 || steps_ < cells_per_item ||
-        problem_.group_size(local_bytes_per_item()) < cells_per_item) {
-      return false;
+  Strategy best_strategy() const {
+    const dim_t lines = volume(problem_.geometry.kept);
+    if (problem_.suits_cpu()) {
+      return problem_.is_row_like() || lines < least_lines_abreast ? Strategy::alone
+                                                                   : Strategy::abreast;
     }
-    return problem_.is_row_like() ||
-           volume(problem_.geometry.kept) < problem_.hardware.compute_units * busy_lines;
+    const bool can_tile = cell_bytes() > 0 && steps_ >= cells_per_item &&
+                          problem_.group_size(local_bytes_per_item()) >= cells_per_item;
+    const bool is_busy = lines >= problem_.hardware.compute_units * busy_lines;
+    return can_tile && (problem_.is_row_like() || !is_busy) ? Strategy::tiled : Strategy::alone;
   }
 
   // Few lines spread over the device, and get longer tiles for it.
   dim_t lines_per_group(dim_t lines) const {
-    if (!tiled_) return entry_.group_size;
+    if (strategy_ != Strategy::tiled) return entry_.group_size;
     const dim_t groups = problem_.hardware.compute_units * busy_groups;
     return std::min(ceil_power_of_two(ceil_div(lines, groups)), entry_.group_size);
   }
@@ -158,17 +174,29 @@ class Recur final : public Schedule {
     source.block("else", [&] { save(source, types_, "states", "line", state); });
   }
 
-  void write_walk(SourceWriter& source, const Names& initial, const Names& state) const {
+  void write_lone_walk(SourceWriter& source, const Names& initial, const Names& state) const {
     const ir::Program& body = problem_.kernel.body;
-    // The compiler cannot hoist a load, which any store might change.
-    Names inputs = source.inputs();
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (problem_.geometry.inner[0].strides[i] == 0)
-        inputs[i] = source.variables("input", {body.params[i]}, {inputs[i]})[0];
-    }
-    source.block("for (long step = begin; step < end; ++step)", [&] {
-      source.locate_inner("step");
-      source.write_stores(write_step(source, state, initial, changing(source.call(body, inputs))));
+    source.block("if (lid < lines)", [&] {
+      // The compiler cannot hoist a load, which any store might change.
+      Names inputs = source.inputs();
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (problem_.geometry.inner[0].strides[i] == 0)
+          inputs[i] = source.variables("input", {body.params[i]}, {inputs[i]})[0];
+      }
+      source.block("for (long i0 = begin; i0 < end; ++i0)", [&] {
+        const Names changed = changing(source.call(body, inputs));
+        source.write_stores(write_step(source, state, initial, changed));
+      });
+    });
+  }
+
+  void write_walk_abreast(SourceWriter& source, const Names& initial, const Names& state) const {
+    source.block("for (long i0 = begin; i0 < end; ++i0)", [&] {
+      source.barrier();
+      source.block("if (lid < lines)", [&] {
+        source.write_stores(write_step(source, state, initial, changing(source.feeds())));
+      });
+      source.barrier();
     });
   }
 
@@ -239,7 +267,7 @@ class Recur final : public Schedule {
   std::vector<bool> changes_;
   dim_t steps_;
   Pace pace_;
-  bool tiled_;
+  Strategy strategy_;
   EntryPoint entry_;
 };
 
