@@ -4,12 +4,15 @@
 
 #include <vector>
 
+#include "jit/support/spin_lock.hpp"
+
 namespace ingot {
 namespace {
 
 struct Registry {
   std::mutex guard;
   std::vector<std::mutex*> mutexes;
+  std::vector<ForkSafeSpinLock*> spin_locks;
   int generation = 0;
 };
 
@@ -21,9 +24,11 @@ Registry& registry() {
 void lock_all() {
   registry().guard.lock();
   for (std::mutex* mutex : registry().mutexes) mutex->lock();
+  for (ForkSafeSpinLock* lock : registry().spin_locks) lock->lock();
 }
 
 void unlock_all() {
+  for (ForkSafeSpinLock* lock : registry().spin_locks) lock->unlock();
   for (std::mutex* mutex : registry().mutexes) mutex->unlock();
   registry().guard.unlock();
 }
@@ -40,6 +45,11 @@ void enter_child() {
 ForkSafeMutex::ForkSafeMutex() {
   const std::lock_guard lock(registry().guard);
   registry().mutexes.push_back(this);
+}
+
+ForkSafeSpinLock::ForkSafeSpinLock() {
+  const std::lock_guard lock(registry().guard);
+  registry().spin_locks.push_back(this);
 }
 
 int fork_generation() { return registry().generation; }

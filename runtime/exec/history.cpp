@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 #include "ingot/inspect.hpp"
 #include "ingot/settings.hpp"
 #include "jit/support/diagnostics.hpp"
 #include "jit/support/float_mode.hpp"
-#include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
+#include "jit/support/spin_lock.hpp"
 #include "jit/support/thread_slots.hpp"
 #include "runtime/device/work.hpp"
 #include "runtime/memory/pool.hpp"
@@ -35,7 +36,7 @@ struct Journal {
     Clock::time_point end;
   };
 
-  ForkSafeMutex mutex;
+  ForkSafeSpinLock mutex;
   std::array<Line, remembered> ring;
   dim_t launches = 0;
   Clock::time_point latest_end;

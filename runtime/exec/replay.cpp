@@ -52,6 +52,7 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
   }
   working_bytes_ = scratch;
   for (std::size_t slot = 0; slot < slots_.all.size(); ++slot) {
+    uses_[slot].has_launches = !uses_[slot].operands.empty() || !uses_[slot].tables.empty();
     if (slots_.is_temporary(slot))
       working_bytes_ = std::min(working_bytes_ + slots_.all[slot].bytes, graph::max_elements * 4);
   }
@@ -125,20 +126,14 @@ Replay::Item Replay::bind_launch(const plan::Dispatch& dispatch, std::size_t sta
   return {.launch = dispatch.launch.get(), .arguments = {operands, tables, scalars}};
 }
 
-void Replay::place(std::size_t slot, const jit::Memory& memory, dim_t skipped_bytes) {
-  Uses& uses = uses_[slot];
-  uses.memory = &memory;
-  if (!uses.addresses.empty() && uses.start != memory.host() + skipped_bytes) {
-    std::byte* const start = uses.start = memory.host() + skipped_bytes;
-    for (const auto [to, bytes] : uses.addresses) *to = start + bytes;
-  }
+void Replay::place_in_launches(const Uses& uses, dim_t skipped_bytes) {
   for (const auto [to, offset, element_bytes] : uses.operands)
-    *to = {&memory, offset + (skipped_bytes == 0 ? 0 : skipped_bytes / element_bytes)};
-  for (const jit::Memory** table : uses.tables) *table = &memory;
+    *to = {uses.memory, offset + (skipped_bytes == 0 ? 0 : skipped_bytes / element_bytes)};
+  for (const jit::Memory** table : uses.tables) *table = uses.memory;
 }
 
 void Replay::take_temporaries() {
-  if (!temporaries_.empty()) return;
+  if (working_bytes_ == 0 || !temporaries_.empty()) return;
   std::vector<std::shared_ptr<jit::Memory>> taken;
   for (std::size_t slot = slots_.parameters; slot < slots_.all.size(); ++slot) {
     if (slots_.is_temporary(slot))

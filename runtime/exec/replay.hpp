@@ -29,7 +29,15 @@ class Replay {
     words_[value] = word;
     for (std::uint64_t* use : word_uses_[value]) *use = word;
   }
-  void place(std::size_t slot, const jit::Memory& memory, dim_t skipped_bytes = 0);
+  void place(std::size_t slot, const jit::Memory& memory, dim_t skipped_bytes = 0) {
+    Uses& uses = uses_[slot];
+    uses.memory = &memory;
+    if (!uses.addresses.empty() && uses.start != memory.host() + skipped_bytes) {
+      std::byte* const start = uses.start = memory.host() + skipped_bytes;
+      for (const auto [to, bytes] : uses.addresses) *to = start + bytes;
+    }
+    if (uses.has_launches) place_in_launches(uses, skipped_bytes);
+  }
   /// Places the temporaries, unless they still have their memory.
   void take_temporaries();
   void release_temporaries() { temporaries_.clear(); }
@@ -63,6 +71,7 @@ class Replay {
     const jit::Memory* memory = nullptr;
     std::byte* start = nullptr;
     std::vector<Address> addresses;
+    bool has_launches = false;
     std::vector<Operand> operands;
     std::vector<const jit::Memory**> tables;
   };
@@ -73,6 +82,7 @@ class Replay {
   void bind_scalars(const plan::Dispatch& dispatch, std::uint64_t* words, std::size_t count);
   std::optional<Item> bind_call(const plan::Dispatch& dispatch, std::size_t stage);
   Item bind_launch(const plan::Dispatch& dispatch, std::size_t stage);
+  static void place_in_launches(const Uses& uses, dim_t skipped_bytes);
   void run_slowly(Item& item, jit::Watcher* watcher);
 
   jit::Backend& backend_;

@@ -73,7 +73,7 @@ class Pool {
 
   dim_t used() const { return used_.load(std::memory_order_relaxed); }
 
-  Block take(dim_t bytes) {
+  [[gnu::noinline]] Block take(dim_t bytes) {
     const dim_t limit = memory_limit();
     std::unique_lock lock(mutex_);
     const dim_t before = used();
@@ -200,7 +200,9 @@ class PooledMemory final : public jit::Memory {
 
 }  // namespace
 
-std::shared_ptr<jit::Memory> allocate(dim_t bytes) { return std::make_shared<PooledMemory>(bytes); }
+[[gnu::flatten]] std::shared_ptr<jit::Memory> allocate(dim_t bytes) {
+  return std::make_shared<PooledMemory>(bytes);
+}
 
 dim_t used() { return pool().used(); }
 

@@ -3,8 +3,9 @@
 #pragma once
 
 #include <array>
+#include <mutex>
 
-#include "jit/support/fork_safe_mutex.hpp"
+#include "jit/support/spin_lock.hpp"
 #include "jit/support/thread_slots.hpp"
 
 namespace ingot::memory {
@@ -53,7 +54,7 @@ class ThreadCache {
     return block;
   }
 
-  ForkSafeMutex mutex_;
+  ForkSafeSpinLock mutex_;
   std::array<IdleBlock, 16> blocks_;
   std::size_t count_ = 0;
   std::atomic<dim_t> bytes_{0};

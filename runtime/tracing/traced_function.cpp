@@ -78,9 +78,11 @@ class StandIns {
 
 }  // namespace
 
-[[gnu::flatten]] Given::Given(const detail::Call& call) {
-  signature.push_back(reinterpret_cast<std::intptr_t>(call.types));
-  signature.push_back(default_device().number());
+[[gnu::flatten]] Given::Given(const detail::Call& call)
+    : words_(2 + call.arguments.size() * (1 + max_rank)) {
+  dim_t* next = words_.data();
+  *next++ = reinterpret_cast<std::intptr_t>(call.types);
+  *next++ = default_device().number();
   for (const Argument& argument : call.arguments) {
     if (const Array* const a = array_in(argument)) {
       const Node& node = node_of(*a);
@@ -88,26 +90,27 @@ class StandIns {
         moved |= std::uint64_t{1} << arrays.size();
       arrays.push_back(a);
       // Negative, unlike the word of a number's type.
-      signature.push_back(~(((dim_t{node.device.number()} + 1) * 256 + node.shape.size()) * 256 +
-                            static_cast<dim_t>(node.dtype)));
-      for (const dim_t extent : node.shape) signature.push_back(extent);
+      *next++ = ~(((dim_t{node.device.number()} + 1) * 256 + node.shape.size()) * 256 +
+                  static_cast<dim_t>(node.dtype));
+      for (const dim_t extent : node.shape) *next++ = extent;
     } else if (argument.kind == Argument::Kind::generator) {
       auto* const generator = static_cast<random::Generator*>(argument.object);
       Generators::require_own("compile", *generator);
-      signature.push_back(std::ranges::find(generators, generator) - generators.begin());
-      if (as_size(signature.back()) < generators.size()) continue;
+      *next++ = std::ranges::find(generators, generator) - generators.begin();
+      if (as_size(next[-1]) < generators.size()) continue;
       generators.push_back(generator);
       numbers.push_back(Generators::seed(*generator));
       numbers.push_back(Generators::offset(*generator));
     } else if (argument.kind == Argument::Kind::length || argument.kind == Argument::Kind::fixed) {
-      signature.push_back(static_cast<dim_t>(argument.value.bits()));
+      *next++ = static_cast<dim_t>(argument.value.bits());
     } else {
       numbers.push_back(argument.kind == Argument::Kind::operand
                             ? Internals::scalar(*static_cast<const Operand*>(argument.object))
                             : argument.value);
-      signature.push_back(static_cast<dim_t>(numbers.back().dtype()));
+      *next++ = static_cast<dim_t>(numbers.back().dtype());
     }
   }
+  signature = {words_.data(), next};
 }
 
 TracedFunction::TracedFunction(void* user_function, const detail::Call& call, const Given& given)
@@ -175,7 +178,7 @@ void TracedFunction::keep(const graph::Trace& trace, std::span<const Array> plac
 }
 
 bool TracedFunction::serves(const Given& given) const {
-  if (!std::ranges::equal(signature_, given.signature)) return false;
+  if (!std::ranges::equal(signature_, given.signature, std::equal_to())) return false;
   // These questions also reach a trace around this call, whose numbers they then guard.
   return std::ranges::all_of(guarded_, [&](std::size_t i) {
     const auto& [then, asked, is_pinned] = numbers_[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/compile.hpp"
+#include "jit/support/small_buffer.hpp"
 #include "jit/support/small_vector.hpp"
 #include "runtime/tracing/extract.hpp"
 
@@ -10,15 +11,20 @@ namespace ingot::tracing {
 /// A call's arguments, by kind.
 struct Given {
   explicit Given(const detail::Call& call);
+  Given(const Given&) = delete;
+  Given& operator=(const Given&) = delete;
 
   /// Equal if a trace of one call can serve the other, as far as the numbers allow.
-  SmallVector<dim_t, 64> signature;
+  std::span<const dim_t> signature;
   SmallVector<const Array*, 16> arrays;
   /// A bit for each of the first arrays that has been moved in.
   std::uint64_t moved = 0;
   /// Each generator adds its seed and its offset.
   SmallVector<Scalar, 8> numbers;
   SmallVector<random::Generator*, 2> generators;
+
+ private:
+  SmallBuffer<dim_t, 256> words_;
 };
 
 class TracedFunction {
