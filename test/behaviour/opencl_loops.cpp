@@ -82,14 +82,15 @@ Verdict countdown_agrees(const Shape& shape, dim_t longest, dim_t limit) {
   return verdict;
 }
 
-// More arrays than 256 bytes of arguments can point to. The table is the smallest, so it moves.
+// More arrays than 256 bytes of arguments can point to. The tables are the smallest, so they move.
 Arrays crowded_loops(dim_t steps, dim_t lines) {
   const Array table = stored(i16, {8}, 7, -30'000, 30'000);
+  const Array second_table = stored(i16, {8}, 8, -30'000, 30'000);
   Arrays xs;
   for (std::uint64_t i = 0; i < 22; ++i) xs.push_back(stored(i32, {steps, lines}, i, 0, 1000));
   const auto mix = [&](Array hash, const Arrays& terms) {
     for (const Array& term : terms) hash = hash * 31 + term;
-    return hash + take(table, hash & 7);
+    return hash + take(table, hash & 7) - take(second_table, hash & 7);
   };
   const auto [last, all] = scan(
       [&](const Array& hash, const Arrays& slices) { return std::pair{mix(hash, slices), hash}; },
@@ -166,16 +167,16 @@ BOOST_AUTO_TEST_CASE(only_the_carry_or_only_the_outputs) {
   BOOST_TEST(same_as_on_cpu([] { return Arrays{recurrence(stored(f32, {200, 30}, 1), {})[3]}; }));
 }
 
-// A search starts from a constant, and only its own loop makes it depend on the slice.
-BOOST_AUTO_TEST_CASE(searches_before_and_within_the_step) {
+// A power starts from a constant, and only its own loop makes it depend on the slice.
+BOOST_AUTO_TEST_CASE(loops_before_and_within_the_step) {
   BOOST_TEST(kernel_agrees("scan", [] {
     const Array edges = eval(linspace(-1, 1, 21, f32));
-    const auto step = [&](const Array& hash, const Array& bin) {
-      const Array next = hash * 31 + bin;
+    const auto step = [&](const Array& hash, const Array& power) {
+      const Array next = hash * 31 + power;
       return std::pair{next, searchsorted(edges, (next & 63).astype(f32) / 64)};
     };
-    const Array bins = searchsorted(edges, stored(f32, {40, 5}, 1));
-    return Arrays{scan(step, zeros({}, i64), bins).second};
+    const Array powers = pow(stored(u32, {40, 5}, 1, 0, 100), stored(u32, {5}, 2, 1, 9));
+    return Arrays{scan(step, zeros({}, i64), powers).second};
   }));
 }
 
