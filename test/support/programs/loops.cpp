@@ -65,7 +65,7 @@ Terms next_state(Generator& g, const State& state, const Terms& old) {
   for (std::size_t i = 0; i < state.init.size(); ++i) {
     g.open_part();
     Term value = g.expression(old[i]->host.shape);
-    if (!g.one_in(4))
+    if (g.below(4) > 0)
       value = combined(g.pick(std::array{"add", "multiply", "maximum"}), value, old[i]);
     next.push_back(cast(value, state.init[i]->host.dtype));
     g.close_part();

@@ -82,12 +82,18 @@ class Shrinker {
     for (dim_t i = std::ssize(whole.parts); i-- > 0;) {
       Choices part = current();
       if (i >= std::ssize(part.parts)) continue;
-      const Choices removed = part.parts[static_cast<std::size_t>(i)];
+      Choices removed = part.parts[static_cast<std::size_t>(i)];
       part.parts.erase(part.parts.begin() + i);
       if (attempt(part) || i == 0) continue;
       // A statement may need the one before it only for its shape, and can then lend it its parts.
-      part.parts[static_cast<std::size_t>(i - 1)].parts = removed.parts;
-      attempt(part);
+      std::vector<Choices>& lent = part.parts[static_cast<std::size_t>(i - 1)].parts;
+      lent = removed.parts;
+      if (attempt(part) || place_ > 0) continue;
+      // Or any one expression from deep inside it, as from a loop's body.
+      for (const Choices* inner : parts_of(removed)) {
+        lent = {*inner};
+        if (attempt(part)) break;
+      }
     }
   }
 
