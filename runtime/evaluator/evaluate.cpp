@@ -98,17 +98,24 @@ bool run_with_holders(const Request& request, Look look) {
   return false;
 }
 
+// A plan writes its last value to the target. Another thread's companion can be newer than the
+// root.
+bool fits_target(const graph::Capture& capture, const Request& request) {
+  return request.target.empty() || capture.nodes().is_root(capture.nodes().size() - 1);
+}
+
 bool evaluate_here(const Request& request) try {
   const DefaultFloatMode mode;
-  const graph::Capture::Options options{{}, room_to_keep(request.device())};
+  graph::Capture::Options options{{}, room_to_keep(request.device())};
   Look look = Look::none;
   {
     graph::Capture capture(request.roots, request.run.stop, options);
     // A save stores as little as it can.
     if (request.goal != Goal::save) look = look_for(capture.nodes());
-    if (look == Look::none) return run_captured(capture, request);
+    if (look == Look::none && fits_target(capture, request)) return run_captured(capture, request);
   }
-  if (run_with_holders(request, look)) return true;
+  if (look != Look::none && run_with_holders(request, look)) return true;
+  options.takes_companions = request.target.empty();
   graph::Capture capture(request.roots, request.run.stop, options);
   return run_captured(capture, request);
 } catch (const std::bad_alloc&) {

@@ -21,6 +21,8 @@ constexpr double most_held_ratio = 2;
 constexpr dim_t deferred_slack_ratio = 32;
 // Nor are those started unasked if they pass over this many times the bytes that they would free.
 constexpr double most_deferred_work = 64;
+// Nothing could stop a loop that runs unasked. This takes a minute or so.
+constexpr double most_unasked_loop_work = 0x1p40;
 // One expression may borrow this many arrays before they are filled. More are a loop's leavings.
 constexpr int most_borrowed_inputs = 4;
 
@@ -41,7 +43,20 @@ struct Inputs {
   bool are_deferred = false;
   // The bytes of the largest value that it computes.
   dim_t longest = 0;
+  // It may run for ever, or throw an error that the roots would be blamed for.
+  bool must_be_asked = false;
 };
+
+bool may_never_end(const Node& node) {
+  if (node.loop == nullptr || !node.recipe.primitive->is_unbounded) return false;
+  std::vector<dim_t> sizes;
+  std::vector<std::uint64_t> words;
+  for (const Node* operand : node.operands()) {
+    sizes.push_back(operand->size);
+    words.push_back(operand->word);
+  }
+  return node.loop->body->most_work(sizes, words) > most_unasked_loop_work;
+}
 
 struct Holder {
   Node* node;
@@ -140,11 +155,16 @@ class Survey {
                        std::max(largest, below.holding.largest)};
       value.inputs = {std::max(value.inputs.largest, inputs.largest),
                       value.inputs.are_deferred || inputs.are_deferred,
-                      std::max(value.inputs.longest, inputs.longest)};
+                      std::max(value.inputs.longest, inputs.longest),
+                      value.inputs.must_be_asked || inputs.must_be_asked};
     }
     const bool is_primitive = node.recipe.kind == Kind::primitive;
     const bool is_generated = is_only_generated(node.bytes(), value.inputs.largest);
     value.inputs.are_deferred = !is_evaluated(id) && (value.inputs.are_deferred || is_generated);
+    value.inputs.must_be_asked =
+        !is_evaluated(id) &&
+        (value.inputs.must_be_asked || may_never_end(node) ||
+         (has_roots_ && is_primitive && node.recipe.primitive->runs_on_host()));
     value.inputs.longest = std::max(value.inputs.longest, node.bytes());
     if (is_evaluated(id) && is_primitive)
       value.inputs.largest = std::max(value.inputs.largest, node.bytes());
@@ -156,7 +176,7 @@ class Survey {
       const bool is_too_long =
           value.inputs.are_deferred && static_cast<double>(value.inputs.longest) >
                                            most_deferred_work * weight_of(owned | borrowed);
-      if (!is_planned && !is_too_long && (owned | borrowed) != 0)
+      if (!is_planned && !is_too_long && !value.inputs.must_be_asked && (owned | borrowed) != 0)
         holders_.push_back({&node, owned | borrowed, largest, value.inputs.are_deferred});
       value.holding = {};
     } else if (is_evaluated(id) && (is_primitive || (node.references() > 1 && !is_generated))) {

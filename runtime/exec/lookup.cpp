@@ -52,6 +52,13 @@ std::pair<std::string, std::string_view> largest_need(const Executable& executab
   dim_t largest = executable.least_budget * executable.budgets;
   for (const plan::Stage& stage : executable.stages) {
     for (const plan::Step& step : stage.steps) {
+      const jit::Launch* const launch = step.dispatches[0].launch.get();
+      if (step.primitive->runs_on_host() && launch->scratch_bytes() > largest) {
+        largest = launch->scratch_bytes();
+        found = {fmt::format("of which {} for the arrays within one step of '{}'",
+                             bytes_text(largest), *step.name),
+                 "Write it as a C++ loop, free other arrays, or raise the limit"};
+      }
       for (const plan::Output& output : step.outputs) {
         const bool is_temporary = output.buffer == executable.temporary;
         const bool is_sink = !is_temporary && executable.streamed[output.buffer] &&

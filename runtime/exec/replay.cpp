@@ -40,6 +40,7 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
     largest = std::max(largest, elements_of(stage));
     scratch = std::max(scratch, stage.tile_bytes * threads());
     elements_ = std::min(elements_ + elements_of(stage), graph::max_elements);
+    note_overwrites(stage);
     if (stage.has_row_tiles()) {
       items_.push_back({.stage = &stage});
       continue;
@@ -55,6 +56,18 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
     uses_[slot].has_launches = !uses_[slot].operands.empty() || !uses_[slot].tables.empty();
     if (slots_.is_temporary(slot))
       working_bytes_ = std::min(working_bytes_ + slots_.all[slot].bytes, graph::max_elements * 4);
+  }
+}
+
+// A launch in place fails before its first write or not at all.
+void Replay::note_overwrites(const plan::Stage& stage) {
+  for (const plan::Step& step : stage.steps) {
+    for (const plan::Output& output : step.outputs) {
+      if (harmless_items_ || (output.buffer != executable_.temporary &&
+                              slots_.of_value[output.buffer] >= slots_.parameters))
+        continue;
+      harmless_items_ = items_.size() + (output.reuses ? 1 : 0);
+    }
   }
 }
 
@@ -142,14 +155,25 @@ void Replay::take_temporaries() {
   temporaries_ = std::move(taken);
 }
 
+void Replay::compile() const {
+  for (const Item& item : items_) {
+    if (item.routine != nullptr) item.routine->prepare(executor(), item.lane_steps);
+  }
+}
+
 void Replay::run(jit::Watcher* watcher) {
   const Executor choice = executor();
   for (Item& item : items_) {
-    if (item.routine == nullptr) {
-      run_slowly(item, watcher);
-    } else {
-      item.routine->prepare(choice, item.lane_steps);
-      item.routine->run(choice, item.call);
+    try {
+      if (item.routine == nullptr) {
+        run_slowly(item, watcher);
+      } else {
+        item.routine->prepare(choice, item.lane_steps);
+        item.routine->run(choice, item.call);
+      }
+    } catch (...) {
+      has_overwritten_ = as_size(&item - items_.data()) >= harmless_items_.value_or(items_.size());
+      throw;
     }
   }
 }

@@ -42,7 +42,11 @@ class Replay {
   void take_temporaries();
   void release_temporaries() { temporaries_.clear(); }
 
+  /// Compiles its routines' calls now, and not between the launches of the first run.
+  void compile() const;
   void run(jit::Watcher* watcher);
+  /// Whether a run that failed may have written over a parameter.
+  bool has_overwritten() const { return has_overwritten_; }
 
  private:
   // A routine's call, a launch, or a stage in row tiles.
@@ -78,6 +82,7 @@ class Replay {
 
   template <class T>
   std::span<T> make(std::size_t count);
+  void note_overwrites(const plan::Stage& stage);
   Uses& uses_of(std::size_t buffer, std::size_t stage);
   void bind_scalars(const plan::Dispatch& dispatch, std::uint64_t* words, std::size_t count);
   std::optional<Item> bind_call(const plan::Dispatch& dispatch, std::size_t stage);
@@ -95,6 +100,9 @@ class Replay {
   std::vector<std::vector<std::uint64_t*>> word_uses_;
   std::vector<std::shared_ptr<jit::Memory>> temporaries_;
   std::size_t largest_item_ = 0;
+  // So many items can fail without harm to a parameter.
+  std::optional<std::size_t> harmless_items_;
+  bool has_overwritten_ = false;
   dim_t working_bytes_ = 0;
   dim_t elements_ = 0;
   double work_ = 0;

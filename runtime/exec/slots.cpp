@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <ranges>
 
 namespace ingot::exec {
@@ -49,6 +50,9 @@ class SlotAssigner {
       slots_.of_value[executable_.temporary] = none;
       for (const std::size_t id : stage.drops) drop(id);
     }
+    // An offset is counted in the elements of each kernel that uses the slot.
+    for (const auto& [slot, bytes] : widest_elements_)
+      slots_.all[slot].needs_own_memory |= slots_.all[slot].bytes % bytes != 0;
     return std::move(slots_);
   }
 
@@ -101,8 +105,11 @@ class SlotAssigner {
       for (std::size_t i = 0; i < dispatch.operands.size(); ++i) {
         const bool is_indexed = dispatch.primitive->dependence == plan::Dependence::data &&
                                 i >= dispatch.kernel->first_output();
-        if (dispatch.operands[i].buffer && (in_row_tiles || is_indexed))
-          note(*dispatch.operands[i].buffer);
+        const auto buffer = dispatch.operands[i].buffer;
+        if (!buffer || slots_.of_value[*buffer] == none) continue;
+        if (in_row_tiles || is_indexed) note(*buffer);
+        dim_t& widest = widest_elements_[slots_.of_value[*buffer]];
+        widest = std::max(widest, size_of(*jit::storage_of(*dispatch.kernel, i)));
       }
     }
   }
@@ -114,6 +121,7 @@ class SlotAssigner {
   // By slot: the buffers that are in it, and the caller for one that it keeps.
   std::vector<int> holders_;
   std::vector<std::size_t> free_;
+  std::map<std::size_t, dim_t> widest_elements_;
 };
 
 }  // namespace

@@ -71,7 +71,8 @@ TileCosts::Estimate TileCosts::estimate(const Box& box, bool is_supplied) const 
 
 bool TileCosts::holds_tree(const Box& box) const {
   const dim_t each = plan::tree_budget(tiled_.splitting, tiled_.geometry);
-  return box.leading(tiled_.kept).volume() <= std::max<dim_t>(tiled_.budget / each, 1);
+  return box.leading(tiled_.kept).volume() <=
+         std::max<dim_t>(tiled_.budget / std::max<dim_t>(each, 1), 1);
 }
 
 double TileCosts::cost_of_split(const Box& box, std::size_t axis) const {

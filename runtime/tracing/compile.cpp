@@ -1,14 +1,10 @@
-// The traces of a compiled function, and how a call finds its own.
+// How a call of a compiled function finds its trace, and the way in which it runs.
 #include "ingot/compile.hpp"
 
-#include <algorithm>
-#include <list>
-
 #include "jit/support/float_mode.hpp"
-#include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/setting.hpp"
 #include "jit/support/thread_slots.hpp"
-#include "runtime/tracing/compiled_call.hpp"
+#include "runtime/tracing/trace_cache.hpp"
 
 namespace ingot::detail {
 namespace {
@@ -16,17 +12,7 @@ namespace {
 using tracing::Given;
 using tracing::PreparedCall;
 using tracing::TracedFunction;
-using TracedPtr = std::shared_ptr<const TracedFunction>;
-
-constexpr std::size_t most_traces = 128;
-constexpr std::size_t most_idle_calls = 32;
-constexpr std::size_t thread_seats = 64;
-
-// It guards the lists of every compiled function, which a loop with one signature does not touch.
-ForkSafeMutex& lists_mutex() {
-  static auto* const mutex = new ForkSafeMutex;
-  return *mutex;
-}
+using tracing::TracedPtr;
 
 // No two living threads have the same, and they are as low as can be.
 struct ThreadNumber {
@@ -34,24 +20,6 @@ struct ThreadNumber {
 
   std::size_t number = count++;
 };
-
-// Moves the first that matches to the front.
-template <class T, class Matches>
-T* find_recent(std::list<T>& list, Matches matches) {
-  const auto found = std::ranges::find_if(list, matches);
-  if (found == list.end()) return nullptr;
-  list.splice(list.begin(), list, found);
-  return &list.front();
-}
-
-template <class T>
-void add_recent(std::list<T>& list, T item, std::size_t most) {
-  std::list<T> outside;  // built and destroyed unlocked, since that takes memory's locks
-  outside.push_back(std::move(item));
-  const std::lock_guard lock(lists_mutex());
-  list.splice(list.begin(), outside);
-  if (list.size() > most) outside.splice(outside.begin(), list, std::prev(list.end()));
-}
 
 }  // namespace
 
@@ -62,94 +30,57 @@ class Traces {
   void call(const Call& call) {
     const Given given(call);
     const ThreadNumber* const thread = ThreadSlots<ThreadNumber>::own();
-    Seat* const seat =
-        thread != nullptr && thread->number < thread_seats ? &seats_[thread->number] : nullptr;
-    std::unique_ptr<PreparedCall> prepared = seat != nullptr ? std::move(seat->latest) : nullptr;
-    TracedPtr found;
-    if (prepared == nullptr || !prepared->traced->serves(given)) found = trace_for(call, given);
-    const TracedPtr& traced = found != nullptr ? found : prepared->traced;
-    const TracedFunction& function = *traced;
-    if (call.is_lazy || !can_run_at_once(function, given)) {
-      call_lazily(function, given, call);
-    } else {
+    Latest* const latest =
+        thread != nullptr && thread->number < latest_.size() ? &latest_[thread->number] : nullptr;
+    std::unique_ptr<PreparedCall> prepared = latest != nullptr ? std::move(latest->call) : nullptr;
+    const bool is_same = prepared != nullptr && prepared->traced->serves(given);
+    const TracedPtr other = is_same ? nullptr : trace_for(call, given);
+    const TracedFunction& traced = is_same ? *prepared->traced : *other;
+    bool is_done = false;
+    if (!call.is_lazy && can_run_at_once(traced, given)) {
       const std::uint64_t donated = donated_arrays(given);
-      if (found != nullptr || prepared->donations != donated) exchange(prepared, traced, donated);
-      if (!prepared->run(given, call)) {
-        found = prepared->traced;
-        prepared = nullptr;
-        call_lazily(function, given, call);
-      }
+      if (!is_same || prepared->donations != donated)
+        replace(prepared, is_same ? prepared->traced : other, donated);
+      is_done = prepared->run(given, call);
     }
-    function.advance_generators(given);
-    if (seat != nullptr) {
-      seat->latest = std::move(prepared);
+    if (!is_done) call_lazily(traced, given, call);
+    traced.advance_generators(given);
+    if (latest != nullptr) {
+      latest->call = std::move(prepared);
     } else if (prepared != nullptr) {
-      add_recent(idle_, std::move(prepared), most_idle_calls);
+      cache_.put(std::move(prepared));
     }
   }
 
  private:
-  // What a thread called last.
-  struct alignas(64) Seat {
-    std::unique_ptr<PreparedCall> latest;
+  // What a thread called last, which it finds without a lock.
+  struct alignas(64) Latest {
+    std::unique_ptr<PreparedCall> call;
   };
-
-  // The user's function runs on one thread at a time, and may call itself for other shapes.
-  struct Tracing {
-    int generation = fork_generation();
-    std::recursive_mutex mutex;
-  };
-
-  TracedPtr known_trace(const Given& given) {
-    const std::lock_guard lock(lists_mutex());
-    const TracedPtr* const found =
-        find_recent(traces_, [&](const TracedPtr& each) { return each->serves(given); });
-    return found != nullptr ? *found : nullptr;
-  }
-
-  std::shared_ptr<Tracing> tracing() {
-    const std::lock_guard lock(lists_mutex());
-    // A child of `fork` lacks the thread that may hold the old one.
-    if (tracing_ == nullptr || tracing_->generation != fork_generation())
-      tracing_ = std::make_shared<Tracing>();
-    return tracing_;
-  }
 
   TracedPtr trace_for(const Call& call, const Given& given) {
-    if (TracedPtr known = known_trace(given)) return known;
+    if (TracedPtr known = cache_.find(given)) return known;
     require_valid_settings();
-    const std::shared_ptr<Tracing> turn = tracing();
-    const std::lock_guard lock(turn->mutex);
-    if (TracedPtr known = known_trace(given)) return known;
+    const auto turn = cache_.tracing_lock();
+    const std::lock_guard lock(*turn);
+    if (TracedPtr known = cache_.find(given)) return known;
     auto fresh = std::make_shared<const TracedFunction>(function_.get(), call, given);
     fresh->serves(given);  // which passes its guards on to a trace around this call
-    add_recent(traces_, TracedPtr(fresh), most_traces);
+    cache_.add(fresh);
     return fresh;
   }
 
-  void exchange(std::unique_ptr<PreparedCall>& prepared, TracedPtr traced, std::uint64_t donated) {
-    if (prepared != nullptr) add_recent(idle_, std::move(prepared), most_idle_calls);
-    {
-      const std::lock_guard lock(lists_mutex());
-      const auto matches = [&](const std::unique_ptr<PreparedCall>& each) {
-        return each->traced == traced && each->donations == donated;
-      };
-      if (auto* const idle = find_recent(idle_, matches)) {
-        prepared = std::move(*idle);
-        idle_.pop_front();
-        return;
-      }
-    }
+  void replace(std::unique_ptr<PreparedCall>& prepared, TracedPtr traced, std::uint64_t donated) {
+    if (prepared != nullptr) cache_.put(std::move(prepared));
+    prepared = cache_.take(traced, donated);
+    if (prepared != nullptr) return;
     const DefaultFloatMode mode;
     prepared = std::make_unique<PreparedCall>(std::move(traced), donated);
   }
 
+  std::array<Latest, 64> latest_;
   std::shared_ptr<void> function_;
-  std::array<Seat, thread_seats> seats_;
-  // The one used last comes first.
-  std::list<TracedPtr> traces_;
-  std::list<std::unique_ptr<PreparedCall>> idle_;
-  std::shared_ptr<Tracing> tracing_;
+  tracing::TraceCache cache_;
 };
 
 std::shared_ptr<Traces> make_traces(std::shared_ptr<void> function) {

@@ -11,6 +11,7 @@
 #include "runtime/device/work.hpp"
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/exec/history.hpp"
+#include "runtime/graph/capture.hpp"
 #include "runtime/graph/inline.hpp"
 #include "runtime/ops/nodes.hpp"
 
@@ -46,7 +47,12 @@ void deliver(const TracedFunction& traced, const Given& given, const detail::Cal
     }
   }
   call.receive(call.result, {results.data(), traced.lengths.data()});
-  let_go(given, given.moved);
+}
+
+[[gnu::noinline]] double pending_work(Node& node) {
+  Node* const root = &node;
+  graph::Capture capture(std::span(&root, 1));
+  return graph::most_work(Function(capture.encoding()), capture.arguments().words);
 }
 
 bool is_in_memory(const Node& node) {
@@ -70,6 +76,7 @@ void call_lazily(const TracedFunction& traced, const Given& given, const detail:
     values = inline_call(*traced.function, std::move(arguments));
   }
   deliver(traced, given, call, [&](std::size_t id) { return std::move(values[id]); });
+  let_go(given, given.moved);
 }
 
 bool can_run_at_once(const TracedFunction& traced, const Given& given) {
@@ -77,12 +84,13 @@ bool can_run_at_once(const TracedFunction& traced, const Given& given) {
       graph::Trace::innermost() != nullptr || evaluator::is_delegated())
     return false;
   return std::ranges::all_of(traced.parameters, [&](auto origin) {
-    const Node& node = node_of(traced.array_from(origin, given));
+    Node& node = node_of(traced.array_from(origin, given));
     if (node.is_stored()) return is_in_memory(node);
     // What it captured is computed once for all calls.
     const dim_t most =
         origin.from == From::argument ? plan::small_bytes : evaluator::room_to_keep(node.device);
-    return node.trace == 0 && !node.reads_external && node.bytes() <= most;
+    return node.trace == 0 && !node.reads_external && node.bytes() <= most &&
+           pending_work(node) <= most_work_at_once;
   });
 }
 
@@ -154,32 +162,46 @@ bool PreparedCall::run(const Given& given, const detail::Call& call) {
       replay_.place(slot, *memory_[slot]);
     }
   } catch (const ResourceError&) {
+    release_memory();
     return false;
   }
   for (const TracedFunction::Patch& patch : traced->patches)
     replay_.set_word(patch.value, traced->word_for(patch, given));
-  for (const std::size_t i : overwritten_) {
-    const std::size_t argument = traced->parameters[i].number;
-    memory_[i] = node_of(*given.arrays[argument]).buffer.shared();
-    let_go(given, std::uint64_t{1} << argument);
-  }
-
-  using exec::Clock;
-  const bool is_timed = !std::exchange(has_run_, true) || replay_.work() > most_untimed_work;
-  const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-  replay_.run(nullptr);
-  exec::record_launch(name_, replay_.executor_name(), replay_.elements(), start,
-                      is_timed ? Clock::now() - start : Clock::duration());
-  count_work(replay_.work());
-  if (is_large) replay_.release_temporaries();
-
+  for (const std::size_t i : overwritten_)
+    memory_[i] = node_of(*given.arrays[traced->parameters[i].number]).buffer.shared();
+  // All that can fail comes before the first write, as far as it can.
   deliver(*traced, given, call, [&](std::size_t id) {
     const graph::Value& value = (*traced->function)[id];
     return graph::stored(std::move(memory_[replay_.slots().of_value[id]]), value.shape, value.dtype,
                          traced->device);
   });
+  try {
+    run_and_record();
+  } catch (...) {
+    if (replay_.has_overwritten()) let_go(given, donations);
+    throw;
+  }
+  if (is_large) replay_.release_temporaries();
   for (std::size_t i = 0; i < parameters; ++i) memory_[i] = nullptr;
+  let_go(given, given.moved);
   return true;
+}
+
+void PreparedCall::release_memory() {
+  replay_.release_temporaries();
+  std::ranges::fill(memory_, nullptr);
+}
+
+void PreparedCall::run_and_record() {
+  using exec::Clock;
+  const bool is_first = !std::exchange(has_run_, true);
+  const bool is_timed = is_first || replay_.work() > most_untimed_work;
+  const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
+  if (is_first) replay_.compile();
+  replay_.run(nullptr);
+  exec::record_launch(name_, replay_.executor_name(), replay_.elements(), start,
+                      is_timed ? Clock::now() - start : Clock::duration());
+  count_work(replay_.work());
 }
 
 }  // namespace ingot::tracing

@@ -22,12 +22,15 @@ class PreparedCall {
 
   /// Gives false, and has done nothing, if memory is too short for this plan.
   bool run(const Given& given, const detail::Call& call);
+  /// Lets go of what it keeps for the next run.
+  void release_memory();
 
   const std::shared_ptr<const TracedFunction> traced;
   const std::uint64_t donations;
 
  private:
   Function planned_function();
+  void run_and_record();
 
   jit::Backend& backend_;
   // The parameters that it overwrites, and the slots that it allocates for results.

@@ -49,8 +49,13 @@ bool is_better_inside(const graph::Trace& trace, Node& node) {
     // A compiled function outlives the trace around it, and could not follow that one's numbers.
     case Kind::constant: return node.trace == 0 || trace.operation() != "compile";
     case Kind::undefined:
-    case Kind::positions:
-    case Kind::view: return true;
+    case Kind::positions: return true;
+    case Kind::view: {
+      const auto operands = pending_operands_of(node);
+      const Kind below = operands ? node_of(operands->front()).kind() : Kind::stored;
+      return below == Kind::constant || below == Kind::positions ||
+             (operands && may_serve_whole(node_of(operands->front()), node));
+    }
     case Kind::primitive: return node.recipe.assembles;
     case Kind::elementwise:
     case Kind::gather:
@@ -64,6 +69,10 @@ bool is_better_inside(const graph::Trace& trace, Node& node) {
 }
 
 }  // namespace
+
+bool may_serve_whole(const Node& base, const Node& view) {
+  return base.is_stored() || base.trace != 0 || base.size <= 2 * view.size;
+}
 
 Array handle_to(Node& node) {
   node.retain(Node::Holder::handle);

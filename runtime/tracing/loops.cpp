@@ -4,11 +4,13 @@
 #include <algorithm>
 
 #include "ingot/elementwise.hpp"
+#include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/views.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/loop_bounds.hpp"
+#include "runtime/primitives/primitive.hpp"
 #include "runtime/tracing/traced_loop.hpp"
 
 namespace ingot {
@@ -20,8 +22,8 @@ using graph::Trace;
 using tracing::LoopResults;
 using tracing::TracedLoop;
 
-// A result's number takes a byte, and a while_loop that is replayed has two of its own.
-constexpr std::size_t most_results = 254;
+// A result's number takes a byte, and a while_loop that is replayed has three of its own.
+constexpr std::size_t most_results = 253;
 
 std::optional<Shape> broadcast_of(const Shape& a, const Shape& b) {
   Shape longer = a.size() >= b.size() ? a : b;
@@ -187,15 +189,31 @@ Shape stacked_shape(const Array& y, dim_t axis, dim_t steps) {
   return shape;
 }
 
+bool checks_data(const Trace& trace, const Array& result) {
+  const auto region = tracing::region_of(trace, std::span(&result, 1), [](auto&) { return false; });
+  return std::ranges::any_of(region.inner, [](const auto& each) {
+    const primitives::Primitive* const primitive = node_of(each.array).recipe.primitive;
+    return primitive != nullptr && primitive->runs_on_host();
+  });
+}
+
 // Each element stops by itself, so the loop also carries which are active, and whether any is.
-Leaves replayed_while(TracedLoop& loop, const LoopState& state, const Shape& tested,
+Leaves replayed_while(TracedLoop& loop, const LoopState& state, const Array& holds,
                       const std::function<Array(Leaves)>& test) {
+  const Shape tested = holds.shape();
   const bool stops_as_one = graph::volume(tested) == 1;
   const Array active = loop.trace.placeholder(tested, boolean, loop.device);
   std::vector<Array> next;
   for (TracedLoop::Carry& carry : loop.carries) {
     if (!stops_as_one) carry.next = where(active, carry.next, carry.placeholder);
     next.push_back(carry.next);
+  }
+  // The plain loop does not test the state after its last step, so that must not fail a check.
+  if (checks_data(loop.trace, holds)) {
+    const Array taken = loop.trace.placeholder({}, i64, loop.device);
+    for (std::size_t i = 0; i < next.size(); ++i)
+      next[i] = where(taken + 1 < loop.steps, next[i], loop.carries[i].placeholder);
+    loop.carries.push_back({taken, graph::constant(0, {}, i64, loop.device), taken + 1});
   }
   const Array first = test(state.initial()), again = test(state.with(next, state.now()));
   if (!stops_as_one) loop.carries.push_back({active, first, again});
@@ -267,7 +285,7 @@ Leaves detail::while_leaves(const std::function<Array(Leaves)>& condition,
     if (max_steps == 0 || loop.carries.empty()) return state.initial();
     if (const auto results = as_kernel(loop, &holds))
       return state.with(results->carries, state.initial());
-    return replayed_while(loop, state, holds.shape(), test);
+    return replayed_while(loop, state, holds, test);
   }
 }
 

@@ -66,8 +66,7 @@ std::pair<Array, ReplayedStep::Slice> source_of(const Array& slices, dim_t steps
   Strided slice;
   for (dim_t axis = 1; axis < node.shape.size(); ++axis)
     slice.add_axis(node.shape[axis], node.view->strides[axis]);
-  if (!slice.is_sequential() || (!base.is_stored() && base.size > 2 * node.size))
-    return {slices, {0, 0, length}};
+  if (!slice.is_sequential() || !may_serve_whole(base, node)) return {slices, {0, 0, length}};
   return {handle_to(base), {0, node.view->offset, node.view->strides[0]}};
 }
 

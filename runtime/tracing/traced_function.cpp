@@ -6,10 +6,13 @@
 #include <unordered_map>
 
 #include "jit/support/integers.hpp"
+#include "runtime/evaluator/evaluate.hpp"
 #include "runtime/graph/body.hpp"
+#include "runtime/graph/build.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/extremes.hpp"
 #include "runtime/ops/generator.hpp"
 
 namespace ingot::tracing {
@@ -29,6 +32,20 @@ const Array* array_in(const Argument& argument) {
   if (Internals::masked(x) != nullptr)
     reject("compile", "a selection has no fixed shape; pass Array(a(mask))");
   return Internals::array(x);
+}
+
+// Borrowed memory may change, and a view of it or a small part of a file would be read at each
+// call.
+Array snapshot_of(const Array& a) {
+  const Node& node = node_of(a);
+  if (node.size == 0 || node.trace != 0 || !ops::may_change(a) ||
+      node.bytes() >
+          (node.reads_external ? plan::small_bytes : evaluator::room_to_keep(node.device)))
+    return a;
+  Array copy = graph::copy_of(a);
+  Node* const root = &node_of(copy);
+  evaluator::evaluate_unasked(std::span(&root, 1), plan::Goal::store);
+  return copy;
 }
 
 // The arguments that the user's function is called on.
@@ -114,7 +131,7 @@ class StandIns {
 }
 
 TracedFunction::TracedFunction(void* user_function, const detail::Call& call, const Given& given)
-    : signature_(given.signature.begin(), given.signature.end()) {
+    : signature(given.signature.begin(), given.signature.end()) {
   graph::Trace trace("compile");
   StandIns stand_ins(trace, call, given);
   const std::deque<random::Generator> before = stand_ins.generators;
@@ -142,7 +159,7 @@ void TracedFunction::keep(const graph::Trace& trace, std::span<const Array> plac
     origins[&node_of(placeholders[i])] = {From::argument, i};
   const auto origin_of = [&](const Array& a) {
     const auto [known, is_new] = origins.try_emplace(&node_of(a), From::captured, captured.size());
-    if (is_new) captured.push_back(a);
+    if (is_new) captured.push_back(snapshot_of(a));
     return known->second;
   };
   std::vector<Array> computed;
@@ -161,6 +178,8 @@ void TracedFunction::keep(const graph::Trace& trace, std::span<const Array> plac
     for (std::size_t i = 0; i < computed.size(); ++i)
       origins[&node_of(computed[i])] = {From::computed, all.results[i]};
     for (const Array& parameter : all.parameters) parameters.push_back(origin_of(parameter));
+    // So that storing one lasts.
+    for (Array& a : captured) a = graph::storable(a);
     function.emplace(std::move(all.function));
     words = std::move(all.words);
     most_work = graph::most_work(*function, words);
@@ -178,7 +197,7 @@ void TracedFunction::keep(const graph::Trace& trace, std::span<const Array> plac
 }
 
 bool TracedFunction::serves(const Given& given) const {
-  if (!std::ranges::equal(signature_, given.signature, std::equal_to())) return false;
+  if (!std::ranges::equal(signature, given.signature, std::equal_to())) return false;
   // These questions also reach a trace around this call, whose numbers they then guard.
   return std::ranges::all_of(guarded_, [&](std::size_t i) {
     const auto& [then, asked, is_pinned] = numbers_[i];

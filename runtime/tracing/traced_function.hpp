@@ -56,6 +56,7 @@ class TracedFunction {
   }
   void advance_generators(const Given& given) const;
 
+  const std::vector<dim_t> signature;
   /// Missing if no result is computed.
   std::optional<Function> function;
   Device device = Device::cpu();
@@ -73,7 +74,6 @@ class TracedFunction {
             const std::vector<Array>& returned);
   std::uint64_t word_of(Scalar number, std::size_t value) const;
 
-  std::vector<dim_t> signature_;
   std::vector<graph::Trace::Number> numbers_;
   // Those whose values matter.
   std::vector<std::size_t> guarded_;
