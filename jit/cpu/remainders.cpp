@@ -56,13 +56,15 @@ std::map<Id, Remainder> find_remainders(const ir::Program& routine) {
   return found;
 }
 
-// A divider gives the remainder toward zero itself, so mending that is sooner done than preparing
-// the dividend.
+// Most remainders are of natural numbers, and should not wait for their signs to be dealt with.
 Value divided(Value a, Value b, bool is_signed) {
-  const Value rest = math::divide_truncating(a, b, !is_signed).remainder;
-  if (!is_signed) return rest;
-  const Value sign = select(b < 0, -1, constant(b, 0));
-  return select((rest ^ sign) < sign, rest + b, rest);
+  const Value natural = math::divide_truncating(a, b, true).remainder;
+  if (!is_signed) return natural;
+  return a.builder->when((a | b) < 0, natural, [&] {
+    const Value rest = math::divide_truncating(a, b, false).remainder;
+    const Value sign = select(b < 0, -1, constant(b, 0));
+    return select((rest ^ sign) < sign, rest + b, rest);
+  });
 }
 
 // A sum of residues is below twice the divisor, so it seldom needs a division.

@@ -57,56 +57,65 @@ struct RegisterBlock<Word, pieces, std::index_sequence<lane...>> {
   }
 };
 
-// One row of blocks. It is a function of its own so that all its addresses stay in registers.
-template <class Word, std::size_t pieces>
+// One row of blocks, or one column if it goes `down`. It is a function of its own so that all its
+// addresses stay in registers.
+template <class Word, std::size_t pieces, bool down>
 [[gnu::always_inline]] inline void transpose_blocks(Matrix to, Matrix from, dim_t blocks) {
   using Shape = RegisterBlock<Word, pieces, std::make_index_sequence<pieces * 16 / sizeof(Word)>>;
-  for (const std::byte* const end = from.origin + 16 * blocks; from.origin != end;) {
+  const dim_t from_step = down ? dim_t{Shape::rows} * from.pitch : 16;
+  for (const std::byte* const end = from.origin + from_step * blocks; from.origin != end;) {
     Shape::transpose(to, from);
-    from.origin += 16;
-    to.origin += dim_t{Shape::columns} * to.pitch;
+    from.origin += from_step;
+    to.origin += down ? dim_t{16 * pieces} : dim_t{Shape::columns} * to.pitch;
   }
 }
 
-template <class Word>
+template <class Word, bool down>
 [[gnu::noinline]] void transpose_low_strip(Matrix to, Matrix from, dim_t blocks) {
-  transpose_blocks<Word, 1>(to, from, blocks);
+  transpose_blocks<Word, 1, down>(to, from, blocks);
 }
 
 #ifdef __x86_64__
-template <class Word>
+template <class Word, bool down>
 [[gnu::target("avx2")]] void transpose_high_strip(Matrix to, Matrix from, dim_t blocks) {
-  transpose_blocks<Word, 2>(to, from, blocks);
+  transpose_blocks<Word, 2, down>(to, from, blocks);
 }
 #endif
 
-template <class Word>
+template <class Word, bool down>
 void transpose_words(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ahead) {
   constexpr dim_t unit = sizeof(Word);
   constexpr dim_t side = 16 / unit;
   const auto at = [](Matrix matrix, dim_t row, dim_t column) {
     return Matrix{matrix.origin + row * matrix.pitch + column * unit, matrix.pitch};
   };
-  // The last strip, and the last block of each, step back to end where the matrix does.
+  // A strip is a few rows of the matrix that is far away. The last strip, and the last block of
+  // each, step back to end where the matrix does.
   const auto take_strips = [&](dim_t height, auto transpose_strip) {
-    for (dim_t done = 0; done < rows; done += height) {
-      const dim_t first = std::min(done, rows - height);
-      for (dim_t row = first; ahead != 0 && row < first + height; ++row) {
-        const auto soon = std::bit_cast<std::intptr_t>(at(from, row, 0).origin) + ahead;
-        for (dim_t byte = 0; byte < columns * unit; byte += cache_line) {
+    const Matrix far = down ? to : from;
+    const auto [lines, length] = down ? std::pair(columns, rows) : std::pair(rows, columns);
+    const auto [strip, block] = down ? std::pair(side, height) : std::pair(height, side);
+    const auto take = [&](dim_t line, dim_t position, dim_t blocks) {
+      const auto [row, column] = down ? std::pair(position, line) : std::pair(line, position);
+      transpose_strip(at(to, column, row), at(from, row, column), blocks);
+    };
+    for (dim_t done = 0; done < lines; done += strip) {
+      const dim_t first = std::min(done, lines - strip);
+      for (dim_t line = first; ahead != 0 && line < first + strip; ++line) {
+        const auto soon = std::bit_cast<std::intptr_t>(at(far, line, 0).origin) + ahead;
+        for (dim_t byte = 0; byte < length * unit; byte += cache_line) {
           __builtin_prefetch(std::bit_cast<const void*>(soon + byte));
         }
       }
-      transpose_strip(at(to, 0, first), at(from, first, 0), columns / side);
-      const dim_t last = columns - side;
-      if (columns % side != 0) transpose_strip(at(to, last, first), at(from, first, last), 1);
+      take(first, 0, length / block);
+      if (length % block != 0) take(first, length - block, 1);
     }
   };
 #ifdef __x86_64__
   if (rows >= 2 * side && columns >= side && __builtin_cpu_supports("avx2"))
-    return take_strips(2 * side, transpose_high_strip<Word>);
+    return take_strips(2 * side, transpose_high_strip<Word, down>);
 #endif
-  if (rows >= side && columns >= side) return take_strips(side, transpose_low_strip<Word>);
+  if (rows >= side && columns >= side) return take_strips(side, transpose_low_strip<Word, down>);
   for (dim_t row = 0; row < rows; ++row) {
     for (dim_t column = 0; column < columns; ++column) {
       std::memcpy(at(to, column, row).origin, at(from, row, column).origin, unit);
@@ -114,15 +123,24 @@ void transpose_words(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ah
   }
 }
 
+template <bool down>
+void transpose_units(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead) {
+  switch (unit) {
+    case 1: return transpose_words<std::uint8_t, down>(to, from, rows, columns, ahead);
+    case 2: return transpose_words<std::uint16_t, down>(to, from, rows, columns, ahead);
+    case 4: return transpose_words<float, down>(to, from, rows, columns, ahead);
+    default: return transpose_words<double, down>(to, from, rows, columns, ahead);
+  }
+}
+
 }  // namespace
 
 void transpose(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead) {
-  switch (unit) {
-    case 1: return transpose_words<std::uint8_t>(to, from, rows, columns, ahead);
-    case 2: return transpose_words<std::uint16_t>(to, from, rows, columns, ahead);
-    case 4: return transpose_words<float>(to, from, rows, columns, ahead);
-    default: return transpose_words<double>(to, from, rows, columns, ahead);
-  }
+  transpose_units<false>(to, from, rows, columns, unit, ahead);
+}
+
+void transpose_out(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead) {
+  transpose_units<true>(to, from, rows, columns, unit, ahead);
 }
 
 }  // namespace ingot::cpu

@@ -20,4 +20,8 @@ constexpr dim_t padded_pitch(dim_t bytes) { return ((bytes + 63) / 64 | 1) * 64;
 /// `ahead` bytes beyond what is read, which need not exist, is prefetched unless that is 0.
 void transpose(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead = 0);
 
+/// The same where `from` is in cache and `to` is not. It writes only a few rows at a time, and
+/// prefetches `ahead` of those.
+void transpose_out(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead);
+
 }  // namespace ingot::cpu

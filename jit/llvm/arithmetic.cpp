@@ -172,6 +172,13 @@ void Emitter::branch(Value* test, llvm::function_ref<void()> then,
   SetInsertPoint(after);
 }
 
+Value* Emitter::seldom(Value* test, Value* yes, Value* no) {
+  llvm::SelectInst* choice = Insert(llvm::SelectInst::Create(test, yes, no));
+  choice->setMetadata(llvm::LLVMContext::MD_prof,
+                      llvm::MDBuilder(getContext()).createUnlikelyBranchWeights());
+  return choice;
+}
+
 // Nearly all such numbers are positions, which fit in the fraction of an f64.
 Vectors emit_i64_to_f32(Emitter& e, const Vectors& values) {
   llvm::Type* reals = e.vector_type(ir::Type::f64);

@@ -34,6 +34,8 @@ struct Emitter : llvm::IRBuilder<> {
 
   /// Runs `then`, which is the usual case, or `otherwise`, and continues after both.
   void branch(Value* test, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise);
+  /// A select of scalars whose test seldom holds, so that a branch may stand for it.
+  Value* seldom(Value* test, Value* yes, Value* no);
   llvm::BasicBlock* new_block(const char* name);
 
   const Target& target;

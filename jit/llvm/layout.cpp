@@ -109,7 +109,12 @@ void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
 VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
   if (is_scalar(routine)) {
     const std::vector<bool> none(routine.code.size());
-    return {.transposed = none, .on_multiplier = none};
+    // Fewer branches let the processor see the end of a short loop coming, and start what follows.
+    const bool is_short = std::ssize(routine.code) - routine.lane_start <= longest_unrolled / 4;
+    const bool only_counts = std::ranges::none_of(routine.code, [](const Instr& instr) {
+      return instr.op == Op::region || (instr.op == Op::end && instr.in[1] != ir::no_id);
+    });
+    return {.steps = is_short && only_counts ? 4 : 1, .transposed = none, .on_multiplier = none};
   }
   if (routine.hints.register_tile) return register_tile_layout(routine, target);
   VectorLayout layout{.lane_bits = common_bits(routine)};
@@ -164,6 +169,7 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
     layout.lanes = std::max(target.register_bits / 16, 16);
   }
 
+  layout.aligns_spills = recurrent && live * layout.vectors > target.registers / 2;
   layout.transposed.resize(routine.code.size());
   if (!searches)
     shape_loop(layout, routine, length,

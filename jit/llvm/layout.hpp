@@ -42,6 +42,8 @@ struct VectorLayout {
   std::vector<bool> transposed;
   /// Whether the body is small enough to be worth a third copy, for single whole vectors.
   bool compact = false;
+  /// Whether it is worth a register to keep spilled vectors from straddling cache lines.
+  bool aligns_spills = false;
   /// By instruction: the additions and subtractions to issue as a fused multiply-add by 1.
   std::vector<bool> on_multiplier;
 };

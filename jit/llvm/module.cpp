@@ -23,6 +23,7 @@
 #include <map>
 
 #include "ingot/export.hpp"
+#include "jit/ir/scalar.hpp"
 #include "jit/llvm/link.hpp"
 #include "jit/llvm/translate.hpp"
 
@@ -124,6 +125,13 @@ Generated generate(const ir::Program& routine, Machine machine, llvm::CodeGenFil
   function->addFnAttr("no-builtins");
   function->addFnAttr("no-jump-tables", "true");
   function->addFnAttr("prefer-vector-width", std::to_string(target.register_bits));
+  if (target.x86 && as_scalar(routine)) {
+    // A select takes twice as long through a mask register.
+    std::string features = processor.getTargetFeatureString().str() + ",-avx512f";
+    // Zen divides small numbers quickly without a branch, which would often be mispredicted.
+    if (processor.getTargetCPU().starts_with("znver")) features += ",-idivq-to-divl";
+    function->addFnAttr("target-features", features);
+  }
   std::string fault;
   if (llvm::raw_string_ostream out(fault); llvm::verifyFunction(*function, &out)) {
     throw std::runtime_error(fault);

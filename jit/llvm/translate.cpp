@@ -39,6 +39,11 @@ class Translator {
         vectors_(code_.size()) {}
 
   void run() {
+    if (layout_.aligns_spills) {
+      function_.addFnAttr("stackrealign");
+      function_.addFnAttr(
+          llvm::Attribute::getWithStackAlignment(e_.getContext(), llvm::Align(cache_line)));
+    }
     e_.SetInsertPoint(llvm::BasicBlock::Create(e_.getContext(), "entry", &function_));
     load_invariants();
     emit_range(0, routine_.row_start);
@@ -179,6 +184,20 @@ class Translator {
     switch (instr.op) {
       case Op::constant: return e_.constant(instr.type, instr.imm);
       case Op::row: return row_;
+      case Op::neg: {
+        // LLVM would take what was just made of bits to an integer register and back.
+        Value* a = scalar(instr.in[0]);
+        const bool is_bits = instr.rate == ir::Rate::step && code_[instr.in[0]].op == Op::bitcast;
+        return compute(instr, {is_bits ? e_.CreateArithmeticFence(a, a->getType()) : a});
+      }
+      case Op::select: {
+        const auto [mask, yes, no] = instr.in;
+        const Instr& test = code_[mask];
+        const bool seeks_nan = test.op == Op::ne && test.in[0] == test.in[1];
+        return seeks_nan && instr.rate == ir::Rate::step
+                   ? e_.seldom(scalar(mask), scalar(yes), scalar(no))
+                   : compute(instr, {scalar(mask), scalar(yes), scalar(no)});
+      }
       case Op::argument: {
         Value* word =
             e_.CreateLoad(e_.getInt64Ty(),

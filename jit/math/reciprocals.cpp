@@ -54,7 +54,7 @@ Value high_multiply_add(Value a, Value b, Value c) {
   return mul_wide(a_high, b_high) + shr_u(middle, 32) + carry;
 }
 
-Value unsigned_quotient(Value a, Value b) {
+Value unsigned_quotient(Value a, Value b, bool branches) {
   const bool is_wide = a.type() == Type::i64;
   // A division that a region skips may have a zero divisor, but this part is hoisted out of it.
   const Value nonzero = select(b == 0, 1, b);
@@ -66,17 +66,21 @@ Value unsigned_quotient(Value a, Value b) {
   const Value rounds_up = less_u(power, error);
   const Value factor = select(rounds_up, below + 1, below);
   const Value addend = select(rounds_up, 0, below);
-  if (is_wide) return shr_u(high_multiply_add(a, factor, addend), log);
-  return convert(shr_u(mul_wide(zero_extend(a), factor) + addend, log + 32), Type::i32);
+  const auto product = [&] {
+    if (is_wide) return shr_u(high_multiply_add(a, factor, addend), log);
+    return convert(shr_u(mul_wide(zero_extend(a), factor) + addend, log + 32), Type::i32);
+  };
+  return branches && is_wide ? a.builder->when(d != power, shr_u(a, log), product) : product();
 }
 
-ir::Program quotient_function(Op op, Type type) {
+// One that `branches` only shifts for a power of two, which is worth it where a loop waits.
+ir::Program quotient_function(Op op, Type type, bool branches) {
   ir::Builder builder;
   const Value a = builder.param(type);
   const Value b = builder.param(type);
-  if (op == Op::div_u) return builder.finish({unsigned_quotient(a, b)});
+  if (op == Op::div_u) return builder.finish({unsigned_quotient(a, b, branches)});
   const auto magnitude = [](Value x) { return select(x < 0, -x, x); };
-  const Value quotient = unsigned_quotient(magnitude(a), magnitude(b));
+  const Value quotient = unsigned_quotient(magnitude(a), magnitude(b), branches);
   return builder.finish({select((a ^ b) < 0, -quotient, quotient)});
 }
 
@@ -91,7 +95,7 @@ ir::Program with_reciprocals(ir::Program routine) {
     if (!divides || instr.uniform() || routine.code[b].rate > ir::Rate::row) continue;
     // One lane alone waits less for a divider than for the longer of these sequences.
     if (routine.hints.lanes == 1 && (instr.op == Op::div || instr.type == Type::i64)) continue;
-    quotients[id] = {quotient_function(instr.op, instr.type), {a, b}};
+    quotients[id] = {quotient_function(instr.op, instr.type, routine.hints.recurrent), {a, b}};
   }
   return substituted(std::move(routine), quotients);
 }

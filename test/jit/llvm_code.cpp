@@ -84,6 +84,21 @@ struct WithoutDiskCache {
 
 BOOST_FIXTURE_TEST_SUITE(llvm_code, WithoutDiskCache)
 
+BOOST_AUTO_TEST_CASE(a_loop_of_one_lane_is_scalar_code) {
+  const Value zero = b.index(0);
+  const auto step = [&](Value i, const ir::Values& state) {
+    const Value x = b.load({0, ir::Storage::f64, i, zero});
+    const Value peak = select(x > state[0], x, state[0] + x + x);
+    b.store({1, ir::Storage::f64, i, zero}, peak);
+    return ir::Values{peak};
+  };
+  b.repeat(b.argument(Type::i64, 0), {b.real(Type::f64, 0)}, step);
+  const ir::Program routine = b.finish({}, {.lanes = 1, .recurrent = true});
+  BOOST_TEST(!uses(routine, Machine::avx512, "vaddsd").empty());
+  for (const char* wider : {"%ymm", "%zmm", "%k"})
+    BOOST_TEST(!any_has(uses(routine, Machine::avx512, ""), wider), wider);
+}
+
 BOOST_AUTO_TEST_CASE(vectors_have_the_full_width_and_never_fuse) {
   const Value x = input(b, 0, Type::f32);
   const ir::Program routine = storing(x * x + input(b, 1, Type::f32));

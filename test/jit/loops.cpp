@@ -40,6 +40,16 @@ void on_each_executor(const std::function<void()>& check) {
   set_executor(before);
 }
 
+// Only stores that start on a cache line bypass the cache.
+template <class T>
+struct Aligned {
+  using value_type = T;
+  static T* allocate(std::size_t n) { return static_cast<T*>(operator new(n * sizeof(T), line)); }
+  static void deallocate(T* first, std::size_t /*n*/) { operator delete(first, line); }
+  bool operator==(const Aligned&) const = default;
+  static constexpr std::align_val_t line{64};
+};
+
 template <class T>
 struct Buffer {
   explicit Buffer(dim_t count)
@@ -47,7 +57,7 @@ struct Buffer {
         memory(reinterpret_cast<std::byte*>(elements.data()), count * dim_t{sizeof(T)}) {}
   T& operator[](dim_t i) { return elements[as_size(i)]; }
 
-  std::vector<T> elements;
+  std::vector<T, Aligned<T>> elements;
   jit::Memory memory;
 };
 
@@ -183,14 +193,15 @@ KernelPtr residues(DType dtype, bool multiplies) {
 }
 
 template <class T>
-void check_residues(DType dtype, bool multiplies) {
+void check_residues(DType dtype, bool multiplies, dim_t lines = 1) {
   using Limits = std::numeric_limits<T>;
   constexpr dim_t steps = 600;
   test::Random random(1);
-  Buffer<dim_t> x(steps), results(steps);
+  Buffer<dim_t> x(steps), results(steps * lines);
   for (dim_t& term : x.elements) term = static_cast<T>(test::random_value(Type::i64, random));
   const KernelPtr kernel = residues(dtype, multiplies);
-  const auto launch = schedule(kernel, {.inner = {{steps, {1, 1}}}});
+  // The lines of a vector all read the same terms.
+  const auto launch = schedule(kernel, {{{lines, {0, steps}}}, {{steps, {1, 1}}}});
   for (const T modulus :
        {T(0), T(1), T(-1), T(3), T(-7), T(64), T(-64), T(101), Limits::max(), T(Limits::max() / 2),
         T(Limits::max() / 2 + 1), T(Limits::max() / 2 + 2), Limits::min()}) {
@@ -210,7 +221,7 @@ void check_residues(DType dtype, bool multiplies) {
 }
 
 // Counts Collatz's steps down to 1, which 0 never reaches. The condition shares `n >> 1` with them.
-KernelPtr collatz() {
+KernelPtr collatz(bool ends_in_region = false) {
   jit::Kernel kernel{.pattern = jit::Pattern::iterate,
                      .inputs = {Storage::i64},
                      .stores = {Storage::i64, Storage::f64},
@@ -220,10 +231,14 @@ KernelPtr collatz() {
   kernel.loop.start = function({Type::i64}, [](ir::Builder& b, const Values& feeds) {
     return Values{feeds[0], b.real(Type::f64, 0)};
   });
-  kernel.loop.condition = function(
-      types, [](auto&, const Values& v) { return Values{((v[0] >> 1) != 0) | (v[0] == 0)}; });
-  kernel.loop.step = function(types, [](auto&, const Values& v) {
-    return Values{select((v[0] & 1) == 0, v[0] >> 1, v[0] * 3 + 1), v[1] + 1};
+  kernel.loop.condition = function(types, [&](ir::Builder& b, const Values& v) {
+    const Value is_large = (v[0] >> 1) != 0;
+    if (!ends_in_region) return Values{is_large | (v[0] == 0)};
+    return Values{b.when(!is_large, is_large, [&] { return v[0] == 0; })};
+  });
+  kernel.loop.step = function(types, [](ir::Builder& b, const Values& v) {
+    const Value two = b.index(2);
+    return Values{select(v[0] == div_u(v[0], two) * two, v[0] >> 1, v[0] * 3 + 1), v[1] + 1};
   });
   kernel.loop.finish =
       function(types, [](auto&, const Values& v) { return Values{v[0] + v[2], v[1]}; });
@@ -313,11 +328,12 @@ BOOST_AUTO_TEST_CASE(one_line_may_have_costly_feeds) {
   });
 }
 
-BOOST_AUTO_TEST_CASE(one_line_takes_remainders_of_any_integers) {
+BOOST_AUTO_TEST_CASE(a_step_takes_remainders_of_any_integers) {
   on_each_executor([] {
     for (const bool multiplies : {false, true}) {
       check_residues<std::int64_t>(i64, multiplies);
       check_residues<std::uint64_t>(u64, multiplies);
+      check_residues<std::int64_t>(i64, multiplies, 4);
       check_residues<std::int32_t>(i32, multiplies);
       check_residues<std::uint32_t>(u32, multiplies);
       check_residues<std::int16_t>(i16, multiplies);
@@ -335,6 +351,13 @@ BOOST_AUTO_TEST_CASE(each_element_iterates_until_it_is_done) {
       for (const dim_t limit : {dim_t{1}, dim_t{50}, forever}) check_collatz(kernel, count, limit);
       check_collatz(kernel, count, 100'003, count / 2);
     }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_condition_may_end_in_a_region) {
+  const KernelPtr kernel = collatz(true);
+  on_each_executor([&] {
+    for (const dim_t count : {1, 100}) check_collatz(kernel, count, 1000, count / 3 - 1);
   });
 }
 

@@ -20,6 +20,8 @@ constexpr dim_t widest_tile = 2048;
 constexpr dim_t round_elements = 4096;
 // Up to this many elements in all, it does not matter how the operands are walked.
 constexpr dim_t cached_elements = 32768;
+// An executor may take more lanes than this in several passes over the steps.
+constexpr dim_t one_vector = 8;
 // The runs of memory that a core's prefetcher can follow at once.
 constexpr dim_t followed_runs = 16;
 // A wide tile prefetches along its rows, and a narrower one the rows of later steps.
@@ -61,9 +63,11 @@ class RecurLaunch final : public CpuLaunch {
  public:
   RecurLaunch(const Kernel& kernel, const Geometry& geometry, std::size_t lane_axis)
       : kernel_(kernel),
+        geometry_(geometry),
         along_(geometry.inner[0]),
         lane_steps_(volume(geometry.kept) * along_.extent),
         work_(static_cast<double>(lane_steps_) * work_per_element(kernel)),
+        threads_(sharing_threads()),
         runs_(kernel, geometry.kept[lane_axis], along_),
         items_(geometry.kept, lane_axis, choose_width()),
         round_steps_(std::min(along_.extent, steps_per_round(kernel, items_.width()))),
@@ -88,6 +92,8 @@ class RecurLaunch final : public CpuLaunch {
   }
 
   std::string_view run(const jit::Arguments& arguments) const override {
+    // The tiles suit the number of threads, which may have been set since.
+    if (threads_ != sharing_threads()) return schedule_recur(kernel_, geometry_)->run(arguments);
     const RunArguments run{arguments, executor()};
     sweep_->routine->prepare(run.executor, lane_steps_);
     if (feeder_ != nullptr) feeder_->routine->prepare(run.executor, lane_steps_);
@@ -120,11 +126,17 @@ class RecurLaunch final : public CpuLaunch {
     return items_.tiles() == 1 && !in_rounds_ && runs_.transposed.empty();
   }
 
+  int sharing_threads() const { return is_worth_sharing(work_) ? threads() : 1; }
+
   dim_t choose_width() const {
-    dim_t width = runs_.transposed.empty() ? widest_tile : round_elements / along_.extent;
-    if (is_worth_sharing(work_) && threads() > 1)
-      width = std::min(width, lane_steps_ / along_.extent / (2 * threads()));
-    return std::max(floor_power_of_two(width), fewest_lanes);
+    const bool transposes = !runs_.transposed.empty();
+    const dim_t width =
+        transposes ? std::max(floor_power_of_two(round_elements / along_.extent), fewest_lanes)
+                   : widest_tile;
+    if (threads_ == 1) return width;
+    // Transposing takes longer than the steps, so it pays to share even a few lines.
+    const dim_t shared = floor_power_of_two(lane_steps_ / along_.extent / (2 * dim_t{threads_}));
+    return std::clamp(shared, transposes ? one_vector : fewest_lanes, width);
   }
 
   dim_t short_round() const { return floor_power_of_two(round_elements / items_.width()); }
@@ -140,7 +152,7 @@ class RecurLaunch final : public CpuLaunch {
 
   // For operands beyond the nearest caches, whose lanes lie side by side.
   void plan_rows(LoopShape& shape, dim_t pieces) {
-    if (items_.width() > fewest_lanes)
+    if (items_.width() > one_vector)
       round_steps_ = std::min(round_steps_, std::max(followed_runs / runs_.count, short_round()));
     if (items_.width() < narrow_extent) return;
     if (items_.width() >= widest_tile / 2) {
@@ -212,14 +224,16 @@ class RecurLaunch final : public CpuLaunch {
   void take_round(const RunArguments& run, const Workspace& workspace, const Cursor& at,
                   dim_t lines, dim_t first) const {
     const dim_t steps = std::min(round_steps_, along_.extent - first);
+    const auto ahead = [&](std::size_t operand) {
+      if (in_rounds_) return along_.strides[operand] * steps;
+      return items_.axis().strides[operand] * transposed_lines_ahead;
+    };
     Cursor given = at;
     each_copy(workspace.copies.data(), at, steps,
               [&](std::size_t operand, dim_t unit, Matrix original, Matrix copy, dim_t back) {
                 given.set(operand, place_of(copy.origin + back * copy.pitch), unit);
-                if (operand >= kernel_.first_store()) return;
-                const dim_t ahead = in_rounds_ ? along_.strides[operand] * steps * unit
-                                               : transposed_lines_ahead * original.pitch;
-                transpose(copy, original, lines, steps, unit, ahead);
+                if (operand < kernel_.first_store())
+                  transpose(copy, original, lines, steps, unit, ahead(operand) * unit);
               });
     if (feeder_ != nullptr) feed(run, workspace.feeds, at, steps);
     Invocation call(*sweep_, run);
@@ -232,14 +246,17 @@ class RecurLaunch final : public CpuLaunch {
     call.run(1, lines);
     each_copy(workspace.copies.data(), at, steps,
               [&](std::size_t operand, dim_t unit, Matrix original, Matrix copy, dim_t /*back*/) {
-                if (operand >= kernel_.first_store()) transpose(original, copy, steps, lines, unit);
+                if (operand >= kernel_.first_store())
+                  transpose_out(original, copy, steps, lines, unit, ahead(operand) * unit);
               });
   }
 
   const Kernel& kernel_;
+  Geometry geometry_;
   Axis along_;
   dim_t lane_steps_;
   double work_;
+  int threads_;
   Runs runs_;
   Items items_;
   dim_t round_steps_;
