@@ -63,7 +63,9 @@ HASHED = {
     "windows",
 }
 FUNCTION = re.compile(r"(?:INGOT_API|inline|^\[\[nodiscard\]\]) \S+ (\w+)\(", re.MULTILINE)
-DETAIL = re.compile(r"^namespace (?:\w+::)?detail \{\n.*?^\}  // namespace \S*detail\n", re.M | re.S)
+DETAIL = re.compile(
+    r"^namespace (?:\w+::)?detail \{\n.*?^\}  // namespace \S*detail\n", re.M | re.S
+)
 
 
 def layer_of(path: str) -> int | None:
