@@ -37,7 +37,8 @@ std::map<Id, Remainder> find_remainders(const ir::Program& routine) {
   const ir::Values values = b.call(flat, b.params(flat.params));
 
   std::map<Id, Remainder> found;
-  for (const Instr& instr : code) {
+  for (Id candidate = 0; candidate < code.size(); ++candidate) {
+    const Instr& instr = code[candidate];
     if (instr.op != Op::sub || !is_integer(instr.type) || instr.uniform()) continue;
     if (code[instr.in[1]].op != Op::mul) continue;
     const Id factor = code[instr.in[1]].in[1];
@@ -47,10 +48,11 @@ std::map<Id, Remainder> find_remainders(const ir::Program& routine) {
       if ((size_of(dtype) == 8) != (instr.type == Type::i64)) continue;
       const Id number =
           math::divide_flooring(values[instr.in[0]], values[divisor], dtype).remainder.id;
-      for (Id id = 0; id < code.size(); ++id) {
-        if (values[id].id == number)
-          found[id] = {instr.in[0], divisor, !is_unsigned_integer(dtype)};
-      }
+      const auto same =
+          std::ranges::find(values.begin() + candidate, values.end(), number, &Value::id);
+      if (same == values.end()) continue;
+      found[static_cast<Id>(same - values.begin())] = {instr.in[0], divisor,
+                                                       !is_unsigned_integer(dtype)};
     }
   }
   return found;

@@ -198,7 +198,8 @@ void check_residues(DType dtype, bool multiplies, dim_t lines = 1) {
   constexpr dim_t steps = 600;
   test::Random random(1);
   Buffer<dim_t> x(steps), results(steps * lines);
-  for (dim_t& term : x.elements) term = static_cast<T>(test::random_value(Type::i64, random));
+  for (dim_t& term : x.elements)
+    term = static_cast<dim_t>(+static_cast<T>(test::random_value(Type::i64, random)));
   const KernelPtr kernel = residues(dtype, multiplies);
   // The lines of a vector all read the same terms.
   const auto launch = schedule(kernel, {{{lines, {0, steps}}}, {{steps, {1, 1}}}});
@@ -210,8 +211,8 @@ void check_residues(DType dtype, bool multiplies, dim_t lines = 1) {
     dim_t wrong = 0;
     T state = 1;
     for (dim_t i = 0; i < steps; ++i) {
-      const auto a = static_cast<std::uint64_t>(state), b = static_cast<std::uint64_t>(x[i]);
-      __extension__ const __int128 next = static_cast<T>(multiplies ? (a | 1) * b : a + b);
+      const auto a = static_cast<std::uint64_t>(+state), b = static_cast<std::uint64_t>(x[i]);
+      __extension__ const __int128 next = +static_cast<T>(multiplies ? (a | 1) * b : a + b);
       state = modulus == 0 ? T(0) : static_cast<T>((next % modulus + modulus) % modulus);
       if (static_cast<T>(results[i]) != state) ++wrong;
     }

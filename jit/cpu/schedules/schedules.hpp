@@ -25,8 +25,10 @@ std::unique_ptr<jit::Launch> schedule_compact(const KernelPtr& kernel,
                                               const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_contract(const jit::Kernel& kernel,
                                                const jit::Geometry& geometry);
-std::unique_ptr<jit::Launch> schedule_recur(const jit::Kernel& kernel, const jit::Geometry& geometry);
-std::unique_ptr<jit::Launch> schedule_iterate(const jit::Kernel& kernel, const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_recur(const jit::Kernel& kernel,
+                                            const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_iterate(const jit::Kernel& kernel,
+                                              const jit::Geometry& geometry);
 /// Null unless the reduction is short and has many results.
 std::unique_ptr<jit::Launch> schedule_unrolled(const jit::Kernel& kernel,
                                                const jit::Geometry& geometry);
