@@ -1,6 +1,6 @@
 #include "runtime/exec/replay.hpp"
 
-#include "jit/cpu/single_call.hpp"
+#include "jit/cpu/schedules/direct.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/device/cpu_backend.hpp"
 #include "runtime/exec/plan_cache.hpp"
@@ -94,7 +94,9 @@ void Replay::bind_scalars(const plan::Dispatch& dispatch, std::uint64_t* words, 
 // As cpu::Invocation would.
 std::optional<Replay::Item> Replay::bind_call(const plan::Dispatch& dispatch, std::size_t stage) {
   const auto* const launch = dynamic_cast<const cpu::CpuLaunch*>(dispatch.launch.get());
-  const auto single = launch != nullptr ? launch->single_call() : std::nullopt;
+  auto single = launch != nullptr ? launch->single_call() : std::nullopt;
+  if (!single && &backend_ == &cpu_backend())
+    single = cpu::direct_call(*dispatch.kernel, dispatch.geometry);
   if (!single || dispatch.primitive->is_unbounded) return std::nullopt;
   const cpu::Sweep& sweep = *single->sweep;
   const std::span words =

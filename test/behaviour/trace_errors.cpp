@@ -81,7 +81,7 @@ BOOST_AUTO_TEST_CASE(a_while_loop_needs_a_fitting_condition_and_limit) {
 
 BOOST_AUTO_TEST_CASE(too_many_results_are_refused) {
   const auto step = [](const Arrays& c, const Arrays&) { return Scanned{c, c}; };
-  CHECK_REJECTS(Loops(false).scan(step, Arrays(129, start()), {start()}), "scan", "254");
+  CHECK_REJECTS(Loops(false).scan(step, Arrays(129, start()), {start()}), "scan", "253");
 }
 
 BOOST_AUTO_TEST_CASE(no_element_can_be_read_while_tracing) {

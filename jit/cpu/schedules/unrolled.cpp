@@ -4,7 +4,8 @@
 
 #include "jit/cpu/cursor.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
-#include "jit/math/float_bits.hpp"
+#include "jit/cpu/schedules/whole_block.hpp"
+#include "jit/support/integers.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -12,47 +13,6 @@ namespace {
 using ir::Values;
 using jit::Axis;
 using jit::Kernel;
-
-Values joined(std::initializer_list<Values> parts) {
-  Values all;
-  for (const Values& part : parts) all.insert(all.end(), part.begin(), part.end());
-  return all;
-}
-
-// A pass's conclusion for one block whose elements have these feeds.
-Values take_pass(ir::Builder& b, const jit::Pass& pass, const Values& context,
-                 const std::vector<Values>& feeds) {
-  const auto number = [&](std::size_t n) { return b.bits(ir::Type::i32, n); };
-  std::vector<Values> lanes;
-  lanes.reserve(feeds.size());
-  for (const Values& feed : feeds) {
-    const Values start = b.call(pass.start, {});
-    lanes.push_back(b.call(pass.update, joined({start, context, feed, {number(lanes.size())}})));
-  }
-  for (std::size_t half = jit::block_lanes / 2; half > 0; half /= 2) {
-    for (std::size_t j = 0; j < half && j + half < lanes.size(); ++j) {
-      lanes[j] = b.call(pass.merge, joined({lanes[j], lanes[j + half]}));
-    }
-  }
-  return b.call(pass.conclude, joined({lanes[0], context, {b.index(0), number(feeds.size())}}));
-}
-
-Values retried(ir::Builder& b, const jit::Retry& retry, const Values& summary,
-               const std::vector<Values>& feeds) {
-  ir::Value needed = b.mask(false);
-  for (const std::size_t field : retry.watched) needed = needed | !math::is_finite(summary[field]);
-  return b.when(needed, summary, [&] {
-    return b.call(retry.repair, joined({summary, take_pass(b, retry.pass, {}, feeds)}));
-  });
-}
-
-// The reducer's results for that block.
-Values reduce_block(ir::Builder& b, const jit::Reducer& reducer, const std::vector<Values>& feeds) {
-  Values context;
-  for (const jit::Pass& pass : reducer.passes) context = take_pass(b, pass, context, feeds);
-  if (reducer.retry) context = retried(b, *reducer.retry, context, feeds);
-  return b.call(reducer.finish, joined({context, {b.index(std::ssize(feeds))}}));
-}
 
 // One of the map's operands: one of the reduction's, some steps along the reduced axis.
 struct Origin {
@@ -69,7 +29,8 @@ Kernel unrolled(const Kernel& kernel, dim_t length) {
     map.inputs.insert(map.inputs.end(), kernel.inputs.begin(), kernel.inputs.end());
     feeds.push_back(b.call(kernel.body, b.params(kernel.body.params)));
   }
-  map.body = b.finish(reduce_block(b, kernel.reducer, feeds));
+  const auto feeds_of = [&](ir::Value, dim_t lane, bool) { return feeds[as_size(lane)]; };
+  map.body = b.finish(reduce_block(b, kernel.reducer, {feeds_of, length}));
   return map;
 }
 
