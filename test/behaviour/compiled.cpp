@@ -267,9 +267,17 @@ BOOST_AUTO_TEST_CASE(captured_arrays_are_as_they_were_at_the_trace,
   for (int round = 0; round < 2; ++round) BOOST_TEST(holds(bumped(a), f32, {5, 3}));
 }
 
+BOOST_AUTO_TEST_CASE(an_array_that_it_generates_is_not_kept,
+                     *skip_if(on_opencl, "it counts the CPU's memory")) {
+  constexpr dim_t size = 1 << 21;
+  const auto g = compile([](const Array& a) { return sum(a * arange(size)); });
+  const Array two = eval(full({}, 2, i64));
+  BOOST_TEST(peak_bytes_of([&] { BOOST_TEST(g(two).item<dim_t>() == size * (size - 1)); }) < size);
+}
+
 BOOST_AUTO_TEST_CASE(traces_are_bounded_and_go_with_the_function,
                      *skip_if(on_opencl, "it counts the CPU's memory")) {
-  constexpr dim_t size = 1024, signatures = 1500;
+  constexpr dim_t size = 256, signatures = 2500;
   const dim_t before = stats().live_bytes;
   {
     int traces = 0;

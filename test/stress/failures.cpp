@@ -196,21 +196,30 @@ BOOST_AUTO_TEST_CASE(tracing_and_replaying_loops) {
   });
 }
 
-BOOST_AUTO_TEST_CASE(a_compiled_call_happens_wholly_or_not_at_all) {
-  fail_each_allocation([] {
-    const auto g = compile([](Array a, Operand k) {
-      a({1, end}) += k;
-      a(0) = max(a);
-      return a;
+BOOST_AUTO_TEST_CASE(a_compiled_call_leaves_no_argument_half_written) {
+  const auto updated = [](dim_t i) { return i == 0 ? 56 : i + 7; };
+  for (const bool moves : {false, true}) {
+    fail_each_allocation([&] {
+      const auto g = compile([](Array a, Operand k) {
+        a({1, end}) += k;
+        a(0) = max(a);
+        return a;
+      });
+      const auto a = std::make_shared<Array>(indices({50}));
+      // A call that fails after its first write has used up what was moved in.
+      const auto is_used_up = [=] { return moves && a->size() == 0; };
+      const auto attempt = [=] {
+        if (is_used_up()) *a = indices({50});
+        *a = moves ? g(std::move(*a), 7) : g(*a, 7);
+      };
+      return Trial{attempt, [=](bool returned) {
+                     if (!follows(g(indices({50}), 7), updated)) return false;
+                     if (is_used_up()) return !returned;
+                     return a->size() == 50 &&
+                            (returned ? follows(*a, updated) : follows(*a, itself));
+                   }};
     });
-    const auto a = std::make_shared<Array>(indices({50}));
-    return Trial{[=] { *a = g(std::move(*a), 7); },
-                 [=](bool returned) {
-                   const auto updated = [](dim_t i) { return i == 0 ? 56 : i + 7; };
-                   return (returned ? follows(*a, updated) : follows(*a, itself)) &&
-                          a->size() == 50 && follows(g(indices({50}), 7), updated);
-                 }};
-  });
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_watched_reduction_of_a_file) {
