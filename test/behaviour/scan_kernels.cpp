@@ -66,6 +66,48 @@ BOOST_AUTO_TEST_CASE(threads_share_the_lines) {
   }
 }
 
+// Large enough for tiles, prefetches and streamed stores.
+BOOST_AUTO_TEST_CASE(long_lines_in_random_layouts, *skip_if(on_opencl, "each is a new kernel")) {
+  const dim_t first = environment_number("INGOT_TEST_SEED", 1);
+  const dim_t count = environment_number("INGOT_TEST_PROGRAMS", on_llvm() ? 4 : 12);
+  for (dim_t seed = first; seed < first + count; ++seed) {
+    Dice dice(static_cast<std::uint64_t>(seed));
+    const dim_t size = dice.one_in(12) ? 3'000'000 : 100'000;
+    const dim_t length = dice.between(1, dice.one_in(2) ? 300 : 20'000);
+    const dim_t after = dice.one_in(2) ? 1 : dice.between(1, size / length);
+    const dim_t before = dice.between(1, size / length / after);
+    const DType from = dice.pick(std::array{u8, u16, u32, u64});
+    const DType to = dice.pick(std::array{u8, u16, u32, u64});
+    const dim_t pitch = dice.pick(std::array{1, 1, 1, 2});
+    const bool reverse = dice.one_in(2);
+    const ScopedThreads team(dice.pick(std::array{1, 3}));
+    const Shape shape{before, length, after};
+    BOOST_TEST_INFO_SCOPE("seed " << seed << ", " << shape);
+
+    const Host data = random_bits(from, shape, dice.next());
+    Host last{u64, {before, after}, {}};
+    Host ys{to, shape, data.bits};
+    for (dim_t line = 0; line < before * after; ++line) {
+      Bits c = 1;
+      for (dim_t k = 0; k < length; ++k) {
+        const dim_t at =
+            (line / after * length + (reverse ? length - 1 - k : k)) * after + line % after;
+        c = c * 3 + data[at];
+        ys[at] = c & all_bits(to);
+      }
+      last.bits.push_back(c);
+    }
+    const auto step = [&](const Arrays& c, const Arrays& x) {
+      const Array next = c[0] * 3 + x[0];
+      return Scanned{{next}, {next.astype(to)}};
+    };
+    // Nothing else holds the data, so the outputs may take its place.
+    const Scanned got = real.scan(
+        step, {ones({}, u64)}, {pitch == 1 ? to_array(data) : borrowed(data, pitch)}, {1, reverse});
+    BOOST_TEST(same_bits(got.all(), {last, ys}));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(every_type_keeps_its_bits_and_rounds_at_each_step) {
   for (const dim_t axis : {0, 1}) {
     if (compiles_slowly() && axis == 1) continue;
