@@ -8,6 +8,7 @@
 
 #include "ingot/random.hpp"
 #include "ingot/state.hpp"
+#include "ingot/traced_number.hpp"
 
 namespace ingot {
 namespace detail {
@@ -27,6 +28,8 @@ struct Argument {
 struct Placeholders {
   LeafReader leaves;
   const Operand* operands;
+  /// For each operand, its value if it is a number.
+  const Scalar* numbers;
   random::Generator* const* generators;
 };
 
@@ -45,33 +48,47 @@ class Traces;
 INGOT_API std::shared_ptr<Traces> make_traces(std::shared_ptr<void> function);
 INGOT_API void call(Traces& traces, const Call& call);
 
-/// Whether parameter I is declared as a C++ number, which no placeholder can stand for.
+/// How a function declares a parameter. No placeholder can stand for a C++ number.
+enum class Declared : std::uint8_t { number, other, unknown };
+
 template <std::size_t I, class R, class... P>
   requires(I < sizeof...(P))
-constexpr bool takes_number(const std::function<R(P...)>* /*signature*/) {
-  return std::is_arithmetic_v<std::remove_cvref_t<std::tuple_element_t<I, std::tuple<P...>>>>;
+constexpr Declared declared_in(const std::function<R(P...)>* /*signature*/) {
+  using T = std::remove_cvref_t<std::tuple_element_t<I, std::tuple<P...>>>;
+  return std::is_arithmetic_v<T> ? Declared::number : Declared::other;
 }
+
 template <class F, std::size_t I>
-concept TakesNumber =
-    takes_number<I>(static_cast<decltype(std::function(std::declval<F>()))*>(nullptr));
+inline constexpr Declared declared = Declared::unknown;
+template <class F, std::size_t I>
+  requires requires(F f) { declared_in<I>(static_cast<decltype(std::function(f))*>(nullptr)); }
+inline constexpr Declared declared<F, I> =
+    declared_in<I>(static_cast<decltype(std::function(std::declval<F>()))*>(nullptr));
+
+template <class T>
+concept Numeric = requires { typename TypeOfNumber<T>; };
 
 /// How an argument of type A is described to the library, and what the function gets for it.
-template <class A, bool is_fixed>
+template <class A, Declared parameter>
 struct Passing {
   using T = std::remove_cvref_t<A>;
   static constexpr bool is_generator = std::same_as<A, random::Generator&>;
-  static_assert(std::is_arithmetic_v<T> || std::same_as<T, Operand> || is_generator,
+  static_assert(Numeric<T> || std::same_as<T, Operand> || is_generator,
                 "a compiled function takes arrays, tuples and vectors of them, C++ numbers, and "
                 "generators that are variables; capture anything else");
-  static constexpr bool stays = is_fixed && std::is_arithmetic_v<T>;
-  using Traced = std::conditional_t<is_generator, A, std::conditional_t<stays, T, Operand>>;
+  static constexpr bool stays = parameter == Declared::number && Numeric<T>;
+  using Value = TypeOfNumber<std::conditional_t<Numeric<T>, T, int>>;
+  using Varying = std::conditional_t<parameter == Declared::unknown && Numeric<T>,
+                                     TracedNumber<Value>, Operand>;
+  using Traced = std::conditional_t<is_generator, A, std::conditional_t<stays, Value, Varying>>;
   using Count = LeafCount<Array>;
 
   template <class List>
   static void describe(A&& given, List& list) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      list.add(
-          {stays ? Argument::Kind::fixed : Argument::Kind::number, const_cast<T*>(&given), given});
+    if constexpr (stays) {
+      list.add({Argument::Kind::fixed, nullptr, static_cast<Value>(given)});
+    } else if constexpr (Numeric<T>) {
+      list.add({Argument::Kind::number, nullptr, symbolic(given)});
     } else {
       list.add({is_generator ? Argument::Kind::generator : Argument::Kind::operand,
                 const_cast<T*>(&given)});
@@ -83,15 +100,19 @@ struct Passing {
       return **placeholders.generators++;
     } else if constexpr (stays) {
       while (arguments->kind != Argument::Kind::fixed) ++arguments;
-      return *static_cast<const T*>(arguments++->object);
-    } else {
+      return value_of<Value>(arguments++->value);
+    } else if constexpr (std::same_as<Traced, Operand>) {
+      ++placeholders.numbers;
       return *placeholders.operands++;
+    } else {
+      ++placeholders.operands;
+      return Traced(*placeholders.numbers++);
     }
   }
 };
 
-template <State A, bool is_fixed>
-struct Passing<A, is_fixed> {
+template <State A, Declared parameter>
+struct Passing<A, parameter> {
   using Traced = Plain<A>;
   using Count = LeafCount<Traced>;
 
@@ -142,22 +163,31 @@ Leaves trace(void* function, [[maybe_unused]] const Argument* arguments,
                                                               arguments, placeholders)...}));
 }
 
+template <class F, class... P, class... A>
+auto call_as(Traces& traces, bool is_lazy, A&&... given) {
+  if constexpr (!std::invocable<F&, typename P::Traced...>) {
+    static_assert(std::invocable<F&, typename P::Traced...>,
+                  "a compiled function takes arrays by value or const reference, and returns the "
+                  "new ones; it takes numbers as ig::Operand");
+    return Array();
+  } else {
+    using Result = std::invoke_result_t<F&, typename P::Traced...>;
+    static_assert(State<Result>,
+                  "a compiled function returns an array, or a tuple or vector of them");
+    ArgumentList<P...> list;
+    (P::describe(std::forward<A>(given), list), ...);
+    Plain<Result> result;
+    call(traces,
+         {list.arguments, &tag<typename P::Traced...>, &trace<F, P...>, &result,
+          [](void* to, LeafReader leaves) { leaves.fill(*static_cast<Plain<Result>*>(to)); },
+          is_lazy});
+    return result;
+  }
+}
+
 template <class F, std::size_t... I, class... A>
 auto call_with(Traces& traces, bool is_lazy, std::index_sequence<I...> /*places*/, A&&... given) {
-  static_assert(std::invocable<F&, typename Passing<A, TakesNumber<F, I>>::Traced...>,
-                "a compiled function takes arrays by value or const reference, and returns the new "
-                "ones; it takes numbers as ig::Operand");
-  using Result = std::invoke_result_t<F&, typename Passing<A, TakesNumber<F, I>>::Traced...>;
-  static_assert(State<Result>,
-                "a compiled function returns an array, or a tuple or vector of them");
-  ArgumentList<Passing<A, TakesNumber<F, I>>...> list;
-  (Passing<A, TakesNumber<F, I>>::describe(std::forward<A>(given), list), ...);
-  Plain<Result> result;
-  call(traces, {list.arguments, &tag<typename Passing<A, TakesNumber<F, I>>::Traced...>,
-                &trace<F, Passing<A, TakesNumber<F, I>>...>, &result,
-                [](void* to, LeafReader leaves) { leaves.fill(*static_cast<Plain<Result>*>(to)); },
-                is_lazy});
-  return result;
+  return call_as<F, Passing<A, declared<F, I>>...>(traces, is_lazy, std::forward<A>(given)...);
 }
 
 }  // namespace detail

@@ -110,7 +110,8 @@ struct LaunchRecord {
   std::string executor;
   /// The size of its index space.
   dim_t elements = 0;
-  /// When it began, counted from the first launch, and how long it took, with any compilation.
+  /// When it began, counted from the first launch, and how long it took, with any compilation. A
+  /// compiled call of under about a microsecond is not timed, and has 0 seconds.
   double start_seconds = 0;
   double seconds = 0;
 };

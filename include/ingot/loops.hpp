@@ -27,6 +27,9 @@ namespace detail {
 
 using ScanStep = std::function<std::pair<Leaves, Leaves>(Leaves carry, Leaves x)>;
 
+template <class Step, class Carry, class X>
+concept IsScanStep = std::tuple_size<Plain<std::invoke_result_t<Step&, Carry, X>>>::value == 2;
+
 INGOT_API std::pair<Leaves, Leaves> scan_leaves(const ScanStep& step, Leaves init, Leaves xs,
                                                 const functions::LoopOptions& options);
 INGOT_API Leaves while_leaves(const std::function<Array(Leaves)>& condition,
@@ -43,19 +46,24 @@ template <class Step, detail::State Init, detail::State Xs>
 [[nodiscard]] auto scan(Step&& step, Init&& init, Xs&& xs, const LoopOptions& options = {}) {
   using Carry = detail::Plain<Init>;
   using X = detail::Plain<Xs>;
-  using Result = detail::Plain<std::invoke_result_t<Step&, Carry, X>>;
-  static_assert(std::tuple_size_v<Result> == 2, "the step must return std::pair{carry, y}");
-  using Y = std::tuple_element_t<1, Result>;
-  auto [carry, ys] = detail::scan_leaves(
-      [&](detail::Leaves before, detail::Leaves x) {
-        auto result = std::invoke(step, detail::state_of<Carry>(std::move(before)),
-                                  detail::state_of<X>(std::move(x)));
-        return std::pair{detail::leaves_of(std::get<0>(result)),
-                         detail::leaves_of(std::get<1>(result))};
-      },
-      detail::leaves_of(std::forward<Init>(init)), detail::leaves_of(std::forward<Xs>(xs)),
-      options);
-  return std::pair{detail::state_of<Carry>(std::move(carry)), detail::state_of<Y>(std::move(ys))};
+  if constexpr (!detail::IsScanStep<Step, Carry, X>) {
+    static_assert(detail::IsScanStep<Step, Carry, X>,
+                  "the step takes (carry, x), each one state by value or const reference, and must "
+                  "return std::pair{carry, y}; for no output, y is std::tuple{}");
+    return std::pair<Carry, X>();
+  } else {
+    using Y = std::tuple_element_t<1, detail::Plain<std::invoke_result_t<Step&, Carry, X>>>;
+    auto [carry, ys] = detail::scan_leaves(
+        [&](detail::Leaves before, detail::Leaves x) {
+          auto result = std::invoke(step, detail::state_of<Carry>(std::move(before)),
+                                    detail::state_of<X>(std::move(x)));
+          return std::pair{detail::leaves_of(std::get<0>(result)),
+                           detail::leaves_of(std::get<1>(result))};
+        },
+        detail::leaves_of(std::forward<Init>(init)), detail::leaves_of(std::forward<Xs>(xs)),
+        options);
+    return std::pair{detail::state_of<Carry>(std::move(carry)), detail::state_of<Y>(std::move(ys))};
+  }
 }
 
 /// `s = where(condition(s), step(s), s)`, from `init`, until the condition is false everywhere or
@@ -73,6 +81,16 @@ template <class Condition, class Step, detail::State Init>
       },
       detail::leaves_of(std::forward<Init>(init)), max_steps));
 }
+
+/// Common mistakes. The compiler shows the line, and so its advice.
+template <class Step, class Init, class Xs>
+  requires std::is_arithmetic_v<Init>
+void scan(Step, Init, Xs, LoopOptions = {}) = delete;  // start from ig::full({}, x, dtype)
+template <class Step, detail::State Init>
+void scan(Step, Init, dim_t, LoopOptions = {}) = delete;  // for n steps, walk ig::arange(n)
+template <class Test, class Step, class Init>
+  requires std::is_arithmetic_v<Init>
+void while_loop(Test, Step, Init, dim_t) = delete;  // start from ig::full({}, x, dtype)
 
 }  // namespace functions
 

@@ -105,13 +105,18 @@ class Invocation {
     for (std::size_t i = 0; i < sweep.tables; ++i) buffers_[i] = run.arguments.tables[i]->host();
   }
 
+  /// Writes a port's words, and gives the place of the next one's.
+  static std::uint64_t* put_port(std::uint64_t* words, Place origin, Strides strides) {
+    words[0] = static_cast<std::uint64_t>(origin);
+    words[1] = static_cast<std::uint64_t>(strides.row);
+    words[2] = static_cast<std::uint64_t>(strides.lane);
+    words[3] = static_cast<std::uint64_t>(strides.step);
+    return words + words_per_port;
+  }
+
   Invocation& bind(Place origin, Strides strides = {}) {
     // Storing only words lets the compiler keep this pointer in a register from port to port.
-    next_word_[0] = static_cast<std::uint64_t>(origin);
-    next_word_[1] = static_cast<std::uint64_t>(strides.row);
-    next_word_[2] = static_cast<std::uint64_t>(strides.lane);
-    next_word_[3] = static_cast<std::uint64_t>(strides.step);
-    next_word_ += words_per_port;
+    next_word_ = put_port(next_word_, origin, strides);
     return *this;
   }
 

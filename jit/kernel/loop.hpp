@@ -1,5 +1,5 @@
-// A loop whose state stays in registers, as pure IR functions. They may gather from the kernel's
-// tables, and get everything else as feeds. A feed may be a mask, but no part of the state is.
+// A loop whose state stays in registers, as pure IR functions. They may read the kernel's scalars
+// and tables, and get everything else as feeds. A feed may be a mask, but no part of the state is.
 //
 // `Pattern::recur`. A line's state is `start` of the feeds at its first position. Then each
 // position in order takes one `step`, which also gives the kernel's stores there. The outputs are

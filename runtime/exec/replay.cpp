@@ -11,6 +11,10 @@
 namespace ingot::exec {
 namespace {
 
+double work_of(const plan::Dispatch& dispatch) {
+  return work_per_element(*dispatch.kernel) * static_cast<double>(elements_of(dispatch));
+}
+
 // Nothing runs on demand, so that every launch is known beforehand.
 plan::Executable whole_plan(const graph::Function& function, jit::Backend& backend) {
   const plan::Options options{.goal = plan::Goal::store,
@@ -36,19 +40,23 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
   dim_t largest = 0, scratch = executable_.scratch_bytes;
   for (std::size_t number = 0; number < executable_.stages.size(); ++number) {
     const plan::Stage& stage = executable_.stages[number];
-    if (elements_of(stage) > largest) largest_item_ = items_.size();
-    largest = std::max(largest, elements_of(stage));
     scratch = std::max(scratch, stage.tile_bytes * threads());
     elements_ = std::min(elements_ + elements_of(stage), graph::max_elements);
     note_overwrites(stage);
+    const auto count = [&](dim_t elements) {
+      if (elements > largest) largest_ = {items_.size() - 1, launches_ - items_.back().number};
+      largest = std::max(largest, elements);
+      ++launches_;
+    };
     if (stage.has_row_tiles()) {
-      items_.push_back({.stage = &stage});
+      items_.push_back({.number = launches_, .stage = &stage});
+      count(elements_of(stage));
       continue;
     }
     for (const plan::Dispatch& dispatch : stage.steps[0].dispatches) {
-      const std::optional<Item> call = bind_call(dispatch, number);
-      items_.push_back(call ? *call : bind_launch(dispatch, number));
-      work_ += work_per_element(*dispatch.kernel) * static_cast<double>(elements_of(dispatch));
+      if (!bind_call(dispatch, number)) bind_launch(dispatch, number);
+      count(elements_of(dispatch));
+      work_ += work_of(dispatch);
     }
   }
   working_bytes_ = scratch;
@@ -63,10 +71,10 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
 void Replay::note_overwrites(const plan::Stage& stage) {
   for (const plan::Step& step : stage.steps) {
     for (const plan::Output& output : step.outputs) {
-      if (harmless_items_ || (output.buffer != executable_.temporary &&
+      if (harmless_launches_ || (output.buffer != executable_.temporary &&
                               slots_.of_value[output.buffer] >= slots_.parameters))
         continue;
-      harmless_items_ = items_.size() + (output.reuses ? 1 : 0);
+      harmless_launches_ = launches_ + (output.reuses ? 1 : 0);
     }
   }
 }
@@ -91,40 +99,32 @@ void Replay::bind_scalars(const plan::Dispatch& dispatch, std::uint64_t* words, 
   }
 }
 
-// As cpu::Invocation would.
-std::optional<Replay::Item> Replay::bind_call(const plan::Dispatch& dispatch, std::size_t stage) {
+bool Replay::bind_call(const plan::Dispatch& dispatch, std::size_t stage) {
+  if (&backend_ != &cpu_backend() || dispatch.primitive->is_unbounded) return false;
   const auto* const launch = dynamic_cast<const cpu::CpuLaunch*>(dispatch.launch.get());
-  auto single = launch != nullptr ? launch->single_call() : std::nullopt;
-  if (!single && &backend_ == &cpu_backend())
-    single = cpu::direct_call(*dispatch.kernel, dispatch.geometry);
-  if (!single || dispatch.primitive->is_unbounded) return std::nullopt;
-  const cpu::Sweep& sweep = *single->sweep;
-  const std::span words =
-      make<std::uint64_t>(sweep.scalars + cpu::Invocation::words_per_port * sweep.ports);
-  const std::span buffers = make<void*>(sweep.tables + sweep.ports);
-  bind_scalars(dispatch, words.data(), sweep.scalars);
-  for (std::size_t i = 0; i < sweep.tables; ++i)
-    uses_of(dispatch.tables[i], stage).addresses.push_back({&buffers[i], 0});
-  std::uint64_t* next = words.data() + sweep.scalars;
-  for (std::size_t i = 0; i < sweep.ports; ++i) {
-    auto [strides, origin] = single->ports[i];
-    if (i < dispatch.operands.size()) {
-      const auto [buffer, offset] = dispatch.operands[i];
-      origin = offset;
-      if (buffer) {
-        const dim_t bytes = offset * size_of(*jit::storage_of(*dispatch.kernel, i));
-        uses_of(*buffer, stage).addresses.push_back({&buffers[sweep.tables + i], bytes});
-      }
+  const auto single = launch != nullptr ? launch->single_call()
+                                        : cpu::direct_call(*dispatch.kernel, dispatch.geometry);
+  if (!single) return false;
+  if (items_.empty() || items_.back().calls == nullptr)
+    items_.push_back({launches_, std::make_unique<cpu::CallList>()});
+  std::vector<dim_t> offsets;
+  offsets.reserve(dispatch.operands.size());
+  for (const plan::BufferRef& operand : dispatch.operands) offsets.push_back(operand.offset);
+  items_.back().calls->add(*single, offsets, work_of(dispatch), [&](const cpu::CallList::Part& part) {
+    bind_scalars(dispatch, part.scalars, single->sweep->scalars);
+    for (std::size_t i = 0; i < single->sweep->tables; ++i)
+      uses_of(dispatch.tables[i], stage).addresses.push_back({part.tables + i, 0});
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      const auto buffer = dispatch.operands[i].buffer;
+      if (!buffer) continue;
+      const dim_t bytes = part.offsets[i] * size_of(*jit::storage_of(*dispatch.kernel, i));
+      uses_of(*buffer, stage).addresses.push_back({part.operands + i, bytes});
     }
-    for (const dim_t word : {origin, strides.row, strides.lane, strides.step})
-      *next++ = static_cast<std::uint64_t>(word);
-  }
-  return Item{sweep.routine.get(),
-              {words.data(), buffers.data(), single->rows, single->lanes},
-              single->lane_steps};
+  });
+  return true;
 }
 
-Replay::Item Replay::bind_launch(const plan::Dispatch& dispatch, std::size_t stage) {
+void Replay::bind_launch(const plan::Dispatch& dispatch, std::size_t stage) {
   const std::span operands = make<jit::Binding>(dispatch.operands.size());
   const std::span tables = make<const jit::Memory*>(dispatch.tables.size());
   const std::span scalars = make<std::uint64_t>(dispatch.scalars.size());
@@ -138,7 +138,7 @@ Replay::Item Replay::bind_launch(const plan::Dispatch& dispatch, std::size_t sta
     const dim_t element_bytes = size_of(*jit::storage_of(*dispatch.kernel, i));
     uses_of(*buffer, stage).operands.push_back({&operands[i], offset, element_bytes});
   }
-  return {.launch = dispatch.launch.get(), .arguments = {operands, tables, scalars}};
+  items_.push_back({.number = launches_, .launch = dispatch.launch.get(), .arguments = {operands, tables, scalars}});
 }
 
 void Replay::place_in_launches(const Uses& uses, dim_t skipped_bytes) {
@@ -159,7 +159,7 @@ void Replay::take_temporaries() {
 
 void Replay::compile() const {
   for (const Item& item : items_) {
-    if (item.routine != nullptr) item.routine->prepare(executor(), item.lane_steps);
+    if (item.calls != nullptr) item.calls->prepare(executor());
   }
 }
 
@@ -167,14 +167,10 @@ void Replay::run(jit::Watcher* watcher) {
   const Executor choice = executor();
   for (Item& item : items_) {
     try {
-      if (item.routine == nullptr) {
-        run_slowly(item, watcher);
-      } else {
-        item.routine->prepare(choice, item.lane_steps);
-        item.routine->run(choice, item.call);
-      }
+      item.calls != nullptr ? item.calls->run(choice) : run_slowly(item, watcher);
     } catch (...) {
-      has_overwritten_ = as_size(&item - items_.data()) >= harmless_items_.value_or(items_.size());
+      const std::size_t failed = item.number + (item.calls != nullptr ? item.calls->finished() : 0);
+      has_overwritten_ = failed >= harmless_launches_.value_or(launches_);
       throw;
     }
   }
@@ -205,8 +201,8 @@ void Replay::run_slowly(Item& item, jit::Watcher* watcher) {
 }
 
 std::string_view Replay::executor_name() const {
-  const Item& item = items_[largest_item_];
-  return item.routine != nullptr ? item.routine->executor_name(executor()) : item.executor;
+  const Item& item = items_[largest_.first];
+  return item.calls != nullptr ? item.calls->routine(largest_.second).executor_name(executor()) : item.executor;
 }
 
 }  // namespace ingot::exec

@@ -4,7 +4,7 @@
 
 #include <memory_resource>
 
-#include "jit/cpu/routine.hpp"
+#include "jit/cpu/call_list.hpp"
 #include "runtime/exec/slots.hpp"
 
 namespace ingot::exec {
@@ -49,11 +49,11 @@ class Replay {
   bool has_overwritten() const { return has_overwritten_; }
 
  private:
-  // A routine's call, a launch, or a stage in row tiles.
+  // Calls of routines, a launch, or a stage in row tiles.
   struct Item {
-    const cpu::Routine* routine = nullptr;
-    cpu::Call call{};
-    dim_t lane_steps = 0;
+    // The launches before it.
+    std::size_t number;
+    std::unique_ptr<cpu::CallList> calls;
     const jit::Launch* launch = nullptr;
     jit::Arguments arguments;
     const plan::Stage* stage = nullptr;
@@ -85,8 +85,8 @@ class Replay {
   void note_overwrites(const plan::Stage& stage);
   Uses& uses_of(std::size_t buffer, std::size_t stage);
   void bind_scalars(const plan::Dispatch& dispatch, std::uint64_t* words, std::size_t count);
-  std::optional<Item> bind_call(const plan::Dispatch& dispatch, std::size_t stage);
-  Item bind_launch(const plan::Dispatch& dispatch, std::size_t stage);
+  bool bind_call(const plan::Dispatch& dispatch, std::size_t stage);
+  void bind_launch(const plan::Dispatch& dispatch, std::size_t stage);
   static void place_in_launches(const Uses& uses, dim_t skipped_bytes);
   void run_slowly(Item& item, jit::Watcher* watcher);
 
@@ -99,9 +99,11 @@ class Replay {
   std::vector<std::uint64_t> words_;
   std::vector<std::vector<std::uint64_t*>> word_uses_;
   std::vector<std::shared_ptr<jit::Memory>> temporaries_;
-  std::size_t largest_item_ = 0;
-  // So many items can fail without harm to a parameter.
-  std::optional<std::size_t> harmless_items_;
+  std::size_t launches_ = 0;
+  // An item, and a launch within it.
+  std::pair<std::size_t, std::size_t> largest_;
+  // So many launches can fail without harm to a parameter.
+  std::optional<std::size_t> harmless_launches_;
   bool has_overwritten_ = false;
   dim_t working_bytes_ = 0;
   dim_t elements_ = 0;

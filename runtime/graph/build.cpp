@@ -26,13 +26,7 @@ void define(Node& node, const Definition& definition) {
 
 void mark(Node& constant, std::uint32_t symbol) {
   if (symbol == 0 || constant.size == 0) return;
-  const Trace* const trace = Trace::owner_of(symbol).first;
-  if (trace == nullptr) {
-    reject("compile",
-           "a number or generator that was passed to a compiled function can be used only during "
-           "that call, and on its thread; make an array of the number first");
-  }
-  constant.trace = trace->id();
+  constant.trace = Trace::running(detail::Internals::with_symbol(0, symbol)).id();
   constant.symbol = symbol;
 }
 

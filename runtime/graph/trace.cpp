@@ -29,9 +29,15 @@ Trace* Trace::with_id(std::uint64_t id) {
 
 std::pair<Trace*, Trace::Number*> Trace::owner_of(std::uint32_t symbol) {
   for (Trace* trace = symbol != 0 ? innermost_ : nullptr; trace != nullptr; trace = trace->outer_) {
-    for (Number& number : trace->numbers_) {
-      if (Internals::symbol(number.value) == symbol) return {trace, &number};
-    }
+    std::vector<Number>& numbers = trace->numbers_;
+    if (numbers.empty()) continue;
+    // Symbols rise from the first, and may wrap around.
+    const std::uint32_t first = Internals::symbol(numbers[0].value);
+    const auto since = [first](const Number& each) {
+      return Internals::symbol(each.value) - first;
+    };
+    const auto found = std::ranges::lower_bound(numbers, symbol - first, {}, since);
+    if (found != numbers.end() && since(*found) == symbol - first) return {trace, &*found};
   }
   return {};
 }
@@ -47,6 +53,31 @@ Scalar Trace::number(Scalar value) {
   std::uint32_t symbol = 0;
   while (symbol == 0) symbol = ++last_symbol;
   return numbers_.emplace_back(Internals::with_symbol(value, symbol)).value;
+}
+
+Scalar Trace::derive(Scalar (*derivation)(Scalar, Scalar), Scalar a, Scalar b) {
+  const Scalar value = derivation(a, b);
+  if (Internals::symbol(a) == 0 && Internals::symbol(b) == 0) return value;
+  Trace* owner = nullptr;
+  for (const Scalar operand : {a, b}) {
+    Trace* const trace = Internals::symbol(operand) != 0 ? &running(operand) : owner;
+    if (owner == nullptr || trace->id_ > owner->id_) owner = trace;
+  }
+  // An inner trace keeps what it has captured from an outer one.
+  for (const Scalar operand : {a, b}) {
+    if (owner_of(Internals::symbol(operand)).first != owner) note_pinned(operand);
+  }
+  const Scalar result = owner->number(value);
+  owner->numbers_.back().derivation = derivation;
+  owner->numbers_.back().operands = {a, b};
+  return result;
+}
+
+Trace& Trace::running(Scalar number) {
+  if (Trace* const trace = owner_of(Internals::symbol(number)).first) return *trace;
+  reject("compile",
+         "a number or generator that was passed to a compiled function can be used only during "
+         "that call, and on its thread; make an array of the number first");
 }
 
 void note_asked(Scalar number, DType dtype) {

@@ -21,6 +21,9 @@ class Trace {
     std::uint32_t asked = 0;
     /// Whether the function has seen the value itself, so that the trace serves no other.
     bool is_pinned = false;
+    /// Unless it is an argument: how it follows from two values, which may have symbols.
+    Scalar (*derivation)(Scalar, Scalar) = nullptr;
+    std::array<Scalar, 2> operands{0, 0};
   };
 
   /// `operation` is the public call that traces.
@@ -36,6 +39,9 @@ class Trace {
   /// The one that made a symbol, and its number there. It is null for other symbols, such as 0.
   static std::pair<Trace*, Number*> owner_of(std::uint32_t symbol);
 
+  /// The same for a number that has a symbol. Throws UsageError if there is none.
+  static Trace& running(Scalar number);
+
   std::string_view operation() const { return operation_; }
   std::uint64_t id() const { return id_; }
   const std::vector<Number>& numbers() const { return numbers_; }
@@ -44,6 +50,8 @@ class Trace {
   /// The value with a new symbol. A constant that is made of it is traced. So is one that is made
   /// of an integer with the same symbol, and it keeps its distance from the number.
   Scalar number(Scalar value);
+  /// `derivation(a, b)`, which is a new number of the trace that either belongs to, if any.
+  static Scalar derive(Scalar (*derivation)(Scalar, Scalar), Scalar a, Scalar b);
 
  private:
   static inline constinit thread_local Trace* innermost_ = nullptr;

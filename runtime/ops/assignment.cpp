@@ -62,7 +62,7 @@ Array spread(const Array& mask, const Array& a) {
   const Shape shape = a.shape();
   Shape padded = mask.shape();
   if (mask.dtype() != boolean)
-    reject("mask", "expected a boolean array, got {}; for indices use take", mask.dtype());
+    reject("mask", "expected a boolean array, got {}; for indices use take or put", mask.dtype());
   if (padded.size() > shape.size() || !std::equal(padded.begin(), padded.end(), shape.begin())) {
     reject("mask", "expected the leading axes of shape {}, got {}", shape, padded);
   }

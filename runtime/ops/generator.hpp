@@ -27,7 +27,7 @@ struct GeneratorInternals {
            trace->operation(),
            trace->operation() == "compile"
                ? "pass the generator as an argument"
-               : "draw for all steps at once beforehand, and let scan walk that array");
+               : "draw for all steps at once beforehand, and walk that array with scan or take");
   }
 
  private:

@@ -1,6 +1,7 @@
 // How a call of a compiled function finds its trace, and the way in which it runs.
 #include "ingot/compile.hpp"
 
+#include "jit/support/check.hpp"
 #include "jit/support/float_mode.hpp"
 #include "jit/support/setting.hpp"
 #include "jit/support/thread_slots.hpp"
@@ -28,7 +29,7 @@ class Traces {
   explicit Traces(std::shared_ptr<void> function) : function_(std::move(function)) {}
 
   void call(const Call& call) {
-    const Given given(call);
+    Given given(call);
     const ThreadNumber* const thread = ThreadSlots<ThreadNumber>::own();
     Latest* const latest =
         thread != nullptr && thread->number < latest_.size() ? &latest_[thread->number] : nullptr;
@@ -58,14 +59,15 @@ class Traces {
     std::unique_ptr<PreparedCall> call;
   };
 
-  TracedPtr trace_for(const Call& call, const Given& given) {
+  TracedPtr trace_for(const Call& call, Given& given) {
     if (TracedPtr known = cache_.find(given)) return known;
     require_valid_settings();
     const auto turn = cache_.tracing_lock();
     const std::lock_guard lock(*turn);
     if (TracedPtr known = cache_.find(given)) return known;
     auto fresh = std::make_shared<const TracedFunction>(function_.get(), call, given);
-    fresh->serves(given);  // which passes its guards on to a trace around this call
+    // This derives its numbers, and passes its guards on to a trace around this call.
+    check(fresh->serves(given), "a trace does not serve its own call");
     cache_.add(fresh);
     return fresh;
   }
@@ -82,6 +84,15 @@ class Traces {
   std::shared_ptr<void> function_;
   tracing::TraceCache cache_;
 };
+
+Scalar derive_number(Derivation derivation, Scalar a, Scalar b) {
+  return graph::Trace::derive(derivation, a, b);
+}
+
+void pin_number(Scalar number) {
+  if (Internals::symbol(number) != 0) graph::Trace::running(number);
+  graph::note_pinned(number);
+}
 
 std::shared_ptr<Traces> make_traces(std::shared_ptr<void> function) {
   return std::make_shared<Traces>(std::move(function));

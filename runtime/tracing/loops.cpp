@@ -165,7 +165,13 @@ dim_t walk_first(Leaves& xs, dim_t axis) {
   if (xs.arrays.empty())
     reject("scan", "expected an array to walk; for n steps without one, pass arange(n)");
   for (Array& x : xs.arrays) {
-    x = moveaxis(x, ops::checked_axis("scan", axis, x.ndim()), 0);
+    if (axis >= x.ndim() || axis < -x.ndim()) {
+      reject("scan",
+             "expected each array of xs to have axis {}, got shape {}; a negative axis counts from "
+             "each array's end",
+             axis, x.shape());
+    }
+    x = moveaxis(x, axis, 0);
     if (x.dim(0) == xs.arrays[0].dim(0)) continue;
     reject("scan",
            "expected xs of one length along axis {}, got {} and {}; slice them to one length, and "

@@ -34,7 +34,7 @@ TraceCache::Entry* TraceCache::find(std::span<const dim_t> signature, Matches ma
   return nullptr;
 }
 
-TracedPtr TraceCache::find(const Given& given) {
+TracedPtr TraceCache::find(Given& given) {
   const std::lock_guard lock(caches_mutex());
   const Entry* const entry =
       find(given.signature, [&](const TracedPtr& each) { return each->serves(given); });

@@ -15,7 +15,7 @@ using TracedPtr = std::shared_ptr<const TracedFunction>;
 class TraceCache {
  public:
   /// Null if none serves the call.
-  TracedPtr find(const Given& given);
+  TracedPtr find(Given& given);
   void add(TracedPtr traced);
 
   /// Null if it has none for these donations.

@@ -61,8 +61,7 @@ class StandIns {
     for (const Argument& argument : call.arguments) {
       if (array_in(argument) != nullptr) {
         const Array& own = *placeholder++;
-        argument.kind == Argument::Kind::operand ? operands_.push_back(own)
-                                                 : arrays_.push_back(own);
+        argument.kind == Argument::Kind::operand ? add_operand(own, 0) : arrays_.push_back(own);
       } else if (argument.kind == Argument::Kind::length) {
         lengths_.push_back(static_cast<dim_t>(argument.value.bits()));
       } else if (argument.kind == Argument::Kind::generator) {
@@ -74,19 +73,26 @@ class StandIns {
         }
         passed_.push_back(&generators[known]);
       } else if (argument.kind != Argument::Kind::fixed) {
-        operands_.emplace_back(*number++);
+        add_operand(*number, *number);
+        ++number;
       }
     }
   }
 
   detail::Placeholders all() {
-    return {{arrays_.data(), lengths_.data()}, operands_.data(), passed_.data()};
+    return {{arrays_.data(), lengths_.data()}, operands_.data(), values_.data(), passed_.data()};
   }
 
   std::vector<Array> placeholders;
   std::deque<random::Generator> generators;
 
  private:
+  void add_operand(const Operand& x, Scalar value) {
+    operands_.push_back(x);
+    values_.push_back(value);
+  }
+
+  std::vector<Scalar> values_;
   std::vector<Array> arrays_;
   std::vector<dim_t> lengths_;
   std::vector<Operand> operands_;
@@ -131,7 +137,8 @@ class StandIns {
 }
 
 TracedFunction::TracedFunction(void* user_function, const detail::Call& call, const Given& given)
-    : signature(given.signature.begin(), given.signature.end()) {
+    : signature(given.signature.begin(), given.signature.end()),
+      given_numbers_(given.numbers.size()) {
   graph::Trace trace("compile");
   StandIns stand_ins(trace, call, given);
   const std::deque<random::Generator> before = stand_ins.generators;
@@ -144,10 +151,7 @@ TracedFunction::TracedFunction(void* user_function, const detail::Call& call, co
              "the function replaced a generator that it was passed; draw from it instead");
     draws_.push_back(end.bits() - start.bits());
   }
-  numbers_ = trace.numbers();
-  for (std::size_t i = 0; i < numbers_.size(); ++i) {
-    if (numbers_[i].is_pinned || numbers_[i].asked != 0) guarded_.push_back(i);
-  }
+  watch_numbers(trace);
   lengths = std::move(returned.lengths);
   keep(trace, stand_ins.placeholders, returned.arrays);
 }
@@ -196,20 +200,47 @@ void TracedFunction::keep(const graph::Trace& trace, std::span<const Array> plac
   }
 }
 
-bool TracedFunction::serves(const Given& given) const {
+void TracedFunction::watch_numbers(const graph::Trace& trace) {
+  numbers_ = trace.numbers();
+  for (std::size_t i = 0; i < numbers_.size(); ++i) {
+    graph::Trace::Number& number = numbers_[i];
+    if (!number.is_pinned && number.asked == 0 && number.derivation == nullptr) continue;
+    Watched& watched = watched_.emplace_back(Watched{i});
+    for (std::size_t k = 0; k < 2; ++k) {
+      const auto [owner, known] = graph::Trace::owner_of(Internals::symbol(number.operands[k]));
+      if (owner == &trace) watched.operands[k] = as_size(known - trace.numbers().data());
+      number.operands[k] = Internals::with_symbol(number.operands[k], 0);
+    }
+  }
+}
+
+// In order, since a test may be what makes a later derivation safe. The questions also reach a
+// trace around this call, whose numbers they then guard.
+bool TracedFunction::serves(Given& given) const {
   if (!std::ranges::equal(signature, given.signature, std::equal_to())) return false;
-  // These questions also reach a trace around this call, whose numbers they then guard.
-  return std::ranges::all_of(guarded_, [&](std::size_t i) {
-    const auto& [then, asked, is_pinned] = numbers_[i];
-    const Scalar now = given.numbers[i];
+  const auto holds = [&](const Watched& watched) {
+    const auto& [then, asked, is_pinned, derivation, operands] = numbers_[watched.number];
+    if (derivation != nullptr) {
+      const auto operand = [&](std::size_t k) {
+        return watched.operands[k] ? given.numbers[*watched.operands[k]]
+                                   : numbers_[watched.number].operands[k];
+      };
+      given.numbers.push_back(graph::Trace::derive(derivation, operand(0), operand(1)));
+    }
+    const Scalar now = given.numbers[watched.number];
     if (is_pinned) graph::note_pinned(now);
+    // An unsigned number has the type u64 only if it needs it.
+    if (now.dtype() != then.dtype()) return false;
     for (std::uint32_t types = asked; types != 0; types &= types - 1) {
       const auto dtype = static_cast<DType>(std::countr_zero(types));
       graph::note_asked(now, dtype);
       if (ops::fits(now, dtype) != ops::fits(then, dtype)) return false;
     }
     return !is_pinned || now.bits() == then.bits();
-  });
+  };
+  if (std::ranges::all_of(watched_, holds)) return true;
+  while (given.numbers.size() > given_numbers_) given.numbers.pop_back();
+  return false;
 }
 
 // A device's constants are converted beforehand.

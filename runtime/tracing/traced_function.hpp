@@ -19,7 +19,8 @@ struct Given {
   SmallVector<const Array*, 16> arrays;
   /// A bit for each of the first arrays that has been moved in.
   std::uint64_t moved = 0;
-  /// Each generator adds its seed and its offset.
+  /// Each generator adds its seed and its offset. Then follow those that a trace has derived, once
+  /// that has been found to serve.
   SmallVector<Scalar, 8> numbers;
   SmallVector<random::Generator*, 2> generators;
 
@@ -48,7 +49,8 @@ class TracedFunction {
   /// Calls the user's function.
   TracedFunction(void* user_function, const detail::Call& call, const Given& given);
 
-  bool serves(const Given& given) const;
+  /// It leaves its derived numbers among those given.
+  bool serves(Given& given) const;
   std::uint64_t word_for(const Patch& patch, const Given& given) const;
   const Array& array_from(Origin origin, const Given& given) const {
     return origin.from == Origin::From::argument ? *given.arrays[origin.number]
@@ -72,11 +74,17 @@ class TracedFunction {
  private:
   void keep(const graph::Trace& trace, std::span<const Array> placeholders,
             const std::vector<Array>& returned);
+  void watch_numbers(const graph::Trace& trace);
   std::uint64_t word_of(Scalar number, std::size_t value) const;
 
   std::vector<graph::Trace::Number> numbers_;
-  // Those whose values matter.
-  std::vector<std::size_t> guarded_;
+  // Those that are derived or whose values matter, with where a derivation's operands are.
+  struct Watched {
+    std::size_t number;
+    std::array<std::optional<std::size_t>, 2> operands;
+  };
+  std::vector<Watched> watched_;
+  std::size_t given_numbers_;
   // The positions that each generator moves on.
   std::vector<std::uint64_t> draws_;
 };

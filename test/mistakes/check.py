@@ -18,6 +18,9 @@ ADVICE = {
     "auto s = a(a > 0); s = 1;": "write a(m) = x",
     "a(0)(1) = 2;": "as in a(i, j) = x",
     "a = 0;": "write a(ig::ellipsis) = x",
+    "ig::scan(0, 0.0, a);": "start from ig::full",
+    "ig::scan(0, a, 10);": "walk ig::arange(n)",
+    "ig::while_loop(0, 0, 1, 10);": "start from ig::full",
     "b = a[0];": "write a(i)",
 }
 # Errors inside templates point at the header, so these are looked for in all that is said.

@@ -16,7 +16,9 @@ using jit::Axis;
 using jit::Kernel;
 
 // About what the usual schedules spend before any arithmetic, in instructions on whole vectors.
-constexpr double most_work = 3000;
+constexpr double usual_overhead = 3000;
+// Beyond this, that overhead no longer matters.
+constexpr double most_work = 8 * usual_overhead;
 constexpr double longest_routine = 600;
 constexpr dim_t usual_vector = 8;
 // Enough to hide the latency of an update, where the order is free.
@@ -85,8 +87,12 @@ std::optional<SingleCall> direct_call(const Kernel& kernel, const jit::Geometry&
     std::swap(kept[0], kept[1]);
   const Axis &down = kept[0], &across = kept[1], &along = geometry.inner[0];
   const dim_t length = along.extent;
+  // The usual schedules fill their vectors, and a product's tiles share their loads.
+  const double terms = static_cast<double>(volume(kept)) * static_cast<double>(length);
+  const double usual = terms * work_per_element(kernel) / usual_vector;
+  const double work = work_across(kernel, across, down.extent) * static_cast<double>(length);
   if (length > (is_product ? jit::chain_length : jit::block_length) ||
-      work_across(kernel, across, down.extent) * static_cast<double>(length) > most_work)
+      work > std::min(usual + usual_overhead, most_work))
     return std::nullopt;
 
   SingleCall call{.rows = down.extent, .lanes = across.extent, .lane_steps = volume(kept) * length};
