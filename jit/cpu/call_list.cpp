@@ -1,8 +1,8 @@
 #include "jit/cpu/call_list.hpp"
 
 #include <algorithm>
+#include <chrono>
 
-#include "jit/cpu/cursor.hpp"
 #include "jit/cpu/threads.hpp"
 #include "jit/support/integers.hpp"
 
@@ -20,7 +20,8 @@ void CallList::add(const SingleCall& call, std::span<const dim_t> offsets, doubl
                    const std::function<void(const Part&)>& bind) {
   const bool by_rows = call.rows > 1;
   const dim_t length = by_rows ? call.rows : call.lanes;
-  const double wanted = std::min<double>(std::min(threads(), Relay::most_threads), work / least_part_work);
+  const double wanted =
+      std::min<double>(std::min(threads(), Relay::most_threads), work / least_part_work);
   const dim_t each = round_up(ceil_div(length, std::max<dim_t>(static_cast<dim_t>(wanted), 1)),
                               by_rows ? 1 : lanes_per_trip);
   const Sweep& sweep = *call.sweep;
@@ -66,10 +67,27 @@ void CallList::run(Executor choice, Relay* relay) {
   }
 }
 
-void CallList::run_with_threads(Executor choice) {
-  finished_ = 0;
+// Cores that share a cache halve the time, and distant or busy ones double it. Which this thread
+// has changes as the system moves it, so the faster way is taken and the other is tried now and
+// then.
+void CallList::run_the_faster_way(Executor choice) {
+  constexpr dim_t runs_between_trials = 32;
+  // One slow run may only have been interrupted.
+  constexpr double most_rise = 1.25;
   const int workers = std::min(workers_for(shared_work_), most_parts_);
   if (workers == 1) return run(choice, nullptr);
+  const bool is_trial = ++runs_ % runs_between_trials == 0;
+  const bool relays = (seconds_relayed_ < seconds_alone_) != is_trial;
+  const auto start = std::chrono::steady_clock::now();
+  relays ? run_relayed(choice, workers) : run(choice, nullptr);
+  const double taken =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  double& known = relays ? seconds_relayed_ : seconds_alone_;
+  known = known == 0 ? taken : std::min(taken, known * most_rise);
+}
+
+void CallList::run_relayed(Executor choice, int workers) {
+  finished_ = 0;
   const auto run_part = [entries = entries_.data(), choice](dim_t job, int part) {
     entries[job].routine->run(choice, entries[job].parts[as_size(part)]);
   };

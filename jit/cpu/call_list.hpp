@@ -21,14 +21,15 @@ class CallList {
     std::span<const dim_t> offsets;
   };
 
-  /// `offsets` are the operands' own, and `work` the call's instructions. `bind` is given each part.
+  /// `offsets` are the operands' own, and `work` the call's instructions. `bind` is given each
+  /// part.
   void add(const SingleCall& call, std::span<const dim_t> offsets, double work,
            const std::function<void(const Part&)>& bind);
 
   /// Compiles now what a run needs.
   void prepare(Executor choice) const;
   void run(Executor choice) {
-    if (shared_work_ >= least_relayed_work) return run_with_threads(choice);
+    if (shared_work_ >= least_relayed_work) return run_the_faster_way(choice);
     run(choice, nullptr);
   }
 
@@ -48,13 +49,17 @@ class CallList {
   };
 
   void run(Executor choice, Relay* relay);
-  void run_with_threads(Executor choice);
+  void run_the_faster_way(Executor choice);
+  void run_relayed(Executor choice, int workers);
 
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<Entry> entries_;
   double shared_work_ = 0;
   int most_parts_ = 1;
   std::size_t finished_ = 0;
+  dim_t runs_ = 0;
+  double seconds_alone_ = 0;
+  double seconds_relayed_ = 0;
 };
 
 }  // namespace ingot::cpu

@@ -20,10 +20,10 @@ endforeach()
 
 # `auto` only chooses among the others, so it runs the suites in which a choice can go wrong.
 set(auto_suites calling_thread compiled concurrency control laziness orders processes replayed_loops
-  streaming)
+  replays streaming)
 
 # What the thread sanitizer runs: suites that call from several threads, or give workers every pattern.
-set(threaded_tests "^auto\\.(control|orders|streaming)$|^interpreter\\.(groups|rows)$|\\.(concurrency|compiled)$")
+set(threaded_tests "^auto\\.(control|orders|streaming)$|^interpreter\\.(groups|rows)$|\\.(concurrency|compiled|replays)$")
 
 list(TRANSFORM sources REPLACE ".*/(.*)\\.cpp" "\\1" OUTPUT_VARIABLE suites)
 list(REMOVE_ITEM suites main)

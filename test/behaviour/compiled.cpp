@@ -1,4 +1,6 @@
 // `compile`: the function's own results, from one trace for each signature.
+#include <cmath>
+#include <future>
 #include <thread>
 
 #include "test/support/counted.hpp"
@@ -188,6 +190,46 @@ BOOST_AUTO_TEST_CASE(a_parameter_of_a_number_type_is_part_of_the_signature,
   BOOST_TEST(holds(g(2, 3, a, 2.0), f32, {4, 6, 8}));
   BOOST_TEST(holds(g(2, 3, a, 0.5), f32, {2.5, 3, 3.5}));
   BOOST_TEST(traces == 3);
+}
+
+BOOST_AUTO_TEST_CASE(an_auto_parameter_computes_with_its_number_as_cpp_does,
+                     *skip_if(on_opencl, "each is a new kernel")) {
+  const auto f = [](const Array& x, auto dt, auto n) {
+    dt *= 3;
+    const Array y = x + dt / 2 * x - (1 - dt) * -dt;
+    return n > 0 && n != 1 ? y * (7 / (n - 1)) : y;
+  };
+  std::atomic<int> traces = 0;
+  const auto g = counting(traces, f);
+  const auto outer = compile([&](const Array& x, auto dt, auto n) { return g(x, dt * 2, n + 1); });
+  const Array x = noise({5}, 1);
+  for (const int n : {3, 5, 1, 4, -2, 0}) {
+    const double dt = 0.1 * (n + 7);
+    BOOST_TEST(same_bits(g(x, dt, n), f(x, dt, n)));
+    BOOST_TEST(same_bits(outer(x, dt, n), f(x, dt * 2, n + 1)));
+  }
+  BOOST_TEST(traces == 3);
+
+  const auto root = counting(traces, [](const Array& a, auto k) { return a * std::sqrt(k); });
+  for (const double k : {2.0, 3.0, 2.0}) BOOST_TEST(same_bits(root(x, k), x * std::sqrt(k)));
+  BOOST_TEST(traces == 5);
+}
+
+BOOST_AUTO_TEST_CASE(a_number_cannot_be_used_on_another_thread) {
+  const auto g = compile([](const Array& a, const Operand& n) {
+    return std::async(std::launch::async, [&] { return a + n; }).get();
+  });
+  CHECK_REJECTS(g(array({1.F}), 2), "compile", "thread");
+}
+
+BOOST_AUTO_TEST_CASE(captured_borrowed_memory_is_as_it_was_at_the_trace) {
+  std::vector<float> memory{1, 2};
+  const Array lent = borrow(std::span<const float>(memory), {2});
+  const auto g = compile([&](const Array& x) { return x * lent + x * (lent * 2); });
+  const Array x = array({1.F, 1.F});
+  BOOST_TEST(holds(g(x), f32, {3, 6}));
+  memory[0] = 100;
+  BOOST_TEST(holds(g(x), f32, {3, 6}));
 }
 
 BOOST_AUTO_TEST_CASE(a_generator_advances_as_it_would_untraced) {
