@@ -69,6 +69,23 @@ Kernel without_dead_state(Kernel kernel) {
   return kernel;
 }
 
+Flags changing_values(const Program& body, const std::function<bool(std::size_t input)>& moves) {
+  Flags changes(body.code.size());
+  for (std::size_t id = 0; id < body.code.size(); ++id) {
+    const ir::Instr& instr = body.code[id];
+    changes[id] = instr.op == ir::Op::param && moves(instr.imm);
+    for (const ir::Id operand : instr.in) {
+      if (operand != ir::no_id && changes[operand]) changes[id] = true;
+    }
+    if (instr.op != ir::Op::end) continue;
+    // Anything within a block may reach any of its carries.
+    const auto opener = changes.begin() + instr.in[0];
+    const auto past = changes.begin() + static_cast<dim_t>(id) + 1;
+    if (std::find(opener, past, true) != past) std::fill(opener, past, true);
+  }
+  return changes;
+}
+
 std::vector<ir::Storage> state_storage(const Kernel& kernel) {
   std::vector<ir::Storage> fields;
   for (const ir::Type type : kernel.loop.state_types()) fields.push_back(natural_storage(type));

@@ -62,8 +62,7 @@ Replay::Replay(const graph::Function& function, jit::Backend& backend)
   working_bytes_ = scratch;
   for (std::size_t slot = 0; slot < slots_.all.size(); ++slot) {
     uses_[slot].has_launches = !uses_[slot].operands.empty() || !uses_[slot].tables.empty();
-    if (slots_.is_temporary(slot))
-      working_bytes_ = std::min(working_bytes_ + slots_.all[slot].bytes, graph::max_elements * 4);
+    if (slots_.is_temporary(slot)) working_bytes_ = slots_.plus(working_bytes_, slot);
   }
 }
 
@@ -72,7 +71,7 @@ void Replay::note_overwrites(const plan::Stage& stage) {
   for (const plan::Step& step : stage.steps) {
     for (const plan::Output& output : step.outputs) {
       if (harmless_launches_ || (output.buffer != executable_.temporary &&
-                              slots_.of_value[output.buffer] >= slots_.parameters))
+                                 slots_.of_value[output.buffer] >= slots_.parameters))
         continue;
       harmless_launches_ = launches_ + (output.reuses ? 1 : 0);
     }
@@ -110,17 +109,18 @@ bool Replay::bind_call(const plan::Dispatch& dispatch, std::size_t stage) {
   std::vector<dim_t> offsets;
   offsets.reserve(dispatch.operands.size());
   for (const plan::BufferRef& operand : dispatch.operands) offsets.push_back(operand.offset);
-  items_.back().calls->add(*single, offsets, work_of(dispatch), [&](const cpu::CallList::Part& part) {
-    bind_scalars(dispatch, part.scalars, single->sweep->scalars);
-    for (std::size_t i = 0; i < single->sweep->tables; ++i)
-      uses_of(dispatch.tables[i], stage).addresses.push_back({part.tables + i, 0});
-    for (std::size_t i = 0; i < offsets.size(); ++i) {
-      const auto buffer = dispatch.operands[i].buffer;
-      if (!buffer) continue;
-      const dim_t bytes = part.offsets[i] * size_of(*jit::storage_of(*dispatch.kernel, i));
-      uses_of(*buffer, stage).addresses.push_back({part.operands + i, bytes});
-    }
-  });
+  items_.back().calls->add(
+      *single, offsets, work_of(dispatch), [&](const cpu::CallList::Part& part) {
+        bind_scalars(dispatch, part.scalars, single->sweep->scalars);
+        for (std::size_t i = 0; i < single->sweep->tables; ++i)
+          uses_of(dispatch.tables[i], stage).addresses.push_back({part.tables + i, 0});
+        for (std::size_t i = 0; i < offsets.size(); ++i) {
+          const auto buffer = dispatch.operands[i].buffer;
+          if (!buffer) continue;
+          const dim_t bytes = part.offsets[i] * size_of(*jit::storage_of(*dispatch.kernel, i));
+          uses_of(*buffer, stage).addresses.push_back({part.operands + i, bytes});
+        }
+      });
   return true;
 }
 
@@ -138,7 +138,9 @@ void Replay::bind_launch(const plan::Dispatch& dispatch, std::size_t stage) {
     const dim_t element_bytes = size_of(*jit::storage_of(*dispatch.kernel, i));
     uses_of(*buffer, stage).operands.push_back({&operands[i], offset, element_bytes});
   }
-  items_.push_back({.number = launches_, .launch = dispatch.launch.get(), .arguments = {operands, tables, scalars}});
+  items_.push_back({.number = launches_,
+                    .launch = dispatch.launch.get(),
+                    .arguments = {operands, tables, scalars}});
 }
 
 void Replay::place_in_launches(const Uses& uses, dim_t skipped_bytes) {
@@ -202,7 +204,8 @@ void Replay::run_slowly(Item& item, jit::Watcher* watcher) {
 
 std::string_view Replay::executor_name() const {
   const Item& item = items_[largest_.first];
-  return item.calls != nullptr ? item.calls->routine(largest_.second).executor_name(executor()) : item.executor;
+  return item.calls != nullptr ? item.calls->routine(largest_.second).executor_name(executor())
+                               : item.executor;
 }
 
 }  // namespace ingot::exec

@@ -22,6 +22,10 @@ struct Slots {
   std::vector<std::size_t> of_value;
   std::vector<std::size_t> of_temporary;
 
+  /// `bytes` and a slot's, or a size that no memory has where that could overflow.
+  dim_t plus(dim_t bytes, std::size_t slot) const {
+    return std::min(bytes + all[slot].bytes, graph::max_elements * 4);
+  }
   /// Whether only the executable knows of it.
   bool is_temporary(std::size_t slot) const {
     return slot >= parameters && !all[slot].holds_result;

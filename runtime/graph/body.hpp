@@ -9,7 +9,8 @@
 namespace ingot::graph {
 
 /// The traced step of a loop, to which each result's `Recipe::operation` points. Values with the
-/// same body and operands are results of the same loop. A primitive derives its own kind.
+/// same body and operands are results of the same loop. A primitive derives its own kind. So does
+/// one that runs on the host without being a loop, to hold what its launch needs.
 class Body : public std::enable_shared_from_this<Body> {
  public:
   Body(std::string own_name, Function step)
@@ -29,7 +30,7 @@ class Body : public std::enable_shared_from_this<Body> {
   const Function function;
   /// So many of the operands, from the first, are needed as whole buffers.
   std::size_t whole_operands = 0;
-  /// The results from this one on are `LoopResult::companions`.
+  /// The results from this one on are `SharedLoop::companions`.
   std::size_t first_companion = 0;
   /// All else that decides what it computes, in numbers that are the same in every process.
   std::vector<dim_t> facts;

@@ -99,7 +99,7 @@ Array make(const Definition& definition, std::span<const Array> operands) {
 
 std::vector<Array> make_loop(std::shared_ptr<const Body> body, std::span<const ResultOf> results,
                              std::span<const Array> operands) {
-  const auto loop = std::make_shared<LoopResult>(std::move(body));
+  const auto loop = std::make_shared<SharedLoop>(std::move(body));
   loop->operands.reserve(operands.size());
   for (const Array& operand : operands) loop->operands.push_back(&node_of(operand));
   std::vector<Array> made;

@@ -19,7 +19,7 @@ namespace ingot::graph {
 
 /// Which masks a value came through. The graph only carries it.
 struct Provenance;
-struct LoopResult;
+struct SharedLoop;
 
 /// The memory that this thread has taken for arrays since the evaluator last reset this.
 inline constinit thread_local dim_t bytes_taken = 0;
@@ -144,7 +144,7 @@ class Node final {
   std::uint64_t word = 0;
   /// A traced constant's: see `Trace::number`.
   std::uint32_t symbol = 0;
-  std::shared_ptr<LoopResult> loop;
+  std::shared_ptr<SharedLoop> loop;
   std::shared_ptr<const Provenance> provenance;
   const Shape shape;
   /// Of a view, or the region of an assignment.
@@ -193,7 +193,7 @@ class WeakRef {
 };
 
 /// What the results of one loop share.
-struct LoopResult {
+struct SharedLoop {
   std::shared_ptr<const Body> body;
   /// In place of each node's own slots, which may be too few. Each pending result owns them.
   std::vector<Node*> operands;
@@ -238,5 +238,11 @@ struct Internals {
 namespace ingot::graph {
 
 inline Node& node_of(const Array& array) { return detail::Internals::node(array); }
+
+/// A handle to a node that the caller keeps alive.
+inline Array handle_to(Node& node) {
+  node.retain(Node::Holder::handle);
+  return detail::Internals::adopt(&node);
+}
 
 }  // namespace ingot::graph

@@ -263,9 +263,9 @@ void Subgraph::claim_contended(std::span<Node* const> roots, std::pmr::vector<It
 
 // Their operands are those of a node that is claimed already.
 void Subgraph::claim_companions(std::pmr::vector<Item>& leaves) {
-  const LoopResult* latest = nullptr;
+  const SharedLoop* latest = nullptr;
   for (std::size_t id = 0, count = items_.size(); id < count; ++id) {
-    const LoopResult* const loop = items_[id].node->loop.get();
+    const SharedLoop* const loop = items_[id].node->loop.get();
     if (loop == nullptr || std::exchange(latest, loop) == loop) continue;
     for (const WeakRef& weak : loop->companions) {
       Node* const node = companions_.emplace_back(weak.lock_result()).get();

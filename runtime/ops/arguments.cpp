@@ -26,18 +26,27 @@ std::uint32_t checked_axes(std::string_view operation, const Axes& axes, dim_t r
   return bits;
 }
 
-Shape broadcast_shapes(std::string_view operation, const Shape& a, const Shape& b) {
-  Shape result = a.size() >= b.size() ? a : b;
-  const Shape& shorter = a.size() >= b.size() ? b : a;
-  for (dim_t axis = 0; axis < shorter.size(); ++axis) {
-    dim_t& extent = result[axis + result.size() - shorter.size()];
-    if (extent == 1) extent = shorter[axis];
-    if (extent != shorter[axis] && shorter[axis] != 1) {
-      reject(operation, "expected shapes that broadcast together, got {} and {}", a, b);
-    }
+std::optional<Shape> common_shape(const Shape& a, const Shape& b) {
+  Shape longer = a.size() >= b.size() ? a : b;
+  for (dim_t axis = 1; axis <= std::min(a.size(), b.size()); ++axis) {
+    if (a[-axis] != b[-axis] && a[-axis] != 1 && b[-axis] != 1) return std::nullopt;
+    longer[-axis] = a[-axis] != 1 ? a[-axis] : b[-axis];
   }
-  graph::checked_volume(operation, result);
-  return result;
+  return longer;
+}
+
+bool broadcasts_to(const Shape& shape, const Shape& whole) {
+  for (dim_t axis = 1; axis <= shape.size(); ++axis) {
+    if (shape[-axis] != 1 && (axis > whole.size() || shape[-axis] != whole[-axis])) return false;
+  }
+  return true;
+}
+
+Shape broadcast_shapes(std::string_view operation, const Shape& a, const Shape& b) {
+  const std::optional<Shape> result = common_shape(a, b);
+  if (!result) reject(operation, "expected shapes that broadcast together, got {} and {}", a, b);
+  graph::checked_volume(operation, *result);
+  return *result;
 }
 
 Array broadcast(std::string_view operation, const Array& a, const Shape& shape) {

@@ -1,6 +1,7 @@
 // Checking and normalising what users pass to the public functions.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "ingot/array.hpp"
@@ -14,7 +15,12 @@ dim_t checked_axis(std::string_view operation, dim_t axis, dim_t rank);
 /// One bit per named axis. Throws if an axis is out of range or named twice.
 std::uint32_t checked_axes(std::string_view operation, const Axes& axes, dim_t rank);
 
-/// The shape that both broadcast to.
+/// The shape that both broadcast to, if there is one.
+std::optional<Shape> common_shape(const Shape& a, const Shape& b);
+/// Whether each axis of `shape` has extent 1, or that of `whole`.
+bool broadcasts_to(const Shape& shape, const Shape& whole);
+
+/// `common_shape`, or throws.
 Shape broadcast_shapes(std::string_view operation, const Shape& a, const Shape& b);
 
 /// `broadcast_to` under another operation's name.

@@ -28,13 +28,6 @@ Array with_rank_at_most(const Array& x, dim_t rank) {
   return reshape(x, Shape(std::span(first, given.end())));
 }
 
-bool broadcasts_to(const Array& x, const Shape& shape) {
-  for (dim_t axis = 1; axis <= x.ndim(); ++axis) {
-    if (x.dim(-axis) != 1 && (axis > shape.size() || x.dim(-axis) != shape[-axis])) return false;
-  }
-  return true;
-}
-
 Array conformed(std::string_view operation, const Operand& x, const Array& target,
                 const Shape& shape) {
   if (ops::scalar_of(x)) return ops::conform(operation, x, target.dtype(), shape, target.device());
@@ -124,7 +117,7 @@ Array at_traced_choices(const Array& x, const Array& mask, const Array& a,
   const dim_t rank = a.ndim() - mask.ndim() + 1;
   const Array rows = with_rank_at_most(x, rank);
   const Shape chosen = chosen_shape(rows.ndim() == rank ? rows.dim(0) : 1, mask, a);
-  if (!broadcasts_to(rows, chosen)) {
+  if (!ops::broadcasts_to(rows.shape(), chosen)) {
     reject(mismatch.operation,
            "expected a value of shape {} for each chosen element{}, got shape {}",
            Shape(std::span(chosen.begin() + 1, chosen.end())), mismatch.alternative, x.shape());
@@ -175,7 +168,7 @@ Array Masked::right_side(const Operand& x) const {
   }
   Array given = ops::array_of(x);
   const Array rows = with_rank_at_most(given, value_.ndim() - mask_.ndim() + 1);
-  const bool broadcasts = broadcasts_to(given, value_.shape());
+  const bool broadcasts = ops::broadcasts_to(given.shape(), value_.shape());
   const ops::Selection* const rival = rival_reading(rows, mask_, value_);
   if (broadcasts && rival == nullptr)
     return mask_.ndim() == 0 ? with_rank_at_most(given, value_.ndim()) : given;
@@ -184,7 +177,7 @@ Array Masked::right_side(const Operand& x) const {
                              {"masked assignment", given.shape(), or_broadcast_to(value_.shape())});
   }
   const Shape chosen = chosen_shape(mask_, value_);
-  if (broadcasts_to(rows, chosen)) return at_choices(rows, mask_, chosen);
+  if (ops::broadcasts_to(rows.shape(), chosen)) return at_choices(rows, mask_, chosen);
   // All that another mask chose is a list of the wrong length, even if it happens to broadcast.
   // With more axes than a list has, it was shaped to broadcast.
   if (broadcasts && (rival->count != rows.dim(0) || given.ndim() > rows.ndim())) return given;
@@ -209,7 +202,7 @@ void functions::place(Array& a, const Array& mask, const Operand& values) {
   const auto placed = [&] {
     if (graph::is_traced(mask)) return at_traced_choices(given, mask, a, mismatch);
     const Shape chosen = chosen_shape(mask, a);
-    if (!broadcasts_to(given, chosen)) mismatch.refuse(chosen);
+    if (!ops::broadcasts_to(given.shape(), chosen)) mismatch.refuse(chosen);
     return at_choices(given, mask, chosen);
   };
   write_where(a, mask, conformed("place", placed(), a, a.shape()));

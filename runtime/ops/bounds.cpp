@@ -112,8 +112,7 @@ class Prover {
     if (node.recipe.kind == Kind::constant) return of_constant(node);
     if (node.recipe.kind == Kind::positions) return {0, node.size - 1};
     if (!measure_ || is_floating(node.dtype)) return unknown;
-    node.retain(Node::Holder::handle);
-    return measure_(detail::Internals::adopt(&node)).value_or(unknown);
+    return measure_(handle_to(node)).value_or(unknown);
   }
 
   Bounds of_traced(const Node& node) {

@@ -117,7 +117,7 @@ PreparedCall::PreparedCall(std::shared_ptr<const TracedFunction> function, std::
   for (std::size_t slot = slots.parameters; slot < slots.all.size(); ++slot) {
     if (!slots.all[slot].holds_result) continue;
     fresh_.push_back(slot);
-    needed_bytes_ = std::min(needed_bytes_ + slots.all[slot].bytes, graph::max_elements * 4);
+    needed_bytes_ = slots.plus(needed_bytes_, slot);
   }
   for (std::size_t id = 0; id < traced->words.size(); ++id) replay_.set_word(id, traced->words[id]);
   const std::vector<plan::Stage>& stages = replay_.executable().stages;

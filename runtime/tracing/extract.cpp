@@ -74,11 +74,6 @@ bool may_serve_whole(const Node& base, const Node& view) {
   return base.is_stored() || base.trace != 0 || base.size <= 2 * view.size;
 }
 
-Array handle_to(Node& node) {
-  node.retain(Node::Holder::handle);
-  return detail::Internals::adopt(&node);
-}
-
 Region region_of(const graph::Trace& trace, std::span<const Array> results,
                  const std::function<bool(Node&)>& absorbs) {
   Region region;

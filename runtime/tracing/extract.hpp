@@ -13,9 +13,6 @@ using graph::Kind;
 using graph::Node;
 using graph::node_of;
 
-/// A handle to a node that the caller keeps alive.
-Array handle_to(Node& node);
-
 /// Whether a loop should take a view's base in its place. It should not where that would store or
 /// load much more than the view shows.
 bool may_serve_whole(const Node& base, const Node& view);

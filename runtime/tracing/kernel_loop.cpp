@@ -7,6 +7,7 @@
 #include "jit/ir/arithmetic.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/primitives/loop.hpp"
 #include "runtime/tracing/traced_loop.hpp"
@@ -15,6 +16,7 @@ namespace ingot::tracing {
 namespace {
 
 using graph::Strided;
+using ops::broadcasts_to;
 
 // The operands are the index, the last position and the table.
 constexpr graph::Operation look_up{
@@ -27,13 +29,6 @@ constexpr graph::Operation look_up{
     .cost = 4,
     .nan_bits = graph::NanBits::moves,
     .has_table = true};
-
-bool broadcasts_to(const Shape& shape, const Shape& whole) {
-  for (dim_t axis = 1; axis <= shape.size(); ++axis) {
-    if (shape[-axis] != 1 && (axis > whole.size() || shape[-axis] != whole[-axis])) return false;
-  }
-  return true;
-}
 
 // Where each position of `whole` is in an array that broadcasts to it.
 Strided broadcasting(const Shape& shape, const Shape& whole) {

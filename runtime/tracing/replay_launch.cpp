@@ -91,8 +91,7 @@ class LoopRunner {
 
   dim_t working_bytes() const {
     dim_t bytes = replay.working_bytes();
-    for (const std::size_t slot : own_slots_)
-      bytes = std::min(bytes + slots_.all[slot].bytes, graph::max_elements * 4);
+    for (const std::size_t slot : own_slots_) bytes = slots_.plus(bytes, slot);
     return bytes;
   }
 

@@ -2,10 +2,8 @@
 // call, and threads that stay at hand. None may change a bit.
 #include <future>
 
-#include "test/support/counted.hpp"
-#include "test/support/data.hpp"
-#include "test/support/files.hpp"
 #include "test/support/loops.hpp"
+#include "test/support/process.hpp"
 #include "test/support/test.hpp"
 
 namespace ingot::test {
@@ -160,7 +158,7 @@ BOOST_AUTO_TEST_CASE(a_captured_part_does_not_store_its_whole) {
 // Threads number their nodes in blocks of 4,096, so a carry can be newer than what is saved.
 BOOST_AUTO_TEST_CASE(outputs_can_be_saved_by_a_thread_with_older_numbers,
                      *skip_if(on_opencl, "other threads default to the CPU")) {
-  const Folder folder;
+  const TempFolder folder;
   const Array xs = eval(arange(8, f32));
   const auto step = [](const Array& c, const Array& x) { return std::pair{c + x, c + x}; };
   for (int skipped = 4070; skipped < 4096; ++skipped) {

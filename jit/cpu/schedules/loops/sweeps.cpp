@@ -4,6 +4,7 @@
 
 #include "jit/ir/arithmetic.hpp"
 #include "jit/ir/tidy.hpp"
+#include "jit/kernel/loop_kernels.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::cpu {
@@ -155,16 +156,10 @@ Fields round_fields(const Kernel& kernel) {
 ChangingFeeds changing_feeds(const Kernel& kernel, const Ports& operands) {
   const std::vector<ir::Instr>& code = kernel.body.code;
   ChangingFeeds feeds;
-  std::vector<bool> changes(code.size());
-  for (Id id = 0; id < code.size(); ++id) {
-    const auto is_changing = [&](Id operand) { return operand != ir::no_id && changes[operand]; };
-    if (code[id].op == Op::param) {
-      changes[id] = operands[code[id].imm].step_stride != 0;
-    } else if (std::ranges::any_of(code[id].in, is_changing)) {
-      changes[id] = true;
-      ++feeds.work;
-    }
-  }
+  const std::vector<bool> changes = jit::changing_values(
+      kernel.body, [&](std::size_t input) { return operands[input].step_stride != 0; });
+  for (Id id = 0; id < code.size(); ++id)
+    feeds.work += changes[id] && code[id].op != Op::param ? 1 : 0;
   for (std::size_t i = 0; i < kernel.body.results.size(); ++i) {
     const Id feed = kernel.body.results[i];
     if (!changes[feed]) continue;

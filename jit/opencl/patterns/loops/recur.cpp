@@ -1,4 +1,5 @@
 // Recurrences: a work-item walks one line from step `begin` to `end`, with its state in registers.
+#include "jit/kernel/loop_kernels.hpp"
 #include "jit/opencl/patterns/loops/pace.hpp"
 
 namespace ingot::opencl {
@@ -31,19 +32,8 @@ int log2_of(dim_t power_of_two) { return std::countr_zero(as_size(power_of_two))
 // Which feeds may change along a line.
 std::vector<bool> changing_feeds(const Problem& problem) {
   const ir::Program& body = problem.kernel.body;
-  std::vector<bool> changes(body.code.size());
-  for (std::size_t id = 0; id < body.code.size(); ++id) {
-    const ir::Instr& instr = body.code[id];
-    changes[id] = instr.op == ir::Op::param && problem.geometry.inner[0].strides[instr.imm] != 0;
-    for (const ir::Id operand : instr.in) {
-      if (operand != ir::no_id && changes[operand]) changes[id] = true;
-    }
-    if (instr.op != ir::Op::end) continue;
-    // Anything within a block may reach any of its carries.
-    const auto opener = changes.begin() + instr.in[0];
-    const auto past = changes.begin() + static_cast<dim_t>(id) + 1;
-    if (std::find(opener, past, true) != past) std::fill(opener, past, true);
-  }
+  const std::vector<bool> changes = jit::changing_values(
+      body, [&](std::size_t input) { return problem.geometry.inner[0].strides[input] != 0; });
   std::vector<bool> feeds;
   feeds.reserve(body.results.size());
   for (const ir::Id result : body.results) feeds.push_back(changes[result]);
