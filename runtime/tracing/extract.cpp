@@ -68,7 +68,25 @@ bool is_better_inside(const graph::Trace& trace, Node& node) {
   return false;
 }
 
+Region region_below_substitutes(const graph::Trace& trace, std::span<const Array> values) {
+  return region_of(trace, values, [&](Node& node) {
+    const bool fuses = node.kind() == Kind::elementwise || node.kind() == Kind::view;
+    return (fuses && !node.reads_external && node.bytes() > plan::small_bytes) ||
+           is_better_inside(trace, node);
+  });
+}
+
 }  // namespace
+
+bool is_generated(const graph::Trace& trace, const Array& a) {
+  // Storing less than this is cheap, and lets the step use its slices where they lie.
+  constexpr dim_t least_bytes = 16 * plan::small_bytes;
+  dim_t room = node_of(a).bytes() / 4;
+  if (node_of(a).bytes() < least_bytes) return false;
+  const Region region = region_below_substitutes(trace, std::span(&a, 1));
+  return std::ranges::all_of(
+      region.inputs, [&](const Array& input) { return (room -= node_of(input).bytes()) >= 0; });
+}
 
 bool may_serve_whole(const Node& base, const Node& view) {
   return base.is_stored() || base.trace != 0 || base.size <= 2 * view.size;
@@ -128,7 +146,7 @@ Function FunctionBuilder::finish() const {
 }
 
 Extract extract(const graph::Trace& trace, std::span<const Array> leading,
-                std::span<const Array> results) {
+                std::span<const Array> results, std::span<const Substitute> substitutes) {
   // Each result is computed into a buffer of its own.
   std::vector<Array> roots;
   std::unordered_set<const Node*> own;
@@ -138,14 +156,25 @@ Extract extract(const graph::Trace& trace, std::span<const Array> leading,
     roots.push_back(is_computed && !own.contains(&node) ? result : graph::copy_of(result));
     own.insert(&node_of(roots.back()));
   }
-  const Region region = region_of(trace, roots, [&](Node& node) {
+  Region region = region_of(trace, roots, [&](Node& node) {
     return own.contains(&node) || is_better_inside(trace, node);
   });
+
+  std::unordered_map<const Node*, const Node*> replaced;
+  std::vector<Array> computed;
+  for (const Substitute& each : substitutes) {
+    const auto is_it = [&](const Array& a) { return &node_of(a) == &node_of(each.placeholder); };
+    if (std::erase_if(region.inputs, is_it) > 0)
+      replaced[&node_of(each.placeholder)] = &node_of(computed.emplace_back(each.value));
+  }
+  const Region first = region_below_substitutes(trace, computed);
+  region.inputs.insert(region.inputs.begin(), first.inputs.begin(), first.inputs.end());
+  region.inner.insert(region.inner.begin(), first.inner.begin(), first.inner.end());
 
   FunctionBuilder builder;
   std::unordered_map<const Node*, std::size_t> ids;
   std::vector<Array> parameters;
-  for (const std::span<const Array> inputs : {leading, std::span(region.inputs)}) {
+  for (const std::span<const Array> inputs : {leading, std::span<const Array>(region.inputs)}) {
     for (const Array& input : inputs) {
       const Node& node = node_of(input);
       if (!ids.try_emplace(&node, parameters.size()).second) continue;
@@ -157,9 +186,13 @@ Extract extract(const graph::Trace& trace, std::span<const Array> leading,
   std::vector<std::uint32_t> symbols(parameters.size());
   for (const auto& [array, operands] : region.inner) {
     const Node& node = node_of(array);
+    if (ids.contains(&node)) continue;
     std::vector<std::size_t> below;
     below.reserve(operands.size());
-    for (const Array& operand : operands) below.push_back(ids.at(&node_of(operand)));
+    for (const Array& operand : operands) {
+      const auto other = replaced.find(&node_of(operand));
+      below.push_back(ids.at(other != replaced.end() ? other->second : &node_of(operand)));
+    }
     ids[&node] = builder.add(node.recipe, node.shape, node.dtype, std::move(below),
                              node.view ? &*node.view : nullptr,
                              node.loop != nullptr ? node.loop->body.get() : nullptr);

@@ -70,11 +70,20 @@ struct Extract {
   std::vector<std::size_t> results;
 };
 
+/// A placeholder that the function computes, with all that this reads of large pending arrays.
+struct Substitute {
+  Array placeholder;
+  Array value;
+};
+
+/// Whether a large array follows element by element from much less data, as random draws do.
+bool is_generated(const graph::Trace& trace, const Array& a);
+
 /// The function takes in the constants, views and cheap values that it captured, which would only
 /// cost memory if they were stored. Its parameters start with `leading`, whether it reads those or
 /// not. All the arrays are on one device, and none is empty.
 Extract extract(const graph::Trace& trace, std::span<const Array> leading,
-                std::span<const Array> results);
+                std::span<const Array> results, std::span<const Substitute> substitutes = {});
 
 /// The function with other values for the usage that `change` is given.
 Function with_usage(const Function& function,

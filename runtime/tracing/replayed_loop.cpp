@@ -9,6 +9,7 @@
 #include "jit/support/integers.hpp"
 #include "runtime/graph/subgraph.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/positions.hpp"
 #include "runtime/plan/options.hpp"
 #include "runtime/regions/affine.hpp"
 #include "runtime/tracing/replayed_body.hpp"
@@ -74,6 +75,8 @@ class LoopMaker {
  public:
   LoopMaker(const TracedLoop& loop, bool is_conditional)
       : loop_(loop),
+        position_{loop.trace.placeholder({}, i64, loop.device),
+                  graph::positions({loop.steps}, loop.device)},
         order_(outputs_by_size()),
         twins_(twin_outputs()),
         extract_(extracted()),
@@ -150,7 +153,13 @@ class LoopMaker {
       if (!twins_[placeholders.size()]) results.push_back(carry.next);
       placeholders.push_back(carry.placeholder);
     }
-    return extract(loop_.trace, placeholders, results);
+    std::vector<Substitute> generated;
+    for (const auto& [placeholder, all] : loop_.slices) {
+      if (is_generated(loop_.trace, all))
+        generated.push_back(
+            {placeholder, ops::take_unchecked("scan", all, position_.placeholder, 0)});
+    }
+    return extract(loop_.trace, placeholders, results, generated);
   }
 
   void add_buffers() {
@@ -158,6 +167,7 @@ class LoopMaker {
     for (const auto& carry : loop_.carries) values[&node_of(carry.placeholder)] = &carry.init;
     for (const auto& fixed : loop_.fixed) values[&node_of(fixed.placeholder)] = &fixed.value;
     for (const auto& slice : loop_.slices) slices[&node_of(slice.placeholder)] = &slice.value;
+    slices[&node_of(position_.placeholder)] = &position_.value;
     for (const Array& parameter : extract_.parameters) {
       const Node* const node = &node_of(parameter);
       if (!slices.contains(node)) {
@@ -191,6 +201,8 @@ class LoopMaker {
   }
 
   const TracedLoop& loop_;
+  // One more slice: the place along the walked axis.
+  TracedLoop::Input position_;
   // The outputs, the largest first.
   std::vector<std::size_t> order_;
   // By carry: the place in that order of an output that is the same array.

@@ -155,6 +155,20 @@ BOOST_AUTO_TEST_CASE(a_captured_part_does_not_store_its_whole) {
   BOOST_TEST(eval(total, {.memory_limit = 4 << 20}).item<float>() == 256 * 257);
 }
 
+BOOST_AUTO_TEST_CASE(large_generated_slices_are_never_stored) {
+  const Array scale = noise({1 << 15}, 7);
+  const auto program = [&](const Loops& loops) {
+    const Array draws = random::Generator(8).uniform({130, 1 << 15}) * scale;
+    const auto step = [](const Arrays& carry, const Arrays& x) -> Scanned {
+      return {{carry[0] * 0.5 + x[0] - max(x[0])}, {x[0](3)}};
+    };
+    return loops.scan(step, {zeros({1 << 15})}, {draws}, {.reverse = true}).all();
+  };
+  const Arrays results = program(Loops(false));
+  eval(results, {.memory_limit = 2 << 20});
+  BOOST_TEST(same_bits(results, plain_results(program)));
+}
+
 // Threads number their nodes in blocks of 4,096, so a carry can be newer than what is saved.
 BOOST_AUTO_TEST_CASE(outputs_can_be_saved_by_a_thread_with_older_numbers,
                      *skip_if(on_opencl, "other threads default to the CPU")) {
@@ -174,9 +188,9 @@ BOOST_AUTO_TEST_CASE(outputs_can_be_saved_by_a_thread_with_older_numbers,
       static_cast<void>(zeros({}));
       numbered.set_value();
       const auto [last, sums] = made.get();
-      save_npy(folder / "sums.npy", sums);
+      save_npy(folder.file("sums.npy"), sums);
     }).get();
-    BOOST_TEST(holds(load_npy(folder / "sums.npy"), f32, {0, 1, 3, 6, 10, 15, 21, 28}));
+    BOOST_TEST(holds(load_npy(folder.file("sums.npy")), f32, {0, 1, 3, 6, 10, 15, 21, 28}));
   }
 }
 

@@ -59,8 +59,9 @@ BOOST_AUTO_TEST_CASE(one_executable_runs_on_any_buffers_and_numbers) {
 
 BOOST_AUTO_TEST_CASE(a_function_can_be_called_on_lazy_arrays) {
   const graph::Function function = example();
-  const std::vector<Array> results =
-      inline_call(function, std::array{arange(3, f32) + 1}, words_for(function, 2), Device::cpu());
+  std::vector<Array> results =
+      inline_call(function, {{arange(3, f32) + 1}, Device::cpu(), words_for(function, 2)});
+  std::erase_if(results, [](const Array& value) { return value.size() == 0; });
   BOOST_TEST(results.at(0).item<float>() == 12);
   BOOST_TEST((results.at(1).to_vector<float>() == std::vector<float>{-11, -9, -6}));
 }
