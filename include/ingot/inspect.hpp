@@ -106,7 +106,8 @@ INGOT_API void reset_peak_bytes();
 struct LaunchRecord {
   /// As in `Plan::Kernel`.
   std::string name;
-  /// "interpreter", "asmjit", "llvm" or "opencl": what ran its main loop last.
+  /// "interpreter", "asmjit", "llvm" or "opencl": what ran its main loop last. It is "host" for a
+  /// check, and for a replayed loop that took no step.
   std::string executor;
   /// The size of its index space.
   dim_t elements = 0;

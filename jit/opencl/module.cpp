@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <future>
 
 #include "ingot/error.hpp"
 #include "jit/opencl/device.hpp"
@@ -51,11 +52,13 @@ class Devices final : public Module {
  private:
   bool forked() const { return host_.fork_generation() != generation_; }
 
+  // On a new thread, since `exit` has destroyed what a driver keeps for the calling one.
   void finish() noexcept {
     for (OpenDevice* device : open_) {
       try {
-        if (device != nullptr && !forked()) device->wait();
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
+        if (device != nullptr && !forked())
+          std::async(std::launch::async, [device] { device->wait(); }).get();
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
       }
     }
   }

@@ -107,7 +107,7 @@ class LoopRunner {
     count_work(replay.work() * static_cast<double>(taken));
     replay.release_temporaries();
     owned_.clear();
-    return replay.executor_name();
+    return taken > 0 ? replay.executor_name() : "host";
   }
 
   Replay replay;
@@ -279,9 +279,9 @@ class ReplayLaunch final : public plan::NestedLaunch {
 
   std::string_view run(const jit::Arguments& arguments) const override {
     std::unique_ptr<LoopRunner> own = runner();
-    std::string_view executor = own->run(arguments);
+    const std::string_view executor = own->run(arguments);
     delete idle_.exchange(own.release());
-    return executor.empty() ? "none" : executor;
+    return executor;
   }
 
   dim_t scratch_bytes() const override { return scratch_bytes_; }

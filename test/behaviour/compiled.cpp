@@ -483,7 +483,7 @@ BOOST_AUTO_TEST_CASE(it_is_called_from_other_traced_code,
                      *skip_if(on_opencl, "each is a new kernel")) {
   std::atomic<int> traces = 0;
   const auto inner = counting(traces, scaled);
-  const auto outer = compile([&](const Array& a, Operand k) { return inner(inner(a, k), 10); });
+  const auto outer = compile([&](const Array& a, auto k) { return inner(inner(a, k), 10); });
   const Array a = array({1.F, 2.F});
   BOOST_TEST(holds(outer(a, 2), f32, {20, 40}));
   BOOST_TEST(holds(outer(a, 3), f32, {30, 60}));

@@ -156,8 +156,8 @@ BOOST_AUTO_TEST_CASE(a_captured_part_does_not_store_its_whole) {
 }
 
 BOOST_AUTO_TEST_CASE(large_generated_slices_are_never_stored) {
-  const Array scale = noise({1 << 15}, 7);
-  const auto program = [&](const Loops& loops) {
+  const auto program = [](const Loops& loops) {
+    const Array scale = noise({1 << 15}, 7);
     const Array draws = random::Generator(8).uniform({130, 1 << 15}) * scale;
     const auto step = [](const Arrays& carry, const Arrays& x) -> Scanned {
       return {{carry[0] * 0.5 + x[0] - max(x[0])}, {x[0](3)}};
