@@ -23,7 +23,7 @@ class LoopExpansion {
       : step_(step), members_(step.next.size()) {
     for (const std::size_t term : terms) {
       const auto [rough, exact] = expansion.element(term);
-      feed_of_.push_back({feeds.size(), feeds.size() + (rough.id != exact.id ? 1 : 0)});
+      feed_of_.emplace_back(feeds.size(), feeds.size() + (rough.id != exact.id ? 1 : 0));
       feeds.push_back(rough);
       if (rough.id != exact.id) feeds.push_back(exact);
     }
