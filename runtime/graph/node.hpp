@@ -128,8 +128,8 @@ class Node final {
   /// Its place in the subgraph that claims it.
   std::size_t number = 0;
   std::size_t operand_count = 0;
-  Node** operand_slots = own_slots.data();
   std::array<Node*, max_operands> own_slots;
+  Node** operand_slots = own_slots.data();
 
   const dim_t size;
   const Device device;
