@@ -89,6 +89,8 @@ class Backend {
                                           const Geometry& geometry) = 0;
   /// Whether preparing a known kernel again costs less than finding its launch in a cache.
   virtual bool prepares_quickly() const { return false; }
+  /// Whether it gains from running the steps of a row, such as a softmax's, as one kernel.
+  virtual bool joins_rows() const { return false; }
   /// Returns once everything queued has run.
   virtual void wait() = 0;
 };

@@ -18,6 +18,7 @@ namespace ingot::jit {
 
 class Backend;
 class Launch;
+struct RowSteps;
 
 /// What happens to the body's *feeds*: the results that follow its stores.
 enum class Pattern : std::uint8_t {
@@ -46,9 +47,11 @@ enum class Pattern : std::uint8_t {
   /// axis.
   recur,
   /// The loop runs at each position until its condition fails, and then writes the stores, so all
-  /// of
   /// the body's results are feeds. It may take any time, and asks `Arguments::watcher` meanwhile.
   iterate,
+  /// It has no body: maps and reductions run on each row in turn. See row_steps.hpp. Only for a
+  /// backend that `joins_rows`.
+  rows,
   /// No device has a schedule for it: `Kernel::on_host` runs it, on whole buffers.
   host,
 };
@@ -68,6 +71,7 @@ struct Kernel {
   Reducer reducer;
   Loop loop;
   std::function<std::unique_ptr<Launch>(Backend&)> on_host;
+  std::shared_ptr<const RowSteps> row_steps;
   /// For `memoised`. A kernel must not change once that has seen it.
   Memo memo;
 
@@ -114,7 +118,7 @@ using Axes = SmallVector<Axis, 2>;
 
 /// The index space of one launch, never empty. Axes are in row-major order, outermost first.
 struct Geometry {
-  /// All the axes, except for `reduce`, `contract`, `scan` and `recur`. May be none.
+  /// All the axes, except for `reduce`, `contract`, `scan`, `recur` and `rows`. May be none.
   Axes kept;
   /// The reduced axes, or the scanned one: at least one for those patterns.
   Axes inner;
@@ -123,7 +127,8 @@ struct Geometry {
   /// contiguous, has `output_end` elements or slots, and every index is in range.
   dim_t output_begin = 0;
   dim_t output_end = 0;
-  /// Advice: the stores are one of this many pieces of a result that nothing reads meanwhile.
+  /// Advice: this is one of so many pieces that run in turn. Nothing reads their result
+  /// meanwhile, and a reduction may fetch the next piece's inputs.
   dim_t pieces = 1;
 };
 

@@ -24,6 +24,7 @@ PatternRow row_for(jit::Pattern pattern) {
     case jit::Pattern::contract: return {"contract", contract_schedule};
     case jit::Pattern::recur: return {"recur", recur_schedule};
     case jit::Pattern::iterate: return {"iterate", iterate_schedule};
+    case jit::Pattern::rows:
     case jit::Pattern::host: break;
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");

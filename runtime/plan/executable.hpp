@@ -139,6 +139,8 @@ struct Stage {
   std::vector<Step> steps;
   dim_t rows = 0;
   dim_t tile_rows = 0;
+  /// On a device, the one kernel that runs all the steps. Its row tiles then take no memory.
+  std::optional<Dispatch> joined;
   /// The values that become stored, those that nothing pending reaches afterwards, and the buffers
   /// that no later stage uses.
   std::vector<std::size_t> commits;

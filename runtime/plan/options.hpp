@@ -42,6 +42,8 @@ struct Options {
   /// If ranks share the evaluation, the least sizes of their caches. Otherwise the machine's hold.
   dim_t second_cache = 0;
   dim_t third_cache = 0;
+  /// Whether the device runs the steps of a row as one kernel.
+  bool joins_rows = false;
 
   bool operator==(const Options&) const = default;
 };
