@@ -24,6 +24,10 @@ class Device {
     }
     return Device(number);
   }
+  /// The best GPU that gives the CPU's bits: a discrete one before an integrated one, then by
+  /// compute units times clock rate. An inexact one is taken only with consent, and as a last
+  /// resort. If there is none, throws ResourceError with why each device was passed over.
+  [[nodiscard]] INGOT_API static Device gpu();
 
   /// False for an OpenCL device, even one that is a processor.
   [[nodiscard]] constexpr bool is_cpu() const { return number_ < 0; }
@@ -43,7 +47,7 @@ INGOT_API std::ostream& operator<<(std::ostream& out, Device device);
 
 /// The device that this thread makes new arrays on.
 [[nodiscard]] INGOT_API Device default_device();
-/// INGOT_DEVICE: `cpu`, `opencl` or `opencl:N`. The default wherever no DeviceScope is alive.
+/// INGOT_DEVICE: `cpu`, `gpu`, `opencl` or `opencl:N`. The default outside any DeviceScope.
 INGOT_API void set_default_device(Device device);
 
 /// Makes a device this thread's default for the lifetime of the object.
@@ -72,7 +76,7 @@ struct DeviceLimits {
   dim_t launch_elements = 0;
   /// False refuses f64, as a device without it does.
   bool f64 = true;
-  /// False gives a CPU device the very kernels that a GPU gets.
+  /// False gives PoCL the very kernels that every other driver gets.
   bool cpu_tuning = true;
 
   /// Compares every field.
@@ -106,5 +110,17 @@ INGOT_API void set_device_limits(Device device, const DeviceLimits& limits);
 /// INGOT_ALLOW_INEXACT: `0` or `1`. Consent to use devices whose bits may differ from the CPU's.
 INGOT_API void set_allow_inexact(bool allow);
 [[nodiscard]] INGOT_API bool allow_inexact();
+
+// A namespace of their own keeps these from argument-dependent lookup.
+namespace functions {
+
+/// INGOT_DEVICE_TIMING: `0` or `1`. Whether `history()` gives `device_seconds`. While it does, each
+/// launch on an OpenCL device is waited for.
+INGOT_API void set_device_timing(bool on);
+[[nodiscard]] INGOT_API bool device_timing();
+
+}  // namespace functions
+
+using namespace functions;
 
 }  // namespace ingot

@@ -85,7 +85,7 @@ struct Stats {
   dim_t compilations = 0;
   /// Those of them that LLVM made.
   dim_t llvm_compilations = 0;
-  /// Routines whose code came from the disk cache, and so were not compiled by LLVM.
+  /// Routines whose code came from the disk cache, and not from LLVM or an OpenCL compiler.
   dim_t cache_hits = 0;
   /// The memory that Ingot's arrays take now, and the most since `reset_peak_bytes`.
   dim_t live_bytes = 0;
@@ -103,7 +103,7 @@ struct Stats {
 INGOT_API void reset_peak_bytes();
 
 /// One run of a kernel.
-struct LaunchRecord {
+struct [[gnu::abi_tag("timed")]] LaunchRecord {
   /// As in `Plan::Kernel`.
   std::string name;
   /// "interpreter", "asmjit", "llvm" or "opencl": what ran its main loop last. It is "host" for a
@@ -115,6 +115,9 @@ struct LaunchRecord {
   /// compiled call of under about a microsecond is not timed, and has 0 seconds.
   double start_seconds = 0;
   double seconds = 0;
+  /// How long its kernels ran on an OpenCL device, by that device's clock. It is 0 on the CPU, and
+  /// without `set_device_timing(true)`.
+  double device_seconds = 0;
 };
 
 /// The latest 256 launches, newest last.

@@ -20,8 +20,8 @@ INGOT_API void set_executor(Executor executor);
 /// they are ready. One that LLVM cannot compile, or a build without LLVM, keeps its first code.
 INGOT_API void wait_for_compiler();
 
-/// INGOT_CACHE_DIR: the folder that keeps LLVM's code between processes, or `off`. Empty means the
-/// default, `ingot` in the XDG cache folder. A folder that others may write to is not used.
+/// INGOT_CACHE_DIR: the folder that keeps LLVM's and OpenCL's code between processes, or `off`.
+/// Empty means `ingot` in the XDG cache folder. A folder that others may write to is not used.
 INGOT_API void set_cache_dir(const std::string& folder);
 [[nodiscard]] INGOT_API std::string cache_dir();
 
