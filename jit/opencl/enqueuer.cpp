@@ -45,10 +45,14 @@ cl_mem Enqueuer::scratch(dim_t words) {
 void Enqueuer::launch(const EntryPoint& entry, dim_t items, std::initializer_list<cl_mem> scratch,
                       std::initializer_list<dim_t> words) {
   check(scratch.size() == entry.scratch.size() && words.size() == entry.words.size() &&
-            std::ssize(scratch) + std::ssize(words) < reserved_arguments,
+            scratch.size() + words.size() + entry.divisors.size() < reserved_arguments,
         "an entry point needs the arguments that it names");
   entry_buffers_ = scratch;
   entry_words_ = words;
+  for (const std::string_view divisor : entry.divisors) {
+    const auto number = std::ranges::find(entry.words, divisor) - entry.words.begin();
+    entry_words_.push_back(reciprocal_of(entry_words_.at(as_size(number))));
+  }
   if (entry.has_operands) {
     entry_buffers_.insert(entry_buffers_.end(), buffers_.begin(), buffers_.end());
     entry_words_.insert(entry_words_.end(), words_.begin(), words_.end());

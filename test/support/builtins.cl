@@ -16,6 +16,7 @@
 #define FOR_INTEGER(T)  \
   T PURE min(T, T);     \
   T PURE max(T, T);     \
+  T PURE mul_hi(T, T);  \
   T PURE clz(T);        \
   T PURE popcount(T);
 

@@ -17,6 +17,13 @@ std::string stride_name(char letter, std::size_t axis, std::size_t operand) {
 
 }  // namespace
 
+// Granlund and Montgomery: with l = ceil(log2(d)) and m = ceil(2^(63 + l) / d), which fits 64 bits,
+// a / d is (a * m) >> (63 + l) for every a below 2^63.
+dim_t reciprocal_of(dim_t divisor) {
+  const __uint128_t power = __uint128_t{1} << (63 + std::bit_width(as_size(divisor - 1)));
+  return static_cast<dim_t>((power - 1) / as_size(divisor) + 1);
+}
+
 dim_t ArgumentLayout::pointers() const {
   std::size_t count = 0;
   for (const ArraySlot& slot : slots) count += slot.pieces;
@@ -38,6 +45,10 @@ void Signature::add_axes(char letter, const jit::Axes& axes) {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     words_.push_back(extent(letter, axis));
     geometry_words_.push_back(axes[axis].extent);
+    if (axes.size() > 1) {
+      words_.push_back(reciprocal(extent(letter, axis)));
+      geometry_words_.push_back(reciprocal_of(axes[axis].extent));
+    }
     for (std::size_t operand = 0; operand < axes[axis].strides.size(); ++operand) {
       if (!is_argument(axes[axis].strides[operand])) continue;
       words_.push_back(stride_name(letter, axis, operand));
@@ -50,6 +61,10 @@ std::string Signature::extent(char letter, std::size_t axis) {
   return fmt::format("{}{}_extent", letter, axis);
 }
 
+std::string Signature::reciprocal(std::string_view divisor) {
+  return fmt::format("{}_reciprocal", divisor);
+}
+
 std::string Signature::offset(std::size_t operand) { return fmt::format("offset{}", operand); }
 std::string Signature::scalar(std::size_t number) { return fmt::format("scalar{}", number); }
 
@@ -57,6 +72,10 @@ std::string Signature::term(char letter, std::size_t axis, std::size_t operand, 
   if (stride == 0) return "";
   const std::string coordinate = fmt::format(" + {}{}", letter, axis);
   return is_argument(stride) ? coordinate + " * " + stride_name(letter, axis, operand) : coordinate;
+}
+
+std::string Signature::stride(char letter, std::size_t axis, std::size_t operand, dim_t stride) {
+  return is_argument(stride) ? stride_name(letter, axis, operand) : std::to_string(stride);
 }
 
 }  // namespace ingot::opencl

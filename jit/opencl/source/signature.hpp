@@ -12,6 +12,9 @@ namespace ingot::opencl {
 inline constexpr dim_t reserved_arguments = 12;
 inline constexpr dim_t word_bytes = 8;
 
+/// What a kernel multiplies by in place of dividing by this positive number, which GPUs emulate.
+dim_t reciprocal_of(dim_t divisor);
+
 /// One array among the arguments: a pointer for each piece.
 struct ArraySlot {
   std::size_t pieces = 1;
@@ -46,11 +49,15 @@ class Signature {
 
   /// An axis is named by its letter, `k` for kept or `i` for inner, and its number.
   static std::string extent(char letter, std::size_t axis);
+  /// The word that holds `reciprocal_of` another. Extents have one, if there are several.
+  static std::string reciprocal(std::string_view divisor);
   static std::string offset(std::size_t operand);
   static std::string scalar(std::size_t number);
   /// What an axis adds to an operand's index, such as " + k0 * k0_stride2". Strides of 0 and 1 are
   /// part of the source, so that the compiler sees broadcast and contiguous access.
   static std::string term(char letter, std::size_t axis, std::size_t operand, dim_t stride);
+  /// The expression for that stride.
+  static std::string stride(char letter, std::size_t axis, std::size_t operand, dim_t stride);
 
  private:
   void add_axes(char letter, const jit::Axes& axes);

@@ -14,6 +14,9 @@ constexpr std::string_view preamble = R"(#pragma OPENCL FP_CONTRACT OFF
 #include INGOT_BUILTINS
 #endif
 static long quotient(long a, long b) { return (a | b) >> 32 ? a / b : (uint)a / (uint)b; }
+static long divide(long a, long b, ulong reciprocal) {
+  return mul_hi((ulong)a << 1, reciprocal) >> (64 - clz(b - 1));
+}
 )";
 
 // Not needed by OpenCL C 1.2, but some compilers still ask for it.
@@ -88,6 +91,7 @@ Names SourceWriter::parameters(const EntryPoint& entry) const {
   Names words;
   for (const auto name : entry.scratch) buffers.push_back(fmt::format("__global ulong* {}", name));
   for (const auto name : entry.words) words.push_back(fmt::format("long {}", name));
+  for (const auto name : entry.divisors) words.push_back("long " + Signature::reciprocal(name));
   if (!entry.has_operands) return buffers + words;
   const auto& slots = signature_.layout().slots;
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
@@ -120,15 +124,21 @@ void SourceWriter::entry_point(const EntryPoint& entry, const Writer& inside) {
   });
 }
 
+std::string SourceWriter::divide(std::string_view name, std::string_view position,
+                                 std::string_view divisor) {
+  std::string rest = fresh("rest");
+  line("const long {} = divide({}, {}, {});", rest, position, divisor,
+       Signature::reciprocal(divisor));
+  line("const long {} = {} - {} * {};", name, position, rest, divisor);
+  return rest;
+}
+
 void SourceWriter::locate(const AxisSet& axes, std::string position) {
   if (axes.numbers.empty()) return;
   for (std::size_t i = axes.numbers.size() - 1; i > 0; --i) {
     const std::size_t axis = axes.numbers[i];
-    const std::string extent = Signature::extent(axes.letter, axis);
-    const std::string rest = fresh("rest");
-    line("const long {} = quotient({}, {});", rest, position, extent);
-    line("const long {}{} = {} - {} * {};", axes.letter, axis, position, rest, extent);
-    position = rest;
+    position = divide(fmt::format("{}{}", axes.letter, axis), position,
+                      Signature::extent(axes.letter, axis));
   }
   line("const long {}{} = {};", axes.letter, axes.numbers[0], position);
 }
@@ -148,7 +158,7 @@ void SourceWriter::locate_kept(std::string_view row, std::string_view column) {
 }
 
 std::string SourceWriter::terms(std::size_t operand, const AxisSet& axes) const {
-  const jit::Axes& all = axes.letter == 'k' ? geometry_.kept : geometry_.inner;
+  const jit::Axes& all = this->axes(axes.letter);
   std::string sum;
   for (const std::size_t axis : axes.numbers) {
     sum += Signature::term(axes.letter, axis, operand, all[axis].strides[operand]);

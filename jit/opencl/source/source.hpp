@@ -16,6 +16,8 @@ struct EntryPoint {
   std::vector<std::string_view> words;
   dim_t group_size = 1;
   bool has_operands = true;
+  /// The words that it divides by. Their reciprocals follow the words, without being named.
+  std::vector<std::string_view> divisors = {};
 };
 
 /// Some of the kept (`k`) or inner (`i`) axes, outermost first.
@@ -36,6 +38,10 @@ class SourceWriter : public Text {
   /// Inside, `lid` is the local id, `group` the group's and `item` the global one.
   void entry_point(const EntryPoint& entry, const Writer& inside);
 
+  /// Defines `name` as the remainder of a non-negative `long`, and returns the quotient. The
+  /// divisor is one of the entry point's `divisors`, or the extent of one of several axes.
+  std::string divide(std::string_view name, std::string_view position, std::string_view divisor);
+
   /// Define the coordinates of a row-major position along the kept or the inner axes.
   void locate_kept(std::string_view position);
   void locate_inner(std::string_view position);
@@ -44,6 +50,15 @@ class SourceWriter : public Text {
   void locate(const AxisSet& axes, std::string position);
   /// What the coordinates along those axes add to an operand's index: nothing, or " + ...".
   std::string terms(std::size_t operand, const AxisSet& axes) const;
+  /// An operand's index at the coordinates defined.
+  std::string index_of(std::size_t operand) const;
+  /// An operand's element at an index, as a place for its bits.
+  std::string element(std::size_t operand, ir::Storage storage, std::string_view index) const;
+
+  const jit::Kernel& kernel() const { return kernel_; }
+  const jit::Axes& axes(char letter) const {
+    return letter == 'k' ? geometry_.kept : geometry_.inner;
+  }
 
   Names call(const ir::Program& function, const Names& arguments);
   std::string input(std::size_t number, const std::string& index) const;
@@ -66,8 +81,6 @@ class SourceWriter : public Text {
   std::string finish() const;
 
  private:
-  std::string index_of(std::size_t operand) const;
-  std::string element(std::size_t operand, ir::Storage storage, std::string_view index) const;
   void write(std::size_t operand, ir::Storage storage, std::string_view value);
   Names parameters(const EntryPoint& entry) const;
 
