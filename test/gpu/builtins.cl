@@ -8,7 +8,6 @@
 BUILTIN size_t get_local_id(uint axis) { return (uint)ALONG(axis, __nvvm_read_ptx_sreg_tid_); }
 BUILTIN size_t get_group_id(uint axis) { return (uint)ALONG(axis, __nvvm_read_ptx_sreg_ctaid_); }
 BUILTIN void barrier(cl_mem_fence_flags flags) { __syncthreads(); }
-BUILTIN ulong mul_hi(ulong a, ulong b) { return __nvvm_mulhi_ull(a, b); }
 BUILTIN float sqrt(float x) { return __nvvm_sqrt_rn_f(x); }
 #else
 #define ALONG(axis, name) (axis == 0 ? name##x() : axis == 1 ? name##y() : name##z())
@@ -19,10 +18,10 @@ BUILTIN void barrier(cl_mem_fence_flags flags) {
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
-BUILTIN ulong mul_hi(ulong a, ulong b) { return (unsigned __int128)a * b >> 64; }
 BUILTIN float sqrt(float x) { return __builtin_sqrtf(x); }
 #endif
 BUILTIN uint mul_hi(uint a, uint b) { return (ulong)a * b >> 32; }
+BUILTIN ulong mul_hi(ulong a, ulong b) { return (unsigned __int128)a * b >> 64; }
 BUILTIN double sqrt(double x) { return __builtin_sqrt(x); }
 
 #define FOR_REAL(T)                                                           \
