@@ -109,6 +109,12 @@ void Binder::share_slots(const jit::Kernel& kernel, const Arrays& operands, dim_
   }
 }
 
+// A caller's buffer may wrap the host's memory, at any address.
+bool Binder::starts_vector(std::size_t operand, dim_t element_bytes) const {
+  return !arrays_[layout_.slot_of[operand]]->is_borrowed() &&
+         offsets_[operand] * element_bytes % vector_bytes == 0;
+}
+
 void Binder::write_back() const {
   for (const Bundled& part : bundled_) {
     if (part.written) copy(pool_, *bundle_, part.start, *part.array, 0, part.array->bytes());

@@ -19,6 +19,8 @@ class Binder {
   const std::vector<const DeviceMemory*>& arrays() const { return arrays_; }
   /// Of each operand and table within its slot, in elements.
   const std::vector<dim_t>& offsets() const { return offsets_; }
+  /// Whether an operand in memory starts on a vector's boundary.
+  bool starts_vector(std::size_t operand, dim_t element_bytes) const;
 
   /// Queues the copies out of the bundle.
   void write_back() const;

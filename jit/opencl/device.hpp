@@ -17,6 +17,7 @@ class OpenDevice final : public Backend {
   void download(const jit::Memory& from, std::span<std::byte> to) override;
   std::unique_ptr<jit::Launch> prepare(const std::shared_ptr<const jit::Kernel>& kernel,
                                        const jit::Geometry& geometry) override;
+  bool joins_rows() const override { return !limits().cpu_tuning; }
   void wait() override;
 
   DeviceInfo info() const override;

@@ -24,7 +24,7 @@ PatternRow row_for(jit::Pattern pattern) {
     case jit::Pattern::contract: return {"contract", contract_schedule};
     case jit::Pattern::recur: return {"recur", recur_schedule};
     case jit::Pattern::iterate: return {"iterate", iterate_schedule};
-    case jit::Pattern::rows:
+    case jit::Pattern::rows: return {"rows", rows_schedule};
     case jit::Pattern::host: break;
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");
@@ -78,7 +78,7 @@ class DeviceLaunch final : public jit::Launch {
                        "when divided or averaged: convert them with astype(f32) first");
     }
     const Binder binder(*kernel_, arguments, pool, limits);
-    const auto variant = variant_for(limits, binder.layout());
+    const auto variant = variant_for(limits, binder.layout(), is_aligned(binder));
     Enqueuer enqueuer(pool, limits, *variant->binary, variant->signature, binder,
                       arguments.scalars.first(as_size(kernel_->scalars)), arguments.watcher);
     try {
@@ -102,26 +102,42 @@ class DeviceLaunch final : public jit::Launch {
  private:
   PatternRow pattern() const { return row_for(kernel_->pattern); }
 
-  std::unique_ptr<Schedule> schedule_under(const DeviceLimits& limits) const {
-    return pattern().schedule({*kernel_, geometry_, device_.pool().queue().hardware(), limits});
+  // An operand that stays in one place is never read as a vector.
+  bool is_aligned(const Binder& binder) const {
+    for (std::size_t i = 0; i < kernel_->operands(); ++i) {
+      const auto storage = storage_of(*kernel_, i);
+      const auto moves = [&](const jit::Axis& axis) { return axis.strides[i] != 0; };
+      if (storage && !binder.starts_vector(i, size_of(*storage)) &&
+          (std::ranges::any_of(geometry_.kept, moves) ||
+           std::ranges::any_of(geometry_.inner, moves)))
+        return false;
+    }
+    return true;
+  }
+
+  std::unique_ptr<Schedule> schedule_under(const DeviceLimits& limits,
+                                           bool is_aligned = false) const {
+    return pattern().schedule(
+        {*kernel_, geometry_, device_.pool().queue().hardware(), limits, is_aligned});
   }
 
   std::shared_ptr<const Variant> variant_for(const DeviceLimits& limits,
-                                             const ArgumentLayout& layout) const {
+                                             const ArgumentLayout& layout, bool is_aligned) const {
+    std::shared_ptr<const Variant>& latest = latest_[is_aligned ? 1 : 0];
     std::unique_lock lock(mutex_);
-    std::shared_ptr<const Variant> previous = latest_;
+    std::shared_ptr<const Variant> previous = latest;
     lock.unlock();
     if (previous && previous->limits == limits && previous->signature.layout() == layout)
       return previous;
     Queue& queue = device_.pool().queue();
     auto variant = std::make_shared<Variant>(
         limits, Signature(*kernel_, geometry_, layout, limits.argument_bytes));
-    variant->schedule = schedule_under(variant->limits);
+    variant->schedule = schedule_under(variant->limits, is_aligned);
     SourceWriter source(*kernel_, geometry_, variant->signature);
     variant->schedule->write(source);
     variant->binary = queue.build(pattern().name, source.finish());
     const std::lock_guard again(mutex_);
-    latest_ = variant;
+    latest = variant;
     return variant;
   }
 
@@ -130,7 +146,8 @@ class DeviceLaunch final : public jit::Launch {
   jit::Geometry geometry_;
   bool uses_f64_;
   mutable std::mutex mutex_;
-  mutable std::shared_ptr<const Variant> latest_;
+  // Without alignment and with it, since a loop over slices goes back and forth.
+  mutable std::array<std::shared_ptr<const Variant>, 2> latest_;
 };
 
 }  // namespace

@@ -156,7 +156,11 @@ DelegateScope::DelegateScope(const Delegate* delegate)
 DelegateScope::~DelegateScope() { current_delegate = outer_; }
 
 plan::Options options_for(Device device, Goal goal) {
-  return {goal, backend_of(device).capacity(), device.is_cpu()};
+  const jit::Backend& backend = backend_of(device);
+  return {.goal = goal,
+          .capacity = backend.capacity(),
+          .on_host = device.is_cpu(),
+          .joins_rows = backend.joins_rows()};
 }
 
 dim_t room_to_keep(Device device) {

@@ -22,8 +22,8 @@ constexpr std::size_t most_forms_alike = 8;
 std::array<dim_t, 6> words_of(const plan::Options& options) {
   const dim_t flags = (options.on_host ? 1 : 0) + (options.interruptible ? 2 : 0) +
                       (options.low_memory ? 4 : 0) + (options.computes_parts ? 8 : 0) +
-                      (options.tiles_time ? 16 : 0);
-  return {static_cast<dim_t>(options.goal) * 32 + flags,
+                      (options.tiles_time ? 16 : 0) + (options.joins_rows ? 32 : 0);
+  return {static_cast<dim_t>(options.goal) * 64 + flags,
           options.capacity,
           options.parts,
           options.room,
@@ -78,16 +78,18 @@ plan::Executable planned(const graph::Function& function, const plan::Options& o
 }  // namespace
 
 void prepare_launches(plan::Executable& executable, jit::Backend& backend) {
+  const auto prepare = [&](plan::Dispatch& dispatch) {
+    if (dispatch.launch != nullptr) return;
+    dispatch.launch = launch_for(backend, dispatch.kernel, dispatch.geometry);
+    executable.scratch_bytes = std::max(executable.scratch_bytes, dispatch.launch->scratch_bytes());
+  };
   for (plan::Stage& stage : executable.stages) {
-    if (stage.has_row_tiles()) {
+    if (stage.joined) {
+      prepare(*stage.joined);
+    } else if (stage.has_row_tiles()) {
       if (stage.steps[0].dispatches[0].launch == nullptr) prepare_row_tiles(stage, backend);
     } else if (!stage.steps[0].streams) {
-      for (plan::Dispatch& dispatch : stage.steps[0].dispatches) {
-        if (dispatch.launch != nullptr) continue;
-        dispatch.launch = launch_for(backend, dispatch.kernel, dispatch.geometry);
-        executable.scratch_bytes =
-            std::max(executable.scratch_bytes, dispatch.launch->scratch_bytes());
-      }
+      std::ranges::for_each(stage.steps[0].dispatches, prepare);
     }
   }
 }

@@ -21,7 +21,8 @@ plan::Executable whole_plan(const graph::Function& function, jit::Backend& backe
                               .capacity = backend.capacity(),
                               .on_host = &backend == &cpu_backend(),
                               .computes_parts = false,
-                              .tiles_time = false};
+                              .tiles_time = false,
+                              .joins_rows = backend.joins_rows()};
   plan::Executable executable = *executable_for(function.encoding(), options, backend);
   drop_dead_copies(executable, function);
   if (options.on_host) pad_rows(executable, function);

@@ -27,6 +27,13 @@ double reduction_work(const plan::Step& step) {
   return static_cast<double>(step.elements) * work_per_element(kernel);
 }
 
+double work_of(const plan::Stage& stage) {
+  double work = 0;
+  for (const plan::Step& step : stage.steps)
+    work += static_cast<double>(step.elements) * work_per_element(*step.dispatches[0].kernel);
+  return work;
+}
+
 }  // namespace
 
 void prepare_row_tiles(plan::Stage& stage, jit::Backend& backend) {
@@ -66,10 +73,7 @@ void TiledStage::run_row_tiles() {
       }
     }
   };
-  double tile_work = 0;
-  for (const plan::Step& step : stage_.steps)
-    tile_work += static_cast<double>(step.elements) * work_per_element(*step.dispatches[0].kernel);
-  tile_work /= static_cast<double>(count);
+  const double tile_work = work_of(stage_) / static_cast<double>(count);
   // Every tile is worth a thread.
   const int workers = cpu::workers_for(std::numeric_limits<double>::max());
   Monitor& monitor = invocation_.monitor;
@@ -82,6 +86,35 @@ void TiledStage::run_row_tiles() {
     monitor.pace(tile_work * static_cast<double>(batch), Clock::now() - start);
     monitor.advance(elements_of(stage_) / count * batch);
   }
+}
+
+// One launch, unless the caller watches. It is then cut along its first axis.
+void TiledStage::run_joined(const plan::Dispatch& joined) {
+  using Clock = std::chrono::steady_clock;
+  Monitor& monitor = invocation_.monitor;
+  std::string_view executor;
+  if (!monitor.is_active() || joined.geometry.kept.empty()) {
+    executor = invocation_.launch(joined, *joined.launch);
+  } else {
+    jit::Geometry part = joined.geometry;
+    const dim_t rows = part.kept[0].extent;
+    const double row_work = work_of(stage_) / static_cast<double>(rows);
+    for (dim_t first = 0; first < rows; first += part.kept[0].extent) {
+      const double affordable = std::max(monitor.work_limit() / row_work, 1.0);
+      const auto count =
+          static_cast<dim_t>(std::min(affordable, static_cast<double>(rows - first)));
+      part.kept[0].extent = count;
+      const Clock::time_point start = Clock::now();
+      executor =
+          invocation_.launch(joined, *launch_for(invocation_.backend, joined.kernel, part), first);
+      invocation_.backend.wait();
+      monitor.pace(row_work * static_cast<double>(count), Clock::now() - start);
+      monitor.advance(elements_of(stage_) / rows * count);
+    }
+  }
+  executors_.assign(stage_.steps.size(), executor);
+  for (const plan::Step& step : stage_.steps)
+    count_work(*step.dispatches[0].kernel, elements_of(step.dispatches[0]));
 }
 
 }  // namespace ingot::exec

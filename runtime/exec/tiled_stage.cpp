@@ -22,6 +22,7 @@ TiledStage::TiledStage(Invocation& invocation, const plan::Stage& stage)
 }
 
 void TiledStage::run() {
+  if (stage_.joined) return run_joined(*stage_.joined);
   if (stage_.has_row_tiles()) return run_row_tiles();
   if (const auto& chain = step().chain)
     return chain_->run({0, chain->tiles.period[chain->tiles.axis] - 1});

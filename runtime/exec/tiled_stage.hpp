@@ -90,6 +90,7 @@ class TiledStage {
 
   // In row_tiles.cpp.
   void run_row_tiles();
+  void run_joined(const plan::Dispatch& joined);
 
   // In on_demand.cpp.
   MemoryPtr computed(const Access& access, const Footprint& footprint);

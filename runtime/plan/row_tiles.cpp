@@ -5,6 +5,7 @@
 
 #include "jit/cpu/caches.hpp"
 #include "runtime/plan/access.hpp"
+#include "runtime/plan/joined_rows.hpp"
 
 namespace ingot::plan {
 namespace {
@@ -14,6 +15,7 @@ constexpr dim_t longest_row = dim_t{1} << 21;
 // Below this, everything is in cache anyway, and tiles would be too few to share out.
 constexpr dim_t fewest_tiles = 8;
 constexpr dim_t most_size_ratio = 16;
+constexpr std::size_t most_steps = 16;
 
 // The dispatch with its first axis split in two, the outer of which has `rows` rows.
 Dispatch by_rows(Dispatch dispatch, dim_t rows) {
@@ -28,8 +30,7 @@ Dispatch by_rows(Dispatch dispatch, dim_t rows) {
 bool can_join(const Step& step) {
   return step.primitive->dependence != Dependence::data && !step.primitive->has_base() &&
          !step.primitive->reuses_operands && !step.primitive->is_unbounded && !step.in_boxes &&
-         !step.streams && step.outputs[0].residence == Residence::committed &&
-         !step.dispatches[0].geometry.kept.empty();
+         !step.streams && step.outputs[0].residence == Residence::committed;
 }
 
 bool produces(std::span<const Step> steps, std::size_t buffer) {
@@ -67,7 +68,7 @@ bool follows_rows(const Dispatch& dispatch, std::size_t operand, const Value& va
 dim_t common_rows(std::span<const Step> steps, const Function& function) {
   dim_t rows = 0;
   for (const Step& step : steps) {
-    if (!can_join(step)) return 0;
+    if (!can_join(step) || step.dispatches[0].geometry.kept.empty()) return 0;
     rows = std::gcd(rows, step.dispatches[0].geometry.kept[0].extent);
   }
   if (largest(steps) / rows > longest_row || rows / tile_rows_for(steps, rows) < fewest_tiles)
@@ -96,6 +97,44 @@ bool continues(std::span<const Step> earlier, const Step& step) {
   });
 }
 
+// Whether the first `count` steps may be followed by one more.
+bool may_grow(std::span<const Step> steps, std::size_t count) {
+  return count < std::min(steps.size(), most_steps) && continues(steps.first(count), steps[count]);
+}
+
+// Takes the leading steps that the CPU runs a tile at a time, or else the first.
+Stage tiled_stage(std::span<Step> steps, const Function& function) {
+  Stage stage;
+  std::size_t count = 1;
+  for (; may_grow(steps, count); ++count) {
+    const dim_t rows = common_rows(steps.first(count + 1), function);
+    if (rows == 0) break;
+    stage.rows = rows;
+  }
+  std::ranges::move(steps.first(count), std::back_inserter(stage.steps));
+  if (!stage.has_row_tiles()) return stage;
+  stage.tile_rows = tile_rows_for(stage.steps, stage.rows);
+  for (Step& step : stage.steps)
+    step.dispatches[0] = by_rows(std::move(step.dispatches[0]), stage.rows);
+  return stage;
+}
+
+// The same for those that a device runs as one kernel.
+Stage joined_stage(std::span<Step> steps) {
+  std::size_t joined = 1;
+  for (std::size_t count = 1;
+       can_join(steps[0]) && may_grow(steps, count) && can_join(steps[count]); ++count) {
+    if (join_rows(steps.first(count + 1))) {
+      joined = count + 1;
+    } else if (joined > 1) {
+      break;
+    }
+  }
+  Stage stage;
+  std::ranges::move(steps.first(joined), std::back_inserter(stage.steps));
+  return stage;
+}
+
 // `last_need` has, for each buffer, the last step that needs it; the stage ends before step `stop`.
 void tile_temporaries(Stage& stage, const std::vector<std::size_t>& last_need, std::size_t stop,
                       const Function& function, const Fusion& fusion) {
@@ -106,7 +145,7 @@ void tile_temporaries(Stage& stage, const std::vector<std::size_t>& last_need, s
           usage.escapes && (usage.keep_if_whole || output.bytes <= small_bytes);
       const bool needed_later = last_need[output.buffer] >= stop;
       if (fusion.placements[output.buffer].wanted || worth_keeping || needed_later) continue;
-      output.bytes = output.bytes / stage.rows * stage.tile_rows;
+      output.bytes = stage.rows == 0 ? 0 : output.bytes / stage.rows * stage.tile_rows;
       output.residence = Residence::row_tile;
     }
   }
@@ -115,8 +154,8 @@ void tile_temporaries(Stage& stage, const std::vector<std::size_t>& last_need, s
 }  // namespace
 
 std::vector<Stage> tile_by_rows(std::vector<Step> steps, std::span<const Step> on_demand,
-                                const Function& function, const Fusion& fusion) {
-  constexpr std::size_t most_steps = 16;
+                                const Function& function, const Fusion& fusion,
+                                const Options& options) {
   std::vector<std::size_t> last_need(function.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     for (const std::size_t buffer : buffers_needed(steps[i], function)) last_need[buffer] = i;
@@ -129,20 +168,12 @@ std::vector<Stage> tile_by_rows(std::vector<Step> steps, std::span<const Step> o
   stages.reserve(steps.size());
   for (std::span<Step> rest = steps; !rest.empty();
        rest = rest.subspan(stages.back().steps.size())) {
-    Stage& stage = stages.emplace_back();
-    std::size_t count = 1;
-    for (; count < std::min(rest.size(), most_steps) && continues(rest.first(count), rest[count]);
-         ++count) {
-      const dim_t rows = common_rows(rest.first(count + 1), function);
-      if (rows == 0) break;
-      stage.rows = rows;
-    }
-    std::ranges::move(rest.first(count), std::back_inserter(stage.steps));
+    Stage& stage =
+        stages.emplace_back(options.joins_rows ? joined_stage(rest) : tiled_stage(rest, function));
     if (!stage.has_row_tiles()) continue;
-    stage.tile_rows = tile_rows_for(stage.steps, stage.rows);
-    for (Step& step : stage.steps)
-      step.dispatches[0] = by_rows(std::move(step.dispatches[0]), stage.rows);
-    tile_temporaries(stage, last_need, steps.size() - rest.size() + count, function, fusion);
+    tile_temporaries(stage, last_need, steps.size() - rest.size() + stage.steps.size(), function,
+                     fusion);
+    if (options.joins_rows) stage.joined = join_rows(stage.steps);
   }
   return stages;
 }

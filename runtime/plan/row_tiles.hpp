@@ -8,6 +8,7 @@ namespace ingot::plan {
 
 /// Keeps the steps' order.
 std::vector<Stage> tile_by_rows(std::vector<Step> steps, std::span<const Step> on_demand,
-                                const Function& function, const Fusion& fusion);
+                                const Function& function, const Fusion& fusion,
+                                const Options& options);
 
 }  // namespace ingot::plan

@@ -25,6 +25,7 @@ class DeviceMemory final : public jit::Memory {
   DeviceMemory(Pool& pool, DeviceBuffer borrowed);
   ~DeviceMemory() override;
 
+  bool is_borrowed() const { return borrowed_; }
   int shift() const { return shift_; }
   std::size_t pieces() const { return pieces_.size(); }
   cl_mem piece(std::size_t i) const { return pieces_[i].handle.get(); }

@@ -13,6 +13,8 @@ struct Problem {
   const jit::Geometry& geometry;
   const Hardware& hardware;
   const DeviceLimits& limits;
+  /// Whether each operand that moves starts on a vector's boundary.
+  bool is_aligned = false;
 
   /// Whether to use the schedule tuned for CPUs. Small problems gain nothing, so they run what a
   /// GPU would.
@@ -44,6 +46,7 @@ class Schedule {
 std::unique_ptr<Schedule> map_schedule(const Problem& problem);
 std::unique_ptr<Schedule> reduce_schedule(const Problem& problem);
 std::unique_ptr<Schedule> contract_schedule(const Problem& problem);
+std::unique_ptr<Schedule> rows_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scan_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scatter_schedule(const Problem& problem);
 std::unique_ptr<Schedule> bins_schedule(const Problem& problem);

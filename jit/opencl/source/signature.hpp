@@ -11,6 +11,8 @@ namespace ingot::opencl {
 /// The arguments that a pattern may add to one kernel, and the buffer of spilled words.
 inline constexpr dim_t reserved_arguments = 12;
 inline constexpr dim_t word_bytes = 8;
+/// The most that one instruction loads or stores.
+inline constexpr dim_t vector_bytes = 16;
 
 /// What a kernel multiplies by in place of dividing by this positive number, which GPUs emulate.
 dim_t reciprocal_of(dim_t divisor);

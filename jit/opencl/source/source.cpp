@@ -4,6 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "jit/kernel/row_steps.hpp"
+
 namespace ingot::opencl {
 namespace {
 
@@ -59,6 +61,9 @@ std::vector<const ir::Program*> functions_of(const jit::Kernel& kernel) {
     add(reducer.retry->pass);
     functions.push_back(&reducer.retry->repair);
   }
+  if (kernel.row_steps == nullptr) return functions;
+  for (const jit::RowStep& step : kernel.row_steps->steps)
+    std::ranges::copy(functions_of(step.kernel), std::back_inserter(functions));
   return functions;
 }
 

@@ -1,0 +1,45 @@
+// The positions that one work-item takes together. It loads them all before it uses the first, so
+// that a GPU has several loads in flight, and it works out each operand's address once.
+#pragma once
+
+#include "jit/opencl/source/source.hpp"
+
+namespace ingot::opencl {
+
+/// `count` vectors of `width` positions each along one axis, from the coordinates defined.
+struct Strip {
+  char letter = 'k';
+  std::size_t axis = 0;
+  dim_t count = 1;
+  /// The expression for the distance from one vector's start to the next one's.
+  std::string spacing;
+  /// A vector exists whole or not at all.
+  dim_t width = 1;
+  /// Whether one access takes a vector of an operand whose stride is 1. Those are then aligned.
+  bool is_aligned = true;
+  /// The expression for the number of positions from the first to the end of the axis, which is at
+  /// least `width`. Empty if all of the strip exists.
+  std::string room = {};
+  /// So many positions are known to exist, or the first vector if that has more.
+  dim_t certain = 0;
+
+  dim_t size() const { return count * width; }
+};
+
+/// An input at each position. Where a position does not exist, it is harmless to the body.
+Names load_strip(SourceWriter& source, const Strip& strip, std::size_t input);
+/// Writes a store or an output at each position that exists.
+void store_strip(SourceWriter& source, const Strip& strip, std::size_t operand,
+                 const Names& values);
+
+/// From a list for each operand to a list for each of the strip's positions, and back.
+std::vector<Names> transposed(const std::vector<Names>& lists, dim_t length);
+
+/// Runs the body on the inputs, which have a list for each, and writes its stores if asked. Returns
+/// the feeds of each position.
+std::vector<Names> run_strip(SourceWriter& source, const Strip& strip,
+                             const std::vector<Names>& inputs, bool with_stores = true);
+/// The same with the inputs in memory.
+std::vector<Names> run_strip(SourceWriter& source, const Strip& strip, bool with_stores = true);
+
+}  // namespace ingot::opencl
