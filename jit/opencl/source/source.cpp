@@ -171,9 +171,13 @@ std::string SourceWriter::terms(std::size_t operand, const AxisSet& axes) const 
   return sum;
 }
 
-std::string SourceWriter::index_of(std::size_t operand) const {
-  return Signature::offset(operand) + terms(operand, AxisSet::leading('k', geometry_.kept.size())) +
+std::string SourceWriter::terms(std::size_t operand) const {
+  return terms(operand, AxisSet::leading('k', geometry_.kept.size())) +
          terms(operand, AxisSet::leading('i', geometry_.inner.size()));
+}
+
+std::string SourceWriter::index_of(std::size_t operand) const {
+  return Signature::offset(operand) + terms(operand);
 }
 
 std::string SourceWriter::element(std::size_t operand, ir::Storage storage,

@@ -50,6 +50,8 @@ class SourceWriter : public Text {
   void locate(const AxisSet& axes, std::string position);
   /// What the coordinates along those axes add to an operand's index: nothing, or " + ...".
   std::string terms(std::size_t operand, const AxisSet& axes) const;
+  /// The same for all the axes.
+  std::string terms(std::size_t operand) const;
   /// An operand's index at the coordinates defined.
   std::string index_of(std::size_t operand) const;
   /// An operand's element at an index, as a place for its bits.

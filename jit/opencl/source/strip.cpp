@@ -5,6 +5,20 @@
 namespace ingot::opencl {
 namespace {
 
+// The first operand with the same strides, whose arithmetic a compiler can then share. A single
+// position gains too little for its source to depend on that.
+std::size_t leader_of(const SourceWriter& source, const Strip& strip, std::size_t operand) {
+  for (std::size_t other = 0; other < operand && strip.size() > 1; ++other) {
+    const auto agree = [&](const jit::Axis& axis) {
+      return axis.strides[other] == axis.strides[operand];
+    };
+    if (std::ranges::all_of(source.axes('k'), agree) &&
+        std::ranges::all_of(source.axes('i'), agree))
+      return other;
+  }
+  return operand;
+}
+
 // One operand's places in a strip.
 class Places {
  public:
@@ -12,9 +26,11 @@ class Places {
       : source_(source),
         strip_(strip),
         operand_(operand),
+        leader_(leader_of(source, strip, operand)),
         stride_(source.axes(strip.letter)[strip.axis].strides[operand]),
         first_(source.fresh("at")) {
-    source.line("const long {} = {};", first_, source.index_of(operand));
+    source.line("const long {0} = {1} + (0{2}), {0}_pitch = {3} * {4};", first_,
+                Signature::offset(operand), source.terms(leader_), strip.spacing, stride());
   }
 
   bool is_constant() const { return stride_ == 0; }
@@ -28,16 +44,19 @@ class Places {
   /// The condition that a position exists, or nothing if it always does.
   std::string guard(dim_t position) const {
     if (strip_.room.empty() || position < std::max(strip_.width, strip_.certain)) return {};
-    return fmt::format("{} < {}", start_of(position), strip_.room);
+    return fmt::format("{} * {} < {}", position / strip_.width, strip_.spacing, strip_.room);
   }
 
   /// With `clamps`, a position that does not exist takes the first one's index.
   std::string index(dim_t position, bool clamps = false) const {
-    std::string distance = start_of(position);
-    if (clamps && !guard(position).empty())
-      distance = fmt::format("{} ? {} : 0", guard(position), distance);
-    return fmt::format("{} + (({}) + {}) * {}", first_, distance, position % strip_.width,
-                       Signature::stride(strip_.letter, strip_.axis, operand_, stride_));
+    const dim_t number = position / strip_.width, within = position % strip_.width;
+    std::string index = first_;
+    if (clamps && !guard(position).empty()) {
+      index += fmt::format(" + ({} ? {} * {}_pitch : 0)", guard(position), number, first_);
+    } else if (number > 0) {
+      index += fmt::format(" + {} * {}_pitch", number, first_);
+    }
+    return within == 0 ? index : fmt::format("{} + {} * {}", index, within, stride());
   }
 
   std::string type() const {
@@ -58,14 +77,14 @@ class Places {
   }
 
  private:
-  std::string start_of(dim_t position) const {
-    const dim_t number = position / strip_.width;
-    return number == 0 ? "0" : fmt::format("{} * {}", number, strip_.spacing);
+  std::string stride() const {
+    return Signature::stride(strip_.letter, strip_.axis, leader_, stride_);
   }
 
   SourceWriter& source_;
   const Strip& strip_;
   std::size_t operand_;
+  std::size_t leader_;
   dim_t stride_;
   std::string first_;
 };

@@ -71,7 +71,12 @@ class StripMap final : public Schedule {
 
   void write_spread(SourceWriter& source) const {
     source.line("const long k{0} = step, room = {1} - step;", axis_, Signature::extent('k', axis_));
-    run_strip(source, {.axis = axis_, .count = size_, .spacing = "share", .room = "room"});
+    const bool only_last_may_lack = (size_ - 1) * share_ <= extent(axis_);
+    run_strip(source, {.axis = axis_,
+                       .count = size_,
+                       .spacing = "share",
+                       .room = "room",
+                       .certain = only_last_may_lack ? size_ - 1 : 0});
   }
 
   void write_runs(SourceWriter& source) const {

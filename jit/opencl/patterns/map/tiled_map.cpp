@@ -10,6 +10,7 @@ constexpr dim_t shortest_side = 16;
 // A compute unit then holds several work-groups, so that some load while others store.
 constexpr dim_t most_tile_bytes = 24 << 10;
 constexpr dim_t most_staged_together = 16;
+constexpr dim_t longest_edge_strip = 4;
 
 class TiledMap final : public Schedule {
  public:
@@ -27,7 +28,7 @@ class TiledMap final : public Schedule {
   void write(SourceWriter& source) const override {
     source.entry_point(entry_, [&] {
       write_corner(source);
-      source.line("const int x = lid & {}, y = lid / {};", side_ - 1, side_);
+      source.line("const int x = lid & {}, y = (uint)lid / {};", side_ - 1, side_);
       Names tiles(problem_.kernel.inputs.size());
       for (std::size_t i = 0; i < tiles.size(); ++i) {
         if (is_crossed(problem_, walk_, i)) tiles[i] = write_staging(source, i);
@@ -38,7 +39,7 @@ class TiledMap final : public Schedule {
         for (std::size_t i = 0; i < tiles.size(); ++i) {
           if (tiles[i].empty()) inputs[i] = load_strip(source, strip, i);
           for (dim_t j = 0; !tiles[i].empty() && j < strip.count; ++j)
-            inputs[i].push_back(staged(tiles[i], j));
+            inputs[i].push_back(staged(tiles[i], strip, j));
         }
         run_strip(source, strip, inputs);
       });
@@ -76,19 +77,25 @@ class TiledMap final : public Schedule {
                   corner(down_, corner(across_, "first + group", "tiles_across"), "tiles_down"));
   }
 
-  // Covers the tile with `x` along one axis, and strips that start at `line` along the other.
+  // Covers the tile with `x` along one axis, and strips that start at `line` along the other. Only
+  // a tile at the edge has guards.
   void write_strips(SourceWriter& source, std::size_t near, std::size_t far, dim_t most,
                     const std::function<void(const Strip&)>& inside) const {
+    const auto each_strip = [&](dim_t count, const std::string& end, const std::string& room) {
+      source.line("#pragma unroll 1");
+      source.block(fmt::format("for (int from = 0; {}; from += {})", end, count * lines()), [&] {
+        source.line("const int line = from + y;");
+        source.line("const long k{0} = corner{0} + x, k{1} = corner{1} + line;", near, far);
+        inside({.axis = far, .count = count, .spacing = std::to_string(lines()), .room = room});
+      });
+    };
     const dim_t count = std::min(most, side_ / lines());
-    source.line("#pragma unroll 1");
-    source.block(
-        fmt::format("for (int line = y; x < side{} && line < side{}; line += {})", near, far,
-                    count * lines()),
-        [&] {
-          source.line("const long k{0} = corner{0} + x, k{1} = corner{1} + line;", near, far);
-          source.line("const int room = side{} - line;", far);
-          inside({.axis = far, .count = count, .spacing = std::to_string(lines()), .room = "room"});
-        });
+    source.block(fmt::format("if (side{0} == {2} && side{1} == {2})", near, far, side_),
+                 [&] { each_strip(count, fmt::format("from < {}", side_), ""); });
+    source.block(fmt::format("else if (x < side{})", near), [&] {
+      each_strip(std::min(count, longest_edge_strip), fmt::format("from + y < side{}", far),
+                 fmt::format("side{} - line", far));
+    });
   }
 
   ir::Type type_of(std::size_t input) const { return problem_.kernel.body.params[input]; }
@@ -104,13 +111,11 @@ class TiledMap final : public Schedule {
     return tile[0];
   }
 
-  // Nothing has written the cell of a position that does not exist, so no gather may depend on it.
-  std::string staged(std::string_view tile, dim_t number) const {
-    const dim_t distance = number * lines();
-    return problem_.kernel.tables > 0
-               ? fmt::format("{0}[x * {1} + line + ({2} < room ? {2} : 0)]", tile, pitch(),
-                             distance)
-               : fmt::format("{}[x * {} + line + {}]", tile, pitch(), distance);
+  // Nothing has written the cell of a position that does not exist, so that reads the first one's.
+  std::string staged(std::string_view tile, const Strip& strip, dim_t number) const {
+    std::string distance = std::to_string(number * lines());
+    if (!strip.room.empty()) distance = fmt::format("({0} < {1} ? {0} : 0)", distance, strip.room);
+    return fmt::format("{}[x * {} + line + {}]", tile, pitch(), distance);
   }
 
   Problem problem_;
