@@ -44,12 +44,12 @@ class Places {
   /// The condition that a position exists, or nothing if it always does.
   std::string guard(dim_t position) const {
     if (strip_.room.empty() || position < std::max(strip_.width, strip_.certain)) return {};
-    return fmt::format("{} * {} < {}", position / strip_.width, strip_.spacing, strip_.room);
+    return fmt::format("{} * {} < {}", number_of(position), strip_.spacing, strip_.room);
   }
 
   /// With `clamps`, a position that does not exist takes the first one's index.
   std::string index(dim_t position, bool clamps = false) const {
-    const dim_t number = position / strip_.width, within = position % strip_.width;
+    const dim_t number = number_of(position), within = position % strip_.width;
     std::string index = first_;
     if (clamps && !guard(position).empty()) {
       index += fmt::format(" + ({} ? {} * {}_pitch : 0)", guard(position), number, first_);
@@ -77,6 +77,7 @@ class Places {
   }
 
  private:
+  dim_t number_of(dim_t position) const { return strip_.skipped + position / strip_.width; }
   std::string stride() const {
     return Signature::stride(strip_.letter, strip_.axis, leader_, stride_);
   }

@@ -22,6 +22,8 @@ struct Strip {
   std::string room = {};
   /// So many positions are known to exist, or the first vector if that has more.
   dim_t certain = 0;
+  /// So many vectors lie between those coordinates and its own first. `room` counts them too.
+  dim_t skipped = 0;
 
   dim_t size() const { return count * width; }
 };

@@ -10,6 +10,9 @@
 namespace ingot::opencl::maps {
 namespace {
 
+// Shorter rows would leave too much of their last warp idle.
+constexpr dim_t least_runs_for_two = 8;
+
 class StripMap final : public Schedule {
  public:
   StripMap(const Problem& problem, Walk walk)
@@ -25,7 +28,11 @@ class StripMap final : public Schedule {
     const jit::Axis& along = problem.geometry.kept[axis_];
     size_ = std::min(size_, ceil_power_of_two(along.extent));
     width_ = takes_runs() ? vector_width(problem, along, size_) : 1;
-    share_ = takes_runs() ? ceil_div(along.extent, warp_size * size_) * warp_size
+    // The second strip shares the first one's work on coordinates.
+    if (takes_runs() && along.extent >= least_runs_for_two * warp_size * size_ &&
+        fills_device(problem, volume(problem.geometry.kept) / size_ / 2))
+      strips_ = 2;
+    share_ = takes_runs() ? ceil_div(along.extent, warp_size * size_ * strips_) * warp_size
                           : ceil_div(along.extent, size_);
   }
 
@@ -40,7 +47,7 @@ class StripMap final : public Schedule {
 
   void enqueue(Enqueuer& enqueuer) const override {
     in_parts(volume(problem_.geometry.kept) / extent(axis_) * share_,
-             problem_.units_per_launch(size_), [&](dim_t first, dim_t count) {
+             problem_.units_per_launch(size_ * strips_), [&](dim_t first, dim_t count) {
                enqueuer.launch(entry_, count, {}, {first, count, share_});
              });
   }
@@ -82,17 +89,21 @@ class StripMap final : public Schedule {
   void write_runs(SourceWriter& source) const {
     const std::string length = Signature::extent('k', axis_);
     source.line("const long lane = step & {};", warp_size - 1);
-    source.line("const long start = (step - lane) * {} + lane * {};", size_, width_);
+    source.line("const long start = (step - lane) * {} + lane * {};", size_ * strips_, width_);
     source.line("const long whole = {} & -{};", length, width_);
-    source.block("if (start < whole)", [&] {
-      source.line("const long k{} = start;", axis_);
-      source.line("const int room = min(whole - start, {}l);", warp_size * size_);
+    source.line("const long k{} = start;", axis_);
+    source.line("const int room = min(whole - start, {}l);", warp_size * size_ * strips_);
+    // Each lies within the one before, so that a compiler knows its addresses already.
+    for (dim_t i = 0; i < strips_; ++i) {
+      source.open(fmt::format("if (room > {})", i * warp_size * size_));
       run_strip(source, {.axis = axis_,
                          .count = size_ / width_,
                          .spacing = std::to_string(warp_size * width_),
                          .width = width_,
-                         .room = "room"});
-    });
+                         .room = "room",
+                         .skipped = i * size_ / width_});
+    }
+    for (dim_t i = 0; i < strips_; ++i) source.close();
     if (extent(axis_) % width_ == 0) return;
     source.block(fmt::format("if (whole + step < {})", length), [&] {
       source.line("const long k{} = whole + step;", axis_);
@@ -102,7 +113,8 @@ class StripMap final : public Schedule {
 
   Problem problem_;
   Walk walk_;
-  dim_t size_;  // of a strip
+  dim_t size_;        // of a strip
+  dim_t strips_ = 1;  // of a work-item
   std::size_t axis_;
   dim_t width_;
   dim_t share_;
