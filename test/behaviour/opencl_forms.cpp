@@ -58,12 +58,13 @@ Arrays blocks(dim_t scale) {
   const Array view = stored({8 * scale, 1100})({}, {4, 1092});
   // Some of its columns overflow, and take the mean's retry.
   const Array huge = eval(to_array(uniform_data(f32, {100, 130 * scale}, 6, 0, 6.8e36)));
-  return apart({sum(line({0, -3})), sum(line({1, end})), var(rows, {.axis = 1}),
-                argmax(rows, {.axis = 1}),
-                sum(stored({1100, 70 * scale}) * stored({1101, 1})({1, end}, {}), {.axis = 0}),
-                mean(huge, {.axis = 0}), sum(view), argmin(view({}, {0, -1})),
-                sum(stored({130 * scale, 2, 260}, f64)({}, {}, {0, 258}), {.axis = {1, 2}}),
-                sum(stored({130 * scale, 200}, u8), {.axis = 1})});
+  return apart(
+      {sum(line({0, -3})), sum(line({1, end})), var(rows, {.axis = 1}), argmax(rows, {.axis = 1}),
+       sum(stored({1100, 70 * scale}) * stored({1101, 1})({1, end}, {}), {.axis = 0}),
+       mean(huge, {.axis = 0}), var(line), var(stored({700, 70 * scale}, f64), {.axis = 0}),
+       sum(stored({9000 * scale, 3}), {.axis = 0}), sum(view), argmin(view({}, {0, -1})),
+       sum(stored({130 * scale, 2, 260}, f64)({}, {}, {0, 258}), {.axis = {1, 2}}),
+       sum(stored({130 * scale, 200}, u8), {.axis = 1})});
 }
 
 Arrays short_rows(dim_t scale) {
