@@ -134,7 +134,8 @@ BOOST_AUTO_TEST_CASE(vectors_in_split_arrays) {
 
 BOOST_AUTO_TEST_CASE(rows_of_every_layout) {
   const ScopedDeviceLimits limits({.cpu_tuning = false});
-  for (const Shape& shape : {Shape{300, 2}, {70, 10}, {700, 768}, {1025}, {3, 5000}, {2, 8193}})
+  for (const Shape& shape :
+       {Shape{300, 2}, {70, 10}, {9001, 10}, {5000, 40}, {700, 768}, {1025}, {3, 5000}, {2, 8193}})
     BOOST_TEST(same_as_on_cpu([&] { return normalised(shape); }), shape);
   BOOST_TEST(same_as_on_cpu([] { return normalised({9, 3070}, f64); }));
   BOOST_TEST(same_as_on_cpu([] { return normalised({40, 100}, f16); }));
@@ -172,7 +173,7 @@ BOOST_AUTO_TEST_CASE(oclgrind_forms, *boost::unit_test::disabled()) {
   BOOST_TEST(device_under_test().name.starts_with("Oclgrind"));
   check_every_form(1);
   BOOST_TEST(same_as_on_cpu(rows_by_hand));
-  for (const Shape& shape : {Shape{70, 10}, {2, 2052}})
+  for (const Shape& shape : {Shape{70, 10}, {600, 6}, {2, 2052}})
     BOOST_TEST(same_as_on_cpu([&] { return normalised(shape); }), shape);
 }
 

@@ -98,6 +98,7 @@ std::vector<Case> cases() {
       {"softmax", n26, [] { return softmax(in({side, 4096})); }, 60, 1},
       {"softmax_by_hand", n26, [] { return softmax_by_hand(in({side, 4096})); }, 60, 1},
       {"softmax_short", 10 * n24, [] { return softmax(in({n24, 10})); }, 0, 1},
+      {"softmax_64", n26, [] { return softmax(in({n26 / 64, 64})); }, 0, 1},
       {"softmax_768", 768 * side, [] { return softmax(in({side, 768})); }, 0, 1},
       {"layer_norm", n26, [] { return layer_norm(in({side, 4096})); }},
       {"cumsum", n, [] { return cumsum(in({n})); }, 50, 4},

@@ -36,16 +36,6 @@ Names write_conclusion(SourceWriter& source, const Pass& pass, const Names& cont
   return source.call(pass.conclude, lane_at("0") + context + Names{"first", "length"});
 }
 
-Names write_conclusion(SourceWriter& source, const Pass& pass, const Names& context,
-                       std::vector<Names> lanes, const std::string& first,
-                       const std::string& length) {
-  for (std::size_t span = block_lanes / 2; span > 0; span /= 2) {
-    for (std::size_t j = 0; j < span && j + span < lanes.size(); ++j)
-      lanes[j] = source.call(pass.merge, lanes[j] + lanes[j + span]);
-  }
-  return source.call(pass.conclude, lanes[0] + context + Names{first, length});
-}
-
 Names write_passes(SourceWriter& source, const jit::Reducer& reducer,
                    const std::function<Names(const Pass&, const Names&)>& run) {
   Names context;
@@ -53,6 +43,24 @@ Names write_passes(SourceWriter& source, const jit::Reducer& reducer,
   if (!reducer.retry) return context;
   const jit::Retry& retry = *reducer.retry;
   return repaired(source, retry, context, [&] { return run(retry.pass, {}); });
+}
+
+Names write_passes(SourceWriter& source, const jit::Reducer& reducer,
+                   const std::vector<Names>& feeds) {
+  return write_passes(source, reducer, [&](const Pass& pass, const Names& context) {
+    std::vector<Names> lanes(std::min<std::size_t>(feeds.size(), block_lanes),
+                             source.call(pass.start, {}));
+    for (std::size_t i = 0; i < feeds.size(); ++i) {
+      Names& lane = lanes[i % lanes.size()];
+      lane = source.call(pass.update, lane + context + feeds[i] + Names{std::to_string(i)});
+    }
+    for (std::size_t span = block_lanes / 2; span > 0; span /= 2) {
+      for (std::size_t j = 0; j < span && j + span < lanes.size(); ++j)
+        lanes[j] = source.call(pass.merge, lanes[j] + lanes[j + span]);
+    }
+    return source.call(pass.conclude,
+                       lanes[0] + context + Names{"0", std::to_string(feeds.size())});
+  });
 }
 
 bool SharedPasses::ends_with(const Pass& pass) const {

@@ -5,20 +5,21 @@
 
 namespace ingot::opencl::reductions {
 
+/// Up to here, sixteen work-items would spend longer merging their lanes than filling them.
+inline constexpr dim_t longest_short_row = 32;
+
 /// Merges the first `lanes` lanes, each `lane_at(its number)`, and concludes the pass over the
 /// block at `first` of `length`.
 Names write_conclusion(SourceWriter& source, const jit::Pass& pass, const Names& context,
                        std::string_view lanes,
                        const std::function<Names(std::string_view)>& lane_at);
 
-/// The same written out, for lanes in registers.
-Names write_conclusion(SourceWriter& source, const jit::Pass& pass, const Names& context,
-                       std::vector<Names> lanes, const std::string& first,
-                       const std::string& length);
-
 /// A block's summary, given a way to run a pass with a context and conclude it.
 Names write_passes(SourceWriter& source, const jit::Reducer& reducer,
                    const std::function<Names(const jit::Pass&, const Names&)>& run);
+/// The summary of a whole row whose feeds are at hand, with every step written out.
+Names write_passes(SourceWriter& source, const jit::Reducer& reducer,
+                   const std::vector<Names>& feeds);
 
 /// Passes that a work-group runs over several blocks, its *slots*. The lanes are spread over its
 /// work-items, and meet in memory that they share. Then one work-item merges each block's, which

@@ -4,8 +4,6 @@
 namespace ingot::opencl {
 namespace {
 
-// Up to here, sixteen work-items would spend longer merging their lanes than filling them.
-constexpr dim_t longest_short_row = 32;
 // More would take long to build.
 constexpr double most_unrolled_instructions = 4096;
 
@@ -13,7 +11,7 @@ constexpr double most_unrolled_instructions = 4096;
 
 std::unique_ptr<Schedule> reduce_schedule(const Problem& problem) {
   const dim_t length = volume(problem.geometry.inner);
-  if (length <= longest_short_row) {
+  if (length <= reductions::longest_short_row) {
     if (!fills_device(problem, volume(problem.geometry.kept)))
       return reductions::lone_blocks(problem, false);
     if (static_cast<double>(length) * work_per_element(problem.kernel) <=

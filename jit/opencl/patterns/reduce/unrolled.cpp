@@ -5,9 +5,6 @@
 namespace ingot::opencl::reductions {
 namespace {
 
-using jit::block_lanes;
-using jit::Pass;
-
 class UnrolledBlocks final : public Blocks {
  public:
   explicit UnrolledBlocks(const Problem& problem) : Blocks(problem, problem.group_size(), 1) {}
@@ -15,11 +12,7 @@ class UnrolledBlocks final : public Blocks {
  private:
   void write_tasks(SourceWriter& source) const override {
     write_task(source, "item", [&] {
-      const std::vector<Names> feeds = write_feeds(source);
-      write_summary(source, write_passes(source, problem().kernel.reducer,
-                                         [&](const Pass& pass, const Names& context) {
-                                           return write_pass(source, pass, context, feeds);
-                                         }));
+      write_summary(source, write_passes(source, problem().kernel.reducer, write_feeds(source)));
     });
   }
 
@@ -45,18 +38,6 @@ class UnrolledBlocks final : public Blocks {
       });
     }
     return feeds;
-  }
-
-  static Names write_pass(SourceWriter& source, const Pass& pass, const Names& context,
-                          const std::vector<Names>& feeds) {
-    std::vector<Names> lanes(std::min(feeds.size(), as_size(block_lanes)),
-                             source.call(pass.start, {}));
-    for (std::size_t i = 0; i < feeds.size(); ++i) {
-      Names& lane = lanes[i % lanes.size()];
-      lane = source.call(pass.update, lane + context + feeds[i] + Names{std::to_string(i)});
-    }
-    return write_conclusion(source, pass, context, std::move(lanes), "0",
-                            std::to_string(feeds.size()));
   }
 };
 

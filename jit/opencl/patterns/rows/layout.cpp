@@ -1,5 +1,7 @@
 #include "jit/opencl/patterns/rows/layout.hpp"
 
+#include "jit/opencl/patterns/reduce/passes.hpp"
+
 namespace ingot::opencl::rows {
 namespace {
 
@@ -8,12 +10,18 @@ constexpr dim_t least_share = 4;
 constexpr dim_t usual_share = 16;
 constexpr dim_t longest_part = 32;
 
+dim_t width_for(const Problem& problem) {
+  const jit::Axis& row = problem.geometry.inner[0];
+  return vector_width(problem, row, std::min(row.extent & -row.extent, least_share));
+}
+
 dim_t items_for(const Problem& problem) {
   const dim_t length = problem.geometry.inner[0].extent;
   const auto sharing = [&](dim_t share) { return ceil_power_of_two(ceil_div(length, share)); };
-  // Fewer than a block has lanes would read only part of a cache line together.
-  const dim_t few =
-      std::max(sharing(usual_share), std::min(sharing(least_share), jit::block_lanes));
+  // Together they read sixteen neighbours at least. That is decided without the operands'
+  // alignment, which must not change the scratch memory.
+  const dim_t least = jit::block_lanes / std::min(length & -length, least_share);
+  const dim_t few = std::max(sharing(usual_share), std::min(sharing(least_share), least));
   const bool fills = fills_device(problem, volume(problem.geometry.kept) * few);
   return std::min(fills ? few : sharing(least_share), problem.group_size());
 }
@@ -21,18 +29,22 @@ dim_t items_for(const Problem& problem) {
 }  // namespace
 
 Layout::Layout(const Problem& problem)
-    : group_size(problem.group_size()), items(items_for(problem)) {
+    : is_lone(problem.geometry.inner[0].extent <= reductions::longest_short_row &&
+              fills_device(problem, volume(problem.geometry.kept))),
+      group_size(problem.group_size()),
+      items(is_lone ? 1 : items_for(problem)) {
   const jit::Axis& row = problem.geometry.inner[0];
-  const dim_t share =
-      std::min(round_up(ceil_div(row.extent, items), least_share), ceil_power_of_two(row.extent));
+  const dim_t share = is_lone ? row.extent
+                              : std::min(round_up(ceil_div(row.extent, items), least_share),
+                                         ceil_power_of_two(row.extent));
   const dim_t size = std::min(share, longest_part);
-  const dim_t width = vector_width(problem, row, std::min(row.extent & -row.extent, least_share));
+  const dim_t width = width_for(problem);
   parts = ceil_div(share, size);
   strip = {.letter = 'i',
            .count = size / width,
            .spacing = std::to_string(items * width),
            .width = width,
-           .room = "room",
+           .room = is_lone ? "" : "room",
            .certain = parts == 1 ? share - least_share : 0};
   blocks = ceil_div(row.extent, jit::block_length);
   lanes = std::min(items * share, jit::block_lanes);

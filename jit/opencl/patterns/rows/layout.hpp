@@ -22,6 +22,8 @@ struct Layout {
   dim_t row_pitch() const;
   static constexpr dim_t block_pitch = jit::block_length + jit::block_lanes;
 
+  /// Whether a work-item has a whole short row, whose length is then part of the source.
+  bool is_lone;
   dim_t group_size;
   dim_t items;
   dim_t parts;

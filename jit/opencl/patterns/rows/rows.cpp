@@ -56,7 +56,8 @@ class StepWriter {
     }
     for (const RowStep& step : steps_.steps) {
       if (step.kernel.pattern == jit::Pattern::reduce) {
-        arena_.borrow([&] { write_reduction(step); });
+        layout_.is_lone ? write_lone_reduction(step)
+                        : arena_.borrow([&] { write_reduction(step); });
       } else if (step.is_per_element) {
         write_elements(step, [](const std::vector<Names>&) {});
       } else {
@@ -114,7 +115,8 @@ class StepWriter {
   // Runs the body at each of the work-item's elements, and hands on the feeds of each strip.
   void write_elements(const RowStep& step,
                       const std::function<void(const std::vector<Names>&)>& use) {
-    if (std::exchange(leaders_wrote_, false)) rows::write_barrier(source_, is_local_);
+    if (std::exchange(leaders_wrote_, false) && !layout_.is_lone)
+      rows::write_barrier(source_, is_local_);
     const std::vector<std::size_t> fresh = keep_inputs(step);
     const Strip& strip = layout_.strip;
     source_.block(fmt::format("for (int part = 0; part < {}; ++part)", layout_.parts), [&] {
@@ -153,6 +155,15 @@ class StepWriter {
     passes.write_summaries(source_);
     as_leader(
         [&] { write_row_values(step, step.kernel.first_output(), passes.write_results(source_)); });
+  }
+
+  void write_lone_reduction(const RowStep& step) {
+    const jit::Reducer& reducer = step.kernel.reducer;
+    write_elements(step, [&](const std::vector<Names>& feeds) {
+      const Names summary = reductions::write_passes(source_, reducer, feeds);
+      write_row_values(step, step.kernel.first_output(),
+                       source_.call(reducer.finish, summary + Names{"elements"}));
+    });
   }
 
   void as_leader(const Writer& inside) {
@@ -205,7 +216,7 @@ class Rows final : public Schedule {
         entry_{"row_steps", {"scratch"}, {"first_row", "rows"}, layout_.group_size} {
     take_values(*problem.kernel.row_steps, layout_, arena_);
     for (const RowStep& step : problem.kernel.row_steps->steps) {
-      if (step.kernel.pattern == jit::Pattern::reduce)
+      if (step.kernel.pattern == jit::Pattern::reduce && !layout_.is_lone)
         arena_.borrow([&] { const RowPasses passes(step.kernel, layout_, arena_, true); });
     }
     is_local_ =
