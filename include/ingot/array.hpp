@@ -5,7 +5,9 @@
 #include <concepts>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "ingot/device.hpp"
@@ -19,6 +21,7 @@ namespace ingot {
 class Masked;
 class Operand;
 class Slice;
+class Subscript;
 
 namespace graph {
 class Node;
@@ -26,15 +29,18 @@ struct Strided;
 }  // namespace graph
 namespace detail {
 struct Anchor;
+class Choice;
 struct Internals;
 }  // namespace detail
 
 // Braced arguments cannot be deduced, so slicing takes a fixed list with defaults.
-#define INGOT_INDICES(D)                                                                       \
-  const Index &i0, const Index &i1 D, const Index &i2 D, const Index &i3 D, const Index &i4 D, \
-      const Index &i5 D, const Index &i6 D, const Index &i7 D, const Index &i8_ D,             \
-      const Index &i9 D, const Index &i10 D, const Index &i11 D, const Index &i12 D,           \
-      const Index &i13 D, const Index &i14 D, const Index &i15 D
+#define INGOT_SIXTEEN(T, D)                                                                        \
+  const T &i0, const T &i1 D, const T &i2 D, const T &i3 D, const T &i4 D, const T &i5 D,          \
+      const T &i6 D, const T &i7 D, const T &i8_ D, const T &i9 D, const T &i10 D, const T &i11 D, \
+      const T &i12 D, const T &i13 D, const T &i14 D, const T &i15 D
+#define INGOT_INDICES(D) INGOT_SIXTEEN(Index, D)
+#define INGOT_SUBSCRIPTS(D) INGOT_SIXTEEN(std::type_identity_t<S>, D)
+#define INGOT_ALL_SIXTEEN {i0, i1, i2, i3, i4, i5, i6, i7, i8_, i9, i10, i11, i12, i13, i14, i15}
 
 #define INGOT_COMPOUND_OPERATORS(X) X(+) X(-) X(*) X(/) X(%) X(&) X(|) X(^) X(<<) X(>>)
 
@@ -109,7 +115,21 @@ class INGOT_API Array {
   [[nodiscard]] Slice slice(std::span<const Index> indices) &;
   [[nodiscard]] Array slice(std::span<const Index> indices) const&;
 
-  /// The elements where a boolean array is true. On a variable, `a(mask) = x` is a fused select.
+  /// With integer or boolean arrays among the indices, the elements that NumPy would choose, as in
+  /// `a(rows, columns)`. In an assignment the last duplicate wins. This evaluates those arrays, to
+  /// check them. As templates, these are called only if the ones above cannot be.
+  template <class S = Subscript>
+  [[nodiscard]] Slice operator()(INGOT_SUBSCRIPTS(= detail::absent)) &;
+  template <class S = Subscript>
+  [[nodiscard]] Array operator()(INGOT_SUBSCRIPTS(= detail::absent)) const& {
+    return at(std::initializer_list<S> INGOT_ALL_SIXTEEN);
+  }
+  /// The same for subscripts whose number is known only at run time.
+  [[nodiscard]] Slice at(std::span<const Subscript> subscripts) &;
+  [[nodiscard]] Array at(std::span<const Subscript> subscripts) const&;
+
+  /// The elements where a boolean array is true, or the rows that an integer array names. On a
+  /// variable, `a(mask) = x` is a fused select.
   template <std::derived_from<Array> Mask>
   [[nodiscard]] Masked operator()(const Mask& mask) &;
   template <std::derived_from<Array> Mask>
@@ -139,6 +159,27 @@ class INGOT_API Array {
 
   graph::Node* node_ = nullptr;
   std::atomic<detail::Anchor*> anchor_ = nullptr;
+};
+
+/// An `Index`, or an array of integers or booleans.
+class Subscript {
+ public:
+  /// Implicit, so that any of these can be passed as it is.
+  Subscript() = default;
+  template <std::convertible_to<Index> T>
+  Subscript(const T& index) : index_(index) {}
+  template <detail::Integer T = dim_t>
+  Subscript(Position start, Position stop, T step = 1) : index_(start, stop, step) {}
+  template <std::convertible_to<Array> T>
+  Subscript(const T& array) : array_(array) {}
+
+  /// The array, or without one, the index.
+  [[nodiscard]] const std::optional<Array>& array() const { return array_; }
+  [[nodiscard]] const Index& index() const { return index_; }
+
+ private:
+  Index index_;
+  std::optional<Array> array_;
 };
 
 namespace detail {
@@ -184,6 +225,13 @@ class INGOT_API Slice : public Array {
   /// A view of a view is read-only, since a write to it would be lost.
   [[nodiscard]] Array operator()(INGOT_INDICES(= detail::absent)) const;
   [[nodiscard]] Array slice(std::span<const Index> indices) const { return Array::slice(indices); }
+  template <class S = Subscript>
+  [[nodiscard]] Array operator()(INGOT_SUBSCRIPTS(= detail::absent)) const {
+    return at(std::initializer_list<S> INGOT_ALL_SIXTEEN);
+  }
+  [[nodiscard]] Array at(std::span<const Subscript> subscripts) const {
+    return Array::at(subscripts);
+  }
   template <std::derived_from<Array> Mask>
   [[nodiscard]] Array operator()(const Mask& mask) const {
     return Array::operator()(mask);
@@ -192,15 +240,18 @@ class INGOT_API Slice : public Array {
  private:
   friend class Array;
   Slice(Array& parent, const graph::Strided& region);
+  Slice(Array& parent, std::shared_ptr<const detail::Choice> choice);
 
   detail::Target parent_;
-  // The positions of the parent that it stands for.
+  // The positions of the parent that it stands for: those that arrays chose, or else a region.
+  std::shared_ptr<const detail::Choice> choice_;
   Shape extents_;
   Shape strides_;
-  dim_t offset_;
+  dim_t offset_ = 0;
 };
 
-/// `a(mask)`: reads as the chosen elements, and writes as `a = where(mask, x, a)`.
+/// `a(mask)`: reads as the chosen elements, and writes as `a = where(mask, x, a)`. With integers
+/// for a mask, it is `a(mask, ellipsis)`.
 class INGOT_API Masked {
  public:
   /// A copy has a name, and so can only be read.
@@ -248,7 +299,11 @@ class INGOT_API Masked {
   Array mask_;
 };
 
-/// Defined here, where Masked is complete.
+/// Defined here, where their results are complete.
+template <class S>
+Slice Array::operator()(INGOT_SUBSCRIPTS()) & {
+  return at(std::initializer_list<S> INGOT_ALL_SIXTEEN);
+}
 template <std::derived_from<Array> Mask>
 Masked Array::operator()(const Mask& mask) & {
   return Masked(*this, mask);

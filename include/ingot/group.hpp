@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <optional>
+#include <utility>
 
 #include "ingot/integers.hpp"
 #include "ingot/reduce.hpp"
@@ -70,5 +71,60 @@ struct HistogramOptions {
 
 /// The exact sum rounded once. Slower than `sum`, but the same for every order of the elements.
 [[nodiscard]] INGOT_API Array exact_sum(const Array& a, const ReduceOptions& options = {});
+
+// Argument-dependent lookup does not see these, so they cannot clash with a program's own names.
+namespace functions {
+
+/// The mean and the variance of the rows that `segment_sum` adds, in the type that `mean` gives.
+/// `correction` is subtracted from each count. An empty segment gives NaN.
+[[nodiscard]] INGOT_API Array segment_mean(const Array& a, const Integers& ids,
+                                           std::optional<dim_t> segments = {});
+[[nodiscard]] INGOT_API Array segment_var(const Array& a, const Integers& ids,
+                                          std::optional<dim_t> segments = {},
+                                          double correction = 0);
+/// Their extremes. These propagate NaN. An empty segment gives the far end of the type's range.
+[[nodiscard]] INGOT_API Array segment_min(const Array& a, const Integers& ids,
+                                          std::optional<dim_t> segments = {});
+[[nodiscard]] INGOT_API Array segment_max(const Array& a, const Integers& ids,
+                                          std::optional<dim_t> segments = {});
+
+/// A value for each of two coordinates, or one for both.
+template <class T>
+struct PerCoordinate {
+  /// `2` means `{2, 2}`.
+  PerCoordinate() = default;
+  template <std::convertible_to<T> U>
+  PerCoordinate(const U& both) : x(both), y(both) {}
+  PerCoordinate(T first, T second) : x(std::move(first)), y(std::move(second)) {}
+
+  /// For the first coordinate, and for the second.
+  T x;
+  T y;
+};
+
+/// The options of `histogram2d`, which mean what they do for `histogram`.
+struct Histogram2dOptions {
+  PerCoordinate<Bins> bins = 10;
+  PerCoordinate<std::optional<double>> lo{};
+  PerCoordinate<std::optional<double>> hi{};
+  std::optional<Array> weights{};
+  std::optional<Array> where{};
+};
+
+/// Element (i, j) counts the points whose x is in bin i and whose y is in bin j, as `histogram`
+/// finds each. `x` and `y` broadcast together.
+[[nodiscard]] INGOT_API Array histogram2d(const Array& x, const Array& y,
+                                          const Histogram2dOptions& options = {});
+/// The same with only the bins given, or with one histogram's options for both coordinates.
+[[nodiscard]] Array histogram2d(const Array& x, const Array& y, std::integral auto bins) {
+  return histogram2d(x, y, {.bins = bins});
+}
+[[nodiscard]] Array histogram2d(const Array& x, const Array& y,
+                                const std::same_as<HistogramOptions> auto& both) {
+  return histogram2d(x, y, {both.bins, both.lo, both.hi, both.weights, both.where});
+}
+
+}  // namespace functions
+using namespace functions;
 
 }  // namespace ingot

@@ -24,6 +24,7 @@
 #include "ingot/run.hpp"
 #include "ingot/scan.hpp"
 #include "ingot/select.hpp"
+#include "ingot/sets.hpp"
 #include "ingot/settings.hpp"
 #include "ingot/views.hpp"
 #include "ingot/windows.hpp"

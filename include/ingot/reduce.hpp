@@ -31,6 +31,9 @@ struct ReduceOptions {
   std::optional<DType> dtype{};
   /// What variances subtract from the count: 1 gives the sample variance.
   double correction = 0;
+  /// Only elements where this is not zero count. Broadcasts to the data. Where it leaves none, a
+  /// mean is NaN, a position is -1, and an extreme is the far end of its type's range.
+  std::optional<Array> where{};
 };
 
 /// The compensated sum. Integers and booleans give i64, or u64 if unsigned.

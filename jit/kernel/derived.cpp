@@ -131,10 +131,11 @@ bool continues(const Kernel& kernel) {
          kernel.outputs.size() > kernel.reducer.finish.results.size();
 }
 
-Kernel adding(const Kernel& /*kernel*/) {
+Kernel adding(const Kernel& kernel) {
   Builder b;
   const Values terms = b.params(Types{Type::i64, Type::i64});
-  return map_of(b.finish({terms[0] + terms[1]}));
+  if (!kernel.keeps_greatest) return map_of(b.finish({terms[0] + terms[1]}));
+  return map_of(b.finish({select(less_u(terms[0], terms[1]), terms[1], terms[0])}));
 }
 
 Kernel counting(const Kernel& kernel) {

@@ -36,7 +36,7 @@ Kernel continuing(const Kernel& kernel);
 /// Whether `continuing` made it. Each device's schedule of scans must ask.
 bool continues(const Kernel& kernel);
 
-/// For `bins`: a map from two i64 to their sum.
+/// For `bins`: a map from two i64 to their sum or, if it `keeps_greatest`, to that.
 Kernel adding(const Kernel& kernel);
 /// For `compact`: a reduction that counts the kept values, and a map that copies some of them.
 Kernel counting(const Kernel& kernel);

@@ -117,14 +117,8 @@ class Network final : public ranks::Transport {
     }
   }
 
-  void add(std::span<std::uint64_t> words) override {
-    while (!words.empty()) {
-      const std::size_t count = std::min(words.size(), piece_bytes / sizeof words[0]);
-      check(MPI_Allreduce(MPI_IN_PLACE, words.data(), static_cast<int>(count), MPI_UINT64_T,
-                          MPI_SUM, own_));
-      words = words.subspan(count);
-    }
-  }
+  void add(std::span<std::uint64_t> words) override { combine(words, MPI_SUM); }
+  void keep_greatest(std::span<std::uint64_t> words) override { combine(words, MPI_MAX); }
 
   // The receive is posted first, so two ranks that answer each other cannot both block.
   void ask(int rank, std::span<const std::byte> question, std::span<std::byte> answer) override {
@@ -168,6 +162,15 @@ class Network final : public ranks::Transport {
   }
 
  private:
+  void combine(std::span<std::uint64_t> words, MPI_Op operation) {
+    while (!words.empty()) {
+      const std::size_t count = std::min(words.size(), piece_bytes / sizeof words[0]);
+      check(MPI_Allreduce(MPI_IN_PLACE, words.data(), static_cast<int>(count), MPI_UINT64_T,
+                          operation, own_));
+      words = words.subspan(count);
+    }
+  }
+
   static bool have_ended(std::vector<MPI_Request>& requests) {
     int ended = 0;
     check(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &ended,

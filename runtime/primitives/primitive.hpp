@@ -43,6 +43,8 @@ enum class Merge : std::uint8_t {
   tree,
   /// They are i64 and add up.
   add,
+  /// They are i64, and the greatest as unsigned is kept.
+  greatest,
 };
 
 struct Traits {

@@ -133,7 +133,8 @@ void Stages::share(exec::TiledStage& stage, TiledDispatch& tiled) {
     case Merge::none: return stage.run();
     case Merge::concatenate: return by_positions(tiled);
     case Merge::tree: return prefers_blocks(tiled) ? by_blocks(tiled) : by_positions(tiled);
-    case Merge::add: return by_adding(tiled);
+    case Merge::add:
+    case Merge::greatest: return by_slots(tiled);
   }
 }
 
@@ -279,7 +280,7 @@ void Stages::by_blocks(TiledDispatch& tiled) {
   }
 }
 
-void Stages::by_adding(TiledDispatch& tiled) {
+void Stages::by_slots(TiledDispatch& tiled) {
   jit::Backend& backend = tiled.backend();
   const Box all = whole_box(tiled.dispatch);
   const BufferViews results = tiled.results();
@@ -287,6 +288,10 @@ void Stages::by_adding(TiledDispatch& tiled) {
   const auto words_of = [&](const MemoryPtr& host, std::size_t output) {
     return std::span(reinterpret_cast<std::uint64_t*>(host->host()),
                      as_size(tiled.geometry.output_end * per_slot[output]));
+  };
+  const bool keeps_greatest = tiled.whole->keeps_greatest;
+  const auto merged = [=](std::uint64_t a, std::uint64_t b) {
+    return keeps_greatest ? std::max(a, b) : a + b;
   };
   std::vector<MemoryPtr> sums;
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -298,12 +303,15 @@ void Stages::by_adding(TiledDispatch& tiled) {
     for (std::size_t i = 0; i < results.size(); ++i) {
       const MemoryPtr more = exec::to_host(backend, results[i].memory);
       const std::span totals = words_of(sums[i], i);
-      std::ranges::transform(totals, words_of(more, i), totals.begin(), std::plus{});
+      std::ranges::transform(totals, words_of(more, i), totals.begin(), merged);
     }
   }
   // Nothing may fail between the meeting and the last exchange.
   team_.meet(Topic::exchange, {}, stop_);
-  for (std::size_t i = 0; i < results.size(); ++i) team_.transport().add(words_of(sums[i], i));
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const std::span words = words_of(sums[i], i);
+    keeps_greatest ? team_.transport().keep_greatest(words) : team_.transport().add(words);
+  }
   for (std::size_t i = 0; i < results.size(); ++i)
     backend.upload(std::as_bytes(words_of(sums[i], i)), *results[i].memory);
 }

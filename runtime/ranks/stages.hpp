@@ -34,7 +34,7 @@ class Stages {
   void share_chain(exec::TiledStage& stage);
   void by_positions(TiledDispatch& tiled);
   void by_blocks(TiledDispatch& tiled);
-  void by_adding(TiledDispatch& tiled);
+  void by_slots(TiledDispatch& tiled);
   /// Completes each view's memory from the ranks' runs of it.
   void gather(jit::Backend& backend, const exec::BufferViews& views,
               std::span<const ir::Storage> fields, const Partition& elements);

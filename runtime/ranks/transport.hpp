@@ -33,6 +33,8 @@ class Transport {
   virtual void gather(std::byte* all, std::span<const dim_t> bounds) = 0;
   /// Replaces each word with its wrapping sum over the ranks.
   virtual void add(std::span<std::uint64_t> words) = 0;
+  /// The same with their greatest.
+  virtual void keep_greatest(std::span<std::uint64_t> words) = 0;
 
   /// Starts an exchange of a few megabytes at most. Both spans are in use until `all_answered`.
   virtual void ask(int rank, std::span<const std::byte> question, std::span<std::byte> answer) = 0;
