@@ -26,5 +26,6 @@
 #include "ingot/select.hpp"
 #include "ingot/sets.hpp"
 #include "ingot/settings.hpp"
+#include "ingot/sort.hpp"
 #include "ingot/views.hpp"
 #include "ingot/windows.hpp"

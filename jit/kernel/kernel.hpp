@@ -49,11 +49,32 @@ enum class Pattern : std::uint8_t {
   /// The loop runs at each position until its condition fails, and then writes the stores, so all
   /// the body's results are feeds. It may take any time, and asks `Arguments::watcher` meanwhile.
   iterate,
+  /// (key, fields...): each line along the one inner axis is ordered by its keys, signed i32 or
+  /// i64, and equal keys keep their order. The one output takes the fields of the positions that
+  /// come `output_begin`th to before `output_end`th. Those of one position are adjacent, and the
+  /// inner stride leads to the next. The output overlaps no input.
+  sort,
   /// It has no body: maps and reductions run on each row in turn. See row_steps.hpp. Only for a
   /// backend that `joins_rows`.
   rows,
   /// No device has a schedule for it: `Kernel::on_host` runs it, on whole buffers.
   host,
+};
+
+/// What a device may assume about the fields of a `sort`, so that it need not carry them.
+struct Ordering {
+  enum class Fields : std::uint8_t {
+    any,
+    /// The one field is the position in the line.
+    position,
+    /// The one field is an element of `dtype` as it is stored, and the key is its `sort_key`.
+    element,
+  };
+
+  Fields fields = Fields::any;
+  /// How the keys were made: see sort_keys.hpp.
+  DType dtype{};
+  bool descending = false;
 };
 
 struct Kernel {
@@ -72,6 +93,7 @@ struct Kernel {
   bool keeps_greatest = false;
   Reducer reducer;
   Loop loop;
+  Ordering ordering;
   std::function<std::unique_ptr<Launch>(Backend&)> on_host;
   std::shared_ptr<const RowSteps> row_steps;
   /// For `memoised`. A kernel must not change once that has seen it.
@@ -120,11 +142,11 @@ using Axes = SmallVector<Axis, 2>;
 
 /// The index space of one launch, never empty. Axes are in row-major order, outermost first.
 struct Geometry {
-  /// All the axes, except for `reduce`, `contract`, `scan`, `recur` and `rows`. May be none.
+  /// All the axes, except for `reduce`, `contract`, `scan`, `sort`, `recur` and `rows`.
   Axes kept;
   /// The reduced axes, or the scanned one: at least one for those patterns.
   Axes inner;
-  /// `scan` writes only positions in [output_begin, output_end) of its axis; the output's offset
+  /// `scan` and `sort` write only [output_begin, output_end) of their axis; the output's offset
   /// is that of position 0 all the same. For `scatter`, `bins` and `compact`, the output is
   /// contiguous, has `output_end` elements or slots, and every index is in range.
   dim_t output_begin = 0;

@@ -41,6 +41,9 @@ enum class Merge : std::uint8_t {
   concatenate,
   /// The same, and runs of inner blocks give summaries that merge as tree.hpp says.
   tree,
+  /// Each kept position gives its best few, and those of runs of the inner axis merge as sort.hpp
+  /// says.
+  best,
   /// They are i64 and add up.
   add,
   /// They are i64, and the greatest as unsigned is kept.
@@ -70,6 +73,10 @@ struct Traits {
   bool reuses_operands = false;
   /// Whether the data decides how long a position takes, so that tiles cannot be planned by time.
   bool is_unbounded = false;
+  /// Whether the result's lines have a length of their own, so that no box of the domain writes it.
+  bool resizes_inner = false;
+  /// What to do instead if it does not fit in memory.
+  std::string_view remedy{};
 };
 
 /// What a primitive needs to write its part of a formula. Values are numbered as in the function.
@@ -96,6 +103,8 @@ class Primitive : public Traits {
   bool has_inner() const {
     return dependence == Dependence::whole_inner || dependence == Dependence::prefix;
   }
+  /// Whether any part of a line of the result costs as much as the whole line.
+  bool writes_lines() const { return dependence == Dependence::whole_inner && !removes_inner; }
   /// Whether it launches other kernels, on whole buffers. Each rank runs all of it.
   bool runs_on_host() const { return pattern == jit::Pattern::host; }
   bool has_base() const { return aliasing == Aliasing::region || aliasing == Aliasing::indexed; }

@@ -30,6 +30,8 @@ struct Splitting {
   dim_t staging_bytes = 0;
   /// The bytes of a partial result that every tile makes, however short it is.
   dim_t partial_bytes = 0;
+  /// The bytes that each kept position takes from one part of the inner axis to the next.
+  dim_t carried_bytes = 0;
 };
 
 class TiledKernel {

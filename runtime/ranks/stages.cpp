@@ -131,6 +131,7 @@ dim_t Stages::operator()(exec::TiledStage& stage) {
 void Stages::share(exec::TiledStage& stage, TiledDispatch& tiled) {
   switch (stage.step().primitive->merge) {
     case Merge::none: return stage.run();
+    case Merge::best:
     case Merge::concatenate: return by_positions(tiled);
     case Merge::tree: return prefers_blocks(tiled) ? by_blocks(tiled) : by_positions(tiled);
     case Merge::add:

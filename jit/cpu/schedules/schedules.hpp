@@ -29,6 +29,8 @@ std::unique_ptr<jit::Launch> schedule_recur(const jit::Kernel& kernel,
                                             const jit::Geometry& geometry);
 std::unique_ptr<jit::Launch> schedule_iterate(const jit::Kernel& kernel,
                                               const jit::Geometry& geometry);
+std::unique_ptr<jit::Launch> schedule_sort(const jit::Kernel& kernel,
+                                           const jit::Geometry& geometry);
 /// Null unless the reduction is short and has many results.
 std::unique_ptr<jit::Launch> schedule_unrolled(const jit::Kernel& kernel,
                                                const jit::Geometry& geometry);

@@ -1,0 +1,43 @@
+// Sorting along an axis. Every sort is stable: equal elements keep their order and their bits. The
+// two zeros are equal, and NaNs come last in both directions.
+#pragma once
+
+#include "ingot/array.hpp"
+
+namespace ingot {
+// A namespace of their own keeps these from argument-dependent lookup.
+namespace functions {
+
+/// The options of `sort` and `argsort`.
+struct SortOptions {
+  dim_t axis = -1;
+  bool descending = false;
+};
+
+/// Each line along the axis in order. One line, with its scratch, must fit in memory.
+[[nodiscard]] INGOT_API Array sort(const Array& a, const SortOptions& options = {});
+/// The i64 positions along the axis from which `sort` takes its elements.
+[[nodiscard]] INGOT_API Array argsort(const Array& a, const SortOptions& options = {});
+
+/// The options of `top_k`.
+struct TopKOptions {
+  dim_t axis = -1;
+  bool smallest = false;
+};
+
+/// What `top_k` gives. Both have `k` elements along the axis.
+struct TopK {
+  Array values;
+  /// Their i64 positions along the axis.
+  Array indices;
+};
+
+/// The first `k` of a descending sort, or with `smallest` of an ascending one. It reads `a` once,
+/// in memory that does not grow with the axis.
+[[nodiscard]] INGOT_API TopK top_k(const Array& a, dim_t k, const TopKOptions& options = {});
+
+}  // namespace functions
+
+using namespace functions;
+
+}  // namespace ingot
