@@ -18,6 +18,7 @@
 #include "ingot/npy.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/products.hpp"
+#include "ingot/quantile.hpp"
 #include "ingot/random.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/rows.hpp"
