@@ -25,7 +25,7 @@ PatternRow row_for(jit::Pattern pattern) {
     case jit::Pattern::recur: return {"recur", recur_schedule};
     case jit::Pattern::iterate: return {"iterate", iterate_schedule};
     case jit::Pattern::rows: return {"rows", rows_schedule};
-    case jit::Pattern::sort:
+    case jit::Pattern::sort: return {"sort", sort_schedule};
     case jit::Pattern::host: break;
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");

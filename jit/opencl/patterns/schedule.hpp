@@ -48,6 +48,7 @@ std::unique_ptr<Schedule> reduce_schedule(const Problem& problem);
 std::unique_ptr<Schedule> contract_schedule(const Problem& problem);
 std::unique_ptr<Schedule> rows_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scan_schedule(const Problem& problem);
+std::unique_ptr<Schedule> sort_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scatter_schedule(const Problem& problem);
 std::unique_ptr<Schedule> bins_schedule(const Problem& problem);
 std::unique_ptr<Schedule> compact_schedule(const Problem& problem);
