@@ -13,6 +13,12 @@ target_include_directories(ingot_jit SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_precompile_headers(ingot_jit REUSE_FROM ingot_ir)
 set_source_files_properties(interpreter/calc.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(cpu/sorting/portable.cpp cpu/sorting/avx2.cpp cpu/sorting/avx512.cpp
+  PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_property(SOURCE cpu/sorting/avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2)
+  set_property(SOURCE cpu/sorting/avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq)
+endif()
 ingot_pass_switch(ASMJIT cpu/routine.cpp)
 ingot_pass_switch(LLVM cpu/llvm_tier.cpp)
 

@@ -79,6 +79,15 @@ std::pair<std::string, std::string_view> largest_need(const Executable& executab
   return found;
 }
 
+// A sentence on what to use instead of one of the function's primitives, if there is any.
+std::string alternative(const Function& function) {
+  for (const graph::Value& value : function) {
+    if (value.kind() == graph::Kind::primitive && !value.recipe.primitive->remedy.empty())
+      return fmt::format(". {}", value.recipe.primitive->remedy);
+  }
+  return {};
+}
+
 }  // namespace
 
 Fit look_up(graph::Encoding function, const Options& options, jit::Backend& backend, dim_t limit) {
@@ -125,9 +134,9 @@ void refuse(const Fit& fit, const Function& function, Device device, dim_t limit
                                       : "the device's memory";
   if (limit > 0 && fit.room == limit) cause = "the call's memory_limit";
   const auto [array, remedy] = largest_need(*fit.executable, function);
-  throw ResourceError(fmt::format("{}: the evaluation needs {} of memory, {}, but {} leaves {}. {}",
-                                  device, bytes_text(fit.need), array, cause, bytes_text(fit.room),
-                                  remedy));
+  throw ResourceError(fmt::format(
+      "{}: the evaluation needs {} of memory, {}, but {} leaves {}. {}{}", device,
+      bytes_text(fit.need), array, cause, bytes_text(fit.room), remedy, alternative(function)));
 }
 
 }  // namespace ingot::exec

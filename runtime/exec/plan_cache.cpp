@@ -83,6 +83,15 @@ void prepare_launches(plan::Executable& executable, jit::Backend& backend) {
     dispatch.launch = launch_for(backend, dispatch.kernel, dispatch.geometry);
     executable.scratch_bytes = std::max(executable.scratch_bytes, dispatch.launch->scratch_bytes());
   };
+  // A tile's budget covers its scratch, unless the tile is one line and so cannot be halved.
+  const auto count_line = [&](const plan::Step& step) {
+    if (!step.primitive->writes_lines()) return;
+    jit::Geometry line = step.dispatches[0].geometry;
+    line.kept.clear();
+    const auto launch = launch_for(backend, step.dispatches[0].kernel, line);
+    executable.scratch_bytes = std::max(executable.scratch_bytes, launch->scratch_bytes());
+  };
+  std::ranges::for_each(executable.on_demand, count_line);
   for (plan::Stage& stage : executable.stages) {
     if (stage.joined) {
       prepare(*stage.joined);
@@ -90,6 +99,8 @@ void prepare_launches(plan::Executable& executable, jit::Backend& backend) {
       if (stage.steps[0].dispatches[0].launch == nullptr) prepare_row_tiles(stage, backend);
     } else if (!stage.steps[0].streams) {
       std::ranges::for_each(stage.steps[0].dispatches, prepare);
+    } else {
+      count_line(stage.steps[0]);
     }
   }
 }

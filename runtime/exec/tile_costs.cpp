@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/support/integers.hpp"
 #include "runtime/exec/tiled_dispatch.hpp"
 #include "runtime/plan/tile_memory.hpp"
 
@@ -19,7 +20,15 @@ constexpr double resident_byte_cost = 0.125;
 // A strip of a scan's columns is so narrow that a tile holds this many of its rows.
 constexpr dim_t strip_rows = 2 * jit::segment_length;
 
+constexpr double work_of_sorting = 64;
+
 double real(dim_t n) { return static_cast<double>(n); }
+
+// The elements that are computed besides a run, by a step that computes whole lines.
+dim_t rest_of_lines(const Access& access, dim_t run) {
+  if (access.producer == nullptr || !access.producer->primitive->writes_lines()) return 0;
+  return round_up(run, volume(access.producer->dispatches[0].geometry.inner)) - run;
+}
 
 }  // namespace
 
@@ -44,6 +53,7 @@ void TileCosts::add_accesses(const Box& piece, bool is_supplied, Estimate& sum) 
       bytes += moved;
       sum.cost += moved + runs * streamed_run_cost + elements * access.work;
       sum.work += elements * access.work;
+      sum.cost += runs * real(rest_of_lines(access, footprint.run)) * work_of_sorting;
     } else {
       sum.cost += (moved + runs * resident_run_cost) * resident_byte_cost;
     }

@@ -167,7 +167,8 @@ class Prover {
     Node& operand = *node.operands()[0];
     const dim_t count = operand.size / node.size;
     if (name == "argmin" || name == "argmax") return {0, count - 1};
-    if (name == "min" || name == "max") return of(operand);
+    if (name == "argsort") return {0, node.shape[-1] - 1};
+    if (name == "sort" || name == "min" || name == "max") return of(operand);
     if (name == "sum" || name == "count_nonzero") return product(of(operand), {count, count});
     return unknown;
   }

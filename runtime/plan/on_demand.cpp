@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 #include "ingot/settings.hpp"
@@ -20,6 +21,8 @@ namespace {
 // Past this many times it is stored: soon if there may be room, and else as a last resort.
 constexpr double most_repeats = 4;
 constexpr double most_low_memory_repeats = 512;
+// What a tile takes of a line at least, as a rule.
+constexpr dim_t shortest_run = 256;
 // How often tiles compute an intermediate is judged from one that is about as long as they will be.
 constexpr dim_t room_per_sampled_element = 256;
 constexpr dim_t longest_sample = dim_t{1} << 16;
@@ -40,7 +43,18 @@ bool hosts_stores(const Step& step) {
 
 // Whether all its outputs are laid out alike, and one box of the domain writes a box of them.
 bool writes_boxes(const Step& step) {
-  return step.primitive->dependence != Dependence::data && !hosts_stores(step);
+  return step.primitive->dependence != Dependence::data && !step.primitive->resizes_inner &&
+         !hosts_stores(step);
+}
+
+// Whether its strides do not grow from the outer axes to the inner.
+bool is_in_order(const Affine& walk, const Extents& extents) {
+  dim_t outer = std::numeric_limits<dim_t>::max();
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const dim_t stride = std::abs(walk.strides[axis]);
+    if (extents[axis] > 1 && stride > 0 && stride > std::exchange(outer, stride)) return false;
+  }
+  return true;
 }
 
 bool is_on_demand(const Step& step) { return step.outputs[0].residence == Residence::on_demand; }
@@ -93,6 +107,8 @@ class OnDemandPlanner {
   struct Facts {
     bool is_table = false;
     bool is_gathered = false;
+    // Whether some reader walks it in another order than that of its positions.
+    bool is_crossed = false;
     bool is_assigned_on_demand = false;
     dim_t largest_reader = 0;
     dim_t readers = 0;
@@ -143,6 +159,10 @@ class OnDemandPlanner {
       const double shared = sampled / real(function_[output.buffer].size);
       most = std::max(most, sampled > 0 ? std::min(shared, unshared) : unshared);
     }
+    // A reader that crosses its lines has them computed again for each short run of them.
+    const Facts& facts = facts_[step.outputs[0].buffer];
+    if (step.primitive->writes_lines() && (facts.is_crossed || facts.is_gathered))
+      most *= real(ceil_div(volume(step.dispatches[0].geometry.inner), shortest_run));
     return most;
   }
 
@@ -150,8 +170,9 @@ class OnDemandPlanner {
     return std::ranges::all_of(step.outputs, [&](const Output& output) {
       const Placement& place = fusion_->placements[output.buffer];
       const bool may_fit = !options_.low_memory || output.bytes <= options_.capacity;
-      // Each tile of a gather could have all of it packed again.
-      if (may_fit && step.primitive->packs && facts_[output.buffer].is_gathered) return false;
+      // Each tile of a gather could have all of it packed or sorted again.
+      const bool is_costly_in_part = step.primitive->packs || step.primitive->writes_lines();
+      if (may_fit && is_costly_in_part && facts_[output.buffer].is_gathered) return false;
       return place.oversized && !place.wanted && !place.part &&
              repeats <= (may_fit ? most_repeats : most_low_memory_repeats);
     });
@@ -187,7 +208,7 @@ class OnDemandPlanner {
   // Every reader of the step has been decided.
   void decide(Step& step, std::size_t position) {
     const double repeats = repeats_of(step);
-    const bool is_part = parts_ && parts_->is_read_in_part(step);
+    const bool is_part = parts_ && !step.primitive->writes_lines() && parts_->is_read_in_part(step);
     const bool for_readers = can_run_on_demand(step) && (is_part || is_oversized(step, repeats));
     if (for_readers || may_distribute(step)) lower_for_boxes(step);
     if (step.on_demand && !for_readers) distribute(step);
@@ -287,6 +308,7 @@ class OnDemandPlanner {
       for (std::size_t i = 0; i < dispatch.kernel->first_store(); ++i) {
         const auto buffer = dispatch.operands[i].buffer;
         if (!buffer) continue;
+        facts_[*buffer].is_crossed |= !is_in_order(walk_of(dispatch, i), all.count);
         if (step.primitive->reuses_operands) {
           add(*buffer, passes_of_product(dispatch));
         } else {

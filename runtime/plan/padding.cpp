@@ -68,7 +68,8 @@ class Padder {
       const std::size_t first = first_of_[*dispatch.operands[i].buffer];
       Chain& chain = chains_[first];
       chain.may_change &= !in_row_tiles && has_long_rows(first) &&
-                          dispatch.primitive->dependence != Dependence::data;
+                          dispatch.primitive->dependence != Dependence::data &&
+                          !dispatch.primitive->resizes_inner;
       if (!chain.may_change) continue;
       auto along = coordinates(walk_of(dispatch, i), extents_of(dispatch), function_[first].shape);
       chain.may_change = along.has_value();

@@ -29,8 +29,9 @@ Dispatch by_rows(Dispatch dispatch, dim_t rows) {
 
 bool can_join(const Step& step) {
   return step.primitive->dependence != Dependence::data && !step.primitive->has_base() &&
-         !step.primitive->reuses_operands && !step.primitive->is_unbounded && !step.in_boxes &&
-         !step.streams && step.outputs[0].residence == Residence::committed;
+         !step.primitive->reuses_operands && !step.primitive->is_unbounded &&
+         !step.primitive->writes_lines() && !step.in_boxes && !step.streams &&
+         step.outputs[0].residence == Residence::committed;
 }
 
 bool produces(std::span<const Step> steps, std::size_t buffer) {

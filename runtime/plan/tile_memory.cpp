@@ -18,7 +18,8 @@ dim_t tree_budget(const primitives::Splitting& splitting, const jit::Geometry& g
   const dim_t leaves = ceil_div(volume(geometry.inner), std::max<dim_t>(splitting.inner_leaf, 1));
   const auto levels = static_cast<dim_t>(std::bit_width(as_size(leaves)));
   const dim_t each = primitives::bytes_of(splitting.summary);
-  return splitting.remembers ? 4 * each * (2 * levels + 4) : 2 * each * (levels + 1);
+  return 2 * splitting.carried_bytes +
+         (splitting.remembers ? 4 * each * (2 * levels + 4) : 2 * each * (levels + 1));
 }
 
 dim_t wanted_tile_bytes(const Dispatch& dispatch) {

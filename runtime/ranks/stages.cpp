@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "jit/support/check.hpp"
 #include "runtime/exec/transfer.hpp"
 #include "runtime/memory/pool.hpp"
 #include "runtime/plan/on_demand.hpp"
+#include "runtime/primitives/sort.hpp"
 #include "runtime/primitives/tree.hpp"
 #include "runtime/ranks/shard.hpp"
 
@@ -131,7 +131,7 @@ dim_t Stages::operator()(exec::TiledStage& stage) {
 void Stages::share(exec::TiledStage& stage, TiledDispatch& tiled) {
   switch (stage.step().primitive->merge) {
     case Merge::none: return stage.run();
-    case Merge::best:
+    case Merge::best: return prefers_blocks(tiled) ? by_records(tiled) : by_positions(tiled);
     case Merge::concatenate: return by_positions(tiled);
     case Merge::tree: return prefers_blocks(tiled) ? by_blocks(tiled) : by_positions(tiled);
     case Merge::add:
@@ -244,7 +244,6 @@ void Stages::share_chain(exec::TiledStage& stage) {
 }
 
 void Stages::by_positions(TiledDispatch& tiled) {
-  check(tiled.geometry.output_end == 0, "a kept position gives more than one element");
   const Box kept = kept_of(tiled);
   const Partition positions = proportions_.resized(kept.volume());
   const BufferViews results = tiled.results();
@@ -252,8 +251,11 @@ void Stages::by_positions(TiledDispatch& tiled) {
     tiled.run(tiled.has_inner() ? box.with(whole_box(tiled.dispatch).along(tiled.kept)) : box,
               results);
   if (tiled.writes[0].streamed) return;
+  const dim_t each =
+      std::max<dim_t>(tiled.geometry.output_end, 1) *
+      (tiled.dispatch.primitive->merge == Merge::best ? primitives::record_words : 1);
   gather(tiled.backend(), results, tiled.has_inner() ? tiled.whole->outputs : tiled.whole->stores,
-         positions);
+         positions.times(each));
 }
 
 void Stages::by_blocks(TiledDispatch& tiled) {
@@ -277,6 +279,31 @@ void Stages::by_blocks(TiledDispatch& tiled) {
       gather(tiled.backend(), summaries.all, tiled.splitting.summary,
              subtrees.partition.times(kept.volume()));
       finish(tiled, kept, summaries.merged(kept.with({0, length - 1})), tiled.results());
+    }
+  }
+}
+
+void Stages::by_records(TiledDispatch& tiled) {
+  using primitives::record_words;
+  const Box all = kept_of(tiled);
+  const Partition positions = proportions_.resized(volume(tiled.geometry.inner));
+  const Range own = take(positions);
+  Partition records{{0}};
+  for (int rank = 0; rank < team_.size(); ++rank)
+    records.bounds.push_back(records.total() +
+                             std::min(positions.of(rank).count(), tiled.geometry.output_end));
+
+  const dim_t at_once =
+      std::max<dim_t>(budget_ / (records.total() * record_words * size_of(i64)), 1);
+  for (dim_t first = 0; first < all.volume(); first += at_once) {
+    const Range some{first, std::min(first + at_once, all.volume()) - 1};
+    for (const Box& lines : regions::boxes_of(some, all.count)) {
+      const BufferView found = primitives::allocate_records(tiled, lines, records.total());
+      if (own.count() > 0)
+        find_best(tiled, lines.with(own), records_after(found, records.of(team_.rank()).low));
+      gather(tiled.backend(), {found}, tiled.whole->outputs,
+             records.times(lines.volume() * record_words));
+      merge_best(tiled, lines, found, records.total(), tiled.results()[0]);
     }
   }
 }

@@ -34,6 +34,7 @@ class Stages {
   void share_chain(exec::TiledStage& stage);
   void by_positions(TiledDispatch& tiled);
   void by_blocks(TiledDispatch& tiled);
+  void by_records(TiledDispatch& tiled);
   void by_slots(TiledDispatch& tiled);
   /// Completes each view's memory from the ranks' runs of it.
   void gather(jit::Backend& backend, const exec::BufferViews& views,

@@ -1,7 +1,5 @@
 #include "jit/cpu/schedules/wide_sums.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -9,6 +7,7 @@
 
 #include "ingot/error.hpp"
 #include "jit/math/long_accumulator.hpp"
+#include "jit/support/huge_pages.hpp"
 
 namespace ingot::cpu {
 namespace {
@@ -26,15 +25,6 @@ constexpr dim_t terms_ahead = 16;
 // Of the last bit of a band's totals.
 int exponent_of(std::size_t band) {
   return static_cast<int>(band) * band_width - scale_offset - bias - fraction_bits;
-}
-
-// Scattered additions to a long row would otherwise miss the TLB each time. It is only advice.
-void prefer_huge_pages(void* start, dim_t bytes) {
-  constexpr dim_t huge_page = dim_t{2} << 20;
-  const dim_t slack = round_up(place_of(start), huge_page) - place_of(start);
-  if (bytes < slack + 2 * huge_page) return;
-  madvise(static_cast<std::byte*>(start) + slack, as_size((bytes - slack) / huge_page * huge_page),
-          MADV_HUGEPAGE);
 }
 
 double power_of_two(int exponent) {
