@@ -13,13 +13,13 @@ struct PatternRow {
   std::unique_ptr<Schedule> (*schedule)(const Problem&);
 };
 
-PatternRow row_for(jit::Pattern pattern) {
-  switch (pattern) {
+PatternRow row_for(const jit::Kernel& kernel) {
+  switch (kernel.pattern) {
     case jit::Pattern::map: return {"map", map_schedule};
     case jit::Pattern::reduce: return {"reduce", reduce_schedule};
     case jit::Pattern::scan: return {"scan", scan_schedule};
     case jit::Pattern::scatter: return {"scatter", scatter_schedule};
-    case jit::Pattern::bins: return {"bins", bins_schedule};
+    case jit::Pattern::bins: return {"bins", kernel.keeps_greatest ? greatest_schedule : bins_schedule};
     case jit::Pattern::compact: return {"compact", compact_schedule};
     case jit::Pattern::contract: return {"contract", contract_schedule};
     case jit::Pattern::recur: return {"recur", recur_schedule};
@@ -101,7 +101,7 @@ class DeviceLaunch final : public jit::Launch {
   }
 
  private:
-  PatternRow pattern() const { return row_for(kernel_->pattern); }
+  PatternRow pattern() const { return row_for(*kernel_); }
 
   // An operand that stays in one place is never read as a vector.
   bool is_aligned(const Binder& binder) const {

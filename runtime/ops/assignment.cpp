@@ -13,6 +13,7 @@
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/checks.hpp"
+#include "runtime/ops/choice.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/promotion.hpp"
@@ -49,6 +50,8 @@ Array compound(std::string_view operation, const Array& target, const Array& res
   }
   return result.astype(target.dtype());
 }
+
+bool names_rows(const Array& mask) { return mask.dtype() != boolean; }
 
 // A mask covers the leading axes of the array.
 Array spread(const Array& mask, const Array& a) {
@@ -149,6 +152,10 @@ void write_where(Array& a, const Array& mask, const Array& values) {
 
 void Slice::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
+  if (choice_) {
+    parent = choice_->written(parent, conformed("assignment", x, parent, shape()));
+    return;
+  }
   const graph::Strided region{extents_, strides_, offset_};
   parent = ops::written_back(
       nodes::update(parent, region, conformed("assignment", x, parent, region.shape)));
@@ -157,7 +164,8 @@ void Slice::operator=(const Operand& x) && {
 void Slice::operator=(const Slice& x) && { std::move(*this) = Operand(x); }
 
 Masked::Masked(Array& parent, const Array& mask) : parent_(parent), value_(parent), mask_(mask) {
-  spread(mask, parent);
+  // Each of these checks the mask.
+  names_rows(mask) ? value_.masked(mask) : spread(mask, parent);
 }
 
 // The array x as one that broadcasts to the parent.
@@ -187,6 +195,7 @@ Array Masked::right_side(const Operand& x) const {
 
 void Masked::operator=(const Operand& x) && {
   Array& parent = parent_.variable();
+  if (names_rows(mask_)) return parent(mask_, ellipsis) = x;
   write_where(parent, mask_,
               conformed("masked assignment", ops::scalar_of(x) ? x : Operand(right_side(x)), parent,
                         parent.shape()));
@@ -209,6 +218,7 @@ void functions::place(Array& a, const Array& mask, const Operand& values) {
 }
 
 Array Array::masked(const Array& mask) const {
+  if (names_rows(mask)) return (*this)(mask, ellipsis);
   const Array keep = spread(mask, *this);
   const Shape chosen = chosen_shape(mask, *this);
   Array values = reshape(nodes::compact(keep, *this, graph::volume(chosen)), chosen);
@@ -223,6 +233,7 @@ Array Array::masked(const Array& mask) const {
     std::move(*this) = compound(#op "=", *this, Operand(*this) op x);               \
   }                                                                                 \
   void Masked::operator op##=(const Operand & x)&& {                                \
+    if (names_rows(mask_)) return parent_.variable()(mask_, ellipsis) op## = x;     \
     const Array result = value_ op(ops::scalar_of(x) ? x : Operand(right_side(x))); \
     write_where(parent_.variable(), mask_, compound(#op "=", value_, result));      \
   }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ingot/eval.hpp"
+#include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/evaluator/evaluate.hpp"
@@ -186,6 +187,12 @@ InRange checked_range(std::string_view operation, std::string_view noun, const A
   const graph::OwnReads reads(operation, "their range must be checked");
   if (graph::is_traced(a)) return checked_when_known(a, allowed);
   return {a, checked_extremes(operation, noun, a, first, last).least};
+}
+
+Array checked_indices(std::string_view operation, const Array& indices, dim_t extent) {
+  const auto [checked, least] = checked_range(operation, "index", indices, -extent, extent - 1);
+  const Array wide = checked.astype(i64);
+  return least >= 0 ? wide : where(wide < 0, wide + extent, wide);
 }
 
 }  // namespace ingot::ops

@@ -39,4 +39,7 @@ struct InRange {
 InRange checked_range(std::string_view operation, std::string_view noun, const Array& a,
                       dim_t first, dim_t last);
 
+/// Indices in [-extent, extent), checked in that way, as i64 in [0, extent).
+Array checked_indices(std::string_view operation, const Array& indices, dim_t extent);
+
 }  // namespace ingot::ops

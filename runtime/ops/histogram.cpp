@@ -18,6 +18,7 @@
 #include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/checks.hpp"
+#include "runtime/ops/masks.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/totals.hpp"
 
@@ -29,20 +30,28 @@ using ir::Value;
 
 constexpr dim_t max_bins = dim_t{1} << 30;
 
+// How to part one coordinate into bins.
+struct Binning {
+  std::string_view operation;
+  const Bins& bins;
+  std::optional<double> lo;
+  std::optional<double> hi;
+  const std::optional<Array>& where;
+};
+
+Binning binning_of(const HistogramOptions& options) {
+  return {"histogram", options.bins, options.lo, options.hi, options.where};
+}
+
 bool is_narrow_integer(DType dtype) { return !is_floating(dtype) && size_of(dtype) <= 2; }
 
 // Whether the data is compared with the edges in f32 rather than f64.
-bool compares_in_f32(const Array& a, const HistogramOptions& options) {
+bool compares_in_f32(const Array& a, const Binning& options) {
   const auto fits = [](std::optional<double> bound) {
     return std::abs(bound.value_or(0)) <= std::numeric_limits<float>::max();
   };
   const bool is_short = is_floating(a.dtype()) ? a.dtype() != f64 : is_narrow_integer(a.dtype());
   return is_short && fits(options.lo) && fits(options.hi);
-}
-
-Array chosen(const Array& a, const HistogramOptions& options) {
-  if (!options.where) return graph::constant(true, a.shape(), boolean, a.device());
-  return ops::broadcast("histogram", options.where->astype(boolean), a.shape());
 }
 
 struct Range {
@@ -53,12 +62,13 @@ struct Range {
 
 // The extremes of the values that count, or lo > hi if none does.
 template <class T>
-Range data_range(const Array& a, const HistogramOptions& options) {
+Range data_range(const Array& a, const Binning& options) {
   if (a.size() == 0) return {math::infinity, -math::infinity};
-  const graph::OwnReads reads("histogram",
+  const graph::OwnReads reads(options.operation,
                               "the edges depend on them; give .lo and .hi, or the edges");
   const Array x = a.astype(dtype_of<T>);
-  const Array counts = chosen(a, options) & (x >= options.lo.value_or(-math::infinity)) &
+  const Array counts = ops::chosen(options.operation, a, options.where) &
+                       (x >= options.lo.value_or(-math::infinity)) &
                        (x <= options.hi.value_or(math::infinity));
   const Array least = min(where(counts, x, math::infinity));
   const Array greatest = max(where(counts, x, -math::infinity));
@@ -67,10 +77,10 @@ Range data_range(const Array& a, const HistogramOptions& options) {
 }
 
 template <class T>
-Range checked_range(const Array& a, const HistogramOptions& options) {
-  const auto require_finite = [](Range range, std::string_view advice) {
+Range checked_range(const Array& a, const Binning& options) {
+  const auto require_finite = [&](Range range, std::string_view advice) {
     if (!std::isfinite(range.lo) || !std::isfinite(range.hi) || range.lo > range.hi) {
-      reject("histogram", "expected a finite range with lo <= hi, got [{}, {}]{}", range.lo,
+      reject(options.operation, "expected a finite range with lo <= hi, got [{}, {}]{}", range.lo,
              range.hi, advice);
     }
   };
@@ -108,13 +118,14 @@ std::vector<double> spaced_edges(Range range, dim_t bins) {
 }
 
 template <class T>
-std::vector<double> equal_edges(const Array& a, const HistogramOptions& options) {
+std::vector<double> equal_edges(const Array& a, const Binning& options) {
   const dim_t bins = options.bins.count();
-  if (bins < 1 || bins > max_bins) reject("histogram", "expected 1 to 2^30 bins, got {}", bins);
+  if (bins < 1 || bins > max_bins)
+    reject(options.operation, "expected 1 to 2^30 bins, got {}", bins);
   if (bins * 2 * size_of(f64) > memory_limit()) {
-    throw ResourceError(fmt::format(
-        "histogram: {} bins do not fit the memory limit of {}; use fewer, or raise the limit", bins,
-        bytes_text(memory_limit())));
+    throw ResourceError(
+        fmt::format("{}: {} bins do not fit the memory limit of {}; use fewer, or raise the limit",
+                    options.operation, bins, bytes_text(memory_limit())));
   }
   const Range range = checked_range<T>(a, options);
   // A bound that the caller gives is a double, and one from floating-point data has its type.
@@ -193,7 +204,7 @@ Array searched_bins(const Array& x, const Array& edges) {
 }
 
 template <class T>
-Binned bin_equally(const Array& a, const HistogramOptions& options) {
+Binned bin_equally(const Array& a, const Binning& options) {
   std::vector<double> exact = equal_edges<T>(a, options);
   const dim_t bins = options.bins.count();
   const Estimate<T> estimate{static_cast<T>(exact.front()),
@@ -226,27 +237,30 @@ Binned bin_equally(const Array& a, const HistogramOptions& options) {
   return {searched_bins(x, operands.back()), inside};
 }
 
-Array checked_edges(const Array& edges, const HistogramOptions& options) {
+Array checked_edges(const Array& edges, const Binning& options) {
   if (edges.ndim() != 1 || edges.size() < 2) {
-    reject("histogram", "expected a vector of at least two edges, got shape {}", edges.shape());
+    reject(options.operation, "expected a vector of at least two edges, got shape {}",
+           edges.shape());
   }
-  if (options.lo || options.hi) reject("histogram", "expected edges or .lo and .hi, got both");
+  if (options.lo || options.hi)
+    reject(options.operation, "expected edges or .lo and .hi, got both");
   const Array ascends = eval(edges)({0, -1}) <= edges({1, end});
-  const auto refuse = [](dim_t edge) {
-    reject("histogram", "expected ascending edges, got a fall or a NaN after edge {}", edge);
+  const auto refuse = [operation = options.operation](dim_t edge) {
+    reject(operation, "expected ascending edges, got a fall or a NaN after edge {}", edge);
   };
   if (graph::is_traced(edges)) {
-    return ops::checked_later(edges, {all(ascends), argmin(ascends)}, "histogram: edges ascend",
+    return ops::checked_later(edges, {all(ascends), argmin(ascends)},
+                              fmt::format("{}: edges ascend", options.operation),
                               [refuse](std::span<const dim_t> found) {
                                 if (found[0] == 0) refuse(found[1]);
                               });
   }
-  const graph::OwnReads reads("histogram", "the edges must be checked");
+  const graph::OwnReads reads(options.operation, "the edges must be checked");
   if (!all(ascends).item<bool>()) refuse(argmin(ascends).item<dim_t>());
   return edges;
 }
 
-Binned bin(const Array& a, const HistogramOptions& options) {
+Binned bin(const Array& a, const Binning& options) {
   if (const std::optional<Array>& given = options.bins.edges()) {
     const Array edges = checked_edges(*given, options);
     return {searched_bins(a, edges), (a >= edges(0)) & (a <= edges(-1))};
@@ -256,27 +270,49 @@ Binned bin(const Array& a, const HistogramOptions& options) {
                                      : bin_equally<double>(a, options);
 }
 
+// `find` gives the bins. That may read the data, so the other arguments are checked first.
+Array count_in_bins(std::string_view operation, const Array& a, const Shape& bins,
+                    std::optional<Array> weights, const std::optional<Array>& mask,
+                    const auto& find) {
+  const Array keep = ops::chosen(operation, a, mask);
+  if (weights) weights = ops::broadcast(operation, *weights, a.shape());
+  if (weights) ops::check_terms(operation, *weights);
+  const Binned binned = find();
+  Array amounts = mask ? binned.inside & keep : binned.inside;
+  if (weights) amounts = where(amounts, *weights, false);
+  return ops::totals(operation, bins, binned.bin, amounts);
+}
+
 }  // namespace
 
 Array histogram(const Array& a, const HistogramOptions& options) {
-  const Array keep = chosen(a, options);
-  std::optional<Array> weights;
-  if (options.weights) weights = ops::broadcast("histogram", *options.weights, a.shape());
-  if (weights) ops::check_terms("histogram", *weights);
-  const Binned binned = bin(a, options);
-  Array amounts = options.where ? binned.inside & keep : binned.inside;
-  if (weights) amounts = where(amounts, *weights, false);
-  return ops::totals("histogram", {options.bins.count()}, binned.bin, amounts);
+  return count_in_bins("histogram", a, {options.bins.count()}, options.weights, options.where,
+                       [&] { return bin(a, binning_of(options)); });
+}
+
+Array functions::histogram2d(const Array& x, const Array& y, const Histogram2dOptions& options) {
+  constexpr std::string_view name = "histogram2d";
+  const Shape shape = ops::broadcast_shapes(name, x.shape(), y.shape());
+  const Array xs = ops::broadcast(name, x, shape);
+  const Array ys = ops::broadcast(name, y, shape);
+  const Shape bins{options.bins.x.count(), options.bins.y.count()};
+  return count_in_bins(name, xs, bins, options.weights, options.where, [&] {
+    const Binned row = bin(xs, {name, options.bins.x, options.lo.x, options.hi.x, options.where});
+    const Binned column =
+        bin(ys, {name, options.bins.y, options.lo.y, options.hi.y, options.where});
+    return Binned{row.bin * bins[1] + column.bin, row.inside & column.inside};
+  });
 }
 
 Array histogram_bin_edges(const Array& a, const HistogramOptions& options) {
+  const Binning binning = binning_of(options);
   if (const std::optional<Array>& given = options.bins.edges()) {
-    return checked_edges(*given, options);
+    return checked_edges(*given, binning);
   }
   const DefaultFloatMode mode;
-  const bool in_f32 = compares_in_f32(a, options);
+  const bool in_f32 = compares_in_f32(a, binning);
   const std::vector<double> edges =
-      in_f32 ? equal_edges<float>(a, options) : equal_edges<double>(a, options);
+      in_f32 ? equal_edges<float>(a, binning) : equal_edges<double>(a, binning);
   const bool gives_f32 = in_f32 && is_floating(a.dtype());
   return (gives_f32 ? array(rounded<float>(edges)) : array(edges)).to(a.device());
 }

@@ -2,6 +2,7 @@
 #include "ingot/reduce.hpp"
 
 #include <cmath>
+#include <variant>
 
 #include "ingot/scan.hpp"
 #include "ingot/views.hpp"
@@ -9,6 +10,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/masks.hpp"
 #include "runtime/ops/nodes.hpp"
 
 namespace ingot {
@@ -30,11 +32,18 @@ enum class Typing : std::uint8_t {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
+// What stands in for an element that `.where` leaves out.
+enum class Filler : std::uint8_t { zero, one, least, greatest };
+
 struct Row {
   Reduction reduction;
   Typing typing;
   /// The result for no elements, if there is one.
   std::optional<Scalar> of_nothing;
+  /// Under a mask: the filler, or else a reduction that takes the mask as a second operand.
+  std::variant<Filler, const Reduction*> masking = Filler::zero;
+  /// Whether NaN is the filler of floating elements instead.
+  bool skips_nans = false;
 };
 
 struct Types {
@@ -60,8 +69,8 @@ Types types_for(const Row& row, DType given, std::optional<DType> asked) {
   return {input, input};
 }
 
-Array reduce_operands(const Row& row, std::span<const Array> operands, DType result,
-                      const ReduceOptions& options) {
+Array reduce_operands(const Row& row, const Reduction& reduction, std::span<const Array> operands,
+                      DType result, const ReduceOptions& options) {
   const std::string_view name = row.reduction.name;
   const Shape from = operands[0].shape();
   const std::uint32_t axes = ops::checked_axes(name, options.axis, from.size());
@@ -81,13 +90,36 @@ Array reduce_operands(const Row& row, std::span<const Array> operands, DType res
   }
   const std::uint64_t correction =
       options.correction == 0 ? 0 : convert_word(options.correction, result == f64 ? f64 : f32);
-  return nodes::reduce(row.reduction, result, shape, axes, operands, correction);
+  return nodes::reduce(reduction, result, shape, axes, operands, correction);
+}
+
+Scalar filler_of(const Row& row, DType dtype) {
+  if (row.skips_nans && is_floating(dtype)) return not_a_number;
+  switch (std::get<Filler>(row.masking)) {
+    case Filler::one: return true;
+    case Filler::least: return ops::least_of(dtype);
+    case Filler::greatest: return ops::greatest_of(dtype);
+    case Filler::zero: break;
+  }
+  return false;
+}
+
+Array reduce_chosen(const Row& row, const Array& a, DType result, const ReduceOptions& options) {
+  const std::string_view name = row.reduction.name;
+  if (const auto* const masked = std::get_if<const Reduction*>(&row.masking)) {
+    const std::array operands{a, ops::chosen(name, a, options.where)};
+    return reduce_operands(row, **masked, operands, result, options);
+  }
+  const Array filled = ops::filled(name, a, options.where, filler_of(row, a.dtype()));
+  return reduce_operands(row, row.reduction, {&filled, 1}, result, options);
 }
 
 Array reduce(const Row& row, const Array& a, const ReduceOptions& options) {
   const auto [input, result] = types_for(row, a.dtype(), options.dtype);
   const DType computed = row.typing == Typing::truth ? boolean : result;
-  return reduce_operands(row, std::array{a.astype(input)}, computed, options)
+  const Array elements = a.astype(input);
+  return (options.where ? reduce_chosen(row, elements, computed, options)
+                        : reduce_operands(row, row.reduction, {&elements, 1}, computed, options))
       .astype(options.dtype.value_or(result));
 }
 
@@ -99,39 +131,65 @@ Array scan(const Row& row, const Array& a, const ScanOptions& options) {
                      a.astype(input));
 }
 
+constexpr Reduction masked_mean{"masked mean",
+                                [](const Accumulation& x) { return math::masked_mean(x.input); }};
+template <bool take_root>
+constexpr Reduction masked_variance{
+    take_root ? "masked stddev" : "masked var",
+    [](const Accumulation& x) { return math::masked_variance(x.input, x.word, take_root); }};
+template <Extreme which>
+constexpr Reduction masked_position{
+    which == Extreme::least ? "masked argmin" : "masked argmax",
+    [](const Accumulation& x) { return math::masked_position(x.input, which); }};
+
 }  // namespace
 
-#define INGOT_ACCUMULATE(driver, Options, name, typing, of_nothing, accumulator)                 \
-  Array name(const Array& a, const Options& options) {                                           \
-    static constexpr Row row{                                                                    \
-        {#name, [](const Accumulation& x) { return accumulator; }}, Typing::typing, of_nothing}; \
-    return driver(row, a, options);                                                              \
+#define INGOT_ACCUMULATE(driver, Options, name, typing, of_nothing, accumulator, ...)    \
+  Array name(const Array& a, const Options& options) {                                   \
+    static constexpr Row row{{#name, [](const Accumulation& x) { return accumulator; }}, \
+                             Typing::typing,                                             \
+                             of_nothing,                                                 \
+                             __VA_ARGS__};                                               \
+    return driver(row, a, options);                                                      \
   }
 #define INGOT_REDUCTION(...) INGOT_ACCUMULATE(reduce, ReduceOptions, __VA_ARGS__)
+#define INGOT_NAN_REDUCTION(...) INGOT_REDUCTION(__VA_ARGS__, true)
 #define INGOT_SCAN(name, typing, accumulator) \
-  INGOT_ACCUMULATE(scan, ScanOptions, name, typing, {}, accumulator)
+  INGOT_ACCUMULATE(scan, ScanOptions, name, typing, {}, accumulator, Filler::zero)
 
-INGOT_REDUCTION(sum, widening, 0, math::sum(x.input, x.result, Nans::propagate))
-INGOT_REDUCTION(nansum, widening, 0, math::sum(x.input, x.result, Nans::skip))
-INGOT_REDUCTION(count_nonzero, count, 0, math::sum(x.input, x.result, Nans::propagate))
-INGOT_REDUCTION(prod, widening, 1, math::product(x.input, x.result))
-INGOT_REDUCTION(mean, floating, not_a_number, math::mean(x.input, Nans::propagate))
-INGOT_REDUCTION(nanmean, floating, not_a_number, math::mean(x.input, Nans::skip))
+INGOT_REDUCTION(sum, widening, 0, math::sum(x.input, x.result, Nans::propagate), Filler::zero)
+INGOT_REDUCTION(count_nonzero, count, 0, math::sum(x.input, x.result, Nans::propagate),
+                Filler::zero)
+INGOT_REDUCTION(prod, widening, 1, math::product(x.input, x.result), Filler::one)
+INGOT_REDUCTION(mean, floating, not_a_number, math::mean(x.input, Nans::propagate), &masked_mean)
 INGOT_REDUCTION(var, floating, not_a_number,
-                math::variance(x.input, Nans::propagate, x.word, false))
-INGOT_REDUCTION(nanvar, floating, not_a_number, math::variance(x.input, Nans::skip, x.word, false))
+                math::variance(x.input, Nans::propagate, x.word, false), &masked_variance<false>)
 INGOT_REDUCTION(stddev, floating, not_a_number,
-                math::variance(x.input, Nans::propagate, x.word, true))
-INGOT_REDUCTION(nanstd, floating, not_a_number, math::variance(x.input, Nans::skip, x.word, true))
-INGOT_REDUCTION(norm, floating, 0, math::norm(x.input))
-INGOT_REDUCTION(min, same, {}, math::extreme(x.input, Extreme::least, Nans::propagate))
-INGOT_REDUCTION(nanmin, same, {}, math::extreme(x.input, Extreme::least, Nans::skip))
-INGOT_REDUCTION(max, same, {}, math::extreme(x.input, Extreme::greatest, Nans::propagate))
-INGOT_REDUCTION(nanmax, same, {}, math::extreme(x.input, Extreme::greatest, Nans::skip))
-INGOT_REDUCTION(all, truth, true, math::extreme(x.input, Extreme::least, Nans::propagate))
-INGOT_REDUCTION(any, truth, false, math::extreme(x.input, Extreme::greatest, Nans::propagate))
-INGOT_REDUCTION(argmin, position, {}, math::position_of_extreme(x.input, Extreme::least))
-INGOT_REDUCTION(argmax, position, {}, math::position_of_extreme(x.input, Extreme::greatest))
+                math::variance(x.input, Nans::propagate, x.word, true), &masked_variance<true>)
+INGOT_REDUCTION(norm, floating, 0, math::norm(x.input), Filler::zero)
+INGOT_REDUCTION(min, same, {}, math::extreme(x.input, Extreme::least, Nans::propagate),
+                Filler::greatest)
+INGOT_REDUCTION(max, same, {}, math::extreme(x.input, Extreme::greatest, Nans::propagate),
+                Filler::least)
+INGOT_REDUCTION(all, truth, true, math::extreme(x.input, Extreme::least, Nans::propagate),
+                Filler::one)
+INGOT_REDUCTION(any, truth, false, math::extreme(x.input, Extreme::greatest, Nans::propagate),
+                Filler::zero)
+INGOT_REDUCTION(argmin, position, {}, math::position_of_extreme(x.input, Extreme::least),
+                &masked_position<Extreme::least>)
+INGOT_REDUCTION(argmax, position, {}, math::position_of_extreme(x.input, Extreme::greatest),
+                &masked_position<Extreme::greatest>)
+
+INGOT_NAN_REDUCTION(nansum, widening, 0, math::sum(x.input, x.result, Nans::skip), Filler::zero)
+INGOT_NAN_REDUCTION(nanmean, floating, not_a_number, math::mean(x.input, Nans::skip), Filler::zero)
+INGOT_NAN_REDUCTION(nanvar, floating, not_a_number,
+                    math::variance(x.input, Nans::skip, x.word, false), Filler::zero)
+INGOT_NAN_REDUCTION(nanstd, floating, not_a_number,
+                    math::variance(x.input, Nans::skip, x.word, true), Filler::zero)
+INGOT_NAN_REDUCTION(nanmin, same, {}, math::extreme(x.input, Extreme::least, Nans::skip),
+                    Filler::greatest)
+INGOT_NAN_REDUCTION(nanmax, same, {}, math::extreme(x.input, Extreme::greatest, Nans::skip),
+                    Filler::least)
 
 INGOT_SCAN(cumsum, widening, math::running_sum(x.input, x.result))
 INGOT_SCAN(cumprod, widening, math::product(x.input, x.result))
@@ -148,7 +206,7 @@ Array dot(const Array& a, const Array& b) {
   const Shape shape = ops::broadcast_shapes("dot", a.shape(), b.shape());
   const std::array operands{broadcast_to(a.astype(dtype), shape),
                             broadcast_to(b.astype(dtype), shape)};
-  return reduce_operands(row, operands, dtype, {.axis = -1});
+  return reduce_operands(row, row.reduction, operands, dtype, {.axis = -1});
 }
 
 }  // namespace ingot

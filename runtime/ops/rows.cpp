@@ -12,6 +12,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/masks.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/promotion.hpp"
 
@@ -156,7 +157,8 @@ Array logsumexp(const Array& a, const ReduceOptions& options) {
   if (options.dtype && !is_floating(dtype)) {
     reject("logsumexp", "expected a floating-point .dtype, got {}", dtype);
   }
-  const Rows rows("logsumexp", a.astype(dtype), options.axis, dtype);
+  Rows rows("logsumexp", a.astype(dtype), options.axis, dtype);
+  rows.values = ops::filled("logsumexp", rows.values, options.where, -math::infinity);
   Array result;
   if (a.size() == 0) {
     result = log(sum(rows.values, rows.each));

@@ -23,14 +23,7 @@ namespace ingot {
 namespace {
 
 using graph::Strided;
-
-// The indices as i64 in [0, extent).
-Array checked_indices(std::string_view operation, const Array& indices, dim_t extent) {
-  const auto [checked, least] =
-      ops::checked_range(operation, "index", indices, -extent, extent - 1);
-  const Array wide = checked.astype(i64);
-  return least >= 0 ? wide : where(wide < 0, wide + extent, wide);
-}
+using ops::checked_indices;
 
 // The checked indices along an axis of `a`, broadcast with its other axes.
 Array indices_along(std::string_view operation, const Array& a, const Array& indices, dim_t axis) {

@@ -1,4 +1,5 @@
-// From the indices of a slicing expression to a view.
+#include "runtime/ops/slices.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -48,7 +49,28 @@ void take_range(graph::Strided& view, const Index& index, dim_t axis, dim_t exte
   view.add_axis(count, count > 1 ? step * stride : 0);
 }
 
-graph::Strided resolve(std::span<const Index> indices, const Shape& shape) {
+// The arguments of a call, less the defaults that pad it.
+class Given {
+ public:
+  Given(std::initializer_list<const Index*> padded) {
+    for (const Index* index : padded) {
+      if (index->kind() == Index::Kind::absent) break;
+      std::construct_at(&indices_[count_++], *index);
+    }
+  }
+
+  operator std::span<const Index>() const { return {indices_.data(), count_}; }
+
+ private:
+  union {  // which leaves the unused ones uninitialised
+    std::array<Index, max_rank> indices_;
+  };
+  std::size_t count_ = 0;
+};
+
+}  // namespace
+
+graph::Strided ops::resolve(std::span<const Index> indices, const Shape& shape) {
   dim_t named = 0;
   dim_t ellipses = 0;
   for (const Index& index : indices) {
@@ -80,27 +102,6 @@ graph::Strided resolve(std::span<const Index> indices, const Shape& shape) {
   return view;
 }
 
-// The arguments of a call, less the defaults that pad it.
-class Given {
- public:
-  Given(std::initializer_list<const Index*> padded) {
-    for (const Index* index : padded) {
-      if (index->kind() == Index::Kind::absent) break;
-      std::construct_at(&indices_[count_++], *index);
-    }
-  }
-
-  operator std::span<const Index>() const { return {indices_.data(), count_}; }
-
- private:
-  union {  // which leaves the unused ones uninitialised
-    std::array<Index, max_rank> indices_;
-  };
-  std::size_t count_ = 0;
-};
-
-}  // namespace
-
 #define INGOT_GIVEN \
   Given({&i0, &i1, &i2, &i3, &i4, &i5, &i6, &i7, &i8_, &i9, &i10, &i11, &i12, &i13, &i14, &i15})
 
@@ -109,11 +110,11 @@ Array Array::operator()(INGOT_INDICES()) const& { return slice(INGOT_GIVEN); }
 Array Slice::operator()(INGOT_INDICES()) const { return slice(INGOT_GIVEN); }
 
 Slice Array::slice(std::span<const Index> indices) & {
-  return {*this, resolve(indices, graph::node_of(*this).shape)};
+  return {*this, ops::resolve(indices, graph::node_of(*this).shape)};
 }
 
 Array Array::slice(std::span<const Index> indices) const& {
-  return nodes::view(*this, resolve(indices, graph::node_of(*this).shape));
+  return nodes::view(*this, ops::resolve(indices, graph::node_of(*this).shape));
 }
 
 Slice::Slice(Array& parent, const graph::Strided& region)

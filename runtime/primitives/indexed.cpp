@@ -74,7 +74,16 @@ class Totals : public Primitive {
 
 class Bins final : public Totals {
  public:
-  constexpr explicit Bins(bool shares) : Totals(Merge::add, shares) {}
+  constexpr Bins(Merge merging, bool shares) : Totals(merging, shares) {}
+
+  std::string_view name_of(const void* /*operation*/) const override {
+    return merge == Merge::greatest ? "greatest in bins" : name;
+  }
+
+  ir::Values emit(Expansion& expansion, std::span<const Application> applications) const override {
+    expansion.kernel.keeps_greatest = merge == Merge::greatest;
+    return Totals::emit(expansion, applications);
+  }
 
   Splitting splitting(const jit::Kernel& kernel, const jit::Geometry& geometry) const override {
     const std::vector<dim_t> words = words_per_slot(kernel);
@@ -125,8 +134,9 @@ class RoundedSums final : public Totals {
 };
 
 constexpr Scatter the_scatter;
-constexpr Bins the_bins(true);
-constexpr Bins the_lone_bins(false);
+constexpr Bins the_bins(Merge::add, true);
+constexpr Bins the_lone_bins(Merge::add, false);
+constexpr Bins the_greatest_keys(Merge::greatest, true);
 constexpr RoundedSums the_rounded_sums;
 
 Array make(const Primitive& primitive, const Shape& shape, DType dtype,
@@ -151,6 +161,11 @@ Array bins(dim_t length, std::span<const Array> pairs, bool shares_pass) {
   if (is_floating(pairs[1].dtype())) shape.push_back(math::digit_range(pairs[1].dtype()).limbs);
   if (pairs[0].size() == 0) return graph::constant(0, shape, i64, pairs[0].device());
   return make(shares_pass && pairs.size() == 2 ? the_bins : the_lone_bins, shape, i64, pairs);
+}
+
+Array greatest_keys(dim_t length, const Array& slots, const Array& keys) {
+  if (slots.size() == 0) return graph::constant(0, {length}, i64, slots.device());
+  return make(the_greatest_keys, {length}, i64, std::array{slots, keys});
 }
 
 Array rounded_sums(dim_t length, const Array& slots, const Array& terms, dim_t most_bytes) {

@@ -38,6 +38,11 @@ class Totals {
   virtual void finish() = 0;
 };
 
+struct Greater {
+  std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const { return std::max(a, b); }
+};
+
+template <class Amount, class Combine>
 class IntegerTotals final : public Totals {
  public:
   IntegerTotals(std::uint64_t* out, dim_t slots, int workers)
@@ -49,13 +54,13 @@ class IntegerTotals final : public Totals {
     std::uint64_t* const bins =
         chunk.worker == 0 ? out_ : &theirs_[as_size((chunk.worker - 1) * pitch())];
     const auto* const at = chunk.feed<dim_t>(feed);
-    const auto* const amounts = chunk.feed<std::uint64_t>(feed + 1);
-    chunk.in_any_order([=](dim_t i) { bins[at[i]] += amounts[i]; });
+    const auto* const amounts = chunk.feed<Amount>(feed + 1);
+    chunk.in_any_order([=](dim_t i) { bins[at[i]] = Combine{}(bins[at[i]], amounts[i]); });
   }
 
   void finish() override {
     for (auto more = theirs_.begin(); more != theirs_.end(); more += pitch())
-      std::transform(out_, out_ + slots_, more, out_, std::plus{});
+      std::transform(out_, out_ + slots_, more, out_, Combine{});
   }
 
  private:
@@ -144,8 +149,13 @@ class BinsLaunch final : public jit::Launch {
   std::unique_ptr<Totals> start(std::size_t output, Place place, int threads,
                                 const jit::Arguments& arguments) const {
     const ir::Type type = feeds_[2 * output + 1];
+    auto* const words = std::bit_cast<std::uint64_t*>(place);
+    if (kernel_.keeps_greatest && type == ir::Type::i32)
+      return std::make_unique<IntegerTotals<std::uint32_t, Greater>>(words, slots_, threads);
+    if (kernel_.keeps_greatest)
+      return std::make_unique<IntegerTotals<std::uint64_t, Greater>>(words, slots_, threads);
     if (!is_real(type))
-      return std::make_unique<IntegerTotals>(std::bit_cast<std::uint64_t*>(place), slots_, threads);
+      return std::make_unique<IntegerTotals<std::uint64_t, std::plus<>>>(words, slots_, threads);
     std::optional<dim_t> most_bytes;
     if (kernel_.outputs[output] == ir::Storage::f64)
       most_bytes = static_cast<dim_t>(arguments.scalars[as_size(kernel_.scalars - 1)]);

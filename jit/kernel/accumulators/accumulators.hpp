@@ -43,4 +43,10 @@ int lift_of(DType input);
 jit::Accumulator extreme(DType input, Extreme which, Nans nans);
 jit::Accumulator position_of_extreme(DType input, Extreme which);
 
+/// These take a boolean second operand, and leave out the elements where it is false. If that is
+/// all of them, they give NaN, NaN and -1.
+jit::Accumulator masked_mean(DType input);
+jit::Accumulator masked_variance(DType input, int correction, bool take_root);
+jit::Accumulator masked_position(DType input, Extreme which);
+
 }  // namespace ingot::math

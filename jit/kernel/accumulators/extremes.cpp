@@ -121,4 +121,30 @@ Accumulator position_of_extreme(DType input, Extreme which) {
   };
 }
 
+Accumulator masked_position(DType input, Extreme which) {
+  constexpr dim_t after_all = std::numeric_limits<dim_t>::max();
+  Accumulator accumulator = position_of_extreme(input, which);
+  accumulator.feed = [=](const Values& x) {
+    const Value number = feed_numbers(input)({x[0]})[0];
+    return Values{number, from_mask(x[1], Type::i32)};
+  };
+  Accumulator::Fold& fold = accumulator.passes[0];
+  fold.update = [=](const auto& step) {
+    const Value key = flipped(step.feeds[0], input, which);
+    const Value is_better = beats(key, step.state[0]);
+    const Value is_best = is_better | (step.state[1] == nowhere);
+    const Value takes = is_best & (step.feeds[1] != 0);
+    return Values{select(takes, key, step.state[0]), select(takes, step.position, step.state[1])};
+  };
+  fold.conclude = [](const auto& block) {
+    const Value position = block.first + convert(block.state[1], Type::i64);
+    return Values{block.state[0], select(block.state[1] == nowhere, after_all, position)};
+  };
+  accumulator.finish = [](const Values& best, Value) {
+    return select(best[1] == after_all, -1, best[1]);
+  };
+  accumulator.selection = std::nullopt;
+  return accumulator;
+}
+
 }  // namespace ingot::math

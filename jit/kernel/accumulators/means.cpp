@@ -13,7 +13,7 @@ using jit::Accumulator;
 using UpdateInput = Accumulator::UpdateInput;
 using Block = Accumulator::Block;
 
-// A summary is a pair, the power of two that is its unit and, if NaNs are skipped, the count. An
+// A summary is a pair, the power of two that is its unit and, if any are skipped, the count. An
 // overflow in any step of a pair leaves its low part not finite for good.
 constexpr std::size_t low_field = 1;
 constexpr std::size_t unit_field = 2;
@@ -22,9 +22,12 @@ constexpr std::size_t count_field = 3;
 // In this unit, a block sums to at most half of the greatest number.
 constexpr double retry_unit = 2 * jit::block_length;
 
-// State: the pair and, if NaNs are skipped, the count.
-Accumulator::Fold sum_in(double unit, Type type, Nans nans) {
-  const bool skips = nans == Nans::skip;
+// The elements that are skipped. A mask's are fed as zeros, and a second feed counts the others.
+enum class Skipped : std::uint8_t { none, nans, masked };
+
+// State: the pair and, if any are skipped, the count.
+Accumulator::Fold sum_in(double unit, Type type, Skipped skipped) {
+  const bool skips = skipped != Skipped::none;
   return {
       .start =
           [=](Builder& b) {
@@ -35,9 +38,11 @@ Accumulator::Fold sum_in(double unit, Type type, Nans nans) {
       .update =
           [=](const UpdateInput& step) {
             const Value x = step.feeds[0];
-            const Value term = skips ? zero_if_nan(x) : x;
+            const Value term = skipped == Skipped::nans ? zero_if_nan(x) : x;
             Values next = state_of(pair_at(step.state) + (unit == 1 ? term : term * (1 / unit)));
-            if (skips) next.push_back(step.state[2] + from_mask(x == x, Type::i32));
+            if (skipped == Skipped::nans)
+              next.push_back(step.state[2] + from_mask(x == x, Type::i32));
+            if (skipped == Skipped::masked) next.push_back(step.state[2] + step.feeds[1]);
             return next;
           },
       .merge =
@@ -81,16 +86,14 @@ Value divided(const Values& summary, Value count, DType result) {
   return quotient * select(fits, unit, unit + unit);
 }
 
-}  // namespace
-
-Accumulator mean(DType input, Nans nans) {
+Accumulator mean_without(DType input, Skipped skipped) {
   const Type type = compute_type(input);
-  const bool skips = nans == Nans::skip;
+  const bool skips = skipped != Skipped::none;
   return {
-      .family = skips ? "nanmean" : "mean",
+      .family = skipped == Skipped::nans ? "nanmean" : "mean",
       .feed = [](const Values& x) { return x; },
-      .passes = {sum_in(1, type, nans)},
-      .retry = Accumulator::Retry{low_field, sum_in(retry_unit, type, nans)},
+      .passes = {sum_in(1, type, skipped)},
+      .retry = Accumulator::Retry{low_field, sum_in(retry_unit, type, skipped)},
       .merge = merge_sums,
       .finish =
           [=](const Values& summary, Value count) {
@@ -98,6 +101,20 @@ Accumulator mean(DType input, Nans nans) {
           },
       .result = input,
   };
+}
+
+}  // namespace
+
+Accumulator mean(DType input, Nans nans) {
+  return mean_without(input, nans == Nans::skip ? Skipped::nans : Skipped::none);
+}
+
+Accumulator masked_mean(DType input) {
+  Accumulator accumulator = mean_without(input, Skipped::masked);
+  accumulator.feed = [](const Values& x) {
+    return Values{select(x[1], x[0], 0), from_mask(x[1], Type::i32)};
+  };
+  return accumulator;
 }
 
 Accumulator scaled_mean(DType input, Statistic part) {

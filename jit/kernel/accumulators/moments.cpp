@@ -267,6 +267,11 @@ Accumulator accumulate_squares(DType input, bool boosts) {
   };
 }
 
+Value round_variance(const Moments& moments, Pair ratio, DType dtype, bool take_root) {
+  return take_root ? round_scaled(sqrt(ratio), moments.exponent, dtype)
+                   : round_scaled(ratio, moments.exponent << 1, dtype);
+}
+
 }  // namespace
 
 Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
@@ -274,10 +279,26 @@ Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
       accumulate_moments(nans == Nans::skip ? "nanmoments" : "moments", input, nans, false);
   accumulator.finish = [=](const Values& summary, Value count) {
     const Moments moments = Moments::from(summary);
-    const Pair ratio =
-        variance_of(moments, count.builder->argument(compute_type(input), correction), nans);
-    return take_root ? round_scaled(sqrt(ratio), moments.exponent, input)
-                     : round_scaled(ratio, moments.exponent << 1, input);
+    const Value subtracted = count.builder->argument(compute_type(input), correction);
+    return round_variance(moments, variance_of(moments, subtracted, nans), input, take_root);
+  };
+  return accumulator;
+}
+
+// What is left out is fed as NaN. A NaN that counts is fed as infinity, which gives NaN too.
+Accumulator masked_variance(DType input, int correction, bool take_root) {
+  Accumulator accumulator = accumulate_moments("nanmoments", input, Nans::skip, false);
+  accumulator.feed = [](const Values& x) {
+    const Value counted = select(is_nan(x[0]), infinity, x[0]);
+    return Values{select(x[1], counted, quiet_nan(counted))};
+  };
+  accumulator.finish = [=](const Values& summary, Value count) {
+    const Moments moments = Moments::from(summary);
+    const Value subtracted = count.builder->argument(compute_type(input), correction);
+    const Pair ratio = variance_of(moments, subtracted, Nans::propagate);
+    const Value result = round_variance(moments, ratio, input, take_root);
+    const Value nothing = quiet_nan(result);
+    return select(moments.count == 0, nothing, result);
   };
   return accumulator;
 }

@@ -51,6 +51,7 @@ std::unique_ptr<Schedule> scan_schedule(const Problem& problem);
 std::unique_ptr<Schedule> sort_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scatter_schedule(const Problem& problem);
 std::unique_ptr<Schedule> bins_schedule(const Problem& problem);
+std::unique_ptr<Schedule> greatest_schedule(const Problem& problem);
 std::unique_ptr<Schedule> compact_schedule(const Problem& problem);
 std::unique_ptr<Schedule> recur_schedule(const Problem& problem);
 std::unique_ptr<Schedule> iterate_schedule(const Problem& problem);
