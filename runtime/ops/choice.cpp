@@ -87,7 +87,6 @@ Choice::Choice(const Array& a, Subscripts subscripts) {
   // The picks' axes take the place of the subscripts if those are neighbours, and else come first.
   dim_t runs = 0;
   bool was_picking = false;
-  std::vector<std::size_t> unchecked;
   for (const Subscript& each : subscripts) {
     if (is_picking(each) && !was_picking) place_ = ++runs == 1 ? rest_.shape.size() : 0;
     was_picking = is_picking(each);
@@ -99,8 +98,7 @@ Choice::Choice(const Array& a, Subscripts subscripts) {
       } else {
         if (!is_integer(array->dtype()))
           reject(operation, "expected an array of integers or booleans, got {}", array->dtype());
-        unchecked.push_back(picks_.size());
-        pick(*array);
+        pick(ops::checked_indices(operation, *array, view.shape[axis]));
       }
     } else if (each.index().kind() != Kind::element) {
       keep(each.index().kind() == Kind::ellipsis ? axes_elided(indices, view) : 1);
@@ -108,10 +106,6 @@ Choice::Choice(const Array& a, Subscripts subscripts) {
   }
   keep(view.shape.size() - axis);
   graph::checked_volume(operation, around(points_, points_).shape);
-  // As in NumPy, indices that broadcast to nothing may be out of range.
-  if (graph::volume(points_) == 0) return;
-  for (const std::size_t i : unchecked)
-    picks_[i].indices = ops::checked_indices(operation, picks_[i].indices, picks_[i].extent);
 }
 
 Strided Choice::around(const Shape& extents, const Shape& strides) const {

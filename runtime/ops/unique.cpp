@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ingot/assemble.hpp"
+#include "ingot/error.hpp"
 #include "ingot/eval.hpp"
 #include "ingot/operators.hpp"
 #include "ingot/reduce.hpp"
@@ -153,7 +154,7 @@ Distinct in_pieces(const Array& a, Wanted wanted) {
   return found;
 }
 
-// Each integer's bin, if it takes few enough.
+// A bin for each integer in a range.
 struct Binned {
   // The first bin's value, as i64.
   dim_t least;
@@ -200,8 +201,14 @@ Distinct distinct(std::string_view operation, const Array& a, Wanted wanted) {
       operation, "the result's shape depends on them; count with bincount, or use sort");
   graph::require_readable(operation, graph::node_of(a));
   if (a.size() == 0) return {flatten(a), number(0, {0}, a), a.astype(i64), number(0, {0}, a)};
-  const std::optional<Binned> range = binned(a);
-  return range ? by_counting(operation, a, *range, wanted) : in_pieces(a, wanted);
+  try {
+    const std::optional<Binned> range = binned(a);
+    return range ? by_counting(operation, a, *range, wanted) : in_pieces(a, wanted);
+  } catch (const ResourceError& error) {
+    throw ResourceError(fmt::format(
+        "{}: the distinct values, each NaN among them, must fit in memory and be sorted there; {}",
+        operation, error.what()));
+  }
 }
 
 }  // namespace

@@ -32,6 +32,23 @@ std::vector<int> own_products(const ig::Array& a) {
           conv2d(a, a)};
 }
 
+int segment_mean(Parameter /*a*/, Parameter /*ids*/) { return 1; }
+int segment_var(Parameter /*a*/, const ig::Integers& /*ids*/) { return 1; }
+int segment_min(Parameter /*a*/, const ig::Integers& /*ids*/) { return 1; }
+int segment_max(Parameter /*a*/, const ig::Integers& /*ids*/) { return 1; }
+int histogram2d(Parameter /*x*/, Parameter /*y*/) { return 1; }
+int unique_values(Parameter /*a*/) { return 1; }
+int isin(const ig::Operand& /*a*/, const ig::Operand& /*set*/) { return 1; }
+// An array is no Index, though it can stand beside one.
+int select(const ig::Index& /*index*/) { return 0; }
+int select(const ig::Operand& /*a*/) { return 1; }
+
+std::vector<int> own_groupings(const ig::Array& a) {
+  return {
+      segment_mean(a, a), segment_var(a, a), segment_min(a, a), segment_max(a, a),
+      histogram2d(a, a),  unique_values(a),  isin(a, a),        select(a) + select(ig::newaxis)};
+}
+
 std::vector<int> own_overloads(ig::Array a) {
   return {sum(a, 0), mean(a, 0), max(a, 0), max(a, a), place(a, a, 0)};
 }
@@ -63,6 +80,7 @@ BOOST_AUTO_TEST_CASE(an_axis_or_an_extent_needs_no_braces) {
 BOOST_AUTO_TEST_CASE(a_programs_own_overloads_win) {
   BOOST_TEST(released::own_overloads(ones(2)) == (std::vector{1, 2, 3, 3, 4}));
   BOOST_TEST(released::own_products(ones(2)) == std::vector(13, 1));
+  BOOST_TEST(released::own_groupings(ones(2)) == std::vector(8, 1));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -97,6 +97,8 @@ struct Entry {
 #define TINY_ROWS(f) BOTH_WAYS("tiny_" #f, f, x.tiny, .eps = 0)
 #define SKIPPING(f) \
   ENTRY(#f, reals, f(where(x.a > 9, sqrt(-1 - abs(x.a)), x.cancelling), {.axis = 1}))
+#define MASKED(f, data) BOTH_WAYS("masked_" #f, f, x.data, .where = x.b > 0)
+#define SEGMENTS(f, data) ENTRY(#f, reals, f(flatten(x.data), arange(x.a.size()) % 701, 702))
 #define DRAW(name, types, ...)                                    \
   ENTRY(name, types, random::Generator(7, ~0U - 99).__VA_ARGS__), \
       ENTRY("fast_" name, types, random::Generator(7, ~0U - 99, random::Engine::fast).__VA_ARGS__)
@@ -191,6 +193,16 @@ std::vector<Entry> entries() {
       ENTRY("dot", reals, dot(x.cancelling, x.near_one)),
       ENTRY("histogram", reals, histogram(x.a, {.bins = 37, .lo = -3, .hi = 5, .weights = x.cancelling})),
       ENTRY("segment_sum", reals, segment_sum(flatten(x.cancelling), arange(x.a.size()) % 7, 7)),
+      SEGMENTS(segment_mean, cancelling), SEGMENTS(segment_var, near_one), SEGMENTS(segment_min, a),
+      SEGMENTS(segment_max, a),
+      ENTRY("huge_segment_mean", reals, segment_mean(abs(flatten(x.huge)), arange(x.a.size()) % 7, 7)),
+      ENTRY("histogram2d", reals, histogram2d(x.a, x.b, {.bins = {7, 5}, .lo = -3, .hi = 5, .weights = x.cancelling})),
+      MASKED(sum, cancelling), MASKED(mean, cancelling), MASKED(var, near_one), MASKED(argmax, a),
+      ENTRY("unique_values", reals, unique_values(x.a)),
+      ENTRY("unique_counts", reals, unique_counts(x.a).counts),
+      ENTRY("unique_inverse", reals, unique_inverse(x.a).inverse_indices),
+      ENTRY("unique_all", reals, unique_all(x.a).indices),
+      ENTRY("isin", reals, isin(x.a, x.b)),
       ENTRY("matmul", reals, matmul(x.cancelling, transpose(x.near_one))),
       ENTRY("matmul_of_any_bits", reals, matmul(transpose(x.a({}, {0, 130})), x.b({}, {0, 70}))),
       ENTRY("matmul_in_f32", reals, matmul(flatten(x.cancelling), flatten(x.near_one), {f32})),

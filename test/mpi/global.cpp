@@ -69,6 +69,44 @@ BOOST_AUTO_TEST_CASE(draws_and_groups) {
       to_array(data), data);
 }
 
+std::vector<Array> summaries_by_group(const Array& a) {
+  const Array groups = floor_divide(arange(a.size()), 3001);
+  const Array large = a > 1;
+  return {segment_mean(a, groups, 8),
+          segment_var(a, groups, 8),
+          segment_min(a, groups, 8),
+          segment_max(a.astype(f64), groups, 8),
+          histogram2d(a, groups, {.bins = 4, .lo = -1, .hi = 7}),
+          mean(a, {.where = large}),
+          var(a, {.where = large}),
+          argmin(a, {.where = large})};
+}
+
+BOOST_AUTO_TEST_CASE(groups_masks_and_sets) {
+  const Host data = cancelling_data(f32, {20001}, 5);
+  const Array a = in_common_file("groups.npy", data);
+  check_bits(summaries_by_group, a, data);
+  const auto sets = [](const Array& x) {
+    const UniqueAll reals = unique_all(floor(clip(x, -9, 9)));
+    return std::vector{reals.values,
+                       reals.indices,
+                       reals.counts,
+                       reals.inverse_indices,
+                       unique_all(x.astype(i8)).indices,
+                       isin(x, x({0, 50}))};
+  };
+  check_bits(sets, a, data);
+  const Array parts = in_uneven_parts(data);
+  const std::vector<Array> shared = team().together([&] {
+    std::vector<Array> results = sets(parts);
+    for (Array& each : results) each = array(each.to_vector<double>());
+    return results;
+  });
+  const std::vector<Array> alone = sets(to_array(data));
+  for (std::size_t i = 0; i < alone.size(); ++i)
+    BOOST_TEST(same_bits(shared[i], alone[i].astype(f64)));
+}
+
 BOOST_AUTO_TEST_CASE(results_longer_than_one_message) {
   constexpr dim_t length = 1'200'007;
   const Array squares = team().eval(arange(length) * arange(length));

@@ -31,7 +31,8 @@ ReduceOptions reduce_options(const Statement& s) {
   return {.axis = s.axes(1),
           .keepdims = s.flag(2),
           .dtype = s.optional_dtype(3),
-          .correction = s.optional_double(4).value_or(0)};
+          .correction = s.optional_double(4).value_or(0),
+          .where = s.optional_array(5)};
 }
 
 PadWidths pad_widths(const Shape& flat) {
@@ -137,6 +138,18 @@ const std::map<std::string_view, Array (*)(const Statement&)>& functions() {
     GIVES(bincount, s.has(2) ? bincount(s.array(0), s.optional_integer(1), s.array(2))
                              : bincount(s.array(0), s.optional_integer(1))),
     CALLS(segment_sum, s.array(0), s.array(1), s.integer(2)),
+    CALLS(segment_mean, s.array(0), s.array(1), s.integer(2)),
+    CALLS(segment_var, s.array(0), s.array(1), s.integer(2), *s.optional_double(3)),
+    CALLS(segment_min, s.array(0), s.array(1), s.integer(2)),
+    CALLS(segment_max, s.array(0), s.array(1), s.integer(2)),
+    CALLS(histogram2d, s.array(0), s.array(1), {{s.integer(2), s.integer(3)}, s.optional_double(4), s.optional_double(5)}),
+    UNARY(unique_values),
+    GIVES(unique_counts, unique_counts(s.array(0)).counts),
+    GIVES(unique_inverse, unique_inverse(s.array(0)).inverse_indices),
+    GIVES(unique_all, unique_all(s.array(0)).indices),
+    CALLS(isin, s.array(0), s.array(1), {s.flag(2)}),
+    GIVES(at, s.array(0).at(s.subscripts(1))),
+    WRITES(update_at, update(a.at(s.subscripts(1)), s.word(2), s.operand(3))),
     WRITES(update, update(a, s.word(1), s.operand(2))),
     WRITES(update_slice, update(a.slice(s.indices(1)), s.word(2), s.operand(3))),
     WRITES(update_mask, update(a(s.array(1)), s.word(2), s.operand(3))),

@@ -87,6 +87,30 @@ def either_zero(result: Array, *operands: Any) -> Expected:
     return Expected(result, tolerance=np.where(has_negative_zero & (result == 0), 5e-324, 0))
 
 
+def far_end(name: str, dtype: Any) -> Any:
+    """An extreme of nothing is the far end of its type's range. NumPy must be given that."""
+    is_least = name.endswith("min")
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).max if is_least else np.iinfo(dtype).min
+    return is_least if dtype.kind == "b" else np.inf if is_least else -np.inf
+
+
+def chosen_among(name: str, a: Array, keep: Array, **axes: Any) -> Array:
+    """Positions and counts take a mask too, and the position of nothing is -1."""
+    keep = np.broadcast_to(keep, a.shape)
+    getattr(np, name)(a, **axes)  # An empty axis is refused under a mask too.
+    if name == "count_nonzero":
+        return np.asarray(np.count_nonzero(keep & (a != 0), **axes))
+    if name in ("all", "any"):
+        return np.asarray(getattr(np, name)(a, where=keep, **axes))
+    if name.startswith("arg"):
+        best = chosen_among(name[3:], a, keep, axis=axes["axis"], keepdims=True)
+        hits = keep & ((a == best) | np.isnan(a))
+        return np.where(np.any(hits, **axes), np.argmax(hits, **axes), -1)
+    start = np.nan if name.startswith("nan") and is_floating(a) else far_end(name, a.dtype)
+    return np.asarray(getattr(np, name)(a, where=keep, initial=start, **axes))
+
+
 def without_nan(x: Any) -> Any:
     """A computed NaN is positive and has no payload. In NumPy that depends on the processor."""
     if np.any(np.isnan(x)):
@@ -134,6 +158,13 @@ def compensated(
     expected.tolerance = expected.tolerance + terms.size * info.smallest_subnormal
     expected.unspecified = expected.unspecified | (np.sum(sizes) > info.max)
     return expected
+
+
+def unless_squares_overflow(variances: Expected, count: int) -> Expected:
+    """`segment_var` overflows with its sum of squares in f64, which long double does not."""
+    is_huge = variances.value.astype(float) > np.finfo(float).max / max(count, 1) / 2
+    variances.unspecified = variances.unspecified | is_huge
+    return variances
 
 
 def product(function: Callable[..., Array], a: Array) -> Expected:

@@ -77,6 +77,8 @@ def written(x: Any) -> str:
 def unwrapped(x: Any) -> Any:
     if isinstance(x, list):
         return [unwrapped(item) for item in x]
+    if isinstance(x, tuple):
+        return tuple(unwrapped(item) for item in x)
     return x.value.copy() if isinstance(x, Variable) else x
 
 

@@ -119,6 +119,16 @@ std::vector<Index> Statement::indices(std::size_t i) const {
   return list;
 }
 
+std::vector<Subscript> Statement::subscripts(std::size_t i) const {
+  std::vector<Subscript> list;
+  for (const std::string& item : items(word(i))) {
+    list.push_back(item.starts_with('v')
+                       ? Subscript(variables_->at(parsed<std::size_t>(item.substr(1))))
+                       : Subscript(index_from(item)));
+  }
+  return list;
+}
+
 std::optional<Array> Statement::optional_array(std::size_t i) const {
   return has(i) ? std::optional(array(i)) : std::nullopt;
 }

@@ -35,6 +35,8 @@ class Statement {
   Axes axes(std::size_t i) const;
   /// A list in Python's notation, such as `[0,1::2,None,...]`.
   std::vector<Index> indices(std::size_t i) const;
+  /// The same with arrays among them.
+  std::vector<Subscript> subscripts(std::size_t i) const;
 
   std::optional<Array> optional_array(std::size_t i) const;
   std::optional<dim_t> optional_integer(std::size_t i) const;

@@ -2,7 +2,17 @@
 
 from program import OPERATIONS
 
-from operations import arranging, assigning, creation, elementwise, products, reducing, selecting
+from operations import (
+    arranging,
+    assigning,
+    creation,
+    elementwise,
+    grouping,
+    products,
+    reducing,
+    selecting,
+    subscripts,
+)
 
 __all__ = [
     "OPERATIONS",
@@ -10,7 +20,9 @@ __all__ = [
     "assigning",
     "creation",
     "elementwise",
+    "grouping",
     "products",
     "reducing",
     "selecting",
+    "subscripts",
 ]

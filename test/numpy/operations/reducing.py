@@ -1,22 +1,34 @@
 """Reductions and scans."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import differences as differ
 import numpy as np
-from program import Array, Expected, Program, draws
+from program import Array, Expected, Program, Variable, draws
+
+
+def optional_mask(p: Program, a: Variable) -> Variable | None:
+    return p.array(p.broadcastable(a.shape), "b") if p.one_in(3) else None
+
+
+def where(keep: Any) -> Any:
+    return True if keep is None else keep
 
 
 @draws("min max nanmin nanmax argmin argmax all any count_nonzero", 2)
 def choose(p: Program, name: str) -> None:
-    def numpy(a: Array, axis: Any, keepdims: bool, *_: None) -> Expected:
-        result = np.asarray(getattr(np, name)(a, axis=axis, keepdims=keepdims))
+    def numpy(a: Array, axis: Any, keepdims: bool, *rest: Any) -> Expected:
+        if rest[-1] is None:
+            result = np.asarray(getattr(np, name)(a, axis=axis, keepdims=keepdims))
+        else:
+            result = differ.chosen_among(name, a, rest[-1], axis=axis, keepdims=keepdims)
         return differ.either_zero(result, a) if differ.is_floating(result) else Expected(result)
 
     a = p.array()
     axis = p.optional_axis(len(a.shape)) if name.startswith("arg") else p.axes(len(a.shape))
-    p.call(name, numpy, a, axis, p.one_in(3), None, None)
+    p.call(name, numpy, a, axis, p.one_in(3), None, None, optional_mask(p, a))
 
 
 def total(function: Callable[..., Array], a: Array, dtype: Any, ulps: float) -> Any:
@@ -29,15 +41,15 @@ def total(function: Callable[..., Array], a: Array, dtype: Any, ulps: float) -> 
 
 @draws("sum nansum exact_sum mean nanmean", 3)
 def add_up(p: Program, name: str) -> None:
-    def numpy(a: Array, axis: Any, keepdims: bool, dtype: Any, _: None) -> Any:
-        function = getattr(np, name.removeprefix("exact_"))
+    def numpy(a: Array, axis: Any, keepdims: bool, dtype: Any, _: None, keep: Any) -> Any:
+        function = partial(getattr(np, name.removeprefix("exact_")), where=where(keep))
         return total(
             lambda a, **options: function(a, axis, keepdims=keepdims, **options), a, dtype, 2
         )
 
     a = p.array()
     dtype = p.dtype("f" if "mean" in name else "biuf") if p.one_in(4) else None
-    p.call(name, numpy, a, p.axes(len(a.shape)), p.one_in(3), dtype, None)
+    p.call(name, numpy, a, p.axes(len(a.shape)), p.one_in(3), dtype, None, optional_mask(p, a))
 
 
 @draws("cumsum", 3)
@@ -51,27 +63,28 @@ def cumsum(p: Program, name: str) -> None:
 
 @draws("prod cumprod", 2)
 def multiply_up(p: Program, name: str) -> None:
-    def numpy(a: Array, axis: Any, *_: Any) -> Any:
-        result = getattr(np, name)(a, axis)
+    def numpy(a: Array, axis: Any, *rest: Any) -> Any:
+        function = partial(np.prod, where=where(rest[-1])) if name == "prod" else np.cumprod
+        result = function(a, axis)
         if not differ.is_floating(a):
             return result
-        return differ.product(lambda x: getattr(np, name)(x, axis), a)
+        return differ.product(lambda x: function(x, axis), a)
 
     a = p.array()
     if name == "prod":
-        p.call(name, numpy, a, p.axes(len(a.shape)), False, None, None)
+        p.call(name, numpy, a, p.axes(len(a.shape)), False, None, None, optional_mask(p, a))
     else:
         p.call(name, numpy, a, p.optional_axis(len(a.shape)), None)
 
 
 @draws("var stddev nanvar nanstd norm", 2)
 def spread(p: Program, name: str) -> None:
-    def numpy(a: Array, axis: Any, keepdims: bool, _: None, correction: int) -> Expected:
+    def numpy(a: Array, axis: Any, keepdims: bool, _: None, correction: int, keep: Any) -> Expected:
         def function(x: Array) -> Array:
             if name == "norm":
-                return np.sqrt(np.sum(x * x, axis, keepdims=keepdims))
+                return np.sqrt(np.sum(x * x, axis, keepdims=keepdims, where=where(keep)))
             return getattr(np, name.removesuffix("dev"))(
-                x, axis, keepdims=keepdims, ddof=correction
+                x, axis, keepdims=keepdims, ddof=correction, where=where(keep)
             )
 
         (x,) = differ.in_f64(a)
@@ -81,7 +94,16 @@ def spread(p: Program, name: str) -> None:
         return differ.accurate(function, x.dtype, [x], 2, scale * (x.dtype == float))
 
     a = p.array()
-    p.call(name, numpy, a, p.axes(len(a.shape)), p.one_in(3), None, p.randint(0, 1))
+    p.call(
+        name,
+        numpy,
+        a,
+        p.axes(len(a.shape)),
+        p.one_in(3),
+        None,
+        p.randint(0, 1),
+        optional_mask(p, a),
+    )
 
 
 @draws("cummin cummax")

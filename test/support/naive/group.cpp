@@ -6,6 +6,7 @@
 #include "test/support/arrange.hpp"
 #include "test/support/exact.hpp"
 #include "test/support/naive/elementwise.hpp"
+#include "test/support/naive/reduce.hpp"
 #include "test/support/naive/views.hpp"
 
 namespace ingot::test::naive {
@@ -46,6 +47,29 @@ Host totals(const Host& values, const Host& slots, dim_t count) {
 Host exact_sum(const Host& rows) {
   const auto row = [](const Shape& at) { return static_cast<Bits>(at[0]); };
   return totals(rows, tabulate(i64, rows.shape, row), rows.shape[0]);
+}
+
+Host segment_slots(const Host& ids, const Shape& shape) {
+  Host slots{i64, shape, {}};
+  const dim_t width = count_of(shape) / std::max<dim_t>(ids.size(), 1);
+  for (dim_t i = 0; i < count_of(shape); ++i)
+    slots.bits.push_back(
+        static_cast<Bits>(static_cast<dim_t>(ids.value(i / width)) * width + i % width));
+  return slots;
+}
+
+Host extremes(std::string_view name, const Host& values, const Host& slots, dim_t count) {
+  std::vector<std::vector<Bits>> members(static_cast<std::size_t>(count));
+  for (dim_t i = 0; i < values.size(); ++i) members[slots[i]].push_back(values[i]);
+  Host result{values.dtype, {count}, {}};
+  for (const std::vector<Bits>& own : members) {
+    const Host counts{boolean, {}, {own.empty() ? 0U : 1U}};
+    const Host row{values.dtype,
+                   {std::max<dim_t>(std::ssize(own), 1)},
+                   own.empty() ? std::vector<Bits>(1) : own};
+    result.bits.push_back(reduction(name).under(counts, row)[0]);
+  }
+  return result;
 }
 
 }  // namespace ingot::test::naive

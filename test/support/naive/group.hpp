@@ -1,6 +1,8 @@
 // The naive evaluator's bins and exact totals.
 #pragma once
 
+#include <string_view>
+
 #include "test/support/host.hpp"
 
 namespace ingot::test::naive {
@@ -14,5 +16,11 @@ Host totals(const Host& values, const Host& slots, dim_t count);
 
 /// The same for each row of a matrix.
 Host exact_sum(const Host& rows);
+
+/// The slot of each element of an array of `shape` whose leading axes have these ids.
+Host segment_slots(const Host& ids, const Shape& shape);
+
+/// For each of `count` slots, the reduction "min" or "max" of its values.
+Host extremes(std::string_view name, const Host& values, const Host& slots, dim_t count);
 
 }  // namespace ingot::test::naive

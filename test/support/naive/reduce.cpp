@@ -213,6 +213,50 @@ constexpr std::array scan_table{
     Scan{"cummax", ingot::cummax, running_extremes<1>},
 };
 
+/// For reductions that no order changes: the model of each row's chosen elements alone.
+Host of_chosen(const Reduction& reduction, const Host& rows, const Host& keep) {
+  const std::string_view name = reduction.name;
+  const bool is_position = name.starts_with("arg");
+  const DType type = is_position ? i64 : name == "all" ? boolean : rows.dtype;
+  long double nothing = name.ends_with("max") ? -infinity : infinity;
+  if (type == boolean) nothing = nothing > 0 ? 1 : 0;
+  if (name.starts_with("nan") && is_floating(type)) nothing = not_a_number;
+  Host out{type, {rows.shape[0]}, {}};
+  for (dim_t i = 0; i < rows.shape[0]; ++i) {
+    Host chosen{rows.dtype, {1, 0}, {}};
+    std::vector<Bits> places;
+    for (dim_t j = 0; j < rows.shape[1]; ++j) {
+      if (keep[i * rows.shape[1] + j] == 0) continue;
+      chosen.bits.push_back(rows[i * rows.shape[1] + j]);
+      places.push_back(static_cast<Bits>(j));
+    }
+    chosen.shape[1] = chosen.size();
+    if (places.empty()) {
+      out.bits.push_back(encode(type, is_position ? -1 : nothing));
+    } else {
+      const Bits result = reduction.model(chosen)[0];
+      out.bits.push_back(is_position ? places[result] : result);
+    }
+  }
+  return out;
+}
+
+/// For the others, in which an element that is left out keeps its place.
+Host in_place(const Reduction& whole, const Host& rows, const Host& keep) {
+  const std::string_view name = whole.name;
+  const auto filled = [&](const Host& a, long double filler) {
+    return where(keep, a, host_of(a.dtype, {}, {filler}));
+  };
+  if (!name.ends_with("mean") && !name.ends_with("var") &&
+      name.find("std") == std::string_view::npos)
+    return whole.model(filled(rows, name == "prod" ? 1 : 0));
+  const Host reals = is_floating(rows.dtype) ? rows : astype(rows, f64);
+  if (name.starts_with("nan")) return whole.model(filled(reals, not_a_number));
+  const Reduction& skipping = reduction(name == "stddev" ? "nanstd" : "nan" + std::string(name));
+  return where(any(apply("isnan", filled(reals, 0))), host_of(reals.dtype, {}, {not_a_number}),
+               skipping.model(filled(reals, not_a_number)));
+}
+
 }  // namespace
 
 Shape reduced_shape(const Shape& shape, const Axes& axes, bool keepdims) {
@@ -237,6 +281,14 @@ Host as_rows(const Host& a, const Axes& axes) {
 
 Host Reduction::operator()(const Host& a, const Axes& axes, bool keepdims) const {
   return reshape(model(as_rows(a, axes)), reduced_shape(a.shape, axes, keepdims));
+}
+
+Host Reduction::under(const Host& mask, const Host& a, const Axes& axes, bool keepdims) const {
+  const Host rows = as_rows(a, axes);
+  const Host keep = as_rows(broadcast_to(astype(mask, boolean), a.shape), axes);
+  const Host results =
+      needs_elements || name == "all" ? of_chosen(*this, rows, keep) : in_place(*this, rows, keep);
+  return reshape(results, reduced_shape(a.shape, axes, keepdims));
 }
 
 Host Scan::operator()(const Host& a, dim_t axis) const {

@@ -22,6 +22,8 @@ struct Reduction {
   bool needs_elements = false;
 
   Host operator()(const Host& a, const Axes& axes = {}, bool keepdims = false) const;
+  /// The same over the elements where `mask`, which broadcasts to `a`, is true.
+  Host under(const Host& mask, const Host& a, const Axes& axes = {}, bool keepdims = false) const;
 };
 
 /// The same for a scan.

@@ -43,7 +43,8 @@ const Operations& operations() {
     Operations list;
     for (const Operations& group :
          {elementwise_operations(), view_operations(), assembling_operations(),
-          reducing_operations(), selecting_operations(), product_operations()}) {
+          reducing_operations(), selecting_operations(), grouping_operations(),
+          subscript_operations(), product_operations()}) {
       list.insert(list.end(), group.begin(), group.end());
     }
     return list;

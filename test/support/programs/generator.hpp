@@ -60,7 +60,10 @@ Operations view_operations();
 Operations assembling_operations();
 Operations reducing_operations();
 Operations selecting_operations();
+Operations grouping_operations();
+Operations subscript_operations();
 Operations product_operations();
+std::vector<Action> subscript_actions();
 std::vector<Action> loop_actions();
 
 class Generator : public Chooser {

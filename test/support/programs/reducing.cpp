@@ -41,45 +41,60 @@ Term draw_reduced(Generator& g, const Shape& shape, const Reduce& reduce) {
 }
 
 Term reduction_term(std::string_view name, Array (*function)(const Array&, const ReduceOptions&),
-                    const Term& a, const ReduceOptions& options, std::optional<Host> host) {
+                    const Term& a, const ReduceOptions& options, const Term& mask,
+                    std::optional<Host> host) {
   std::string fields = ".axis = " + code_of(options.axis);
   if (options.keepdims) fields += ", .keepdims = true";
   if (options.dtype) fields += ", .dtype = " + code_of(*options.dtype);
   if (options.correction != 0) fields += ", .correction = " + code_of(options.correction);
+  fields += field("where", mask);
   return make_term(name, fmt::format("{}({}, {{{}}})", name, a->code, fields), std::move(host),
-                   [=](Machine& machine) { return function(machine(a), options); });
+                   [=](Machine& machine) {
+                     ReduceOptions all = options;
+                     all.where = machine.if_any(mask);
+                     return function(machine(a), all);
+                   });
+}
+
+Term mask_or_none(Generator& g, const Term& a) {
+  return g.one_in(5) ? g.mask(g.broadcastable(a->host.shape)) : nullptr;
 }
 
 Term reduced(Generator& g, const naive::Reduction& chosen, const Term& a, ReduceOptions options) {
   const bool has_no_choice = chosen.needs_elements && a->host.size() == 0;
   const naive::Reduction& reduction = has_no_choice ? naive::reduction("sum") : chosen;
   const std::string_view name = reduction.name;
+  const Term mask = mask_or_none(g, a);
   if (name.ends_with("var") || name == "stddev" || name == "nanstd") {
     options.correction = g.pick(std::array{0.0, 1.0, 2.5});
     if (options.correction != 0)
-      return reduction_term(name, reduction.function, a, options, inexact);
+      return reduction_term(name, reduction.function, a, options, mask, inexact);
   }
   const bool counts = name.starts_with("a") || name == "count_nonzero";
   if (!counts && g.one_in(8)) {
     options.dtype = name == "sum" || name == "prod" ? g.pick(all_types) : g.pick(floating_types);
   }
-  const Host host = reduction(naive::astype(a->host, options.dtype.value_or(a->host.dtype)),
-                              options.axis, options.keepdims);
-  return reduction_term(name, reduction.function, a, options,
+  const Host elements = naive::astype(a->host, options.dtype.value_or(a->host.dtype));
+  const Host host = mask ? reduction.under(mask->host, elements, options.axis, options.keepdims)
+                         : reduction(elements, options.axis, options.keepdims);
+  return reduction_term(name, reduction.function, a, options, mask,
                         naive::astype(host, options.dtype.value_or(host.dtype)));
 }
 
 Term draw_exact_sum(Generator& g, const Shape& shape) {
-  return draw_reduced(g, shape, [](const Term& a, const ReduceOptions& options) {
-    const Host totals = naive::exact_sum(naive::as_rows(a->host, options.axis));
+  return draw_reduced(g, shape, [&](const Term& a, const ReduceOptions& options) {
+    const Term mask = mask_or_none(g, a);
+    const Host terms =
+        mask ? naive::where(mask->host, a->host, host_of(a->host.dtype, {}, {0})) : a->host;
+    const Host totals = naive::exact_sum(naive::as_rows(terms, options.axis));
     const Shape result = naive::reduced_shape(a->host.shape, options.axis, options.keepdims);
-    return reduction_term("exact_sum", exact_sum, a, options, naive::reshape(totals, result));
+    return reduction_term("exact_sum", exact_sum, a, options, mask, naive::reshape(totals, result));
   });
 }
 
 Term draw_logsumexp(Generator& g, const Shape& shape) {
-  return draw_reduced(g, shape, [](const Term& a, const ReduceOptions& options) {
-    return reduction_term("logsumexp", logsumexp, a, options, inexact);
+  return draw_reduced(g, shape, [&](const Term& a, const ReduceOptions& options) {
+    return reduction_term("logsumexp", logsumexp, a, options, mask_or_none(g, a), inexact);
   });
 }
 

@@ -148,22 +148,6 @@ Term draw_bincount(Generator& g, const Shape& shape) {
   return CALL(bincount, naive::totals(weights->host, ids->host, length), ids, length, weights);
 }
 
-Term draw_segment_sum(Generator& g, const Shape& shape) {
-  if (shape.empty()) return g.expression(shape);
-  const Shape row = without(shape, 0);
-  const dim_t segments = positive(g.extent_beside(row));
-  const Term a = g.expression(shape);
-  const Term ids = g.indices({shape[0]}, 0, segments);
-  Host slots{i64, shape, {}};
-  const dim_t width = count_of(row);
-  for (dim_t i = 0; i < a->host.size(); ++i) {
-    slots.bits.push_back(ids->host[i / width] * static_cast<Bits>(width) +
-                         static_cast<Bits>(i % width));
-  }
-  const Host totals = naive::totals(a->host, slots, segments * width);
-  return CALL(segment_sum, naive::reshape(totals, inserted(row, 0, segments)), a, ids, segments);
-}
-
 }  // namespace
 
 Operations selecting_operations() {
@@ -175,8 +159,7 @@ Operations selecting_operations() {
           {"a(mask)", 3, draw_masked, false},
           {"searchsorted", 3, draw_searchsorted},
           {"histogram", 5, draw_histogram, false},
-          {"bincount", 4, draw_bincount},
-          {"segment_sum", 4, draw_segment_sum}};
+          {"bincount", 4, draw_bincount}};
 }
 
 }  // namespace ingot::test::programs

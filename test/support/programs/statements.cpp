@@ -296,6 +296,7 @@ const std::vector<Action>& actions() {
                     g.pick(std::array{Target::slice, Target::slice, Target::mask, Target::whole}));
            }});
     }
+    for (const Action& write : subscript_actions()) list.push_back(write);
     for (const Action& loop : loop_actions()) list.push_back(loop);
     return list;
   }();
