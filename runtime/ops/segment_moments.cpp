@@ -16,6 +16,9 @@ namespace {
 // No number of terms below this can overflow, nor can the others in units of `huge_unit`.
 constexpr double huge = 0x1p984;
 constexpr double huge_unit = 0x1p40;
+// Of so many f32, the rounding of the mean adds at most 2^-28 of the variance, and nothing if they
+// are equal.
+constexpr dim_t most_uncorrected_rows = dim_t{1} << 26;
 
 // Everything is computed in f64.
 class Moments {
@@ -50,19 +53,24 @@ class Moments {
   Array variance(double correction) const {
     const Array deviations = values_ - ops::take_unchecked(operation_, mean(), parts_.ids, 0);
     const Array squares = total(square(deviations));
-    // The mean was rounded, and `drift` is what that adds. Where much cancels here, the deviations
-    // are a few ulp, and both sums are exact.
-    const Array drift = total(deviations);
-    const Array shift = drift / counts_;
-    const Array rest = fma(-shift, counts_, drift) / counts_;
-    const Array about_mean = fma(-rest, drift, fma(-shift, drift, squares));
-    return where(isinf(squares), squares, maximum(about_mean, 0)) /
+    const bool is_narrow = is_floating(dtype_) && dtype_ != f64;
+    const bool needs_no_more = is_narrow && parts_.ids.size() <= most_uncorrected_rows;
+    return (needs_no_more ? squares : about_true_mean(squares, total(deviations))) /
            maximum(counts_ - correction, 0);
   }
 
  private:
   Array total(const Array& terms) const {
     return ops::totals(operation_, parts_.shape, parts_.slots, terms);
+  }
+
+  // Takes from the squares what the mean's rounding added, which `drift`, the sum of the
+  // deviations, gives. Where much cancels, the deviations are a few ulp, and both sums are exact.
+  Array about_true_mean(const Array& squares, const Array& drift) const {
+    const Array shift = drift / counts_;
+    const Array rest = fma(-shift, counts_, drift) / counts_;
+    return where(isinf(squares), squares,
+                 maximum(fma(-rest, drift, fma(-shift, drift, squares)), 0));
   }
 
   std::string_view operation_;

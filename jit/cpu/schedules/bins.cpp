@@ -55,7 +55,12 @@ class IntegerTotals final : public Totals {
         chunk.worker == 0 ? out_ : &theirs_[as_size((chunk.worker - 1) * pitch())];
     const auto* const at = chunk.feed<dim_t>(feed);
     const auto* const amounts = chunk.feed<Amount>(feed + 1);
-    chunk.in_any_order([=](dim_t i) { bins[at[i]] = Combine{}(bins[at[i]], amounts[i]); });
+    const auto add_one = [=](dim_t i) { bins[at[i]] = Combine{}(bins[at[i]], amounts[i]); };
+    if (!chunk.is_scattered(feed, slots_, sizeof *bins)) return chunk.in_any_order(add_one);
+    chunk.in_any_order([=, last = chunk.count - 1](dim_t i) {
+      __builtin_prefetch(bins + at[std::min(i + Chunks::slots_ahead, last)]);
+      add_one(i);
+    });
   }
 
   void finish() override {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/cpu/caches.hpp"
 #include "jit/cpu/scratch.hpp"
 #include "jit/cpu/stager.hpp"
 #include "jit/cpu/threads.hpp"
@@ -25,6 +26,8 @@ void by_size(ir::Storage storage, Use use) {
 class Chunks {
  public:
   static constexpr dim_t length = 1024;
+  /// How many positions ahead to prefetch slots that are scattered.
+  static constexpr dim_t slots_ahead = 16;
 
   struct Stream {
     Place start;
@@ -46,6 +49,15 @@ class Chunks {
     template <class T>
     const T* feed(std::size_t i) const {
       return reinterpret_cast<const T*>(stager.feed(scratch, i));
+    }
+
+    /// Whether a feed names slots all over a row that is too long for a core's cache. A chunk that
+    /// stays near its first slot is most likely sorted.
+    bool is_scattered(std::size_t slot_feed, dim_t slots, dim_t slot_bytes) const {
+      const dim_t cached = caches().second / 2 / slot_bytes;
+      const auto* const at = feed<dim_t>(slot_feed);
+      const auto is_near = [&](dim_t i) { return std::abs(at[i] - at[0]) < cached / 8; };
+      return slots > cached && !(is_near(count / 2) && is_near(count - 1));
     }
 
     /// Calls `visit` with each of 0 ... count - 1, from four places in turn. Where neighbours add

@@ -19,8 +19,6 @@ constexpr int top_field = 2 * bias + 1;
 constexpr int band_width = 32;
 // A term's *scale* is its exponent field plus this, so that one band spans [2^-20, 2^12).
 constexpr int scale_offset = 21;
-// Scattered totals of a row longer than a core's cache are prefetched, so many terms ahead.
-constexpr dim_t terms_ahead = 16;
 
 // Of the last bit of a band's totals.
 int exponent_of(std::size_t band) {
@@ -147,17 +145,15 @@ void WideSums::add(Chunks::Chunk& chunk, std::size_t feed) {
       const std::uint64_t bits = terms[i];
       if (Int128* const totals = known.rows[bits >> fraction_bits]) [[likely]] {
         // A later term is likely to be of the same band.
-        if (is_scattered) __builtin_prefetch(totals + slots[std::min(i + terms_ahead, last)]);
+        if (is_scattered)
+          __builtin_prefetch(totals + slots[std::min(i + Chunks::slots_ahead, last)]);
         totals[slots[i]] += known.amount(bits);
       } else {
         add_slowly(slots[i], bits);
       }
     });
   };
-  const dim_t cached_slots = caches().second / 32;
-  // A chunk that stays near its first slot is most likely sorted.
-  const auto is_near = [&](dim_t i) { return std::abs(slots[i] - slots[0]) < cached_slots / 8; };
-  if (slots_ > cached_slots && !(is_near(chunk.count / 2) && is_near(chunk.count - 1))) {
+  if (chunk.is_scattered(feed, slots_, sizeof(Int128))) {
     add_all(std::true_type{});
   } else {
     add_all(std::false_type{});
