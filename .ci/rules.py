@@ -60,6 +60,7 @@ HASHED = {
     "reduce",
     "rows",
     "scan",
+    "sort",
     "windows",
 }
 FUNCTION = re.compile(r"(?:INGOT_API|inline|^\[\[nodiscard\]\]) \S+ (\w+)\(", re.MULTILINE)

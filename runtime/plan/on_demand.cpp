@@ -23,6 +23,8 @@ constexpr double most_repeats = 4;
 constexpr double most_low_memory_repeats = 512;
 // What a tile takes of a line at least, as a rule.
 constexpr dim_t shortest_run = 256;
+// Tiles of whole lines need budgets of several lines, which is more than storing fewer than these.
+constexpr dim_t fewest_lines = 12;
 // How often tiles compute an intermediate is judged from one that is about as long as they will be.
 constexpr dim_t room_per_sampled_element = 256;
 constexpr dim_t longest_sample = dim_t{1} << 16;
@@ -167,6 +169,8 @@ class OnDemandPlanner {
   }
 
   bool is_oversized(const Step& step, double repeats) const {
+    if (step.primitive->writes_lines() && volume(step.dispatches[0].geometry.kept) < fewest_lines)
+      return false;
     return std::ranges::all_of(step.outputs, [&](const Output& output) {
       const Placement& place = fusion_->placements[output.buffer];
       const bool may_fit = !options_.low_memory || output.bytes <= options_.capacity;

@@ -104,6 +104,14 @@ BOOST_AUTO_TEST_CASE(threads_change_nothing, *boost::unit_test::label("long_on_o
   set_threads(before);
 }
 
+BOOST_AUTO_TEST_CASE(one_odd_zero_and_one_odd_nan_keep_their_places) {
+  Host host = host_of(f32, std::vector<long double>(200'000, 0));
+  for (dim_t i = 0; i < host.size(); i += 3) host[i] = encode(f32, i % 2 == 0 ? not_a_number : -1);
+  host[150'001] = sign_bit(f32);
+  host[70'000] = all_bits(f32);
+  BOOST_TEST(same_bits(ig::sort(to_array(host)), naive::sort(host, 0)));
+}
+
 BOOST_AUTO_TEST_CASE(wide_keys_that_differ_in_few_bits) {
   for (const Shape& shape : {Shape{40, 50}, Shape{90'000}}) {
     Host host = random_bits(u64, shape, 7);

@@ -24,10 +24,19 @@ BOOST_AUTO_TEST_CASE(lines_stream_from_file_to_file) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_long_line_is_sorted_once_for_all_its_readers_tiles) {
-  constexpr dim_t length = 3'000'001;
-  const Array shuffled = (arange(length) * 7919 % length).astype(i32);
-  BOOST_TEST(elements_run_by([&] { save_npy(file("out.npy"), ig::sort(shuffled)); }) <= 2 * length);
+BOOST_AUTO_TEST_CASE(a_line_needs_little_more_than_its_own_size) {
+  const Host data = random_bits(f32, {100'001}, 7);
+  BOOST_TEST(same_bits(saved_within(ig::sort(in_file(data)), 4 << 20), naive::sort(data, 0)));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_line_is_sorted_once_for_all_its_readers_tiles,
+                     *boost::unit_test::label("long_on_opencl")) {
+  constexpr dim_t length = 700'001;
+  const Array shuffled =
+      ((expand_dims(arange(12), 1) + 7919) * arange(length) % length).astype(i32);
+  const RunOptions watched{.progress = [](const Progress&) {}};
+  BOOST_TEST(elements_run_by([&] { save_npy(file("out.npy"), ig::sort(shuffled), watched); }) <=
+             2 * shuffled.size());
   BOOST_TEST(all(open_npy(file("out.npy")) == arange(length)).item<bool>());
 }
 

@@ -35,8 +35,10 @@ INHERITED = re.compile(
 KEPT_HEAP = "dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0,narenas:1,thp:always"
 
 
-def environment_for(alone: bool) -> dict[str, str]:
+def environment_for(peer: str, alone: bool) -> dict[str, str]:
     environment = {name: text for name, text in os.environ.items() if not INHERITED.fullmatch(name)}
+    if peer == "numpy_avx2":  # which sorts faster on some processors
+        environment["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
     # The kernels that conda-forge's PyTorch compiles call SLEEF without linking it.
     preloaded = [str(sleef) for sleef in Path(sys.prefix, "lib").glob("libsleef.so")]
     if not alone:
@@ -50,15 +52,15 @@ def environment_for(alone: bool) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=[*workload_peers.PEERS, "numba_prange"])
+    parser.add_argument("peer", choices=[*workload_peers.PEERS, "numba_prange", "numpy_avx2"])
     parser.add_argument("programs", choices=SUITES, help="the workloads, or a folder of programs")
     parser.add_argument("--alone", action="store_true", help="leave the allocator as it is")
     parser.add_argument("--restarted", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if not arguments.restarted:  # the libraries read their settings as they load
         command = [*sys.orig_argv, "--restarted"]
-        os.execve(sys.executable, command, environment_for(arguments.alone))
-    serve(arguments.peer.removesuffix("_prange"), SUITES[arguments.programs][arguments.peer])
+        os.execve(sys.executable, command, environment_for(arguments.peer, arguments.alone))
+    serve(arguments.peer.partition("_")[0], SUITES[arguments.programs][arguments.peer])
 
 
 if __name__ == "__main__":

@@ -200,18 +200,18 @@ class Report {
                 rows);
   }
 
-  void short_programs() const {
+  void over_numpy(const std::string& title, const std::vector<Comparison>& programs,
+                  const std::string& alternative) const {
     std::vector<Row> rows;
-    for (const Comparison& cliff : cliffs()) {
-      const double ours = of(cliff.name, "ingot"), numpy = of(cliff.name, "numpy");
+    for (const Comparison& program : programs) {
+      const double ours = of(program.name, "ingot"),
+                   numpy = fastest(program.name, std::array{"numpy", "numpy_avx2"});
       if (std::isnan(ours)) continue;
-      rows.push_back({short_name(cliff.name), number(ours * 1e3), number(numpy * 1e3),
-                      ratio(numpy / ours), cliff.alternative.name,
-                      number(of(cliff.name, "alternative") * 1e3)});
+      rows.push_back({short_name(program.name), number(ours * 1e3), number(numpy * 1e3),
+                      ratio(numpy / ours), program.alternative.name,
+                      number(of(program.name, "alternative") * 1e3)});
     }
-    print_table("Short programs over NumPy",
-                {"Program", "Ingot, ms", "NumPy, ms", "Ratio", "Another way in Ingot", "Its ms"},
-                rows);
+    print_table(title, {"Program", "Ingot, ms", "NumPy, ms", "Ratio", alternative, "Its ms"}, rows);
   }
 
   void product_speeds() const {
@@ -391,7 +391,8 @@ void print_report(const Figures& figures) {
   report.sizes("Speed over hand-written loops", {"loop"});
   report.memory();
   report.programs();
-  report.short_programs();
+  report.over_numpy("Short programs over NumPy", cliffs(), "Another way in Ingot");
+  report.over_numpy("Sorting and selecting over NumPy", order_programs(), "Beside it in Ingot");
   report.two_threads();
   report.product_speeds();
   report.product_errors();

@@ -221,6 +221,8 @@ std::vector<Entry> entries() {
       ENTRY("conv2d", reals, conv2d(reshape(x.cancelling, {3, 10, 25, 10}),
                                     reshape(x.near_one(0, {0, 450}), {3, 3, 10, 5}),
                                     {.stride = {1, 2}, .padding = 1})),
+      ENTRY("sort", reals, sort(x.a)), ENTRY("argsort", reals, argsort(x.a, {.descending = true})),
+      ENTRY("top_k", reals, top_k(x.a, 40).indices), ENTRY("integer_sort", integers, sort(x.a, {0})),
       ENTRY("scan", reals, filtered(x, {.axis = 1})),
       ENTRY("scan_reversed", reals, filtered(x, {.reverse = true})),
       ENTRY("scan_replayed", reals, centred(x)),

@@ -21,7 +21,7 @@ template <class Key>
 void LeastKeys<Key>::add(std::span<const Key> keys, dim_t first) {
   const KeyRoutines<Key>& code = routines<Key>();
   std::array<Key, minima_count> minima;
-  if (code.minima(keys.data(), std::ssize(keys), minima.data()) >= worst_ && is_full_) return;
+  if (!admits(code.minima(keys.data(), std::ssize(keys), minima.data()))) return;
   Key bound = is_full_ ? worst_ - 1 : std::numeric_limits<Key>::max();
   // So many minima are keys at different positions. That keeps out most of a falling line too.
   if (wanted_ <= minima_count) {

@@ -15,6 +15,8 @@ class LeastKeys {
 
   /// Starts another line.
   void clear();
+  /// Whether a later key of this value could be among them.
+  bool admits(Key key) const { return !is_full_ || key < worst_; }
   /// Takes the keys at positions from `first` on.
   void add(std::span<const Key> keys, dim_t first);
   /// Takes what was found among later positions.

@@ -75,7 +75,7 @@ class Quicksort {
 
   // Takes it from the end that has less room.
   [[gnu::always_inline]] static void split_block(Ends& unread, Ends& free, Key pivot) {
-    constexpr dim_t ahead = 4 * block, per_line = 64 / sizeof(Key);
+    constexpr dim_t ahead = 4096 / sizeof(Key), per_line = 64 / sizeof(Key);
     const bool is_left = unread.left - free.left <= block;
     const Key* const from = is_left ? unread.left : unread.right - block;
     unread.left += is_left ? block : 0;
@@ -83,9 +83,9 @@ class Quicksort {
     Vector v[block_vectors];
 #pragma GCC unroll 16
     for (dim_t i = 0; i < block_vectors; ++i) v[i] = Small::load(from + i * lanes);
-    if (unread.right - unread.left > 16 * ahead) {
-      for (dim_t i = 0; i < block; i += per_line)
-        __builtin_prefetch(from + i + (is_left ? ahead : -ahead));
+    if (unread.right - unread.left > 4 * ahead) {
+      const Key* const soon = is_left ? from + ahead : from - ahead;
+      for (dim_t i = 0; i < block; i += per_line) __builtin_prefetch(soon + i);
     }
 #pragma GCC unroll 16
     for (const Vector each : v) split(each, free, pivot);

@@ -19,6 +19,14 @@ struct Bounds {
   Key greatest;
 };
 
+/// The elements whose keys do not tell all their bits.
+struct Ambiguous {
+  dim_t zeros = 0;
+  dim_t nans = 0;
+  /// Whether any of them has other bits than decoding gives.
+  bool loses_bits = false;
+};
+
 /// `minima` has this many results.
 inline constexpr dim_t minima_count = 64;
 
@@ -37,8 +45,8 @@ struct KeyRoutines {
   dim_t (*find)(const Key* keys, dim_t count, Key bound, dim_t* positions);
   /// Replaces each key by the bits of its element. A zero becomes +0, and a NaN the usual one.
   void (*decode)(Key* keys, dim_t count, const jit::KeyFormat& format);
-  /// Whether decoding would give other bits than one of these elements has.
-  bool (*loses_bits)(const Key* elements, dim_t count, const jit::KeyFormat& format);
+  /// Among fewer than 2^31 elements.
+  Ambiguous (*ambiguous)(const Key* elements, dim_t count, const jit::KeyFormat& format);
   /// Words with `(key - least) >> shift` above `index_bits` bits of `first`, `first + 1`, and so
   /// on.
   void (*pack)(const Key* keys, dim_t count, Key least, int shift, int index_bits, dim_t first,

@@ -13,7 +13,6 @@
 namespace ingot::cpu::sorting {
 namespace {
 
-constexpr dim_t run_length = dim_t{1} << 16;
 // A part that one thread sorts takes some milliseconds at most, and there are enough to end
 // together.
 constexpr dim_t longest_part = dim_t{1} << 20;

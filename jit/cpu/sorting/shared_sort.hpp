@@ -8,13 +8,16 @@
 
 namespace ingot::cpu::sorting {
 
+/// So many elements are worth a task.
+inline constexpr dim_t run_length = dim_t{1} << 16;
+
 /// The threads that share one line, and whom they ask between tasks whether to go on.
 struct Workers {
   int count = 1;
   jit::Watcher* watcher = nullptr;
 
   void each(dim_t tasks, const std::function<void(dim_t task)>& run) const;
-  /// Covers [0, `total`) with runs that are long enough to be tasks.
+  /// Covers [0, `total`) with runs of `run_length`.
   void each_run(dim_t total, const std::function<void(dim_t first, dim_t count)>& run) const;
 };
 

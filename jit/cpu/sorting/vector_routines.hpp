@@ -40,8 +40,7 @@ class VectorRoutines {
 
   static constexpr KeyRoutines<Key> all() {
     using Sort = Quicksort<Isa>;
-    return {Sort::sort, Sort::partition, Sort::bounds, minima, find,
-            decode,     loses_bits,      pack,         mask};
+    return {Sort::sort, Sort::partition, Sort::bounds, minima, find, decode, ambiguous, pack, mask};
   }
 
  private:
@@ -93,16 +92,18 @@ class VectorRoutines {
     }
   }
 
-  static bool loses_bits(const Key* elements, dim_t count, const jit::KeyFormat& format) {
+  static Ambiguous ambiguous(const Key* elements, dim_t count, const jit::KeyFormat& format) {
     const auto sign = static_cast<Key>(format.sign), nan = static_cast<Key>(format.nan);
     const auto infinity = static_cast<Key>(format.infinity);
-    if (sign == 0) return false;
-    Key lost = 0;
+    if (sign == 0) return {0, 0, false};
+    Key zeros = 0, nans = 0, lost = 0;
     for (dim_t i = 0; i < count; ++i) {
       const Key bits = elements[i], magnitude = bits & ~sign;
+      zeros += magnitude == 0;
+      nans += magnitude > infinity;
       lost |= magnitude == 0 ? bits : magnitude > infinity ? bits ^ nan : 0;
     }
-    return lost != 0;
+    return {zeros, nans, lost != 0};
   }
 
   static void pack(const Key* keys, dim_t count, Key least, int shift, int index_bits, dim_t first,

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from peer_server import Peer
 
-from comparisons import cliffs, slices, slices_in_loops
+from comparisons import cliffs, order, slices, slices_in_loops
 
 
 def numpy_peer() -> Peer:
-    return Peer(slices.PROGRAMS | cliffs.PROGRAMS)
+    return Peer(slices.PROGRAMS | cliffs.PROGRAMS | order.PROGRAMS)
 
 
 def numba_peer(parallel: bool = False) -> Peer:
@@ -32,6 +32,7 @@ def numba_peer(parallel: bool = False) -> Peer:
 
 PEERS: dict[str, Callable[[], Peer]] = {
     "numpy": numpy_peer,
+    "numpy_avx2": lambda: Peer(order.PROGRAMS),
     "numba": numba_peer,
     "numba_prange": lambda: numba_peer(parallel=True),
 }

@@ -86,8 +86,9 @@ Figures compare(const Comparison& comparison, std::list<Peer>& peers) {
   Arrays ours = warm_results_of(comparison.program, inputs);
   std::vector contenders{contender("ingot", [&] { results_of(comparison.program, inputs); })};
   if (const Comparison::Program other = comparison.alternative.program) {
-    require_same(comparison.alternative.name, ours, values_of(warm_results_of(other, inputs)),
-                 comparison.tolerance);
+    const Arrays others = warm_results_of(other, inputs);
+    if (comparison.alternative.agrees)
+      require_same(comparison.alternative.name, ours, values_of(others), comparison.tolerance);
     contenders.push_back(contender("alternative", [&, other] { results_of(other, inputs); }));
   }
   for (Peer& peer : peers) {
@@ -105,12 +106,12 @@ Figures compare(const Comparison& comparison, std::list<Peer>& peers) {
 
 void add_comparisons(const std::string& executor, const Python& python) {
   const auto peers = std::make_shared<std::list<Peer>>();  // started on first need
-  for (const auto* group : {&slice_programs(), &loop_programs(), &cliffs()}) {
+  for (const auto* group : {&slice_programs(), &loop_programs(), &cliffs(), &order_programs()}) {
     const bool needs_numpy = !python.empty() && group != &loop_programs();
     for (const Comparison& comparison : *group) {
       add_figures(comparison.name, [=, &comparison] {
         if (!python.empty() && peers->empty()) {
-          for (const char* name : {"numpy", "numba", "numba_prange"}) {
+          for (const char* name : {"numpy", "numpy_avx2", "numba", "numba_prange"}) {
             peers->emplace_back(python, name, "comparisons");
           }
         }

@@ -13,6 +13,8 @@ struct Comparison {
   struct Alternative {
     std::string name;
     Program program = nullptr;
+    /// False for a yardstick, which does like work for other results.
+    bool agrees = true;
   };
 
   /// The benchmark's name, and the program's in Python.
@@ -36,5 +38,8 @@ const std::vector<Comparison>& loop_programs();
 
 /// `cliffs/NAME`: a few lines each, which a lazy library can easily make many times too slow.
 const std::vector<Comparison>& cliffs();
+
+/// `order/NAME`: sorting and selecting. NumPy runs these without AVX-512 too.
+const std::vector<Comparison>& order_programs();
 
 }  // namespace ingot::bench

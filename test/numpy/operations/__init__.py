@@ -11,6 +11,7 @@ from operations import (
     products,
     reducing,
     selecting,
+    sorting,
     subscripts,
 )
 
@@ -24,5 +25,6 @@ __all__ = [
     "products",
     "reducing",
     "selecting",
+    "sorting",
     "subscripts",
 ]

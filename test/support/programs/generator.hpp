@@ -63,6 +63,7 @@ Operations selecting_operations();
 Operations grouping_operations();
 Operations subscript_operations();
 Operations product_operations();
+Operations sorting_operations();
 std::vector<Action> subscript_actions();
 std::vector<Action> loop_actions();
 

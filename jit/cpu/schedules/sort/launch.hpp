@@ -80,6 +80,12 @@ class Restorer {
   explicit Restorer(std::span<Key> line)
       : zeros_(std::ranges::equal_range(line, 0)), nans_(std::ranges::equal_range(line, nan_key)) {}
 
+  /// Passes over elements that need no restoring, or get it elsewhere.
+  void skip(const Ambiguous& passed) {
+    zeros_ = zeros_.subspan(std::min(as_size(passed.zeros), zeros_.size()));
+    nans_ = nans_.subspan(std::min(as_size(passed.nans), nans_.size()));
+  }
+
   /// Takes the line's elements in their first order, which equal ones keep.
   void take(const Key* keys, const Key* elements, dim_t count) {
     for (dim_t i = 0; i < count; ++i) {

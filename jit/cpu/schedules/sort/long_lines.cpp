@@ -1,6 +1,4 @@
 // Each line is sorted in place, in the output itself if that has the size of what is sorted.
-#include <atomic>
-
 #include "jit/cpu/schedules/sort/launch.hpp"
 #include "jit/cpu/scratch.hpp"
 #include "jit/cpu/sorting/stable_order.hpp"
@@ -80,36 +78,34 @@ class LongLines final : public SortLaunch {
     return {reinterpret_cast<Word*>(start), as_size(length_)};
   }
 
-  // Calls `use(first, count, the staged feeds)`, in order if there is one worker.
-  void each_chunk(const Line& line, const Workers& workers, const auto& use) const {
-    workers.each_run(length_, [&](dim_t start, dim_t total) {
-      const Scratch staged(feeds_.scratch_bytes());
-      for (dim_t first = start; first < start + total; first += chunk_length) {
-        const dim_t count = std::min(chunk_length, start + total - first);
-        feeds_.stage(line.run, line.origin, line.number * length_ + first, count, staged.data());
-        use(first, count, staged.data());
-      }
-    });
+  // Calls `use(first, count, the staged feeds)` for each chunk of a run, in order.
+  void each_chunk(const Line& line, dim_t start, dim_t total, const auto& use) const {
+    const Scratch staged(feeds_.scratch_bytes());
+    for (dim_t first = start; first < start + total; first += chunk_length) {
+      const dim_t count = std::min(chunk_length, start + total - first);
+      feeds_.stage(line.run, line.origin, line.number * length_ + first, count, staged.data());
+      use(first, count, staged.data());
+    }
+  }
+
+  void each_chunk(const Line& line, const auto& use) const {
+    line.workers.each_run(length_,
+                          [&](dim_t start, dim_t total) { each_chunk(line, start, total, use); });
   }
 
   void sort_elements(const Line& line) const {
     const KeyRoutines<Key>& code = routines<Key>();
     const std::span keys = words_of<Key>(line);
-    std::atomic<bool> loses_bits = false;
-    each_chunk(line, line.workers, [&](dim_t first, dim_t count, std::byte* staged) {
+    std::vector<Ambiguous> runs(as_size(ceil_div(length_, run_length)));
+    each_chunk(line, [&](dim_t first, dim_t count, std::byte* staged) {
       std::copy_n(feeds_.feed<Key>(staged, 0), count, keys.data() + first);
-      if (!loses_bits && code.loses_bits(feeds_.feed<Key>(staged, 1), count, format_))
-        loses_bits = true;
+      const Ambiguous more = code.ambiguous(feeds_.feed<Key>(staged, 1), count, format_);
+      Ambiguous& run = runs[as_size(first / run_length)];
+      run = {run.zeros + more.zeros, run.nans + more.nans, run.loses_bits || more.loses_bits};
     });
-    if (loses_bits) {
+    if (std::ranges::any_of(runs, &Ambiguous::loses_bits)) {
       sort_shared(keys, line.workers);
-      Restorer<Key> restorer(keys);
-      line.workers.each_run(length_, [&](dim_t first, dim_t count) {
-        code.decode(keys.data() + first, count, format_);
-      });
-      each_chunk(line, {1, line.workers.watcher}, [&](dim_t, dim_t count, std::byte* staged) {
-        restorer.take(feeds_.feed<Key>(staged, 0), feeds_.feed<Key>(staged, 1), count);
-      });
+      decode_and_restore(line, keys, runs);
     } else {
       sort_shared<Key>(keys, line.workers, [&](std::span<Key> part) {
         code.decode(part.data(), std::ssize(part), format_);
@@ -118,12 +114,29 @@ class LongLines final : public SortLaunch {
     if (!sorts_in_output()) write(line, 0, [at = keys.data()](dim_t r) { return at[r]; });
   }
 
+  // Only the runs that lose bits are read again.
+  void decode_and_restore(const Line& line, std::span<Key> keys,
+                          std::span<const Ambiguous> runs) const {
+    std::vector<Restorer<Key>> restorers{Restorer<Key>(keys)};
+    for (const Ambiguous& run : runs) restorers.emplace_back(Restorer(restorers.back())).skip(run);
+    line.workers.each_run(length_, [&](dim_t first, dim_t count) {
+      routines<Key>().decode(keys.data() + first, count, format_);
+    });
+    line.workers.each_run(length_, [&](dim_t start, dim_t total) {
+      if (!runs[as_size(start / run_length)].loses_bits) return;
+      Restorer<Key> restorer = restorers[as_size(start / run_length)];
+      each_chunk(line, start, total, [&](dim_t, dim_t count, std::byte* staged) {
+        restorer.take(feeds_.feed<Key>(staged, 0), feeds_.feed<Key>(staged, 1), count);
+      });
+    });
+  }
+
   void sort_fields(const Line& line) const {
     const std::span words = words_of<dim_t>(line);
     dim_t* const fields =
         reinterpret_cast<dim_t*>(line.scratch) + (sorts_in_output() ? 0 : length_);
     Key* const keys = reinterpret_cast<Key*>(fields + stored_fields() * length_);
-    each_chunk(line, line.workers, [&](dim_t first, dim_t count, std::byte* staged) {
+    each_chunk(line, [&](dim_t first, dim_t count, std::byte* staged) {
       each_field(feeds_, staged, [&](dim_t field, const auto* values) {
         std::copy_n(values, count, fields + field * length_ + first);
       });

@@ -1,4 +1,5 @@
 // Only the keys of a line are computed, a chunk at a time, and then the fields of the winners.
+#include "jit/cpu/schedules/sort/chunk_minimum.hpp"
 #include "jit/cpu/schedules/sort/launch.hpp"
 #include "jit/cpu/scratch.hpp"
 #include "jit/cpu/sorting/least_keys.hpp"
@@ -19,11 +20,13 @@ class SelectedLines final : public SortLaunch {
       : SortLaunch(kernel, geometry),
         begin_(geometry.output_begin),
         wanted_(geometry.output_end),
+        minimum_(kernel, geometry),
         keys_(kernel, geometry, 1, chunk_length),
         winners_(kernel, geometry, feed_count(), 1) {}
 
   std::string_view run(const jit::Arguments& arguments) const override {
     const RunArguments run{arguments, executor()};
+    if (length_ >= 2 * chunk_length) minimum_.routine().prepare(run.executor, lines_ * length_);
     keys_.routine().prepare(run.executor, lines_ * length_);
     winners_.routine().prepare(run.executor, lines_ * wanted_);
     const Cursor origin(kernel_, arguments);
@@ -71,8 +74,13 @@ class SelectedLines final : public SortLaunch {
   void search(const RunArguments& run, const Cursor& origin, dim_t line, dim_t first, dim_t end,
               LeastKeys<Key>& least) const {
     const Scratch staged(keys_.scratch_bytes());
-    for (; first < end; first += chunk_length) {
+    const Cursor start = minimum_.line(origin, line);
+    // While most chunks hold a candidate, it does not pay to look at their minimum first.
+    for (const dim_t crowded = first + wanted_ * chunk_length; first < end; first += chunk_length) {
       const dim_t count = std::min(chunk_length, end - first);
+      if (first >= crowded && count == chunk_length &&
+          !least.admits(minimum_.of<Key>(run, start, first)))
+        continue;
       keys_.stage(run, origin, line * length_ + first, count, staged.data());
       least.add({keys_.feed<Key>(staged.data(), 0), as_size(count)}, first);
     }
@@ -98,6 +106,7 @@ class SelectedLines final : public SortLaunch {
 
   dim_t begin_;
   dim_t wanted_;
+  ChunkMinimum minimum_;
   Feeds keys_;
   Feeds winners_;
 };

@@ -56,7 +56,7 @@ class ShortLines final : public SortLaunch {
     const dim_t n = length_, count = batch.lines * n;
     Key* const keys = feeds_.feed<Key>(batch.staged, 0);
     const Key* const elements = feeds_.feed<Key>(batch.staged, 1);
-    const bool loses_bits = code.loses_bits(elements, count, format_);
+    const bool loses_bits = code.ambiguous(elements, count, format_).loses_bits;
     if (loses_bits) std::copy_n(keys, count, spare);
     code.sort(keys, n, batch.lines);
     if (loses_bits) {
