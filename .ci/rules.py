@@ -56,6 +56,7 @@ HASHED = {
     "loops",
     "math",
     "products",
+    "quantile",
     "random",
     "reduce",
     "rows",

@@ -5,6 +5,8 @@
 set(small_billions 1000003)
 set(small_npy_stats ${CMAKE_CURRENT_SOURCE_DIR}/data/readings.npy)
 set(expected_npy_stats "nans +1\nsum +40.0\nmean +5.0\nstddev +2.0\nmin +2.0\nmax +9.0\n$")
+set(small_describe ${small_npy_stats})
+set(expected_describe "\n +1 +2 +5.5 +2.12132 +4 +4.75 +5.5 +6.25 +7\n +2 +3 +6 +2.645751 +4 +4.5 +5 +7 +9\n$")
 set(small_standardize ${small_npy_stats} standardized.npy)
 set(expected_standardize "mean +.3.6666667 +5.5 +6. +.\nstddev +.1.247219. +1.5 +2.160246..\nwrote")
 set(expected_hello "\nmean 0\\.666\n$")

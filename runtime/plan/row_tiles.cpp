@@ -12,6 +12,7 @@ namespace {
 
 // Beyond this, one row no longer fits any cache.
 constexpr dim_t longest_row = dim_t{1} << 21;
+constexpr dim_t longest_written_line = dim_t{1} << 16;
 // Below this, everything is in cache anyway, and tiles would be too few to share out.
 constexpr dim_t fewest_tiles = 8;
 constexpr dim_t most_size_ratio = 16;
@@ -27,10 +28,16 @@ Dispatch by_rows(Dispatch dispatch, dim_t rows) {
   return dispatch;
 }
 
+// Whether it writes whole lines whose scratch, which each thread would take, outgrows the cache.
+bool writes_long_lines(const Step& step) {
+  return step.primitive->writes_lines() &&
+         volume(step.dispatches[0].geometry.inner) > longest_written_line;
+}
+
 bool can_join(const Step& step) {
   return step.primitive->dependence != Dependence::data && !step.primitive->has_base() &&
          !step.primitive->reuses_operands && !step.primitive->is_unbounded &&
-         !step.primitive->writes_lines() && !step.in_boxes && !step.streams &&
+         !writes_long_lines(step) && !step.in_boxes && !step.streams &&
          step.outputs[0].residence == Residence::committed;
 }
 

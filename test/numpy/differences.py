@@ -194,6 +194,39 @@ def contracted(function: Callable[..., Array], *operands: Array, dtype: Any = No
     return expected
 
 
+def with_lines(a: Array) -> Array:
+    """A quantile of no elements is NaN. NumPy refuses some, and loses the levels' axes of others."""
+    if a.size == 0:
+        raise Skip
+    return a
+
+
+def as_numbers(a: Array, method: str) -> Array:
+    """Booleans can be interpolated too. NumPy refuses that, but for their median."""
+    if a.dtype == bool and method in ("linear", "midpoint"):
+        raise Skip
+    return a
+
+
+def interpolated(
+    function: Callable[[Array, str], Array], a: Array, method: str, dtype: Any
+) -> Expected:
+    """A quantile is interpolated in f64, never overflows, and beside an infinity is that infinity.
+
+    NumPy subtracts in the elements' type, and gives NaN there.
+    """
+    wide = a.astype(dtype if a.dtype.kind != "f" else a.dtype).astype(np.longdouble)
+    low, high = function(wide, "lower"), function(wide, "higher")
+    is_finite = np.isfinite(low) & np.isfinite(high)
+    value = np.where(low == high, low, np.where(is_finite, function(wide, method), low + high))
+    info = np.finfo(dtype)
+    size = np.fmax(np.abs(value) * info.eps, np.fmax(np.abs(low), np.abs(high)) * 2.0**-51)
+    tolerance = np.where(is_finite & (low != high), 2 * np.fmax(size, info.smallest_subnormal), 0)
+    expected = either_zero(value.astype(dtype), a)
+    expected.tolerance = expected.tolerance + tolerance
+    return expected
+
+
 def left_to_right(operands: list[Array]) -> list[Array]:
     """`einsum` takes a pair at a time, so its partial results may leave the type's range.
 

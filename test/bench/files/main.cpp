@@ -1,4 +1,4 @@
-// Column statistics of files larger than memory, against just reading them.
+// Column statistics and exact quartiles of files larger than memory, against just reading them.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -27,8 +27,8 @@ ig::Array table(dim_t rows) {
 
 class File {
  public:
-  File(fs::path path, dim_t rows) : path_(std::move(path)) {
-    ig::save_npy(path_, table(rows), {.progress = ig::progress_bar("writing")});
+  File(fs::path path, const ig::Array& contents) : path_(std::move(path)) {
+    ig::save_npy(path_, contents, {.progress = ig::progress_bar("writing")});
     descriptor_ = open(path_.c_str(), O_RDONLY);
     if (descriptor_ < 0) throw std::system_error(errno, std::generic_category(), path_);
   }
@@ -91,12 +91,12 @@ double peak_resident() {
   return kibibytes / 1024;
 }
 
-void measure(const fs::path& folder, double gigabytes) {
-  const dim_t rows = std::llround(gigabytes * 1e9 / (4 * columns * period)) * period;
-  const File file(folder / fmt::format("ingot-bench-{}.npy", getpid()), rows);
+// Times `action` on the file, and prints its row.
+template <class Action>
+void measure(const File& file, double gigabytes, Action action) {
   const double before = file.cold_seconds([&] { file.read_all(); });
   peak_resident();
-  const double reducing = file.cold_seconds([&] { check_statistics(file.path()); });
+  const double reducing = file.cold_seconds(action);
   const double resident = peak_resident();
   // A disk's speed drifts, so it is taken on both sides.
   const double reading = (before + file.cold_seconds([&] { file.read_all(); })) / 2;
@@ -105,16 +105,46 @@ void measure(const fs::path& folder, double gigabytes) {
   std::fflush(stdout);
 }
 
+void measure_statistics(const fs::path& path, double gigabytes) {
+  const File file(path, table(std::llround(gigabytes * 1e9 / (4 * columns * period)) * period));
+  measure(file, gigabytes, [&] { check_statistics(path); });
+}
+
+// Of all the elements, which are random so that they spread over the counts.
+void measure_quartiles(const fs::path& path, double gigabytes) {
+  // Each quartile then lies between two elements.
+  const dim_t quarter = std::llround(gigabytes * 1e9 / 16);
+  const File file(path, ig::random::Generator(1).normal({4 * quarter}));
+  const auto x = ig::open_npy(path);
+  const auto quartiles = ig::quantile(x, {0.25, 0.5, 0.75});
+  measure(file, gigabytes, [&] {
+    ig::eval(quartiles, {.progress = ig::progress_bar("selecting"), .memory_limit = memory_limit});
+  });
+  std::vector<ig::Array> checks;
+  for (dim_t i = 0; i < 3; ++i) {
+    checks.push_back((ig::count_nonzero(x < quartiles(i)) <= (i + 1) * quarter) &
+                     (ig::count_nonzero(x <= quartiles(i)) >= (i + 1) * quarter));
+  }
+  if (!ig::all(ig::stack(checks)).item<bool>()) throw std::runtime_error("the quartiles are wrong");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   std::vector<double> sizes;
   for (int i = 2; i < argc; ++i) sizes.push_back(std::stod(argv[i]));
   if (sizes.empty()) sizes = {3, 10, 30};
-  fmt::print(
-      "| GB | Reading, s | Ingot, s | Ingot, s per GB | Speed over reading | Resident, MiB |\n"
-      "|---|---|---|---|---|---|\n");
-  for (const double gigabytes : sizes) measure(argc > 1 ? argv[1] : ".", gigabytes);
+  const fs::path path =
+      fs::path(argc > 1 ? argv[1] : ".") / fmt::format("ingot-bench-{}.npy", getpid());
+  for (const auto& [title, row] : {std::pair{"Column statistics", &measure_statistics},
+                                   {"Exact quartiles", &measure_quartiles}}) {
+    fmt::print(
+        "\n{}\n\n"
+        "| GB | Reading, s | Ingot, s | Ingot, s per GB | Speed over reading | Resident, MiB |\n"
+        "|---|---|---|---|---|---|\n",
+        title);
+    for (const double gigabytes : sizes) row(path, gigabytes);
+  }
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

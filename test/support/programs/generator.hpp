@@ -59,6 +59,7 @@ Operations elementwise_operations();
 Operations view_operations();
 Operations assembling_operations();
 Operations reducing_operations();
+Operations quantile_operations();
 Operations selecting_operations();
 Operations grouping_operations();
 Operations subscript_operations();
