@@ -1,7 +1,8 @@
 // Runs the same programs on every executor and device, and prints a hash of each result's bits.
-// Exits with 1 if any that claims to be exact differs from the interpreter.
+// Exits with 1 if any differs from the interpreter, or if a device fails Ingot's own probe.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ingot/ingot.hpp>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ const std::vector<Program> programs{
     {"random normal", [](const ig::Array& x) { return x; }},
     {"x * x + x / 3", [](const ig::Array& x) { return x * x + x / 3; }},
     {"subnormals", [](const ig::Array& x) { return x * 1e-30F * 1e-10F; }},
+    {"subnormal fma",
+     [](const ig::Array& x) { return ig::fma(x * 1e-20F, x * 1e-20F, x * 1e-40F); }},
     {"sqrt, with NaNs", [](const ig::Array& x) { return ig::sqrt(x); }},
     {"exp, log, sin", [](const ig::Array& x) { return ig::sin(ig::exp(x * 9)) + ig::log(x * x); }},
     {"f64 erfinv", [](const ig::Array& x) { return ig::erfinv(x.astype(ig::f64) / 4); }, true},
@@ -61,7 +64,6 @@ std::string hash_of(const ig::Array& a) {
 
 struct Column {
   std::string name;
-  bool claims_exact;
   /// Empty for a program that needs what the device lacks.
   std::vector<std::string> hashes;
 };
@@ -69,15 +71,14 @@ struct Column {
 Column run_all(const std::string& name, const ig::DeviceInfo& info) {
   const ig::DeviceScope scope(info.device);
   const auto x = ig::eval(ig::random::Generator(42).normal({rows, columns}));
-  Column column{name, info.exact, {}};
+  Column column{name, {}};
   for (const Program& program : programs) {
     column.hashes.push_back(program.needs_f64 && !info.limits.f64 ? "" : hash_of(program.run(x)));
   }
   return column;
 }
 
-std::vector<Column> run_everywhere() {
-  const std::vector<ig::DeviceInfo> devices = ig::devices();
+std::vector<Column> run_everywhere(const std::vector<ig::DeviceInfo>& devices) {
   std::vector<Column> table;
   for (const auto& [name, executor] : {std::pair{"interpreter", ig::Executor::interpreter},
                                        {"asmjit", ig::Executor::asmjit},
@@ -108,28 +109,29 @@ std::vector<Column> run_everywhere() {
 bool print(const std::vector<Column>& table) {
   fmt::print("\n{:<16}", "");
   for (const Column& column : table) fmt::print("{:>13}", column.name);
-  bool kept_promise = true;
+  bool all_same = true;
   for (std::size_t row = 0; row < programs.size(); ++row) {
     fmt::print("\n{:<16}", programs[row].name);
     bool same = true;
     for (const Column& column : table) {
       const std::string& hash = column.hashes[row];
       fmt::print("{:>13}", hash.empty() ? "no f64" : hash);
-      if (hash.empty() || hash == table[0].hashes[row]) continue;
-      same = false;
-      kept_promise = kept_promise && !column.claims_exact;
+      same = same && (hash.empty() || hash == table[0].hashes[row]);
     }
+    all_same = all_same && same;
     fmt::print("  {}", same ? "same" : "DIFFERENT");
   }
   fmt::print("\n");
-  return kept_promise;
+  return all_same;
 }
 
 }  // namespace
 
 int main() {
   try {
-    return print(run_everywhere()) ? 0 : 1;
+    const std::vector<ig::DeviceInfo> devices = ig::devices();
+    const auto differs = [](const ig::DeviceInfo& info) { return info.usable && !info.exact; };
+    return print(run_everywhere(devices)) && std::ranges::none_of(devices, differs) ? 0 : 1;
   } catch (const ig::Error& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 1;

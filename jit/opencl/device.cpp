@@ -4,7 +4,7 @@
 
 #include "ingot/error.hpp"
 #include "jit/opencl/launch.hpp"
-#include "jit/opencl/probe.hpp"
+#include "jit/opencl/probe/probe.hpp"
 #include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
 
@@ -19,9 +19,10 @@ void refuse_forked(std::string_view who) {
 
 OpenDevice::OpenDevice(const Hardware& hardware, const Host& host)
     : queue_(hardware, host), pool_(queue_), limits_(hardware.info.limits) {
-  const std::string found = probe(*this, limits_.f64);
-  const std::string& admitted = hardware.info.reason;
-  inexact_reason_ = admitted + (admitted.empty() || found.empty() ? "" : "; ") + found;
+  // The probe's many operands lie in one array, and so need few arguments.
+  set_limits({.argument_bytes = 256});
+  inexact_reason_ = probe(*this, limits_.f64);
+  set_limits({});
 }
 
 void OpenDevice::refuse_after_fork() const {

@@ -1,5 +1,7 @@
 #include "jit/opencl/launch.hpp"
 
+#include <fmt/core.h>
+
 #include <new>
 
 #include "ingot/error.hpp"
@@ -48,10 +50,35 @@ jit::Geometry normalised(const jit::Kernel& kernel, jit::Geometry geometry) {
 // The program for one layout of arrays under one set of limits.
 struct Variant {
   DeviceLimits limits;
+  /// As the schedule sees it: with less room than the device has, if a built kernel did not fit.
+  Hardware hardware;
   Signature signature;
   std::unique_ptr<Schedule> schedule;
   std::shared_ptr<Binary> binary;
 };
+
+// Only the driver's compiler knows a kernel's registers and padding. If those leave its work-group
+// no room on `device`, this lowers what the next schedule may take, and returns true.
+bool shrink_to_fit(Hardware& assumed, const Binary& binary, const Hardware& device) {
+  constexpr dim_t least_local_bytes = 256;
+  if (const auto allowed = binary.allowed_group_size) {
+    if (*allowed < 1 || *allowed >= assumed.group_size) {
+      throw ResourceError(fmt::format(
+          "{}: the driver allows a kernel only {} work-items in a group, which is too few for it",
+          device.label, *allowed));
+    }
+    assumed.group_size = floor_power_of_two(*allowed);
+    return true;
+  }
+  if (binary.local_bytes <= device.local_bytes) return false;
+  if (assumed.local_bytes <= least_local_bytes) {
+    throw ResourceError(
+        fmt::format("{}: a kernel takes {} bytes of local memory, and the device has {}",
+                    device.label, binary.local_bytes, device.local_bytes));
+  }
+  assumed.local_bytes /= 2;
+  return true;
+}
 
 class DeviceLaunch final : public jit::Launch {
  public:
@@ -96,7 +123,7 @@ class DeviceLaunch final : public jit::Launch {
 
   dim_t scratch_bytes() const override {
     const DeviceLimits limits = device_.limits();
-    return schedule_under(limits)->scratch_words() * word_bytes;
+    return schedule_under(device_.pool().queue().hardware(), limits)->scratch_words() * word_bytes;
   }
 
  private:
@@ -115,10 +142,9 @@ class DeviceLaunch final : public jit::Launch {
     return true;
   }
 
-  std::unique_ptr<Schedule> schedule_under(const DeviceLimits& limits,
+  std::unique_ptr<Schedule> schedule_under(const Hardware& hardware, const DeviceLimits& limits,
                                            bool is_aligned = false) const {
-    return pattern().schedule(
-        {*kernel_, geometry_, device_.pool().queue().hardware(), limits, is_aligned});
+    return pattern().schedule({*kernel_, geometry_, hardware, limits, is_aligned});
   }
 
   std::shared_ptr<const Variant> variant_for(const DeviceLimits& limits,
@@ -131,11 +157,13 @@ class DeviceLaunch final : public jit::Launch {
       return previous;
     Queue& queue = device_.pool().queue();
     auto variant = std::make_shared<Variant>(
-        limits, Signature(*kernel_, geometry_, layout, limits.argument_bytes));
-    variant->schedule = schedule_under(variant->limits, is_aligned);
-    SourceWriter source(*kernel_, geometry_, variant->signature);
-    variant->schedule->write(source);
-    variant->binary = queue.build(pattern().name, source.finish());
+        limits, queue.hardware(), Signature(*kernel_, geometry_, layout, limits.argument_bytes));
+    do {
+      variant->schedule = schedule_under(variant->hardware, variant->limits, is_aligned);
+      SourceWriter source(*kernel_, geometry_, variant->signature);
+      variant->schedule->write(source);
+      variant->binary = queue.programs().build(pattern().name, source.finish());
+    } while (shrink_to_fit(variant->hardware, *variant->binary, queue.hardware()));
     const std::lock_guard again(mutex_);
     latest = variant;
     return variant;

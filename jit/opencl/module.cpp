@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <future>
 
 #include "ingot/error.hpp"
 #include "jit/opencl/device.hpp"
+#include "jit/opencl/driver/installed.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
@@ -24,13 +26,26 @@ class Devices final : public Module {
   int count() const override { return static_cast<int>(hardware_.size()); }
   DeviceInfo describe(int number) const override { return hardware_[as_size(number)].info; }
 
-  Backend& open(int number) override {
-    if (number >= count()) {
-      throw ResourceError(fmt::format(
-          "opencl:{}: no such device: {}", number,
-          count() == 0 ? "no OpenCL driver is installed, or none finds a device"
-                       : fmt::format("the last OpenCL device is opencl:{}", count() - 1)));
+  std::vector<int> gpus() const override {
+    std::vector<int> numbers;
+    for (const Hardware& each : hardware_) {
+      if (each.is_gpu) numbers.push_back(each.info.device.number());
     }
+    std::ranges::stable_sort(numbers, std::greater{}, [&](int number) {
+      const Hardware& gpu = hardware_[as_size(number)];
+      return std::pair{gpu.is_discrete, gpu.speed};
+    });
+    return numbers;
+  }
+
+  std::vector<std::string> idle_drivers() const override {
+    std::vector<std::string> notes;
+    if (!forked()) host_.run_driver([&] { notes = find_idle_drivers(); });
+    return notes;
+  }
+
+  Backend& open(int number) override {
+    if (number >= count()) refuse_missing(number);
     const Hardware& hardware = hardware_[as_size(number)];
     if (forked()) refuse_forked(hardware.label);
     std::atomic<OpenDevice*>& device = open_[as_size(number)];
@@ -51,6 +66,15 @@ class Devices final : public Module {
 
  private:
   bool forked() const { return host_.fork_generation() != generation_; }
+
+  [[noreturn]] void refuse_missing(int number) const {
+    std::string text =
+        fmt::format("opencl:{}: no such device: {}", number,
+                    count() == 0 ? "no OpenCL driver is installed, or none finds a device"
+                                 : fmt::format("the last OpenCL device is opencl:{}", count() - 1));
+    for (const std::string& note : idle_drivers()) text += "; " + note;
+    throw ResourceError(text);
+  }
 
   // On a new thread, since `exit` has destroyed what a driver keeps for the calling one.
   void finish() noexcept {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ingot/device.hpp"
 #include "jit/kernel/backend.hpp"
@@ -23,6 +25,15 @@ struct Host {
   int (*fork_generation)();
   /// Gives a call in which a driver starts up or compiles a large stack and the default modes.
   void (*run_driver)(const std::function<void()>& work);
+
+  /// The disk cache. Every failure is a miss, and `value` is called only if the cache is on.
+  std::optional<std::string> (*find_cached)(std::string_view key);
+  void (*store_cached)(std::string_view key, const std::function<std::string()>& value);
+  void (*record_cache_hit)(std::string_view kernel);
+
+  bool (*device_timing)();
+  /// A command of this thread has just ended, and took the device so long.
+  void (*record_device_time)(double seconds);
 };
 
 class Backend : public jit::Backend {
@@ -50,6 +61,10 @@ class Module {
   virtual int count() const = 0;
   /// What the driver says of a device, whether or not it can be opened.
   virtual DeviceInfo describe(int number) const = 0;
+  /// The devices that are GPUs, the most promising first.
+  virtual std::vector<int> gpus() const = 0;
+  /// A sentence for each installed driver that gives no device, with its name and the cause.
+  virtual std::vector<std::string> idle_drivers() const = 0;
   /// Opens and probes a device on first use. Throws `ResourceError`.
   virtual Backend& open(int number) = 0;
 };

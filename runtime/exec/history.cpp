@@ -13,6 +13,7 @@
 #include "jit/support/integers.hpp"
 #include "jit/support/spin_lock.hpp"
 #include "jit/support/thread_slots.hpp"
+#include "runtime/device/timing.hpp"
 #include "runtime/device/work.hpp"
 #include "runtime/memory/pool.hpp"
 #include "runtime/memory/usage.hpp"
@@ -34,6 +35,7 @@ struct Journal {
     Clock::duration duration{};
     // Never before an earlier line's.
     Clock::time_point end;
+    double device_seconds = 0;
   };
 
   ForkSafeSpinLock mutex;
@@ -53,7 +55,8 @@ double seconds(Clock::duration duration) { return std::chrono::duration<double>(
 }  // namespace
 
 void exec::record_launch(const std::shared_ptr<const std::string>& name, std::string_view executor,
-                         dim_t elements, Clock::time_point start, Clock::duration duration) {
+                         dim_t elements, Clock::time_point start, Clock::duration duration,
+                         dim_t sharers) {
   if (log_level() >= 1) {
     log_line(1, fmt::format("{}: {} elements on {} in {:.3f} ms", *name, elements, executor,
                             seconds(duration) * 1e3));
@@ -69,6 +72,8 @@ void exec::record_launch(const std::shared_ptr<const std::string>& name, std::st
   line.elements = elements;
   line.start = start;
   line.duration = duration;
+  line.device_seconds = device_seconds_since(start, sharers > 1);
+  if (sharers > 1) line.device_seconds /= static_cast<double>(sharers);
   line.end = own->latest_end = std::max(own->latest_end, start + duration);
 }
 
@@ -87,7 +92,8 @@ std::vector<LaunchRecord> history() {
   for (const Journal::Line& line :
        std::span(lines).last(std::min(lines.size(), as_size(remembered)))) {
     records.push_back({*line.name, std::string(line.executor), line.elements,
-                       seconds(line.start - epoch.load()), seconds(line.duration)});
+                       seconds(line.start - epoch.load()), seconds(line.duration),
+                       line.device_seconds});
   }
   return records;
 }

@@ -128,7 +128,7 @@ class Runner {
     for (const auto& [step, executor, elements] : steps) {
       record_launch(step->name, executor,
                     elements.value_or(step == stage.steps.data() ? own : step->elements), start,
-                    taken / std::ssize(steps));
+                    taken / std::ssize(steps), std::ssize(steps));
     }
   }
 

@@ -92,15 +92,14 @@ if(TARGET ingot_opencl)
   set_tests_properties(opencl.long PROPERTIES LABELS opencl RESOURCE_LOCK memory
     ENVIRONMENT "INGOT_DEVICE=opencl;INGOT_EXECUTOR=auto;${INGOT_TEST_ENVIRONMENT}")
 
-  # Oclgrind reports what it finds, and leaves the exit status alone. It needs consent because it
-  # does not promise correctly rounded division, though its bits are compared all the same.
+  # Oclgrind reports what it finds, and leaves the exit status alone.
   set(checks --data-races --uniform-writes --check-api)
   add_test(NAME opencl.oclgrind COMMAND oclgrind ${checks}
     $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind,oclgrind_forms,oclgrind_products,oclgrind_loops)
   add_test(NAME opencl.oclgrind_small COMMAND oclgrind ${checks} --local-mem-size 4096 --max-wgsize 32
     $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind_forms,oclgrind_products,oclgrind_loops)
   set_tests_properties(opencl.oclgrind opencl.oclgrind_small PROPERTIES
-    ENVIRONMENT "INGOT_DEVICE=opencl;INGOT_ALLOW_INEXACT=1;${INGOT_TEST_ENVIRONMENT}"
+    ENVIRONMENT "INGOT_DEVICE=opencl;${INGOT_TEST_ENVIRONMENT}"
     LABELS opencl TIMEOUT 900
     FAIL_REGULAR_EXPRESSION "Invalid|data race|divergence|Kernel: |Oclgrind - |OCLGRIND FATAL")
 endif()

@@ -133,7 +133,7 @@ BOOST_AUTO_TEST_CASE(an_inexact_device_needs_consent, *skip_unless(on_pocl, "nee
 }
 
 BOOST_AUTO_TEST_CASE(a_failed_build_quotes_the_driver, *skip_unless(on_pocl, "needs PoCL")) {
-  BOOST_TEST(says(report_with_pocl_options("-Dquotient=1"),
+  BOOST_TEST(says(report_with_pocl_options("-Dgroup=1"),
                   {"device: ResourceError: opencl:", "cannot build", "expected identifier",
                    "cpu: 999000", "usable=0"}));
 }

@@ -12,9 +12,13 @@ set_tests_properties(host.cgroups PROPERTIES
 
 if(TARGET ingot_opencl)
   find_package(OpenCL REQUIRED)
-  target_sources(ingot_host PRIVATE driver_faults.cpp faulty_driver.cpp)
+  target_sources(ingot_host PRIVATE
+    driver_faults.cpp faulty_driver.cpp mock_devices.cpp other_devices.cpp)
+  set_property(SOURCE other_devices.cpp PROPERTY COMPILE_DEFINITIONS
+    INGOT_TEST_BUILTINS="${PROJECT_SOURCE_DIR}/test/support/builtins.cl")
   target_link_libraries(ingot_host PRIVATE OpenCL::OpenCL)
   add_test(NAME host.driver_faults COMMAND ingot_host --run_test=driver_faults)
-  set_tests_properties(host.driver_faults PROPERTIES LABELS opencl TIMEOUT 900
+  add_test(NAME host.other_devices COMMAND ingot_host --run_test=other_devices)
+  set_tests_properties(host.driver_faults host.other_devices PROPERTIES LABELS opencl TIMEOUT 900
     ENVIRONMENT "INGOT_DEVICE=opencl;${INGOT_TEST_ENVIRONMENT};${INGOT_FEW_BUILTINS}")
 endif()

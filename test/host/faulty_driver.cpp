@@ -1,12 +1,6 @@
 #include "test/host/faulty_driver.hpp"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#pragma GCC visibility push(default)
-#include <CL/cl.h>
-#pragma GCC visibility pop
-#include <dlfcn.h>
-
-#define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
+#include "test/host/real_driver.hpp"
 
 namespace ingot::test {
 
@@ -46,6 +40,7 @@ using namespace ingot::test;
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint waits, const cl_event* awaited, cl_event* event) {
+  if (!allows_group(queue, kernel, *local)) return CL_OUT_OF_RESOURCES;
   if (strikes(Call::launch)) return fail(queue, event);
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, global, local, waits, awaited,
                                       event);

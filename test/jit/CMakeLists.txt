@@ -12,6 +12,8 @@ set_target_properties(jit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${INGOT_LIBR
 
 add_test(NAME jit COMMAND jit_tests)
 set_tests_properties(jit PROPERTIES ENVIRONMENT "${INGOT_TEST_ENVIRONMENT}" COST 30)
+add_test(NAME jit.rounded_long CONFIGURATIONS Long
+  COMMAND jit_tests --run_test=every_root_and_every_hard_divisor)
 
 # An OpenCL driver may bring a libLLVM of the same name with fewer targets, so the module must name
 # only the host's.

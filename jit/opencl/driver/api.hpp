@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace ingot::opencl {
 
@@ -36,6 +37,15 @@ std::string query_text(Query query) {
   if (size == 0 || query(size, text.data(), nullptr) != CL_SUCCESS) return {};
   text.erase(text.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
   return text;
+}
+
+/// The list that `query(capacity, entries, count)` gives. Drivers report an empty one as an error.
+template <class T, class Query>
+std::vector<T> query_list(Query query) {
+  cl_uint count = 0;
+  if (query(0U, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<T> list(count);
+  return query(count, list.data(), nullptr) == CL_SUCCESS ? list : std::vector<T>{};
 }
 
 }  // namespace ingot::opencl

@@ -16,6 +16,13 @@ struct Hardware {
   /// Begins every error about the device.
   std::string label;
   std::string build_options;
+  /// All that a built program depends on besides its source, if that is known.
+  std::optional<std::string> fingerprint;
+  bool is_gpu = false;
+  /// Whether it has memory of its own.
+  bool is_discrete = false;
+  /// Good only for comparing GPUs.
+  dim_t speed = 0;
   /// The size of a work-group, a power of two, unless local memory allows only a smaller one.
   dim_t group_size = 1;
   dim_t local_bytes = 0;

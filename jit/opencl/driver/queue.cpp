@@ -1,23 +1,37 @@
 #include "jit/opencl/driver/queue.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
-#include <chrono>
 
-#include "ingot/error.hpp"
+#include "jit/support/check.hpp"
 #include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::opencl {
 namespace {
 
-constexpr std::size_t most_binaries = 1024;
-constexpr std::size_t longest_log = 2000;
-
 bool is_shortage(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+}
+
+Owned<cl_context> new_context(const Hardware& hardware) {
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware.platform), 0};
+  cl_int status = CL_SUCCESS;
+  Owned<cl_context> context(
+      clCreateContext(properties.data(), 1, &hardware.id, nullptr, nullptr, &status));
+  require(status, hardware.label, "create a context");
+  return context;
+}
+
+// 0 if the driver does not tell.
+double seconds_of(cl_event event) {
+  const auto read = [&](cl_profiling_info name, cl_ulong& time) {
+    return clGetEventProfilingInfo(event, name, sizeof time, &time, nullptr) == CL_SUCCESS;
+  };
+  cl_ulong start = 0;
+  cl_ulong end = 0;
+  const bool tells = read(CL_PROFILING_COMMAND_START, start) && read(CL_PROFILING_COMMAND_END, end);
+  return tells && end > start ? static_cast<double>(end - start) * 1e-9 : 0;
 }
 
 }  // namespace
@@ -26,14 +40,17 @@ Queue::Queue(const Hardware& hardware, const Host& host)
     : hardware_(hardware),
       host_(host),
       generation_(host.fork_generation()),
-      events_(hardware.label) {
-  const std::array<cl_context_properties, 3> properties{
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware.platform), 0};
+      context_(new_context(hardware)),
+      queue_(new_queue(0)),
+      events_(hardware.label),
+      programs_(context_.get(), hardware, host_) {}
+
+Owned<cl_command_queue> Queue::new_queue(cl_command_queue_properties properties) const {
   cl_int status = CL_SUCCESS;
-  context_.reset(clCreateContext(properties.data(), 1, &hardware.id, nullptr, nullptr, &status));
-  require(status, "create a context");
-  queue_.reset(clCreateCommandQueue(context_.get(), hardware.id, 0, &status));
+  Owned<cl_command_queue> queue(
+      clCreateCommandQueue(context_.get(), hardware_.id, properties, &status));
   require(status, "create a queue");
+  return queue;
 }
 
 void Queue::require(cl_int status, std::string_view action) const {
@@ -46,9 +63,27 @@ void Queue::require_or_lose(cl_int status) {
   events_.refuse_if_lost();
 }
 
+// Waiting before and after it keeps the command in order with those of the main queue.
+template <class Enqueue>
+cl_int Queue::run_timed(const Enqueue& enqueue) {
+  const std::lock_guard lock(timing_mutex_);
+  if (!timed_queue_) timed_queue_ = new_queue(CL_QUEUE_PROFILING_ENABLE);
+  finish();
+  cl_event handle = nullptr;
+  const cl_int status = enqueue(timed_queue_.get(), &handle);
+  if (status != CL_SUCCESS) return status;
+  const Owned<cl_event> event(handle);
+  require_or_lose(outcome_of(handle));
+  host_.record_device_time(seconds_of(handle));
+  return CL_SUCCESS;
+}
+
 template <class Enqueue>
 bool Queue::try_queued(std::string_view action, const Enqueue& enqueue) {
-  const cl_int status = events_.add(enqueue);
+  const cl_int status =
+      host_.device_timing()
+          ? run_timed(enqueue)
+          : events_.add([&](cl_event* event) { return enqueue(queue_.get(), event); });
   if (is_shortage(status)) return false;
   require(status, action);
   return true;
@@ -91,84 +126,26 @@ bool Queue::try_read(cl_mem from, std::span<std::byte> to) {
 }
 
 bool Queue::try_copy(cl_mem from, dim_t from_offset, cl_mem to, dim_t to_offset, dim_t bytes) {
-  return try_queued("copy a buffer", [&](cl_event* event) {
-    return clEnqueueCopyBuffer(queue_.get(), from, to, as_size(from_offset), as_size(to_offset),
+  return try_queued("copy a buffer", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueCopyBuffer(queue, from, to, as_size(from_offset), as_size(to_offset),
                                as_size(bytes), 0, nullptr, event);
   });
 }
 
 bool Queue::try_clear(cl_mem buffer, dim_t offset, dim_t bytes) {
   const cl_uint zero = 0;
-  return try_queued("clear a buffer", [&](cl_event* event) {
-    return clEnqueueFillBuffer(queue_.get(), buffer, &zero, sizeof zero, as_size(offset),
-                               as_size(bytes), 0, nullptr, event);
+  return try_queued("clear a buffer", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueFillBuffer(queue, buffer, &zero, sizeof zero, as_size(offset), as_size(bytes),
+                               0, nullptr, event);
   });
-}
-
-Owned<cl_program> Queue::compile(const std::string& source) const {
-  const char* text = source.c_str();
-  cl_int status = CL_SUCCESS;
-  Owned<cl_program> program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
-  require(status, "create a program");
-  status = clBuildProgram(program.get(), 1, &hardware_.id, hardware_.build_options.c_str(), nullptr,
-                          nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) {
-    const std::string log = query_text([&](auto... rest) {
-      return clGetProgramBuildInfo(program.get(), hardware_.id, CL_PROGRAM_BUILD_LOG, rest...);
-    });
-    throw ResourceError(fmt::format("{}: cannot build a kernel; the driver says:\n{}",
-                                    hardware_.label, log.substr(0, longest_log)));
-  }
-  require(status, "build a kernel");
-  return program;
-}
-
-std::shared_ptr<Binary> Queue::binary_for(const std::string& source) {
-  std::shared_ptr<Binary> evicted;  // released after unlocking, since that calls the driver
-  const std::lock_guard lock(binaries_mutex_);
-  auto found = binaries_.find(source);
-  if (found == binaries_.end()) {
-    if (binaries_.size() == most_binaries) {
-      const auto oldest = std::ranges::min_element(
-          binaries_, {}, [](const auto& entry) { return entry.second->last_use; });
-      evicted = std::move(oldest->second);
-      binaries_.erase(oldest);
-    }
-    found = binaries_.emplace(source, std::make_shared<Binary>()).first;
-  }
-  found->second->last_use = ++uses_;
-  return found->second;
-}
-
-std::shared_ptr<Binary> Queue::build(std::string_view role, const std::string& source) {
-  std::shared_ptr<Binary> binary = binary_for(source);
-  const std::lock_guard lock(binary->build_mutex);
-  if (binary->program) return binary;
-  const std::string name = fmt::format("{}_{:016x}", role, std::hash<std::string>{}(source));
-  host_.dump(name, "cl", source);
-  const auto start = std::chrono::steady_clock::now();
-  host_.run_driver([&] { binary->program = compile(source); });
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  host_.record_compilation("opencl", name, took.count());
-  return binary;
-}
-
-cl_kernel Queue::kernel_of(Binary& binary, std::string_view name) const {
-  auto found = binary.kernels.find(name);
-  if (found == binary.kernels.end()) {
-    const std::string key(name);
-    cl_int status = CL_SUCCESS;
-    Owned<cl_kernel> kernel(clCreateKernel(binary.program.get(), key.c_str(), &status));
-    require(status, "create a kernel");
-    found = binary.kernels.emplace(key, std::move(kernel)).first;
-  }
-  return found->second.get();
 }
 
 bool Queue::try_launch(Binary& binary, const KernelCall& call) {
   const DefaultFloatMode mode;  // some drivers compile or even run a kernel in this call
   const std::lock_guard lock(launch_mutex_);
-  cl_kernel kernel = kernel_of(binary, call.kernel);
+  const auto found = binary.kernels.find(call.kernel);
+  check(found != binary.kernels.end(), "a launch needs a kernel of its program");
+  cl_kernel kernel = found->second.get();
   cl_uint next = 0;
   for (const cl_mem& buffer : call.buffers) {
     require(clSetKernelArg(kernel, next++, sizeof(cl_mem), static_cast<const void*>(&buffer)),
@@ -179,9 +156,8 @@ bool Queue::try_launch(Binary& binary, const KernelCall& call) {
   }
   const std::size_t local = as_size(call.group_size);
   const std::size_t global = as_size(call.groups) * local;
-  return try_queued("launch a kernel", [&](cl_event* event) {
-    return clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &global, &local, 0, nullptr,
-                                  event);
+  return try_queued("launch a kernel", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &local, 0, nullptr, event);
   });
 }
 

@@ -1,25 +1,13 @@
 // An open device: its context, its one in-order queue and the programs built for it.
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <span>
-#include <unordered_map>
 
 #include "jit/opencl/driver/events.hpp"
-#include "jit/opencl/driver/hardware.hpp"
-#include "jit/opencl/module.hpp"
+#include "jit/opencl/driver/programs.hpp"
 
 namespace ingot::opencl {
-
-/// A built program and the kernels taken from it so far.
-struct Binary {
-  /// Held while compiling, so that only threads that want this program wait, and build it once.
-  std::mutex build_mutex;
-  Owned<cl_program> program;  // null until a build succeeds
-  std::map<std::string, Owned<cl_kernel>, std::less<>> kernels;
-  std::uint64_t last_use = 0;
-};
 
 /// One launch. The kernel takes the buffers and then the words, as `long`.
 struct KernelCall {
@@ -38,6 +26,7 @@ class Queue {
 
   const Hardware& hardware() const { return hardware_; }
   const Host& host() const { return host_; }
+  Programs& programs() { return programs_; }
   Events& events() { return events_; }
   const Events& events() const { return events_; }
   cl_context context() const { return context_.get(); }
@@ -56,23 +45,20 @@ class Queue {
   bool try_clear(cl_mem buffer, dim_t offset, dim_t bytes);
   bool try_launch(Binary& binary, const KernelCall& call);
 
-  /// From the cache, or built now. `role` names it in logs and dumps.
-  std::shared_ptr<Binary> build(std::string_view role, const std::string& source);
-
   /// Starts what is queued.
   void flush();
   void finish();
 
  private:
   void require(cl_int status, std::string_view action) const;
+  Owned<cl_command_queue> new_queue(cl_command_queue_properties properties) const;
   void require_or_lose(cl_int status);
   template <class Enqueue>
   bool try_queued(std::string_view action, const Enqueue& enqueue);
   template <class Enqueue>
+  cl_int run_timed(const Enqueue& enqueue);
+  template <class Enqueue>
   bool try_blocking(const Enqueue& enqueue);
-  std::shared_ptr<Binary> binary_for(const std::string& source);
-  Owned<cl_program> compile(const std::string& source) const;
-  cl_kernel kernel_of(Binary& binary, std::string_view name) const;
 
   const Hardware& hardware_;
   Host host_;
@@ -80,10 +66,12 @@ class Queue {
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
   Events events_;
+  Programs programs_;
 
-  std::mutex binaries_mutex_;
-  std::unordered_map<std::string, std::shared_ptr<Binary>> binaries_;
-  std::uint64_t uses_ = 0;
+  // Some drivers slow every command of a queue that keeps times, so timed ones have their own.
+  std::mutex timing_mutex_;
+  Owned<cl_command_queue> timed_queue_;
+
   // Setting a kernel's arguments is the one call that is not thread-safe.
   std::mutex launch_mutex_;
 };

@@ -1,5 +1,7 @@
 #include "jit/opencl/source/translate.hpp"
 
+#include "jit/ir/arithmetic.hpp"
+#include "jit/ir/rounded.hpp"
 #include "jit/support/check.hpp"
 
 namespace ingot::opencl {
@@ -39,11 +41,12 @@ std::string_view infix(Op op) {
 class Translator {
  public:
   Translator(Text& text, const ir::Program& function, const Names& arguments,
-             const Environment& environment)
+             const Environment& environment, bool estimates = false)
       : text_(text),
         function_(function),
         arguments_(arguments),
         environment_(environment),
+        estimates_(estimates),
         names_(function.code.size()) {}
 
   Names run() {
@@ -122,6 +125,13 @@ class Translator {
     if (const std::string_view symbol = infix(instr.op); !symbol.empty()) {
       return fmt::format("{} {} {}", names_[a], symbol, names_[b]);
     }
+    if (instr.type == Type::f32 && !estimates_) {
+      if (instr.op == Op::sqrt) return environment_.constants.rounded(instr.op, names_[a]);
+      if (instr.op == Op::convert && type_of(a) == Type::i64)
+        return environment_.constants.rounded(instr.op, names_[a]);
+      if (instr.op == Op::div)
+        return environment_.constants.rounded(instr.op, names_[a] + ", " + names_[b]);
+    }
     switch (instr.op) {
       case Op::param: return arguments_[instr.imm];
       case Op::argument: return from_bits(instr.type, environment_.scalar(instr.imm));
@@ -160,10 +170,44 @@ class Translator {
   const ir::Program& function_;
   const Names& arguments_;
   const Environment& environment_;
+  // Whether the driver's own rounding to f32 will do.
+  bool estimates_;
   Names names_;
 };
 
+// Ingot's own sequence for a driver that does not promise its rounding, as the build options then
+// say, and the plain operation for any other.
+std::string rounded_definition(Op op) {
+  ir::Builder builder;
+  const ir::Value a = builder.param(op == Op::convert ? Type::i64 : Type::f32);
+  const ir::Value b = op == Op::div ? builder.param(Type::f32) : ir::Value();
+  const ir::Estimates estimates{[](ir::Value x) { return 1 / x; }, ir::sqrt};
+  const ir::Value own = op == Op::div    ? rounded_quotient(a, b, estimates)
+                        : op == Op::sqrt ? rounded_root(a, estimates)
+                                         : rounded_conversion(a);
+  Text text;
+  ConstantTables none;
+  const auto write = [&](ir::Value result) {
+    const ir::Program function = builder.finish({result});
+    text.line("return {};", Translator(text, function, {"a", "b"}, {none, {}, {}}, true).run()[0]);
+  };
+  text.open(fmt::format("static float rounded_{}({} a{})", info(op).name, c_type(a.type()),
+                        op == Op::div ? ", float b" : ""));
+  text.line("#ifdef INGOT_OWN_ROUNDING");
+  write(own);
+  text.line("#else");
+  write(builder.emit(op, Type::f32, a, b));
+  text.line("#endif");
+  text.close();
+  return text.str();
+}
+
 }  // namespace
+
+std::string ConstantTables::rounded(Op op, std::string_view operands) {
+  rounded_.insert(op);
+  return fmt::format("rounded_{}({})", info(op).name, operands);
+}
 
 std::string ConstantTables::lookup(Type type, const std::vector<std::uint64_t>& table,
                                    std::string_view index) {
@@ -184,6 +228,7 @@ std::string ConstantTables::definitions() const {
     }
     text += "\n};\n";
   }
+  for (const Op op : rounded_) text += rounded_definition(op);
   return text;
 }
 

@@ -2,18 +2,21 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "jit/opencl/source/text.hpp"
 
 namespace ingot::opencl {
 
-/// The constant tables of one OpenCL program. They share one array per width, because every
-/// `__constant` variable counts against a limit that may be as low as eight.
+/// The constant tables and helpers of one OpenCL program. Tables share one array per width, because
+/// every `__constant` variable counts against a limit that may be as low as eight.
 class ConstantTables {
  public:
   /// The expression for `table[index]`.
   std::string lookup(ir::Type type, const std::vector<std::uint64_t>& table,
                      std::string_view index);
+  /// The expression for a correctly rounded f32: a `div`, a `sqrt`, or a `convert` of an i64.
+  std::string rounded(ir::Op op, std::string_view operands);
   std::string definitions() const;
 
  private:
@@ -23,6 +26,7 @@ class ConstantTables {
   };
 
   std::map<ir::Type, Array> arrays_;
+  std::set<ir::Op> rounded_;
 };
 
 /// How a function reaches what is outside it.

@@ -7,8 +7,8 @@
 
 namespace ingot::opencl {
 
-/// Runs the instructions that drivers often round differently, as any kernel would, and compares
-/// the bits with the host's. Returns what differs, or nothing.
+/// Runs every instruction of the IR in every type, as any kernel would, and compares the bits with
+/// the host's. Returns what differs, or nothing.
 std::string probe(jit::Backend& backend, bool with_f64);
 
 }  // namespace ingot::opencl
