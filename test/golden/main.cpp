@@ -263,7 +263,7 @@ std::vector<std::string> hash_lines() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   std::set<std::string> record;
   std::ifstream file(argc > 1 ? argv[1] : "");
   for (std::string line; std::getline(file, line);) record.insert(line);
@@ -277,4 +277,7 @@ int main(int argc, char** argv) {
   if (argc == 1) return 0;
   if (differs || !record.empty()) return 1;
   std::cout << "every hash is as recorded\n";
+} catch (const Error& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }
