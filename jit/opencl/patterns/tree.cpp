@@ -35,7 +35,8 @@ Tree::Tree(const Problem& problem, const Tasks& tasks)
     throw ResourceError(problem.hardware.label + ": its work-groups are too small for a reduction");
   }
   dim_t most = problem.units_per_launch(
-      tasks.elements, is_trivial() ? 0 : tasks.rows_per_band * std::ssize(types_) * word_bytes);
+      tasks.elements,
+      tasks.own_bytes + (is_trivial() ? 0 : tasks.rows_per_band * std::ssize(types_) * word_bytes));
   if (most > tasks.wave) most -= most % tasks.wave;
   const dim_t least_bands = tasks.is_column_like ? std::min(most, least_columns) : 1;
   const dim_t bands = std::min(tasks.bands, std::max(most / leaves_, least_bands));

@@ -35,6 +35,8 @@ struct Tasks {
   bool is_column_like;
   /// How many run at once. A launch takes a multiple, so that none ends on a half-idle device.
   dim_t wave = 1;
+  /// The scratch memory that one takes beside its summaries.
+  dim_t own_bytes = 0;
 };
 
 class Tree {
@@ -64,6 +66,8 @@ class Tree {
   /// `row`: it calls `write_total`, and writes the result if `is_last`.
   void write_finish(SourceWriter& source, const Writer& each_row) const;
 
+  /// The rows of the largest chunk, times its leaves.
+  dim_t most_summaries() const { return chunk_rows_ * chunk_leaves_; }
   dim_t scratch_words() const { return totals_words() + stack_words(); }
   void each_chunk(Enqueuer& enqueuer, const std::function<void(const Chunk&)>& visit) const;
   /// Turns the leaves' summaries in `totals` into the Fenwick tree.

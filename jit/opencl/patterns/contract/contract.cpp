@@ -1,6 +1,7 @@
 // Contractions, in the order of jit/kernel/reducer.hpp. A task is a work-group on a tile of results
 // or, where there is no tiling, a work-item on one result.
 #include "jit/opencl/patterns/contract/conclusion.hpp"
+#include "jit/opencl/patterns/contract/panel.hpp"
 #include "jit/opencl/patterns/contract/tile.hpp"
 
 namespace ingot::opencl {
@@ -22,6 +23,15 @@ dim_t tasks_per_unit(const std::optional<Tiling>& tiling) {
                   std::min(busy_items / tiling->group_size(), busy_results / tiling->results()));
 }
 
+// What each result of a GPU's tile keeps in scratch memory while its task runs.
+dim_t stack_bytes(const Problem& problem, const std::optional<Tiling>& tiling, dim_t leaf_length) {
+  if (!tiling || tiling->is_for_cpu) return 0;
+  const dim_t blocks =
+      ceil_div(std::min(volume(problem.geometry.inner), leaf_length), jit::block_length);
+  return static_cast<dim_t>(std::bit_width(as_size(blocks - 1))) *
+         bytes_of(problem.kernel.reducer.merge.result_types());
+}
+
 // A task counts the factors that it reads from memory and the results that it writes.
 Tasks tasks_for(const Problem& problem, const std::optional<Tiling>& tiling, dim_t leaf_length) {
   const dim_t steps = volume(problem.geometry.inner);
@@ -33,7 +43,8 @@ Tasks tasks_for(const Problem& problem, const std::optional<Tiling>& tiling, dim
           .leaves = ceil_div(steps, leaf_length),
           .elements = factors * std::min(steps, leaf_length) + rows * columns,
           .is_column_like = !tiling,
-          .wave = problem.hardware.compute_units * tasks_per_unit(tiling)};
+          .wave = problem.hardware.compute_units * tasks_per_unit(tiling),
+          .own_bytes = rows * columns * stack_bytes(problem, tiling, leaf_length)};
 }
 
 // Long leaves save scratch memory and launches, but a launch must still fill the device.
@@ -41,11 +52,12 @@ dim_t leaf_length_for(const Problem& problem, const std::optional<Tiling>& tilin
   dim_t length = longest_leaf;
   for (; length > jit::block_length; length /= 2) {
     const Tasks tasks = tasks_for(problem, tiling, length);
-    const dim_t storable =
-        problem.scratch_budget() / (tasks.rows_per_band * summary_bytes(problem.kernel));
-    const dim_t wanted = std::clamp<dim_t>(storable, 1, tasks.wave);
+    const dim_t summaries = tasks.rows_per_band * summary_bytes(problem.kernel);
+    const dim_t wanted = std::clamp<dim_t>(problem.scratch_budget() / summaries, 1, tasks.wave);
+    const dim_t bytes = tasks.own_bytes + (tasks.leaves > 1 ? summaries : 0);
     if (tasks.bands >= ceil_div(wanted, tasks.leaves) &&
-        problem.limits.launch_elements / tasks.elements >= wanted) {
+        problem.limits.launch_elements / tasks.elements >= wanted &&
+        wanted * bytes <= problem.scratch_budget()) {
       break;
     }
   }
@@ -61,9 +73,11 @@ class Contract final : public Schedule {
         leaf_length_(leaf_length_for(problem, tiling_)),
         tree_(problem, tasks_for(problem, tiling_, leaf_length_)),
         products_{tiling_ ? "tiles" : "results",
-                  {"totals"},
+                  {"totals", "stacks"},
                   {"first_row", "rows", "first_leaf", "leaves", "leaf_length", "elements"},
-                  tiling_ ? tiling_->group_size() : problem.group_size()} {}
+                  tiling_ ? tiling_->group_size() : problem.group_size(),
+                  true,
+                  {"rows"}} {}
 
   void write(SourceWriter& source) const override {
     source.entry_point(products_, [&] {
@@ -74,56 +88,71 @@ class Contract final : public Schedule {
     if (!is_one_block(problem_)) tree_.write_finish(source, [&] { write_finish(source); });
   }
 
-  dim_t scratch_words() const override { return tree_.scratch_words(); }
+  dim_t scratch_words() const override { return tree_.scratch_words() + stack_words(); }
 
   void enqueue(Enqueuer& enqueuer) const override {
+    cl_mem stacks = stack_words() == 0 ? nullptr : enqueuer.scratch(stack_words());
     tree_.each_chunk(enqueuer, [&](const Chunk& chunk) {
       const dim_t items =
           tiling_ ? chunk.rows / tiling_->results() * tiling_->group_size() : chunk.rows;
       enqueuer.launch(
-          products_, items * chunk.leaves, {chunk.totals},
+          products_, items * chunk.leaves, {chunk.totals, stacks},
           {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, leaf_length_, elements_});
       tree_.finish(enqueuer, chunk);
     });
   }
 
  private:
+  dim_t stack_words() const {
+    return ceil_div(tree_.most_summaries() * stack_bytes(problem_, tiling_, leaf_length_),
+                    word_bytes);
+  }
+
   void write_one_result(SourceWriter& source) const {
     const jit::Pass& pass = problem_.kernel.reducer.passes[0];
     const Types state = pass.start.result_types();
-    const Conclusion conclusion(source, problem_, tree_, 1);
-    source.line("const long leaf = quotient(item, rows), row = item - leaf * rows;");
+    const Names stack = private_stack(source, problem_, 1, "0");
+    if (is_one_block(problem_)) {
+      source.line("const long leaf = 0, row = item;");
+    } else {
+      source.line("const long leaf = {};", source.divide("row", "item", "rows"));
+    }
     write_leaf(source);
     source.locate_kept("first_row + row");
     write_first_step(source);
-    const auto loop = [&](std::string_view name, std::string_view outer, dim_t span, dim_t stride,
-                          const Writer& inside) {
+    // A span that holds all the steps needs no loop.
+    const auto each_span = [&](std::string_view name, std::string_view outer, dim_t span,
+                               dim_t stride, const Writer& inside) {
+      if (stride > 1 && elements_ <= stride) return write_loop(source, "", name, 1, inside);
       source.block(fmt::format("for (int {0} = {1}; {0} < min({1} + {2}, length); {0} += {3})",
                                name, outer, span, stride),
                    inside);
     };
-    loop("block", "0", longest_leaf, jit::block_length, [&] {
+    each_span("block", "0", longest_leaf, jit::block_length, [&] {
       const Names total = source.variables("total", state, {"0"});
-      loop("chain", "block", jit::block_length, jit::chain_length, [&] {
+      each_span("chain", "block", jit::block_length, jit::chain_length, [&] {
         const Names sum = source.variables("sum", state, {"0"});
-        loop("step", "chain", jit::chain_length, 1, [&] {
+        if (problem_.unrolls_loads()) source.line("#pragma unroll 8");
+        each_span("step", "chain", jit::chain_length, 1, [&] {
           source.assign(sum, source.call(pass.update, sum + source.feeds() + Names{"0"}));
           write_next_step(source, problem_.geometry.inner.size() - 1);
         });
         source.assign(total, source.call(pass.merge, total + sum));
       });
-      conclusion.write(total[0], "0");
+      const Names summaries = write_summaries(source, problem_, total[0], 1, stack);
+      source.block("if (ends_leaf)",
+                   [&] { write_conclusion(source, problem_, tree_, at(summaries, "0")); });
     });
   }
 
   // The inner coordinates are variables, which count on without dividing.
   void write_first_step(SourceWriter& source) const {
-    source.line("long i0 = begin;");
+    std::string rest = is_one_block(problem_) ? "0" : "begin";
     for (std::size_t axis = problem_.geometry.inner.size() - 1; axis > 0; --axis) {
-      source.line("long i{} = i0;", axis);
-      source.line("i0 = quotient(i0, {});", Signature::extent('i', axis));
-      source.line("i{} -= i0 * {};", axis, Signature::extent('i', axis));
+      rest = source.divide(fmt::format("first_i{}", axis), rest, Signature::extent('i', axis));
+      source.line("long i{0} = first_i{0};", axis);
     }
+    source.line("long i0 = {};", rest);
   }
 
   static void write_next_step(SourceWriter& source, std::size_t axis) {

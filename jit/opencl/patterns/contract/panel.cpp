@@ -3,14 +3,40 @@
 namespace ingot::opencl::contract {
 namespace {
 
-// Factors up to this many instructions wait on memory, so several loads should be in flight.
-constexpr std::size_t longest_light_factor = 32;
+constexpr std::size_t longest_light_function = 32;
 
 std::string_view shared_space(const Tiling& tiling) {
   return tiling.is_for_cpu ? "__private" : "__local";
 }
 
+// The elements of a panel are numbered in mixed radix. This is what one digit adds to each of an
+// element's line, its step, its entry among the steps held, and its cell in the panel.
+struct Digit {
+  dim_t radix;
+  std::array<dim_t, 4> weights;
+};
+constexpr std::array<std::string_view, 4> place_names{"line", "step", "entry", "cell"};
+
+// Lowest first. A run of lines is stored at once, and the rest follow the order of memory.
+std::vector<Digit> digits_of(const Tiling& tiling, const Side& side) {
+  const dim_t run = tiling.run(side), stripe = side.items * run;
+  const Digit within{run, {side.items, 0, 0, 1}}, item{side.items, {1, 0, 0, run}};
+  const Digit step{tiling.depth, {0, 1, 1, tiling.step_pitch(side)}};
+  const Digit slice{tiling.slices, {0, jit::chain_length, tiling.depth, tiling.slice_pitch(side)}};
+  const Digit stripes{side.each / run, {stripe, 0, 0, stripe}};
+  if (side.runs_along_steps) return {within, step, slice, item, stripes};
+  return {within, item, step, slice, stripes};
+}
+
+dim_t runs_of(const Tiling& tiling, const Side& side) {
+  return side.lines() / tiling.run(side) * tiling.steps();
+}
+
 }  // namespace
+
+bool is_light(const ir::Program& function) {
+  return function.code.size() <= longest_light_function;
+}
 
 void write_loop(SourceWriter& source, std::string_view pragma, std::string_view name, dim_t count,
                 const Writer& inside, dim_t stride) {
@@ -25,22 +51,20 @@ void write_loop(SourceWriter& source, std::string_view pragma, std::string_view 
                inside);
 }
 
-Panel::Panel(SourceWriter& source, const Tiling& tiling, const Side& side, std::string name,
-             bool interleaves)
+Panel::Panel(SourceWriter& source, const Tiling& tiling, const Side& side, std::string name)
     : source_(source),
       tiling_(tiling),
       side_(side),
       name_(std::move(name)),
-      interleaves_(interleaves && side.items > 1 && side.each > 1),
       line_offsets_(declare_offsets(side.axes, side.lines())),
-      step_offsets_(declare_offsets(tiling.inner, tiling.steps())),
-      fetched_type_(defers_factor() ? side.factor->map.body.params[0] : tiling.type) {
+      step_offsets_(declare_offsets(tiling.inner, tiling.steps())) {
   source.line("{} {} {}_panel[{}] __attribute__((aligned({})));", shared_space(tiling),
               c_type(tiling.type), name_, tiling.slices * tiling.slice_pitch(side),
               panel_alignment);
-  if (tiling.is_for_cpu) return;
-  source.line("{} {}_fetched[{}];", c_type(fetched_type_), name_,
-              ceil_div(side.lines() * tiling.steps(), tiling.group_size()));
+  if (!prefetches()) return;
+  source.line("{} {}_fetched[{}][{}];",
+              c_type(defers_factor() ? side.factor->map.body.params[0] : tiling.type), name_,
+              ceil_div(runs_of(tiling, side), tiling.group_size()), tiling.run(side));
 }
 
 Panel::Offsets Panel::declare_offsets(const AxisSet& axes, dim_t length) const {
@@ -68,99 +92,145 @@ void Panel::write_offsets(const Offsets& offsets, const AxisSet& axes, dim_t len
       });
 }
 
-std::string Panel::step_of(std::string_view stage, std::string_view entry) const {
-  if (tiling_.slices == 1) return fmt::format("{} + {}", stage, entry);
-  return fmt::format("{0} + {1} / {2} * {3} + {1} % {2}", stage, entry, tiling_.depth,
-                     jit::chain_length);
-}
-
-void Panel::write_line_offsets() const {
-  write_offsets(line_offsets_, side_.axes, side_.lines(), name_ + "_first + entry");
-}
-
 void Panel::write_step_offsets(std::string_view stage) const {
   write_offsets(step_offsets_, tiling_.inner, tiling_.steps(),
-                "begin + " + step_of(stage, "entry"));
+                fmt::format("begin + {0} + entry / {1} * {2} + entry % {1}", stage, tiling_.depth,
+                            jit::chain_length));
 }
+
+// A longer factor would take too much code and too many registers, and waits less on memory.
+bool Panel::prefetches() const { return !tiling_.is_for_cpu && is_light(side_.factor->map.body); }
 
 // Computing a factor waits for its inputs, so a lone input is held as it was read.
 bool Panel::defers_factor() const { return side_.factor->inputs.size() == 1; }
 
-// Defines the `line`, `entry` and `step` of each element that the work-item loads, and its `slot`.
-// Neighbouring work-items take neighbours in memory, whether those are lines or steps.
-void Panel::each_element(const Writer& inside) const {
-  const bool by_steps = side_.runs_along_steps;
-  const dim_t near = by_steps ? tiling_.steps() : side_.lines();
-  const dim_t far = by_steps ? side_.lines() : tiling_.steps();
-  const dim_t across = std::min(near, tiling_.group_size());
-  const dim_t down = tiling_.group_size() / across;
-  const bool unrolls =
-      !tiling_.is_for_cpu && side_.factor->map.body.code.size() <= longest_light_factor;
-  const std::string_view pragma = unrolls ? "unroll" : "unroll 1";
-  const auto element = [&] {
-    source_.line("const int {} = near + me % {}, {} = far + me / {};", by_steps ? "entry" : "line",
-                 across, by_steps ? "line" : "entry", across);
-    source_.line("const int step = {}, slot = far / {} * {} + near / {};", step_of("next", "entry"),
-                 down, near / across, across);
-    source_.block(down > far ? fmt::format("if (me < {})", across * far) : "", inside);
-  };
-  write_loop(
-      source_, pragma, "far", far,
-      [&] { write_loop(source_, tiling_.is_for_cpu ? "" : pragma, "near", near, element, across); },
-      down);
+// Defines what the element `number * first`, which is below `end`, adds to each part of a place.
+void Panel::write_place(std::string_view prefix, std::string_view number, dim_t first,
+                        dim_t end) const {
+  for (std::size_t part = 0; part < place_names.size(); ++part) {
+    std::string sum = "0";
+    dim_t unit = 1;
+    for (const auto& [radix, weights] : digits_of(tiling_, side_)) {
+      const dim_t low = std::max(unit, first), high = std::min(unit * radix, end);
+      if (low < high && weights[part] != 0) {
+        sum += fmt::format(" + {} / {} % {} * {}", number, low / first, high / low,
+                           low / unit * weights[part]);
+      }
+      unit *= radix;
+    }
+    source_.line("const int {}_{} = {};", prefix, place_names[part], sum);
+  }
 }
 
-std::string Panel::write_if_inside(ir::Type type, const std::function<std::string()>& value) const {
-  const Names result = source_.variables("element", {type}, {"0"});
-  source_.block(fmt::format("if (line < {}_count && step < length)", name_),
-                [&] { source_.assign(result, {value()}); });
-  return result[0];
+void Panel::write_start() {
+  write_offsets(line_offsets_, side_.axes, side_.lines(), name_ + "_first + entry");
+  if (prefetches()) write_step_offsets("0");
+  const dim_t run = tiling_.run(side_);
+  write_place(name_ + "_own", "me", run, run * tiling_.group_size());
+  const std::size_t count = side_.factor->inputs.size();
+  origins_ = source_.variables("origin", Types(count, ir::Type::i64), Names(count, "0"));
+  source_.block("", [&] {
+    source_.locate(side_.axes, fmt::format("{0}_first + {0}_own_line", name_));
+    source_.locate(tiling_.inner, fmt::format("begin + {}_own_step", name_));
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t input = side_.factor->inputs[i];
+      source_.line("{} = {}{}{}{};", origins_[i], Signature::offset(input),
+                   source_.terms(input, tiling_.batch),
+                   line_offsets_.empty() ? source_.terms(input, side_.axes) : "",
+                   step_offsets_.empty() ? source_.terms(input, tiling_.inner) : "");
+    }
+  });
+}
+
+// Visits element `n` of each `run` that the work-item loads. Its `line`, `step`, `entry` and `cell`
+// count from the work-item's first, and so are constants once the loops are unrolled.
+void Panel::each_element(const Writer& inside) const {
+  const dim_t run = tiling_.run(side_), runs = runs_of(tiling_, side_);
+  const dim_t group = tiling_.group_size();
+  const std::string_view pragma = prefetches() ? "unroll" : "unroll 1";
+  const auto each_run = [&](const Writer& body) {
+    write_loop(source_, pragma, "run", runs / group, body);
+  };
+  const auto each_of_run = [&](const Writer& body) {
+    write_loop(source_, tiling_.is_for_cpu ? "" : pragma, "n", run, body);
+  };
+  const auto element = [&] {
+    write_place("run", "run", run * group, run * runs);
+    source_.line("const int line = run_line + n * {}, step = run_step;", side_.items);
+    source_.line("const int entry = run_entry, cell = run_cell + n;");
+    inside();
+  };
+  source_.block(runs < group ? fmt::format("if (me < {})", runs) : "", [&] {
+    // A CPU's run is a whole step, so it reads along the steps only with the loops exchanged.
+    if (!tiling_.is_for_cpu || !side_.runs_along_steps)
+      return each_run([&] { each_of_run(element); });
+    each_of_run([&] { write_loop(source_, "", "run", runs, element); });
+  });
+}
+
+// Nearly all stages lie wholly within the factor, and those take no guards.
+void Panel::assign_each(const std::string& place, const Value& value) const {
+  Names starts = origins_;
+  const auto guarded = [&] {
+    source_.line("const int lines_left = {0}_count - {0}_own_line;", name_);
+    source_.line("const int steps_left = length - next - {}_own_step;", name_);
+    each_element([&] {
+      source_.line("{} = 0;", place);
+      source_.block("if (line < lines_left && step < steps_left)",
+                    [&] { source_.assign({place}, {value(starts)}); });
+    });
+  };
+  source_.block("if (next < length)", [&] {
+    source_.locate(tiling_.inner, "next");
+    for (std::size_t i = 0; step_offsets_.empty() && i < starts.size(); ++i) {
+      const std::string start = starts[i] + source_.terms(side_.factor->inputs[i], tiling_.inner);
+      starts[i] = source_.fresh("start");
+      source_.line("const long {} = {};", starts[i], start);
+    }
+    if (!is_light(side_.factor->map.body)) return guarded();
+    source_.block(fmt::format("if ({}_count == {} && next + {} <= length)", name_, side_.lines(),
+                              (tiling_.slices - 1) * jit::chain_length + tiling_.depth),
+                  [&] { each_element([&] { source_.assign({place}, {value(starts)}); }); });
+    source_.block("else", guarded);
+  });
 }
 
 void Panel::write_fetch() const {
-  if (tiling_.is_for_cpu) return;
-  each_element([&] {
-    const std::string element = write_if_inside(fetched_type_, [&] {
-      const Names inputs = write_inputs();
-      return defers_factor() ? inputs[0] : factor_of(inputs);
-    });
-    source_.line("{}_fetched[slot] = {};", name_, element);
+  if (!prefetches()) return write_step_offsets("next");
+  assign_each(name_ + "_fetched[run][n]", [&](const Names& starts) {
+    const Names inputs = write_inputs(starts);
+    return defers_factor() ? inputs[0] : factor_of(inputs);
   });
 }
 
 void Panel::write_fill() const {
-  each_element([&] {
-    std::string factor = name_ + "_fetched[slot]";
-    if (tiling_.is_for_cpu) {
-      factor = write_if_inside(tiling_.type, [&] { return factor_of(write_inputs()); });
-    } else if (defers_factor() && !side_.factor->is_stored) {
-      factor = write_if_inside(tiling_.type, [&] { return factor_of({factor}); });
-    }
-    const std::string within = interleaves_ ? place(fmt::format("line % {}u", side_.items),
-                                                    fmt::format("line / {}u", side_.items))
-                                            : "line";
-    const std::string start =
-        tiling_.slices == 1 ? fmt::format("entry * {}", tiling_.step_pitch(side_))
-                            : fmt::format("entry / {0}u * {1} + entry % {0}u * {2}", tiling_.depth,
-                                          tiling_.slice_pitch(side_), tiling_.step_pitch(side_));
-    source_.line("{}_panel[{} + {}] = {};", name_, start, within, factor);
-  });
+  const std::string cell = fmt::format("{0}_panel[{0}_own_cell + cell]", name_);
+  if (!prefetches())
+    return assign_each(cell, [&](const Names& starts) { return factor_of(write_inputs(starts)); });
+  const std::string fetched = name_ + "_fetched[run][n]";
+  if (defers_factor() && !side_.factor->is_stored) {
+    assign_each(cell, [&](const Names&) { return factor_of({fetched}); });
+  } else {
+    source_.block("if (next < length)",
+                  [&] { each_element([&] { source_.assign({cell}, {fetched}); }); });
+  }
+  write_step_offsets("after");
 }
 
-Names Panel::write_inputs() const {
-  if (line_offsets_.empty()) source_.locate(side_.axes, name_ + "_first + line");
-  if (step_offsets_.empty()) source_.locate(tiling_.inner, "begin + step");
+Names Panel::write_inputs(const Names& starts) const {
+  if (line_offsets_.empty()) source_.locate(side_.axes, "line");
+  if (step_offsets_.empty()) source_.locate(tiling_.inner, "step");
   Names inputs;
   for (const std::size_t input : side_.factor->inputs) {
     const auto part = [&](const Offsets& offsets, const AxisSet& axes, std::string_view entry) {
       const auto table = offsets.find(input);
-      return table == offsets.end() ? source_.terms(input, axes)
-                                    : fmt::format(" + {}[{}]", table->second, entry);
+      return table == offsets.end()
+                 ? source_.terms(input, axes)
+                 : fmt::format(" + {0}[{1}_own_{2} + {2}]", table->second, name_, entry);
     };
-    inputs.push_back(source_.input(input, Signature::offset(input) +
-                                              source_.terms(input, tiling_.batch) +
-                                              part(line_offsets_, side_.axes, "line") +
-                                              part(step_offsets_, tiling_.inner, "entry")));
+    inputs.push_back(source_.input(input, starts[inputs.size()] +
+                                              part(step_offsets_, tiling_.inner, "entry") +
+                                              part(line_offsets_, side_.axes, "line")));
   }
   return inputs;
 }
@@ -169,21 +239,19 @@ std::string Panel::factor_of(const Names& inputs) const {
   return source_.call(side_.factor->map.body, inputs)[0];
 }
 
-// The runs of neighbouring work-items are neighbours, and so lie in different banks.
-std::string Panel::place(std::string_view item, std::string_view number) const {
-  if (side_.items == 1) return std::string(number);
-  return fmt::format("({1} / {2} * {3} + {0}) * {2} + {1} % {2}", item, number, tiling_.run(side_),
-                     side_.items);
-}
-
 std::string Panel::line(std::string_view number) const {
-  return interleaves_ ? fmt::format("{}_item + {} * {}", name_, number, side_.items)
-                      : place(name_ + "_item", number);
+  return fmt::format("{}_item + {} * {}", name_, number, side_.items);
 }
 
+// The runs of neighbouring work-items are neighbours, and so lie in different banks.
 std::string Panel::value(std::string_view step, std::string_view number) const {
+  const dim_t run = tiling_.run(side_);
+  const std::string place = side_.items == 1
+                                ? std::string(number)
+                                : fmt::format("({1} / {2} * {3} + {0}_item) * {2} + {1} % {2}",
+                                              name_, number, run, side_.items);
   return fmt::format("{}_panel[slice * {} + {} * {} + {}]", name_, tiling_.slice_pitch(side_), step,
-                     tiling_.step_pitch(side_), place(name_ + "_item", number));
+                     tiling_.step_pitch(side_), place);
 }
 
 }  // namespace ingot::opencl::contract

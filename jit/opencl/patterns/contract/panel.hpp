@@ -11,52 +11,55 @@ namespace ingot::opencl::contract {
 void write_loop(SourceWriter& source, std::string_view pragma, std::string_view name, dim_t count,
                 const Writer& inside, dim_t stride = 1);
 
+/// Whether a function is short enough to be repeated for each of several values.
+bool is_light(const ir::Program& function);
+
 /// Needs `me`, the work-item's number, and the side's `NAME_first` line and `NAME_count` in the
 /// tile.
 class Panel {
  public:
-  /// Declares its memory. With `interleaves`, neighbouring lines go to neighbouring work-items.
-  Panel(SourceWriter& source, const Tiling& tiling, const Side& side, std::string name,
-        bool interleaves);
+  /// Declares its memory.
+  Panel(SourceWriter& source, const Tiling& tiling, const Side& side, std::string name);
 
-  /// Where lines or steps span several axes, their offsets go in tables, so that loading does not
-  /// divide. A barrier must lie between either of these and `write_fetch`.
-  void write_line_offsets() const;
-  void write_step_offsets(std::string_view stage) const;
-  /// The two halves of filling it from step `next` of the leaf on, with zeros past the ends. The
-  /// first reads into registers, so that memory is waited for while the old panel is in use.
+  /// Finds the work-item's share of the panel. A barrier must follow.
+  void write_start();
+  /// The two halves of filling it from step `next` of the leaf on, with zeros past the last step.
+  /// The first reads into registers, so that memory is waited for while the old panel is in use.
+  /// A barrier must follow each.
   void write_fetch() const;
   void write_fill() const;
 
-  /// The work-item's line with this number, within the tile.
+  /// The work-item's line with this number. Neighbouring lines go to neighbouring work-items.
   std::string line(std::string_view number) const;
   /// The factor there, at a step of the work-item's `slice`.
   std::string value(std::string_view step, std::string_view number) const;
 
  private:
-  /// A local array for each input that varies along the axes.
+  /// Where lines or steps span several axes, a local array for each input that varies along them,
+  /// so that loading does not divide.
   using Offsets = std::map<std::size_t, std::string>;
 
   Offsets declare_offsets(const AxisSet& axes, dim_t length) const;
   void write_offsets(const Offsets& offsets, const AxisSet& axes, dim_t length,
                      const std::string& position) const;
-  std::string step_of(std::string_view stage, std::string_view entry) const;
+  void write_step_offsets(std::string_view stage) const;
+  bool prefetches() const;
   bool defers_factor() const;
+  void write_place(std::string_view prefix, std::string_view number, dim_t first, dim_t end) const;
   void each_element(const Writer& inside) const;
-  std::string write_if_inside(ir::Type type, const std::function<std::string()>& value) const;
-  Names write_inputs() const;
+  using Value = std::function<std::string(const Names& starts)>;
+  void assign_each(const std::string& place, const Value& value) const;
+  Names write_inputs(const Names& starts) const;
   std::string factor_of(const Names& inputs) const;
-  std::string place(std::string_view item, std::string_view number) const;
 
   SourceWriter& source_;
   const Tiling& tiling_;
   const Side& side_;
   std::string name_;
-  bool interleaves_;
   Offsets line_offsets_;
   Offsets step_offsets_;
-  /// What `write_fetch` holds.
-  ir::Type fetched_type_;
+  /// Each input's index at the work-item's first element, but for what the tables add.
+  Names origins_;
 };
 
 }  // namespace ingot::opencl::contract

@@ -34,16 +34,19 @@ class TileWriter {
  public:
   TileWriter(SourceWriter& source, const Problem& problem, const Tiling& tiling, const Tree& tree)
       : source_(source),
+        problem_(problem),
+        tree_(tree),
         tiling_(tiling),
         pass_(problem.kernel.reducer.passes[0]),
         results_(tiling.rows.each * tiling.columns.each),
-        rows_(source, tiling, tiling.rows, "row", false),
-        columns_(source, tiling, tiling.columns, "column", true),
-        conclusion_(source, problem, tree, results_) {}
+        rows_(source, tiling, tiling.rows, "row"),
+        columns_(source, tiling, tiling.columns, "column"),
+        stack_(tiling.is_for_cpu ? private_stack(source, problem, results_, "e") : shared_stack()) {
+  }
 
   // A round multiplies the panels of `stage` while it fetches those of `next`, so the first only
   // fetches. No barrier is under a condition: compilers for CPUs copy the code around those.
-  void write() const {
+  void write() {
     write_prologue();
     source_.block("for (int stage = -1, next = 0; stage < length;)", [&] {
       source_.line("const bool ends_chain = stage >= 0 && (next % {} == 0 || next >= length);",
@@ -55,11 +58,8 @@ class TileWriter {
       source_.block("if (stage >= 0)", [&] { write_products(); });
       if (is_sliced()) source_.block("if (ends_chain)", [&] { write_sharing(); });
       barrier();
-      source_.block("if (next < length)", [&] {
-        rows_.write_fill();
-        columns_.write_fill();
-        write_step_offsets("after");
-      });
+      rows_.write_fill();
+      columns_.write_fill();
       source_.block("if (ends_chain)", [&] { write_chain_end(); });
       barrier();
       source_.line("stage = next, next = after;");
@@ -78,11 +78,11 @@ class TileWriter {
     write_loop(source_, tiling_.is_for_cpu ? "" : "unroll", "e", results_, inside);
   }
 
-  void write_prologue() const {
+  void write_prologue() {
     const std::string_view type = c_type(tiling_.type);
     const dim_t across = tiling_.columns.items;
     if (is_sliced()) source_.line("__local {} chains[{}];", type, tiling_.group_size() * results_);
-    source_.line("{0} chain[{1}], total[{1}], held[{1}];", type, results_);
+    source_.line("{0} chain[{1}], total[{1}];", type, results_);
     source_.line("const uint me = {};", tiling_.is_for_cpu ? "0" : "lid");
     // With pairs of work-items on one column, NVIDIA's local memory serves a warp in half the time.
     const dim_t pair = std::min<dim_t>(tiling_.rows.items, 2);
@@ -95,15 +95,25 @@ class TileWriter {
     write_leaf(source_);
     write_origin(source_, tiling_, fmt::format("first_row / {} + band", tiling_.results()));
     each_result([&] { source_.line("chain[e] = total[e] = 0;"); });
-    rows_.write_line_offsets();
-    columns_.write_line_offsets();
-    write_step_offsets("0");
+    rows_.write_start();
+    columns_.write_start();
     barrier();
   }
 
-  void write_step_offsets(std::string_view stage) const {
-    rows_.write_step_offsets(stage);
-    columns_.write_step_offsets(stage);
+  // A GPU's registers cannot hold a tile's stacks, so they are in scratch memory: a layer for each
+  // level and field, with neighbouring work-items side by side. The fields are equally wide.
+  Names shared_stack() const {
+    const Types& types = tree_.types();
+    const dim_t owners = tiling_.group_size() / tiling_.slices;
+    Names places;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      places.push_back(
+          fmt::format("((__global {}*)stacks + (level * {} + {}) * rows * leaves + group * {} + r "
+                      "* {} + me)[c * {}]",
+                      c_type(types[i]), types.size(), i, tiling_.results(),
+                      tiling_.columns.each * owners, owners));
+    }
+    return places;
   }
 
   void write_products() const {
@@ -152,32 +162,66 @@ class TileWriter {
     each_result([&] { source_.line("chain[e] = 0;"); });
   }
 
-  // The totals move to an array that a plain loop may index, so the epilogue is written once.
   void write_block_end() const {
-    each_result([&] { source_.line("held[e] = total[e], total[e] = 0;"); });
     source_.line("const int block = stage & -{};", jit::block_length);
-    const auto conclude = [&] {
-      source_.line("const long row = band * {} + row_line * {} + column_line;", tiling_.results(),
-                   tiling_.columns.lines());
-      const std::string number = fmt::format("r * {} + c", tiling_.columns.each);
-      conclusion_.write(fmt::format("held[{}]", number), number);
-    };
-    write_loop(source_, "unroll 1", "r", tiling_.rows.each, [&] {
-      write_at_line(source_, tiling_.rows, "row", rows_.line("r"), [&] {
-        write_loop(source_, "unroll 1", "c", tiling_.columns.each, [&] {
-          write_at_line(source_, tiling_.columns, "column", columns_.line("c"), conclude);
+    write_loop(source_, "unroll 1", "r", tiling_.rows.each,
+               [&] { tiling_.is_for_cpu ? write_row_in_memory() : write_row_in_registers(); });
+  }
+
+  void write_row_in_memory() const {
+    write_at_line(source_, tiling_.rows, "row", rows_.line("r"), [&] {
+      write_loop(source_, "unroll 1", "column", tiling_.columns.each, [&] {
+        write_at_line(source_, tiling_.columns, "column", columns_.line("column"), [&] {
+          source_.line("const int e = r * {} + column;", tiling_.columns.each);
+          const Names summaries = write_summaries(source_, problem_, "total[e]", 1, stack_);
+          source_.line("total[e] = 0;");
+          source_.block("if (ends_leaf)", [&] { conclude(summaries); });
         });
       });
     });
   }
 
+  // A loop cannot index registers. So it takes the first, and the others move up.
+  void write_row_in_registers() const {
+    const dim_t width = tiling_.columns.each;
+    const Names summaries = write_summaries(source_, problem_, "total[c]", width, stack_);
+    move_up({"total"}, results_, width);
+    const auto each_column = [&] {
+      write_loop(source_, is_light(problem_.kernel.reducer.finish) ? "unroll" : "unroll 1", "c",
+                 width, [&] {
+                   write_at_line(source_, tiling_.columns, "column", columns_.line("c"),
+                                 [&] { conclude(summaries); });
+                   move_up(summaries, width, 1);
+                 });
+    };
+    source_.block("if (ends_leaf)", [&] {
+      write_at_line(source_, tiling_.rows, "row", rows_.line("r"), each_column);
+    });
+  }
+
+  // Zeros follow.
+  void move_up(const Names& arrays, dim_t length, dim_t distance) const {
+    write_loop(source_, "unroll", "e", length, [&] {
+      for (const std::string& array : arrays)
+        source_.line("{0}[e] = e + {1} < {2} ? {0}[(e + {1}) % {2}] : 0;", array, distance, length);
+    });
+  }
+
+  void conclude(const Names& summaries) const {
+    source_.line("const long row = band * {} + row_line * {} + column_line;", tiling_.results(),
+                 tiling_.columns.lines());
+    write_conclusion(source_, problem_, tree_, at(summaries, "0"));
+  }
+
   SourceWriter& source_;
+  const Problem& problem_;
+  const Tree& tree_;
   const Tiling& tiling_;
   const jit::Pass& pass_;
   dim_t results_;
   Panel rows_;
   Panel columns_;
-  Conclusion conclusion_;
+  Names stack_;
 };
 
 }  // namespace

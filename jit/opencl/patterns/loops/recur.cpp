@@ -14,6 +14,11 @@ constexpr dim_t padded_cells_per_item = cells_per_item + 1;
 constexpr dim_t busy_lines = 256;
 constexpr dim_t busy_groups = 4;
 constexpr dim_t least_lines_abreast = 16;
+// A store might change any input, so the compiler moves no load past one. A short step therefore
+// reads this many slices first, if they are small enough to wait in registers.
+constexpr dim_t steps_read_ahead = 8;
+constexpr dim_t longest_short_step = 64;
+constexpr dim_t most_bytes_read_ahead = 128;
 
 enum class Strategy : std::uint8_t {
   /// Each work-item reads and writes its own line, which suits many that lie side by side.
@@ -55,13 +60,17 @@ class Recur final : public Schedule {
         strategy_(best_strategy()),
         entry_{"recur",
                {"states"},
-               {"first", "pitch", "begin", "end", "line_bits"},
+               {"first", "pitch", "begin", "end", "launch_line_bits"},
                group_size_for(problem, strategy_ == Strategy::tiled ? local_bytes_per_item() : 0)} {
   }
 
   void write(SourceWriter& source) const override {
     source.entry_point(entry_, [&] {
       source.touch_constants();
+      // Where groups are full, the tile's shape is constant, and so are most of its addresses.
+      source.line("const int line_bits = {};", has_full_groups()
+                                                   ? std::to_string(log2_of(entry_.group_size))
+                                                   : "launch_line_bits");
       source.line("const long base = group << line_bits;");
       source.line("const int lines = min(pitch - base, 1l << line_bits);");
       source.line("const long line = base + lid;");
@@ -86,7 +95,7 @@ class Recur final : public Schedule {
   void enqueue(Enqueuer& enqueuer) const override {
     cl_mem states = scratch_words() == 0 ? nullptr : enqueuer.scratch(scratch_words());
     in_parts(volume(problem_.geometry.kept), pace_.batch(steps_), [&](dim_t first, dim_t count) {
-      const dim_t lines = lines_per_group(count);
+      const dim_t lines = has_full_groups() ? entry_.group_size : lines_per_group(count);
       in_parts(steps_, pace_.most_steps(count), [&](dim_t begin, dim_t steps) {
         enqueuer.launch(entry_, ceil_div(count, lines) * entry_.group_size, {states},
                         {first, count, begin, begin + steps, log2_of(lines)});
@@ -138,6 +147,12 @@ class Recur final : public Schedule {
     return std::min(ceil_power_of_two(ceil_div(lines, groups)), entry_.group_size);
   }
 
+  bool has_full_groups() const { return lines_per_group(pace_.batch(steps_)) == entry_.group_size; }
+
+  bool unrolls_steps() const {
+    return problem_.unrolls_loads() && instructions_of(loop_.step) <= longest_short_step;
+  }
+
   void write_start(SourceWriter& source, const Names& initial, const Names& state) const {
     source.locate_inner("begin");
     source.assign(initial, source.feeds());
@@ -173,10 +188,27 @@ class Recur final : public Schedule {
         if (problem_.geometry.inner[0].strides[i] == 0)
           inputs[i] = source.variables("input", {body.params[i]}, {inputs[i]})[0];
       }
-      source.block("for (long i0 = begin; i0 < end; ++i0)", [&] {
-        const Names changed = changing(source.call(body, inputs));
-        source.write_stores(write_step(source, state, initial, changed));
-      });
+      const Types changed = changing(feed_types(problem_.kernel));
+      source.line("long next = begin;");
+      const auto walk = [&](dim_t count) {
+        const auto at_steps = [&](const Writer& inside) {
+          source.line("#pragma unroll");
+          source.block(fmt::format("for (int n = 0; n < {}; ++n)", count), [&] {
+            source.locate_inner("next + n");
+            inside();
+          });
+        };
+        source.block(fmt::format("for (; next + {0} <= end; next += {0})", count), [&] {
+          const Names slices = at(source.arrays("__private", "slices", changed, count), "n");
+          at_steps([&] { source.assign(slices, changing(source.call(body, inputs))); });
+          at_steps([&] { source.write_stores(write_step(source, state, initial, slices)); });
+        });
+      };
+      if (unrolls_steps() && steps_ >= steps_read_ahead &&
+          bytes_of(changed) * steps_read_ahead <= most_bytes_read_ahead) {
+        walk(steps_read_ahead);
+      }
+      walk(1);
     });
   }
 
@@ -190,27 +222,39 @@ class Recur final : public Schedule {
     });
   }
 
-  // Runs `inside` for this work-item's share of a tile, so that neighbours touch neighbouring
-  // addresses. A `cell` past the tile's edge gets the coordinates of the nearest one within it,
-  // so that loads need no guard and can overlap.
+  // Defines the `slot` of a line and the `step` of a place in a tile, with neighbours along memory.
+  void write_place(SourceWriter& source, std::string_view prefix, std::string_view place) const {
+    const bool by_lines = problem_.is_column_like();
+    source.line("const int {0}_{1} = ({3}) >> {4}, {0}_{2} = ({3}) & ((1 << {4}) - 1);", prefix,
+                by_lines ? "step" : "slot", by_lines ? "slot" : "step", place,
+                by_lines ? "line_bits" : "step_bits");
+  }
+
+  // Runs `inside` for this work-item's cells of a tile, so that neighbours touch neighbouring
+  // addresses. A whole tile takes no guards, so that its loads overlap.
   void write_share(SourceWriter& source, const Names& coordinates, const Writer& inside) const {
-    if (problem_.unrolls_loads()) source.line("#pragma unroll 8");
-    source.block(fmt::format("for (int n = 0; n < {}; ++n)", cells_per_item), [&] {
-      source.line("const int place = n * {} + lid;", entry_.group_size);
-      if (problem_.is_column_like()) {
-        source.line("const int step = place >> line_bits, slot = place - (step << line_bits);");
-      } else {
-        source.line("const int slot = place >> step_bits, step = place - (slot << step_bits);");
-      }
-      source.line("const int cell = (slot << step_bits) + slot + step;");
-      source.line("const int nearest = min(slot, lines - 1);");
-      if (coordinates.empty()) source.locate_kept("first + base + nearest");
-      for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
-        source.line("const long k{} = {}[nearest];", axis, coordinates[axis]);
-      }
-      source.locate_inner("tile + min(step, length - 1)");
-      inside();
-    });
+    const auto each_cell = [&](std::string_view pragma, std::string_view guard) {
+      source.line("#pragma {}", pragma);
+      source.block(fmt::format("for (int n = 0; n < {}; ++n)", cells_per_item), [&] {
+        write_place(source, "more", fmt::format("n * {}", entry_.group_size));
+        source.line("const int slot = own_slot + more_slot, step = own_step + more_step;");
+        source.line(
+            "const int cell = own_cell + (more_slot << step_bits) + more_slot + more_step;");
+        source.block(guard, [&] {
+          if (coordinates.empty()) source.locate_kept("first + base + own_slot + more_slot");
+          for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
+            source.line("const long k{} = {}[slot];", axis, coordinates[axis]);
+          }
+          source.locate_inner("tile + own_step + more_step");
+          inside();
+        });
+      });
+    };
+    const auto guarded = [&] { each_cell("unroll 1", "if (slot < lines && step < length)"); };
+    if (!problem_.unrolls_loads()) return guarded();
+    source.block("if (lines == 1 << line_bits && length == 1 << step_bits)",
+                 [&] { each_cell("unroll", ""); });
+    source.block("else", guarded);
   }
 
   // Where a line's coordinates take divisions, its work-item leaves them in local memory.
@@ -234,20 +278,21 @@ class Recur final : public Schedule {
     const Names coordinates = write_coordinates(source);
     source.line("const int step_bits = {} - line_bits;",
                 log2_of(entry_.group_size * cells_per_item));
+    write_place(source, "own", "(int)lid");
+    source.line("const int own_cell = (own_slot << step_bits) + own_slot + own_step;");
     source.block("for (long tile = begin; tile < end; tile += 1 << step_bits)", [&] {
       source.line("const int length = min(end - tile, 1l << step_bits);");
       if (!feeds.empty())
         write_share(source, coordinates, [&] { source.assign(feeds, changing(source.feeds())); });
       source.barrier();
+      if (unrolls_steps()) source.line("#pragma unroll {}", steps_read_ahead);
       source.block("for (int step = 0; step < (lid < lines ? length : 0); ++step)", [&] {
         source.line("const int cell = ((int)lid << step_bits) + (int)lid + step;");
         source.assign(stores, write_step(source, state, initial, feeds));
       });
       source.barrier();
       if (stores.empty()) return;
-      write_share(source, coordinates, [&] {
-        source.block("if (slot < lines && step < length)", [&] { source.write_stores(stores); });
-      });
+      write_share(source, coordinates, [&] { source.write_stores(stores); });
     });
   }
 
