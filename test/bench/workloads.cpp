@@ -34,7 +34,7 @@ Array heat(const Arrays& in, const Job& /*job*/) {
 
 template <random::Engine engine>
 Array monte_carlo(const Arrays& /*in*/, const Job& job) {
-  static random::Generator generator(1, 0, engine);
+  random::Generator generator(1, 0, engine);
   const auto x = generator.uniform(job.shape, job.dtype),
              y = generator.uniform(job.shape, job.dtype);
   return count_nonzero(x * x + y * y < 1);

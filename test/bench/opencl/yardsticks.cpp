@@ -62,12 +62,18 @@ cl::Device device_numbered(int number) {
   return all.at(static_cast<std::size_t>(number));
 }
 
+double seconds_when_done(const cl::Event& event) {
+  event.wait();
+  return 1e-9 * static_cast<double>(event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                    event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+}
+
 }  // namespace
 
 Yardsticks::Yardsticks(int device_number, std::span<const float> values)
     : device_(device_numbered(device_number)),
       context_(device_),
-      queue_(context_, device_),
+      queue_(context_, device_, CL_QUEUE_PROFILING_ENABLE),
       program_(context_, source),
       count_(values.size()),
       in_(context_, CL_MEM_READ_ONLY, values.size_bytes()),
@@ -80,24 +86,26 @@ bool Yardsticks::on_gpu() const {
   return (device_.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
 }
 
-void Yardsticks::run(const std::string& name, std::size_t items, std::size_t group_size) {
+double Yardsticks::run(const std::string& name, std::size_t items, std::size_t group_size) {
   cl::Kernel kernel(program_, name.c_str());
   kernel.setArg(0, in_);
   kernel.setArg(1, out_);
   kernel.setArg(2, cl_ulong{count_});
-  queue_.enqueueNDRangeKernel(kernel, cl::NullRange, items, group_size);
-  queue_.finish();
+  cl::Event event;
+  queue_.enqueueNDRangeKernel(kernel, cl::NullRange, items, group_size, nullptr, &event);
+  return seconds_when_done(event);
 }
 
 void Yardsticks::triad(std::size_t width) {
   run("triad_" + std::to_string(width), count_ / 4 / width, usual_group_size);
 }
 
-void Yardsticks::copy_by_kernel() { run("copy", count_ / 4 / 4, usual_group_size); }
+double Yardsticks::copy_by_kernel() { return run("copy", count_ / 4 / 4, usual_group_size); }
 
-void Yardsticks::copy_by_driver() {
-  queue_.enqueueCopyBuffer(in_, out_, 0, 0, count_ / 4 * sizeof(float));
-  queue_.finish();
+double Yardsticks::copy_by_driver() {
+  cl::Event event;
+  queue_.enqueueCopyBuffer(in_, out_, 0, 0, count_ / 4 * sizeof(float), nullptr, &event);
+  return seconds_when_done(event);
 }
 
 float Yardsticks::take_last_output() {

@@ -19,9 +19,9 @@ class Yardsticks {
 
   /// A work-item takes `width` floats: 1, 4 or 16.
   void triad(std::size_t width);
-  /// The first quarter, by a kernel or by the driver.
-  void copy_by_kernel();
-  void copy_by_driver();
+  /// The first quarter, by a kernel or by the driver. Gives the seconds by the device's clock.
+  double copy_by_kernel();
+  double copy_by_driver();
   /// The last element that one of the above wrote, which is then cleared.
   float take_last_output();
 
@@ -30,7 +30,7 @@ class Yardsticks {
   double sum_stretches();
 
  private:
-  void run(const std::string& name, std::size_t items, std::size_t group_size);
+  double run(const std::string& name, std::size_t items, std::size_t group_size);
   double total_of_partial_sums();
 
   cl::Device device_;
