@@ -52,6 +52,16 @@ Verdict recurrence_agrees(const Shape& shape, const LoopOptions& options) {
   return verdict;
 }
 
+// A step this short reads several slices ahead.
+Verdict filter_agrees(const Shape& shape, const LoopOptions& options) {
+  return kernel_agrees("scan", [&] {
+    const auto step = [](const Array& level, const Array& x) {
+      return std::pair{x - level, level};
+    };
+    return Arrays{scan(step, zeros({}, f32), stored(f32, shape, 9), options).second};
+  });
+}
+
 // Its kept axes cannot be joined.
 Verdict middle_axis_agrees(dim_t steps) {
   return kernel_agrees("scan", [=] {
@@ -105,6 +115,8 @@ void check_every_form(dim_t lines, dim_t steps) {
   BOOST_TEST(recurrence_agrees({steps, lines}, {.axis = 0}));
   BOOST_TEST(recurrence_agrees({steps, 3}, {.axis = 0}));
   BOOST_TEST(recurrence_agrees({lines, steps}, {.axis = 1, .reverse = true}));
+  BOOST_TEST(filter_agrees({steps, lines}, {.axis = 0, .reverse = true}));
+  BOOST_TEST(filter_agrees({lines, steps}, {.axis = 1}));
   BOOST_TEST(middle_axis_agrees(steps));
   for (const dim_t limit : {steps / 2, no_limit}) {
     BOOST_TEST(countdown_agrees({3, lines}, steps, limit));

@@ -56,6 +56,21 @@ Array convolution(dim_t side, dim_t in, dim_t out) {
   return conv2d(stored(f32, {2, side, side, in}, 1), stored(f32, {3, 2, in, out}, 2));
 }
 
+// Its epilogue and, where it is not stored, its first factor are too long to be unrolled.
+Array heavy_convolution(dim_t side, dim_t out) {
+  return tanh(conv2d(stored(f16, {2, side, side, 5}, 1).astype(f32) * 3 + 1,
+                     stored(f16, {3, 2, 5, out}, 2).astype(f32)));
+}
+
+// With enough matrices, a work-item takes four, three or two results.
+Arrays small_matrices(dim_t count) {
+  Arrays products;
+  for (const dim_t m : {8, 3, 2}) {
+    products.push_back(matmul(stored(f32, {count, m, 5}, 1), stored(f32, {count, 5, 7}, 2)) + 1);
+  }
+  return products;
+}
+
 // A GPU's forms for thin and small products, each with ragged edges. `k` is over a block.
 Arrays thin_products(dim_t k) {
   return {
@@ -77,6 +92,21 @@ BOOST_AUTO_TEST_CASE(forms_for_a_gpu) {
                   convolution(9, 5, 7)};
   }));
   BOOST_TEST(fused_agrees(70, 2100, 90));
+}
+
+BOOST_AUTO_TEST_CASE(whole_and_ragged_tiles) {
+  const ScopedDeviceLimits limits({.cpu_tuning = false});
+  BOOST_TEST(same_as_on_cpu([] {
+    return Arrays{product(f32, 520, 3100, 530), product(f32, 7, 1100, 200),
+                  heavy_convolution(12, 70)};
+  }));
+}
+
+BOOST_AUTO_TEST_CASE(batches_of_small_matrices) {
+  for (const dim_t cap : {0, 5000}) {
+    const ScopedDeviceLimits limits({.launch_elements = cap, .cpu_tuning = false});
+    BOOST_TEST(same_as_on_cpu([] { return small_matrices(20'001); }));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(forms_for_a_cpu) {
@@ -135,8 +165,9 @@ BOOST_AUTO_TEST_CASE(oclgrind_products, *boost::unit_test::disabled()) {
   BOOST_TEST(same_as_on_cpu([] { return thin_products(1100); }));
   BOOST_TEST(same_as_on_cpu([] {
     return Arrays{product(f32, 70, 10, 100), transposed_product(f64, 9, 70, 35),
-                  convolution(9, 5, 7)};
+                  convolution(9, 5, 7), heavy_convolution(8, 40)};
   }));
+  BOOST_TEST(same_as_on_cpu([] { return small_matrices(151); }));
   const ScopedDeviceLimits limits(
       {.buffer_bytes = 16'384, .argument_bytes = 256, .launch_elements = 1024});
   BOOST_TEST(fused_agrees(65, 10, 65));

@@ -1,15 +1,14 @@
 // Contractions, in the order of jit/kernel/reducer.hpp. A task is a work-group on a tile of results
-// or, where there is no tiling, a work-item on one result.
+// or, where there is no tiling, a work-item on one result or a few.
 #include "jit/opencl/patterns/contract/conclusion.hpp"
-#include "jit/opencl/patterns/contract/panel.hpp"
 #include "jit/opencl/patterns/contract/tile.hpp"
+#include "jit/opencl/patterns/contract/untiled.hpp"
 
 namespace ingot::opencl {
 namespace contract {
 namespace {
 
-// What keeps one compute unit busy: work-items, or fewer that each hold many results.
-constexpr dim_t busy_items = 1024;
+// Fewer work-items keep a compute unit busy if each holds many results.
 constexpr dim_t busy_results = 8192;
 constexpr dim_t least_busy_groups = 2;
 constexpr dim_t busy_cpu_tasks = 8;
@@ -35,10 +34,10 @@ dim_t stack_bytes(const Problem& problem, const std::optional<Tiling>& tiling, d
 // A task counts the factors that it reads from memory and the results that it writes.
 Tasks tasks_for(const Problem& problem, const std::optional<Tiling>& tiling, dim_t leaf_length) {
   const dim_t steps = volume(problem.geometry.inner);
-  const dim_t rows = tiling ? tiling->rows.lines() : 1;
+  const dim_t rows = tiling ? tiling->rows.lines() : results_per_item(problem);
   const dim_t columns = tiling ? tiling->columns.lines() : 1;
   const dim_t factors = (rows + columns) / ceil_div(std::min(rows, columns), uncached_lines);
-  return {.bands = tiling ? tiling->tiles() : volume(problem.geometry.kept),
+  return {.bands = tiling ? tiling->tiles() : volume(problem.geometry.kept) / rows,
           .rows_per_band = rows * columns,
           .leaves = ceil_div(steps, leaf_length),
           .elements = factors * std::min(steps, leaf_length) + rows * columns,
@@ -82,8 +81,7 @@ class Contract final : public Schedule {
   void write(SourceWriter& source) const override {
     source.entry_point(products_, [&] {
       if (tiling_) return write_tile(source, problem_, *tiling_, tree_);
-      source.touch_constants();
-      source.block("if (item < rows * leaves)", [&] { write_one_result(source); });
+      write_untiled(source, problem_, tree_);
     });
     if (!is_one_block(problem_)) tree_.write_finish(source, [&] { write_finish(source); });
   }
@@ -93,8 +91,8 @@ class Contract final : public Schedule {
   void enqueue(Enqueuer& enqueuer) const override {
     cl_mem stacks = stack_words() == 0 ? nullptr : enqueuer.scratch(stack_words());
     tree_.each_chunk(enqueuer, [&](const Chunk& chunk) {
-      const dim_t items =
-          tiling_ ? chunk.rows / tiling_->results() * tiling_->group_size() : chunk.rows;
+      const dim_t items = tiling_ ? chunk.rows / tiling_->results() * tiling_->group_size()
+                                  : chunk.rows / results_per_item(problem_);
       enqueuer.launch(
           products_, items * chunk.leaves, {chunk.totals, stacks},
           {chunk.first_row, chunk.rows, chunk.first_leaf, chunk.leaves, leaf_length_, elements_});
@@ -106,61 +104,6 @@ class Contract final : public Schedule {
   dim_t stack_words() const {
     return ceil_div(tree_.most_summaries() * stack_bytes(problem_, tiling_, leaf_length_),
                     word_bytes);
-  }
-
-  void write_one_result(SourceWriter& source) const {
-    const jit::Pass& pass = problem_.kernel.reducer.passes[0];
-    const Types state = pass.start.result_types();
-    const Names stack = private_stack(source, problem_, 1, "0");
-    if (is_one_block(problem_)) {
-      source.line("const long leaf = 0, row = item;");
-    } else {
-      source.line("const long leaf = {};", source.divide("row", "item", "rows"));
-    }
-    write_leaf(source);
-    source.locate_kept("first_row + row");
-    write_first_step(source);
-    // A span that holds all the steps needs no loop.
-    const auto each_span = [&](std::string_view name, std::string_view outer, dim_t span,
-                               dim_t stride, const Writer& inside) {
-      if (stride > 1 && elements_ <= stride) return write_loop(source, "", name, 1, inside);
-      source.block(fmt::format("for (int {0} = {1}; {0} < min({1} + {2}, length); {0} += {3})",
-                               name, outer, span, stride),
-                   inside);
-    };
-    each_span("block", "0", longest_leaf, jit::block_length, [&] {
-      const Names total = source.variables("total", state, {"0"});
-      each_span("chain", "block", jit::block_length, jit::chain_length, [&] {
-        const Names sum = source.variables("sum", state, {"0"});
-        if (problem_.unrolls_loads()) source.line("#pragma unroll 8");
-        each_span("step", "chain", jit::chain_length, 1, [&] {
-          source.assign(sum, source.call(pass.update, sum + source.feeds() + Names{"0"}));
-          write_next_step(source, problem_.geometry.inner.size() - 1);
-        });
-        source.assign(total, source.call(pass.merge, total + sum));
-      });
-      const Names summaries = write_summaries(source, problem_, total[0], 1, stack);
-      source.block("if (ends_leaf)",
-                   [&] { write_conclusion(source, problem_, tree_, at(summaries, "0")); });
-    });
-  }
-
-  // The inner coordinates are variables, which count on without dividing.
-  void write_first_step(SourceWriter& source) const {
-    std::string rest = is_one_block(problem_) ? "0" : "begin";
-    for (std::size_t axis = problem_.geometry.inner.size() - 1; axis > 0; --axis) {
-      rest = source.divide(fmt::format("first_i{}", axis), rest, Signature::extent('i', axis));
-      source.line("long i{0} = first_i{0};", axis);
-    }
-    source.line("long i0 = {};", rest);
-  }
-
-  static void write_next_step(SourceWriter& source, std::size_t axis) {
-    if (axis == 0) return source.line("++i0;");
-    source.block(fmt::format("if (++i{} == {})", axis, Signature::extent('i', axis)), [&] {
-      source.line("i{} = 0;", axis);
-      write_next_step(source, axis - 1);
-    });
   }
 
   void write_finish(SourceWriter& source) const {

@@ -244,14 +244,23 @@ std::string Panel::line(std::string_view number) const {
 }
 
 // The runs of neighbouring work-items are neighbours, and so lie in different banks.
-std::string Panel::value(std::string_view step, std::string_view number) const {
+std::string Panel::write_values(std::string_view number) const {
   const dim_t run = tiling_.run(side_);
-  const std::string place = side_.items == 1
-                                ? std::string(number)
-                                : fmt::format("({1} / {2} * {3} + {0}_item) * {2} + {1} % {2}",
-                                              name_, number, run, side_.items);
-  return fmt::format("{}_panel[slice * {} + {} * {} + {}]", name_, tiling_.slice_pitch(side_), step,
-                     tiling_.step_pitch(side_), place);
+  const std::string start =
+      fmt::format("({0}_panel + slice * {1} + {0}_item * {2} + d * {3})", name_,
+                  tiling_.slice_pitch(side_), run, tiling_.step_pitch(side_));
+  if (tiling_.is_for_cpu) return fmt::format("{}[{}]", start, number);
+  if (run == 1) return fmt::format("{}[{} * {}]", start, number, side_.items);
+  const std::string_view type = c_type(tiling_.type);
+  std::string values;
+  for (dim_t stripe = 0; stripe < side_.each / run; ++stripe) {
+    const std::string vector = source_.fresh("run");
+    source_.line("const {0}{1} {2} = ((__local const {0}{1}*){3})[{4}];", type, run, vector, start,
+                 stripe * side_.items);
+    for (dim_t n = 0; n < run; ++n) values += fmt::format("{}.s{}, ", vector, n);
+  }
+  source_.line("const {} {}_values[] = {{{}}};", type, name_, values);
+  return fmt::format("{}_values[{}]", name_, number);
 }
 
 }  // namespace ingot::opencl::contract

@@ -31,8 +31,8 @@ class Panel {
 
   /// The work-item's line with this number. Neighbouring lines go to neighbouring work-items.
   std::string line(std::string_view number) const;
-  /// The factor there, at a step of the work-item's `slice`.
-  std::string value(std::string_view step, std::string_view number) const;
+  /// Reads the factor at step `d` of the work-item's `slice`, and returns it for such a line.
+  std::string write_values(std::string_view number) const;
 
  private:
   /// Where lines or steps span several axes, a local array for each input that varies along them,

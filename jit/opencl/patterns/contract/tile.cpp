@@ -118,20 +118,22 @@ class TileWriter {
 
   void write_products() const {
     const dim_t rows = tiling_.rows.each, columns = tiling_.columns.each;
-    const auto term = [&] {
+    const auto read = [&] { return Names{rows_.write_values("r"), columns_.write_values("c")}; };
+    const auto term = [&](const Names& factors) {
       const Names state{fmt::format("chain[r * {} + c]", columns)};
-      const Names factors{rows_.value("d", "r"), columns_.value("d", "c")};
       source_.assign(state, source_.call(pass_.update, state + factors + Names{"0"}));
     };
     if (tiling_.is_for_cpu) {
       return write_loop(source_, "unroll 1", "r", rows, [&] {
-        write_loop(source_, "clang loop vectorize(enable)", "c", columns,
-                   [&] { write_loop(source_, "unroll", "d", tiling_.depth, term); });
+        write_loop(source_, "clang loop vectorize(enable)", "c", columns, [&] {
+          write_loop(source_, "unroll", "d", tiling_.depth, [&] { term(read()); });
+        });
       });
     }
     write_loop(source_, "unroll 8", "d", tiling_.depth, [&] {
+      const Names factors = read();
       write_loop(source_, "unroll", "r", rows,
-                 [&] { write_loop(source_, "unroll", "c", columns, term); });
+                 [&] { write_loop(source_, "unroll", "c", columns, [&] { term(factors); }); });
     });
   }
 

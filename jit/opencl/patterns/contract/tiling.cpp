@@ -122,8 +122,9 @@ std::vector<Form> gpu_forms(const Problem& problem, const Tiling& tiling) {
   const auto has_work = [&](const Form& form) {
     return 2 * tiles(form) * ceil_div(k, jit::block_length) >= units;
   };
-  const Form large{{8, 8}, {16, run / 2}, 8}, medium{{8, 8}, {16, run / 4}, 16};
-  const Form low{{4, 4}, {32, 2}, 2 * run}, small{{8, 2}, {8, 2}, 2 * run};
+  const Form large{{8, 8}, {16, run / 2}, 16}, medium{{8, 8}, {16, run / 4}, 16};
+  const dim_t low_items = m <= 8 ? 2 : 4;
+  const Form low{{low_items, 4}, {32, 2}, low_items * run / 2}, small{{8, 2}, {8, 2}, 2 * run};
   // A work-item keeps a chain and a total for each result, and must have registers to spare.
   const dim_t state_bytes = 2 * large.rows.each * large.columns.each * unit_of(tiling);
   const bool suits_large = state_bytes < problem.hardware.register_bytes &&
