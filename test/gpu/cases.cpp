@@ -122,6 +122,7 @@ std::vector<Case> cases() {
        [] { return conv2d(in({16, 64, 64, 32}), in({3, 3, 32, 64})); }},
       {"scan_columns", n, [] { return smoothed(in({1024, n / 1024}), 0); }},
       {"scan_rows", n, [] { return smoothed(in({n / 1024, 1024}), 1); }},
+      {"scan_few_lines", n24, [] { return smoothed(in({n24 / 1024, 1024}), 0); }},
       {"while_loop", 32 * n24, [] { return newton(in({n24}), 32); }},
   };
 }

@@ -60,17 +60,16 @@ class Recur final : public Schedule {
         strategy_(best_strategy()),
         entry_{"recur",
                {"states"},
-               {"first", "pitch", "begin", "end", "launch_line_bits"},
+               {"first", "pitch", "begin", "end", "given_bits"},
                group_size_for(problem, strategy_ == Strategy::tiled ? local_bytes_per_item() : 0)} {
   }
 
   void write(SourceWriter& source) const override {
     source.entry_point(entry_, [&] {
       source.touch_constants();
-      // Where groups are full, the tile's shape is constant, and so are most of its addresses.
-      source.line("const int line_bits = {};", has_full_groups()
-                                                   ? std::to_string(log2_of(entry_.group_size))
-                                                   : "launch_line_bits");
+      source.line("const int line_bits = {};",
+                  has_fixed_shape() ? std::to_string(log2_of(lines_per_group(pace_.batch(steps_))))
+                                    : "given_bits");
       source.line("const long base = group << line_bits;");
       source.line("const int lines = min(pitch - base, 1l << line_bits);");
       source.line("const long line = base + lid;");
@@ -95,7 +94,7 @@ class Recur final : public Schedule {
   void enqueue(Enqueuer& enqueuer) const override {
     cl_mem states = scratch_words() == 0 ? nullptr : enqueuer.scratch(scratch_words());
     in_parts(volume(problem_.geometry.kept), pace_.batch(steps_), [&](dim_t first, dim_t count) {
-      const dim_t lines = has_full_groups() ? entry_.group_size : lines_per_group(count);
+      const dim_t lines = lines_per_group(has_fixed_shape() ? pace_.batch(steps_) : count);
       in_parts(steps_, pace_.most_steps(count), [&](dim_t begin, dim_t steps) {
         enqueuer.launch(entry_, ceil_div(count, lines) * entry_.group_size, {states},
                         {first, count, begin, begin + steps, log2_of(lines)});
@@ -147,11 +146,8 @@ class Recur final : public Schedule {
     return std::min(ceil_power_of_two(ceil_div(lines, groups)), entry_.group_size);
   }
 
-  bool has_full_groups() const { return lines_per_group(pace_.batch(steps_)) == entry_.group_size; }
-
-  bool unrolls_steps() const {
-    return problem_.unrolls_loads() && instructions_of(loop_.step) <= longest_short_step;
-  }
+  // With a light body, addresses are most of the work, and a constant shape of tile folds them.
+  bool has_fixed_shape() const { return problem_.unrolls_loads(); }
 
   void write_start(SourceWriter& source, const Names& initial, const Names& state) const {
     source.locate_inner("begin");
@@ -179,6 +175,29 @@ class Recur final : public Schedule {
     source.block("else", [&] { save(source, types_, "states", "line", state); });
   }
 
+  // Walks the variable `next` up to `stop`. At step `next + n`, `read` gives the changing feeds,
+  // and `take` goes on from them.
+  void write_steps(SourceWriter& source, std::string_view stop, const std::function<Names()>& read,
+                   const std::function<void(const Names&)>& take) const {
+    const Types types = changing(feed_types(problem_.kernel));
+    const auto walk = [&](dim_t count) {
+      const auto each_step = [&](const Writer& inside) {
+        if (count > 1) source.line("#pragma unroll");
+        source.block(fmt::format("for (int n = 0; n < {}; ++n)", count), inside);
+      };
+      source.block(fmt::format("for (; next + {0} <= {1}; next += {0})", count, stop), [&] {
+        const Names slices = at(source.arrays("__private", "slices", types, count), "n");
+        each_step([&] { source.assign(slices, read()); });
+        each_step([&] { take(slices); });
+      });
+    };
+    if (problem_.unrolls_loads() && instructions_of(loop_.step) <= longest_short_step &&
+        steps_ >= steps_read_ahead && bytes_of(types) * steps_read_ahead <= most_bytes_read_ahead) {
+      walk(steps_read_ahead);
+    }
+    walk(1);
+  }
+
   void write_lone_walk(SourceWriter& source, const Names& initial, const Names& state) const {
     const ir::Program& body = problem_.kernel.body;
     source.block("if (lid < lines)", [&] {
@@ -188,27 +207,15 @@ class Recur final : public Schedule {
         if (problem_.geometry.inner[0].strides[i] == 0)
           inputs[i] = source.variables("input", {body.params[i]}, {inputs[i]})[0];
       }
-      const Types changed = changing(feed_types(problem_.kernel));
       source.line("long next = begin;");
-      const auto walk = [&](dim_t count) {
-        const auto at_steps = [&](const Writer& inside) {
-          source.line("#pragma unroll");
-          source.block(fmt::format("for (int n = 0; n < {}; ++n)", count), [&] {
-            source.locate_inner("next + n");
-            inside();
-          });
-        };
-        source.block(fmt::format("for (; next + {0} <= end; next += {0})", count), [&] {
-          const Names slices = at(source.arrays("__private", "slices", changed, count), "n");
-          at_steps([&] { source.assign(slices, changing(source.call(body, inputs))); });
-          at_steps([&] { source.write_stores(write_step(source, state, initial, slices)); });
-        });
+      const auto read = [&] {
+        source.locate_inner("next + n");
+        return changing(source.call(body, inputs));
       };
-      if (unrolls_steps() && steps_ >= steps_read_ahead &&
-          bytes_of(changed) * steps_read_ahead <= most_bytes_read_ahead) {
-        walk(steps_read_ahead);
-      }
-      walk(1);
+      write_steps(source, "end", read, [&](const Names& slices) {
+        source.locate_inner("next + n");
+        source.write_stores(write_step(source, state, initial, slices));
+      });
     });
   }
 
@@ -231,30 +238,32 @@ class Recur final : public Schedule {
   }
 
   // Runs `inside` for this work-item's cells of a tile, so that neighbours touch neighbouring
-  // addresses. A whole tile takes no guards, so that its loads overlap.
+  // addresses. A cell past the tile's edge is not `is_inside`, and gets the coordinates of the
+  // nearest one that is, so that loads need no guard and can overlap. Most tiles have no such cell.
   void write_share(SourceWriter& source, const Names& coordinates, const Writer& inside) const {
-    const auto each_cell = [&](std::string_view pragma, std::string_view guard) {
-      source.line("#pragma {}", pragma);
+    const auto each_cell = [&](bool is_whole) {
+      if (problem_.unrolls_loads()) source.line("#pragma unroll {}", is_whole ? cells_per_item : 4);
       source.block(fmt::format("for (int n = 0; n < {}; ++n)", cells_per_item), [&] {
         write_place(source, "more", fmt::format("n * {}", entry_.group_size));
         source.line("const int slot = own_slot + more_slot, step = own_step + more_step;");
         source.line(
             "const int cell = own_cell + (more_slot << step_bits) + more_slot + more_step;");
-        source.block(guard, [&] {
-          if (coordinates.empty()) source.locate_kept("first + base + own_slot + more_slot");
-          for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
-            source.line("const long k{} = {}[slot];", axis, coordinates[axis]);
-          }
-          source.locate_inner("tile + own_step + more_step");
-          inside();
-        });
+        source.line("const bool is_inside = {};",
+                    is_whole ? "true" : "slot < lines && step < length");
+        const std::string line = is_whole ? "own_slot + more_slot" : "min(slot, lines - 1)";
+        if (coordinates.empty()) source.locate_kept("first + base + " + line);
+        for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
+          source.line("const long k{} = {}[{}];", axis, coordinates[axis], line);
+        }
+        source.locate_inner(is_whole ? "tile + own_step + more_step"
+                                     : "tile + min(step, length - 1)");
+        inside();
       });
     };
-    const auto guarded = [&] { each_cell("unroll 1", "if (slot < lines && step < length)"); };
-    if (!problem_.unrolls_loads()) return guarded();
+    if (!has_fixed_shape()) return each_cell(false);
     source.block("if (lines == 1 << line_bits && length == 1 << step_bits)",
-                 [&] { each_cell("unroll", ""); });
-    source.block("else", guarded);
+                 [&] { each_cell(true); });
+    source.block("else", [&] { each_cell(false); });
   }
 
   // Where a line's coordinates take divisions, its work-item leaves them in local memory.
@@ -285,14 +294,22 @@ class Recur final : public Schedule {
       if (!feeds.empty())
         write_share(source, coordinates, [&] { source.assign(feeds, changing(source.feeds())); });
       source.barrier();
-      if (unrolls_steps()) source.line("#pragma unroll {}", steps_read_ahead);
-      source.block("for (int step = 0; step < (lid < lines ? length : 0); ++step)", [&] {
-        source.line("const int cell = ((int)lid << step_bits) + (int)lid + step;");
-        source.assign(stores, write_step(source, state, initial, feeds));
+      source.line("int next = 0;");
+      const auto find_cell = [&] {
+        source.line("const int cell = ((int)lid << step_bits) + (int)lid + next + n;");
+      };
+      const auto read = [&] {
+        find_cell();
+        return Names(feeds);
+      };
+      write_steps(source, "(lid < lines ? length : 0)", read, [&](const Names& slices) {
+        find_cell();
+        source.assign(stores, write_step(source, state, initial, slices));
       });
       source.barrier();
       if (stores.empty()) return;
-      write_share(source, coordinates, [&] { source.write_stores(stores); });
+      write_share(source, coordinates,
+                  [&] { source.block("if (is_inside)", [&] { source.write_stores(stores); }); });
     });
   }
 
