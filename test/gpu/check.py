@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
+from calibrate import calibrate
 from compilers import Needs, Program
 from sass import parse
 from walk import Launch, Walk
@@ -66,9 +66,8 @@ def count(kernel: Kernel, program: Program, launches: list[Launch], elements: in
     """Fills in the counts, and gives the code with those of each instruction."""
     code, labels = parse(program.file(".sass").read_text(), launches[0].kernel)
     walk = Walk(code, labels)
-    with np.errstate(all="ignore"):
-        tally = walk.follow(launches, longer=False)
-        other = walk.follow(launches, longer=True) if tally.data_decides else tally
+    tally = walk.follow(launches, longer=False)
+    other = walk.follow(launches, longer=True) if tally.data_decides else tally
     shorter, longer = tally.issues / elements, other.issues / elements
     kernel.global_bytes = tally.global_bytes / elements
     kernel.shorter, kernel.longer = shorter.sum(), longer.sum()
@@ -87,22 +86,23 @@ def examine(folder: Path, tools: Path | None, case: Case) -> list[Kernel]:
         launches_of.setdefault((launch.source, launch.kernel), []).append(launch)
     kernels: list[Kernel] = []
     for (source, name), launches in launches_of.items():
-        program = Program(source, folder / "programs")
         kernel = Kernel(f"{len(kernels) + 1}_{name}", len(launches))
         stem = folder / case.name / kernel.name
-        if case.target == "gfx90a":
-            kernel.needs = program.for_gfx90a()[name]
-            files = {".gfx90a.cl": ".cl", ".gfx90a": ".gfx90a"}
-        elif tools is None:
-            program.ptx()
-            files = {".cl": ".cl", ".ptx": ".ptx"}
-        else:
-            kernel.needs = program.for_sm_90(tools)[name]
-            stem.with_suffix(".sass").write_text(count(kernel, program, launches, case.elements))
-            files = {".cl": ".cl", ".ptx": ".ptx"}
-        for suffix, own in files.items():
-            shutil.copy(program.file(own), stem.with_suffix(suffix))
-        program.lock.close()
+        with Program(source, folder / "programs") as program:
+            if case.target == "gfx90a":
+                kernel.needs = program.for_gfx90a()[name]
+                files = {".gfx90a.cl": ".cl", ".gfx90a": ".gfx90a"}
+            elif tools is None:
+                program.ptx()
+                files = {".cl": ".cl", ".ptx": ".ptx"}
+            else:
+                kernel.needs = program.for_sm_90(tools)[name]
+                stem.with_suffix(".sass").write_text(
+                    count(kernel, program, launches, case.elements)
+                )
+                files = {".cl": ".cl", ".ptx": ".ptx"}
+            for suffix, own in files.items():
+                shutil.copy(program.file(own), stem.with_suffix(suffix))
         kernels.append(kernel)
     return kernels
 
@@ -157,6 +157,8 @@ def main() -> int:
     for case, _ in pairs:
         shutil.rmtree(options.folder / case.name, ignore_errors=True)
         (options.folder / case.name).mkdir()
+    if not options.debian:
+        calibrate(options.folder / "programs", options.tools)
     print(HEADING)
     found = []
     with ProcessPoolExecutor(options.jobs) as pool:

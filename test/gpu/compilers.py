@@ -6,6 +6,7 @@ import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 BUILTINS = Path(__file__).resolve().with_name("builtins.cl")
 CLANG = [
@@ -48,8 +49,15 @@ class Program:
         key = source + BUILTINS.read_text() + Path(__file__).read_text()
         self.source = source
         self.stem = folder / hashlib.sha256(key.encode()).hexdigest()[:12]
+
+    def __enter__(self) -> Self:
+        """Waits for any other process that is making the same files."""
         self.lock = self.file(".lock").open("w")
-        fcntl.flock(self.lock, fcntl.LOCK_EX)  # another process may be making the same files
+        fcntl.flock(self.lock, fcntl.LOCK_EX)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.lock.close()
 
     def file(self, suffix: str) -> Path:
         return self.stem.with_suffix(suffix)

@@ -100,6 +100,7 @@ class Walk:
                     heapq.heappush(nearest, (distance + 1, before))
         return distances
 
+    @np.errstate(all="ignore")  # idle lanes compute with anything
     def follow(self, launches: list[Launch], longer: bool) -> Tally:
         registers, exists, weights = sample(launches)
         tally = Tally(np.zeros(len(self.code)))
