@@ -9,7 +9,6 @@
 #include <cstring>
 #include <deque>
 #include <map>
-#include <string_view>
 
 namespace ingot::test {
 
@@ -148,8 +147,20 @@ cl_int clBuildProgram(cl_program, cl_uint, const cl_device_id*, const char*,
   return CL_SUCCESS;
 }
 
-cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
-  return make<cl_kernel>(status, {.source = object_of(program).source, .kernel = name});
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint, cl_kernel* kernels, cl_uint* count) {
+  const std::string& source = object_of(program).source;
+  cl_uint found = 0;
+  for (std::size_t at = 0; (at = source.find("__kernel ", at)) != std::string::npos; ++found) {
+    at = source.find(' ', source.find("void", at)) + 1;
+    const std::string name = source.substr(at, source.find('(', at) - at);
+    if (kernels != nullptr) kernels[found] = make<cl_kernel>(nullptr, {source, name});
+  }
+  if (count != nullptr) *count = found;
+  return CL_SUCCESS;
+}
+
+cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info, size_t size, void* to, size_t* needed) {
+  return Reply{size, to, needed}.text(object_of(kernel).kernel.c_str());
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel, cl_device_id device, cl_kernel_work_group_info name,
@@ -157,7 +168,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel, cl_device_id device, cl_kernel_work_g
   const Reply reply{size, to, needed};
   switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE: return reply.as(gpu_of(device).group_size);
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return reply.as<size_t>(gpu_of(device).warp);
+    // Nothing is built here. Each target's compiler refuses a kernel that does not fit.
+    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return reply.as(std::array<size_t, 3>{});
+    case CL_KERNEL_LOCAL_MEM_SIZE: return reply.as<cl_ulong>(0);
     default: return CL_INVALID_VALUE;
   }
 }

@@ -15,15 +15,14 @@ struct Gpu {
   const char* vendor;
   std::uint32_t vendor_id;
   std::uint32_t compute_units;
-  std::uint32_t warp;
   std::uint64_t group_size, local_bytes, argument_bytes, memory_bytes, buffer_bytes;
 };
 
 /// In the order of their device numbers.
 inline constexpr std::array gpus{Gpu{"sm_90", "NVIDIA H100 80GB HBM3", "NVIDIA Corporation", 0x10de,
-                                     132, 32, 1024, 48 << 10, 4352, 80ULL << 30, 20ULL << 30},
+                                     132, 1024, 48 << 10, 4352, 80ULL << 30, 20ULL << 30},
                                  Gpu{"gfx90a", "gfx90a", "Advanced Micro Devices, Inc.", 0x1002,
-                                     104, 64, 256, 64 << 10, 1024, 64ULL << 30, 54ULL << 30}};
+                                     104, 256, 64 << 10, 1024, 64ULL << 30, 54ULL << 30}};
 
 struct Launch {
   std::string source;
