@@ -72,7 +72,7 @@ class SourceWriter : public Text {
   void write_stores(const Names& values);
   /// Asks a CPU to fetch what lies ahead of the inputs that are contiguous along the inner axes.
   void prefetch_inputs();
-  /// Spares a CPU a stall in an entry point that stays scalar. Call it first there.
+  /// Spares a CPU a stall. Call it first in an entry point whose work-items need not be vectors.
   void touch_constants();
   /// Writes the outputs from `first` on, at the coordinates defined.
   void write_outputs(const Names& values, std::size_t first = 0);
