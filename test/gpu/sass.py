@@ -10,11 +10,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Lanes = NDArray[np.int64]
+Lanes: TypeAlias = NDArray[np.int64]
 UNKNOWN = np.array([-1])
 BITS = 0xFFFFFFFF
 
@@ -23,7 +24,9 @@ NO_RESULT = re.compile(
     "BAR|BREAK|BSSY|BSYNC|CCTL|DEPBAR|ENDCOLLECTIVE|ERRBAR|MEMBAR|NOP|RED[GS]?$|ST|WARPSYNC|YIELD"
 )
 DATA = re.compile("ATOM|D[AFMS]|F(?!LO|2I|SETP)|H[AMS]|I2FP|LD(?!C)|MATCH|REDUX|SHFL|VOTE")
-COMPARISONS = {name.upper(): getattr(operator, name) for name in "eq ne lt le gt ge".split()}
+COMPARISONS = {
+    name.upper(): getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
+}
 JOINS = {"AND": 0xC0, "OR": 0xFC, "XOR": 0x3C}
 
 
@@ -176,7 +179,9 @@ class Registers:
     def compute(self, instruction: Instruction, results: list[str]) -> list[Lanes]:
         options, read = instruction.options, self.read
         given = instruction.operands[len(instruction.results) :]
-        typed = (lambda x: x) if "U32" in options else signed
+
+        def typed(x: Lanes) -> Lanes:
+            return x if "U32" in options else signed(x)
 
         def carried_in(start: int) -> Lanes:
             return sum((read(name) for name in given[start:]), np.array([0]))
@@ -277,8 +282,8 @@ class Registers:
                 saved = [i for i in range(7) if int(given[2], 16) >> i & 1]
                 return [sum((read(f"{given[0][:-1]}{i}") << i for i in saved), bits)]
             case "R2P":
-                source, _, byte = given[0].partition(".B")
-                bits = read(source) >> 8 * int(byte or 0)
+                source, _, which = given[0].partition(".B")
+                bits = read(source) >> 8 * int(which or 0)
                 return [bits >> int(name[1]) & 1 for name in results]
             # An integer division starts from a reciprocal, and then corrects it.
             case "I2F" if "RP" in options:

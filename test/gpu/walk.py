@@ -8,6 +8,7 @@ import heapq
 import math
 import random
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ SAMPLED_GROUPS = 16
 FIRST_ARGUMENT = 0x210
 MOST_STEPS = 5_000_000
 JUMPS = ("BRA", "CALL", "RET", "EXIT")
-Mask = NDArray[np.bool_]
+Mask: TypeAlias = NDArray[np.bool_]
 
 
 @dataclass
