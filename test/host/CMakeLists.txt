@@ -21,4 +21,6 @@ if(TARGET ingot_opencl)
   add_test(NAME host.other_devices COMMAND ingot_host --run_test=other_devices)
   set_tests_properties(host.driver_faults host.other_devices PROPERTIES LABELS opencl TIMEOUT 900
     ENVIRONMENT "INGOT_DEVICE=opencl;${INGOT_TEST_ENVIRONMENT};${INGOT_FEW_BUILTINS}")
+  # Its faults are made with PoCL's options, whichever drivers are installed.
+  set_property(TEST host.other_devices APPEND PROPERTY ENVIRONMENT OCL_ICD_VENDORS=pocl.icd)
 endif()
