@@ -131,6 +131,7 @@ void record(const Case& each, const Gpu& gpu) {
   recording = {};
   static_cast<void>(eval(each.build()));
   std::vector<std::string> launches;
+  launches.reserve(recording.launches.size());
   for (const Launch& launch : recording.launches) {
     launches.push_back(fmt::format(
         R"({{"source": {:?}, "kernel": "{}", "groups": {}, "size": {}, "arguments": "{:02x}"}})",

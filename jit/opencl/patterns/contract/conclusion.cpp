@@ -24,7 +24,7 @@ Names write_summaries(SourceWriter& source, const Problem& problem, const std::s
                       dim_t width, const Names& stack) {
   const jit::Reducer& reducer = problem.kernel.reducer;
   Names summaries = source.arrays("__private", "summaries", reducer.merge.result_types(), width);
-  const Names summary = at(summaries, "c");
+  Names summary = at(summaries, "c");
   const auto assign_each = [&](const Names& places, const std::function<Names()>& values) {
     write_loop(source, "unroll", "c", width, [&] { source.assign(places, values()); });
   };
