@@ -109,6 +109,7 @@ class Findings {
 
   std::string text() const {
     std::vector<std::string> parts;
+    parts.reserve(groups_.size());
     for (const auto& [key, group] : groups_) {
       parts.push_back(fmt::format(
           "in {}, {} {} ({})", name_of(key.first),
