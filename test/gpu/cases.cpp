@@ -110,6 +110,8 @@ std::vector<Case> cases() {
       {"compress", n, [] { return half_of(in({n})); }},
       product("product", 1, 4096, 4096, 4096),
       product("product_f64", 1, 4096, 4096, 4096, f64),
+      {"product_transposed", n * 256,
+       [] { return matmul(transpose(in({4096, 4096})), transpose(in({4096, 4096}))); }},
       product("matrix_vector", 1, side, side, 1),
       product("vector_matrix", 1, 1, side, side),
       product("few_rows", 1, 8, 4096, 4096),
