@@ -66,7 +66,7 @@ foreach(executor ${executors})
     elseif(suite MATCHES "^large_(stored|opencl)")
       set_property(TEST ${executor}.${suite} APPEND PROPERTY LABELS unsanitized)
     endif()
-    # This suite has one case, so the test is skipped when that is.
+    # This suite's cases are skipped together, and the test with them.
     if(suite STREQUAL large_opencl)
       set_tests_properties(${executor}.${suite} PROPERTIES
         SKIP_REGULAR_EXPRESSION "skipped large_opencl/")
@@ -95,9 +95,11 @@ if(TARGET ingot_opencl)
   # Oclgrind reports what it finds, and leaves the exit status alone.
   set(checks --data-races --uniform-writes --check-api)
   add_test(NAME opencl.oclgrind COMMAND oclgrind ${checks}
-    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind,oclgrind_forms,oclgrind_products,oclgrind_loops)
+    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind,oclgrind_forms,oclgrind_products,oclgrind_loops
+    --run_test=oclgrind_scans,oclgrind_indexed)
   add_test(NAME opencl.oclgrind_small COMMAND oclgrind ${checks} --local-mem-size 4096 --max-wgsize 32
-    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind_forms,oclgrind_products,oclgrind_loops)
+    $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind_forms,oclgrind_products,oclgrind_loops
+    --run_test=oclgrind_scans,oclgrind_indexed)
   set_tests_properties(opencl.oclgrind opencl.oclgrind_small PROPERTIES
     ENVIRONMENT "INGOT_DEVICE=opencl;${INGOT_TEST_ENVIRONMENT}"
     LABELS opencl TIMEOUT 900

@@ -26,5 +26,20 @@ BOOST_AUTO_TEST_CASE(an_array_just_over_the_largest_buffer,
   BOOST_TEST(count_nonzero(a != arange(count) * 3).item<dim_t>() == 2);
 }
 
+// So few indices share a small hash table, in which they keep meeting.
+BOOST_AUTO_TEST_CASE(put_tells_apart_indices_with_the_same_low_bits,
+                     *skip_unless(has_room, "needs more memory than the largest buffer")) {
+  constexpr dim_t far = dim_t{1} << 31;
+  Array a = eval(arange(far + 100).astype(u8));
+  for (dim_t low = 0; low < 100; low += 2) {
+    const Array indices = array<dim_t>({low, low + 1, far + low, far + low + 1});
+    put(a, indices, {201, 202, 203, 204});
+    eval(a);
+    BOOST_TEST(
+        take(a, indices).astype(i64).to_vector<dim_t>() == (std::vector<dim_t>{201, 202, 203, 204}),
+        boost::test_tools::per_element());
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace ingot::test

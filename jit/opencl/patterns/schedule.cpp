@@ -9,6 +9,9 @@ constexpr dim_t least_cpu_tuned_elements = dim_t{1} << 20;
 constexpr dim_t most_scratch_bytes = dim_t{8} << 20;
 // A product keeps a whole tile of summaries for each work-group, and a unit needs a few of those.
 constexpr dim_t product_scratch_bytes_per_unit = dim_t{512} << 10;
+// A scatter's rounds take three commands each, and a GPU needs millions of indices to outlast
+// those.
+constexpr dim_t scatter_scratch_bytes = dim_t{256} << 20;
 // Past this many elements apart, neighbours share no memory transaction however far they are.
 constexpr dim_t far_stride = 32;
 // Bodies up to this many instructions wait on memory.
@@ -66,6 +69,7 @@ dim_t Problem::scratch_budget() const {
   dim_t wanted = most_scratch_bytes;
   if (kernel.pattern == jit::Pattern::contract)
     wanted = std::max(wanted, hardware.compute_units * product_scratch_bytes_per_unit);
+  if (kernel.pattern == jit::Pattern::scatter && !limits.cpu_tuning) wanted = scatter_scratch_bytes;
   return std::min({wanted, hardware.info.limits.buffer_bytes / 2, limits.memory_bytes / 16});
 }
 

@@ -7,8 +7,22 @@ namespace {
 
 // How many columns a launch keeps together, so that it reads long contiguous ranges of memory.
 constexpr dim_t least_columns = 1024;
+// A sweeping work-item's summaries should stay in its registers.
+constexpr dim_t most_run_bytes = 128;
+
+dim_t run_for(const Problem& problem, dim_t leaves, dim_t summary_bytes) {
+  if (problem.limits.cpu_tuning || leaves <= problem.group_size(summary_bytes)) return 1;
+  return floor_power_of_two(std::max<dim_t>(most_run_bytes / summary_bytes, 1));
+}
 
 }  // namespace
+
+void merge_run(SourceWriter& source, const jit::Reducer& reducer, std::vector<Names>& run) {
+  for (std::size_t span = 1; span < run.size(); span *= 2) {
+    for (std::size_t last = 2 * span - 1; last < run.size(); last += 2 * span)
+      run[last] = source.call(reducer.merge, run[last - span] + run[last]);
+  }
+}
 
 Tree::Tree(const Problem& problem, dim_t elements, dim_t leaf_length)
     : Tree(problem, {.bands = volume(problem.geometry.kept),
@@ -22,15 +36,19 @@ Tree::Tree(const Problem& problem, const Tasks& tasks)
       types_(problem.kernel.reducer.merge.result_types()),
       rows_(tasks.bands * tasks.rows_per_band),
       leaves_(tasks.leaves),
-      sweep_{"sweep",
-             {"totals"},
-             {"rows", "leaves", "spacing", "entries", "padded"},
-             problem.group_size(bytes_of(types_)),
-             false},
-      finish_{"finish",
-              {"totals", "stack"},
-              {"first_row", "rows", "leaves", "chunk", "is_last", "elements"},
-              problem.group_size()} {
+      run_(run_for(problem, leaves_, bytes_of(types_))),
+      sweep_{.name = "sweep",
+             .scratch = {"totals"},
+             .words = {"rows", "leaves", "height", "runs"},
+             .group_size = problem.group_size(bytes_of(types_)),
+             .has_operands = false,
+             .divisors = {"runs"}},
+      finish_{.name = "finish",
+              .scratch = {"totals", "stack"},
+              .words = {"first_row", "rows", "leaves", "height", "runs", "chunk", "is_last",
+                        "elements"},
+              .group_size = sweep_.group_size,
+              .divisors = {"runs"}} {
   if (sweep_.group_size < 2) {
     throw ResourceError(problem.hardware.label + ": its work-groups are too small for a reduction");
   }
@@ -70,23 +88,61 @@ void Tree::store(SourceWriter& source, std::string_view buffer, std::string_view
   }
 }
 
-// Each row has `entries` subtrees of `spacing` leaves, and takes `padded` work-items: a power of
-// two or a multiple of the group's size, so that no subtree built here straddles two groups.
+// A row's *entries* are its whole subtrees of 2^height leaves, and a work-item takes a *run* of
+// them. The row has `runs` work-items: a power of two or a multiple of the group's size, so that no
+// subtree built here straddles two groups.
 void Tree::write_sweep(SourceWriter& source) const {
-  source.entry_point(sweep_, [&] {
-    const Names nodes = source.arrays("__local", "nodes", types_, sweep_.group_size);
-    source.line("const long row = quotient(item, padded), entry = item - row * padded;");
-    source.line("const long place = row * leaves + (entry + 1) * spacing - 1;");
-    source.line("const bool exists = row < rows && entry < entries;");
-    source.block("if (exists)", [&] { source.assign(at(nodes, "lid"), load("totals", "place")); });
+  const Names nodes = source.arrays("__local", "nodes", types_, sweep_.group_size);
+  source.block("", [&] {
+    source.line("const long row = {};", source.divide("run", "item", "runs"));
+    source.line("const int entries = row < rows ? (leaves >> height) - run * {} : 0;", run_);
+    source.line("const bool is_whole = entries >= {};", run_);
+    source.block("if (entries > 0)", [&] { source.assign(at(nodes, "lid"), write_run(source)); });
+    source.line("#pragma unroll 1");
     source.block(fmt::format("for (int span = 1; span < {}; span *= 2)", sweep_.group_size), [&] {
       source.barrier();
-      source.block("if (exists && ((entry + 1) & (2 * span - 1)) == 0)", [&] {
+      source.block("if (is_whole && ((run + 1) & (2 * span - 1)) == 0)", [&] {
         source.assign(at(nodes, "lid"), source.call(problem_.kernel.reducer.merge,
                                                     at(nodes, "lid - span") + at(nodes, "lid")));
       });
     });
-    source.block("if (exists)", [&] { store(source, "totals", "place", at(nodes, "lid")); });
+    source.block("if (is_whole)", [&] {
+      store(source, "totals", place_in_run(std::to_string(run_)), at(nodes, "lid"));
+    });
+  });
+}
+
+std::string Tree::place_in_run(std::string_view count) const {
+  return fmt::format("row * leaves + ((run * {} + {}) << height) - 1", run_, count);
+}
+
+// A run that is cut short repeats its last entry, so that no load waits for a branch.
+Names Tree::write_run(SourceWriter& source) const {
+  std::vector<Names> own;
+  for (dim_t count = 1; count <= run_; ++count) {
+    const std::string place = place_in_run(fmt::format("min(entries, {})", count));
+    own.push_back(source.variables("entry", types_, load("totals", place)));
+  }
+  merge_run(source, problem_.kernel.reducer, own);
+  for (std::size_t count = 2; count < own.size(); count += 2) {
+    source.block(fmt::format("if (entries >= {})", count), [&] {
+      store(source, "totals", place_in_run(std::to_string(count)), own[count - 1]);
+    });
+  }
+  return own.back();
+}
+
+void Tree::write_carry(SourceWriter& source, const Names& state) const {
+  write_earlier(source, state, "long", "chunk", load("stack", "level * rows + row"));
+  write_earlier(source, state, "int", "leaf", load("totals", "row * leaves + leaf - rest - 1"));
+}
+
+void Tree::write_earlier(SourceWriter& source, const Names& state, std::string_view type,
+                         std::string_view number, const Names& subtree) const {
+  source.block(fmt::format("for ({} rest = {}; rest != 0;)", type, number), [&] {
+    source.line("const int level = 8 * sizeof rest - 1 - clz(rest);");
+    source.line("rest -= ({})1 << level;", type);
+    source.assign(state, source.call(problem_.kernel.reducer.merge, state + subtree));
   });
 }
 
@@ -106,12 +162,14 @@ Names Tree::write_total(SourceWriter& source) const {
 }
 
 void Tree::write_finish(SourceWriter& source, const Writer& each_row) const {
-  write_sweep(source);
+  if (chunk_leaves_ > run_ * sweep_.group_size)
+    source.entry_point(sweep_, [&] { write_sweep(source); });
   source.entry_point(finish_, [&] {
-    source.block("if (item < rows)", [&] {
-      source.line("const long row = item;");
-      each_row();
-    });
+    write_sweep(source);
+    source.line("barrier(CLK_GLOBAL_MEM_FENCE);");
+    source.line("const long own_rows = {} >> (63 - clz(runs)), row = group * own_rows + lid;",
+                finish_.group_size);
+    source.block("if (lid < own_rows && row < rows)", each_row);
   });
 }
 
@@ -136,22 +194,20 @@ void Tree::each_chunk(Enqueuer& enqueuer, const std::function<void(const Chunk&)
   });
 }
 
-void Tree::sweep(Enqueuer& enqueuer, const Chunk& chunk) const {
-  const dim_t width = sweep_.group_size;
-  for (dim_t spacing = 1; chunk.leaves / spacing > 1; spacing *= width) {
-    const dim_t entries = chunk.leaves / spacing;
-    const dim_t padded = entries < width ? ceil_power_of_two(entries) : round_up(entries, width);
-    enqueuer.launch(sweep_, chunk.rows * padded, {chunk.totals},
-                    {chunk.rows, chunk.leaves, spacing, entries, padded});
-  }
-}
-
 void Tree::finish(Enqueuer& enqueuer, const Chunk& chunk) const {
   if (is_trivial()) return;
-  sweep(enqueuer, chunk);
-  enqueuer.launch(finish_, chunk.rows, {chunk.totals, chunk.stack},
-                  {chunk.first_row, chunk.rows, chunk.leaves, chunk.number, chunk.is_last ? 1 : 0,
-                   volume(problem_.geometry.inner)});
+  dim_t height = 0;
+  const auto runs = [&] { return ceil_div(chunk.leaves >> height, run_); };
+  for (; runs() > sweep_.group_size;
+       height += std::countr_zero(as_size(run_ * sweep_.group_size))) {
+    const dim_t padded = round_up(runs(), sweep_.group_size);
+    enqueuer.launch(sweep_, chunk.rows * padded, {chunk.totals},
+                    {chunk.rows, chunk.leaves, height, padded});
+  }
+  const dim_t padded = ceil_power_of_two(runs());
+  enqueuer.launch(finish_, chunk.rows * padded, {chunk.totals, chunk.stack},
+                  {chunk.first_row, chunk.rows, chunk.leaves, height, padded, chunk.number,
+                   chunk.is_last ? 1 : 0, volume(problem_.geometry.inner)});
 }
 
 }  // namespace ingot::opencl

@@ -39,6 +39,10 @@ struct Tasks {
   dim_t own_bytes = 0;
 };
 
+/// Merges a power of two of adjacent subtrees as the tree does. Each of them then is the largest
+/// whole subtree that ends with it, which changes only every second one.
+void merge_run(SourceWriter& source, const jit::Reducer& reducer, std::vector<Names>& run);
+
 class Tree {
  public:
   Tree(const Problem& problem, const Tasks& tasks);
@@ -56,8 +60,12 @@ class Tree {
   Names load(std::string_view buffer, std::string_view index) const;
   void store(SourceWriter& source, std::string_view buffer, std::string_view index,
              const Names& summary) const;
-  /// Writes the entry point that `sweep` launches.
-  void write_sweep(SourceWriter& source) const;
+  /// Merges into `state` all that comes before `leaf` of `row` in a swept chunk, as a scan does.
+  void write_carry(SourceWriter& source, const Names& state) const;
+  /// Merges into `state` one subtree for each bit of `number`, largest first. The expressions of
+  /// `subtree` may use the bit's `level`, and the `rest` of the number below it.
+  void write_earlier(SourceWriter& source, const Names& state, std::string_view type,
+                     std::string_view number, const Names& subtree) const;
   /// For `row`, merges a swept chunk with the earlier ones and returns the result. Unless the
   /// entry point's word `is_last` is set, that stops at a whole subtree, which is pushed on the
   /// stack.
@@ -70,12 +78,14 @@ class Tree {
   dim_t most_summaries() const { return chunk_rows_ * chunk_leaves_; }
   dim_t scratch_words() const { return totals_words() + stack_words(); }
   void each_chunk(Enqueuer& enqueuer, const std::function<void(const Chunk&)>& visit) const;
-  /// Turns the leaves' summaries in `totals` into the Fenwick tree.
-  void sweep(Enqueuer& enqueuer, const Chunk& chunk) const;
-  /// For rows that end in one result each: sweeps and finishes a chunk, unless the tree is trivial.
+  /// Unless the tree is trivial, sweeps a chunk, which turns the leaves' summaries in `totals` into
+  /// the Fenwick tree, and finishes each row. What comes before the chunk stays on the stack.
   void finish(Enqueuer& enqueuer, const Chunk& chunk) const;
 
  private:
+  void write_sweep(SourceWriter& source) const;
+  Names write_run(SourceWriter& source) const;
+  std::string place_in_run(std::string_view count) const;
   dim_t totals_words() const;
   dim_t stack_words() const;
 
@@ -83,6 +93,7 @@ class Tree {
   Types types_;
   dim_t rows_;
   dim_t leaves_;
+  dim_t run_;
   dim_t chunk_rows_;
   dim_t chunk_leaves_;
   EntryPoint sweep_;
