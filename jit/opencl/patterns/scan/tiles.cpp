@@ -156,20 +156,20 @@ class TileWriter {
   // Each of the first work-items merges `count` nodes that are `step` apart. Idle slots make
   // nonsense of the nodes that cover them, which nothing reads.
   void write_runs(dim_t count, std::string_view step) const {
+    const auto node = [&](dim_t i) {
+      return at(nodes_, fmt::format("((int)lid * {} + {}) * {} - 1", count, i + 1, step));
+    };
+    const std::string has_run =
+        fmt::format("if (({1} * {3} < along) & ((int)lid * {0} * {1} < {2}))", count, step,
+                    tiling_.slots, segment_length);
     source_.barrier();
-    source_.block(fmt::format("if ((int)lid * {0} * {1} < {2} && {1} * {3} < along)", count, step,
-                              tiling_.slots, segment_length),
-                  [&] {
-                    const auto node = [&](dim_t i) {
-                      return at(nodes_,
-                                fmt::format("((int)lid * {} + {}) * {} - 1", count, i + 1, step));
-                    };
-                    std::vector<Names> run;
-                    for (dim_t i = 0; i < count; ++i)
-                      run.push_back(source_.variables("node", tree_.types(), node(i)));
-                    merge_run(source_, reducer_, run);
-                    for (dim_t i = 1; i < count; i += 2) source_.assign(node(i), run[as_size(i)]);
-                  });
+    source_.block(has_run, [&] {
+      std::vector<Names> run(as_size(count));
+      for (dim_t i = 0; i < count; ++i)
+        run[as_size(i)] = source_.variables("node", tree_.types(), node(i));
+      merge_run(source_, reducer_, run);
+      for (dim_t i = 1; i < count; i += 2) source_.assign(node(i), run[as_size(i)]);
+    });
   }
 
   void write_nodes() const {
