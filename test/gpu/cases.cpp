@@ -102,21 +102,35 @@ std::vector<Case> cases() {
       {"softmax_768", 768 * side, [] { return softmax(in({side, 768})); }, 0, 1},
       {"layer_norm", n26, [] { return layer_norm(in({side, 4096})); }},
       {"cumsum", n, [] { return cumsum(in({n})); }, 50, 4},
-      {"cumsum_rows", n, [] { return cumsum(in({side, side}), {.axis = 1}); }, 50, 4},
-      {"cumsum_columns", n, [] { return cumsum(in({side, side}), {.axis = 0}); }, 50, 4},
+      {"cumsum_rows", n, [] { return cumsum(in({side, side}), {.axis = 1}); }, 50, 1},
+      {"cumsum_columns", n, [] { return cumsum(in({side, side}), {.axis = 0}); }, 50, 1},
+      {"cumsum_f64", n, [] { return cumsum(in({n}, f64)); }},
+      {"cumsum_1000", n26 / 1024 * 1000,
+       [] { return cumsum(in({n26 / 1024, 1000}), {.axis = 1}); }},
+      {"cumsum_short", n24 * 5, [] { return cumsum(in({n24 / 4, 20}), {.axis = 1}); }},
+      {"cumsum_narrow", n26 * 3, [] { return cumsum(in({n26, 3}), {.axis = 0}); }},
+      {"cumsum_transposed", n, [] { return cumsum(transpose(in({side, side})), {.axis = 1}); }},
       {"histogram", n, [] { return histogram(in({n}), {.bins = 256, .lo = 0, .hi = 1}); }},
       {"segment_sum", n, [] { return segment_sum(in({n}), in({n}, i32), 1000); }},
-      {"put", n24, [] { return after_put(in({n}), n24); }},
-      {"compress", n, [] { return half_of(in({n})); }},
+      {"put", n24, [] { return after_put(in({n}), n24); }, 0, 6},
+      {"compress", n, [] { return half_of(in({n})); }, 0, 5},
       product("product", 1, 4096, 4096, 4096),
       product("product_f64", 1, 4096, 4096, 4096, f64),
+      {"product_transposed", n * 256,
+       [] { return matmul(transpose(in({4096, 4096})), transpose(in({4096, 4096}))); }},
       product("matrix_vector", 1, side, side, 1),
       product("vector_matrix", 1, 1, side, side),
       product("few_rows", 1, 8, 4096, 4096),
       product("long_inner", 1, 16, 10'000'000, 16),
       product("small_products", 1 << 20, 8, 8, 8),
+      {"many_dots", n26, [] { return einsum("ki,ki->i", {in({4096, side}), in({4096, side})}); }},
+      {"fused_product", n * 64,
+       [] { return tanh(matmul(exp(in({4096, 1024})), in({1024, 4096}, bf16))); }},
+      {"convolution", dim_t{16} * 62 * 62 * 288 * 64,
+       [] { return conv2d(in({16, 64, 64, 32}), in({3, 3, 32, 64})); }},
       {"scan_columns", n, [] { return smoothed(in({1024, n / 1024}), 0); }},
       {"scan_rows", n, [] { return smoothed(in({n / 1024, 1024}), 1); }},
+      {"scan_few_lines", n24, [] { return smoothed(in({n24 / 1024, 1024}), 0); }},
       {"while_loop", 32 * n24, [] { return newton(in({n24}), 32); }},
   };
 }
@@ -125,6 +139,7 @@ void record(const Case& each, const Gpu& gpu) {
   recording = {};
   static_cast<void>(eval(each.build()));
   std::vector<std::string> launches;
+  launches.reserve(recording.launches.size());
   for (const Launch& launch : recording.launches) {
     launches.push_back(fmt::format(
         R"({{"source": {:?}, "kernel": "{}", "groups": {}, "size": {}, "arguments": "{:02x}"}})",
