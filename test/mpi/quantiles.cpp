@@ -16,7 +16,7 @@ BOOST_AUTO_TEST_CASE(every_way_of_selecting_crosses_the_parts) {
                            nanmedian(a, 1),
                            nanmedian(reshape(a, {19, -1}), 1),
                            segment_median(where(isnan(a), 0, a), ids % 2, 2),
-                           segment_median(a, ids / 3)};
+                           segment_median(a, floor_divide(ids, 3))};
       },
       in_uneven_parts(data), data);
 }
