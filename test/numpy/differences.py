@@ -195,7 +195,7 @@ def contracted(function: Callable[..., Array], *operands: Array, dtype: Any = No
 
 
 def with_lines(a: Array) -> Array:
-    """A quantile of no elements is NaN. NumPy refuses some, and loses the levels' axes of others."""
+    """A quantile of no elements is NaN. NumPy refuses some, and drops the levels' axes."""
     if a.size == 0:
         raise Skip
     return a
