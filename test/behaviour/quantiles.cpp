@@ -260,6 +260,18 @@ BOOST_AUTO_TEST_CASE(a_lazy_array_is_not_stored) {
   BOOST_TEST(holds(middle, f32, {(length - 1) / 2.0}));
 }
 
+BOOST_AUTO_TEST_CASE(many_passes_wait_until_they_are_asked_for) {
+  const Array a = eval(arange(100'000, f64)), ids = eval(arange(100'000) % 3);
+  const Array levels = eval(linspace(0, 1, 3, f64));
+  const auto counts_made = [&](const std::function<Array()>& call) {
+    return elements_run_by([&] { (void)call(); }) / a.size();
+  };
+  BOOST_TEST(counts_made([&] { return median(a); }) == 0);
+  BOOST_TEST(counts_made([&] { return nanquantile(a, levels); }) == 0);
+  // One pass checks the ids.
+  BOOST_TEST(counts_made([&] { return segment_median(a, ids, 3); }) == 1);
+}
+
 BOOST_AUTO_TEST_CASE(ranks_pass_2_to_the_32,
                      *boost::unit_test::label("long") * boost::unit_test::label("long_on_opencl")) {
   constexpr dim_t length = (dim_t{1} << 32) + 9;

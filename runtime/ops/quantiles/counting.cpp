@@ -147,6 +147,7 @@ class Counting final : public JointSelection {
       rank = place - passes_[i].before(cell);
       const bool compares = lines_.with_ones && ranks_per_line_ <= most_compared_ranks;
       slot = (compares ? count_by_comparing(found) : count_by_table(cell)).astype(i64);
+      states_.insert(states_.end(), {found, rank, slot});
     }
   }
 
@@ -225,6 +226,8 @@ class Counting final : public JointSelection {
   // Of slots and cells.
   DType index_type_;
   std::vector<Pass> passes_;
+  // Without their handles the passes would look like a program's loop, and be evaluated unasked.
+  std::vector<Array> states_;
 };
 
 }  // namespace

@@ -121,6 +121,7 @@ void measure_quartiles(const fs::path& path, double gigabytes) {
     ig::eval(quartiles, {.progress = ig::progress_bar("selecting"), .memory_limit = memory_limit});
   });
   std::vector<ig::Array> checks;
+  checks.reserve(3);
   for (dim_t i = 0; i < 3; ++i) {
     checks.push_back((ig::count_nonzero(x < quartiles(i)) <= (i + 1) * quarter) &
                      (ig::count_nonzero(x <= quartiles(i)) >= (i + 1) * quarter));

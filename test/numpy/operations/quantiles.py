@@ -36,7 +36,7 @@ def median(p: Program, name: str) -> None:
 @draws("quantile nanquantile", 2)
 def quantile(p: Program, name: str) -> None:
     def numpy(a: Array, q: Any, axis: Any, keepdims: bool, method: str) -> Expected:
-        if axis == () and np.ndim(q) > 1:
+        if name == "nanquantile" and isinstance(axis, tuple) and np.ndim(q) > 1:
             raise Skip  # NumPy's nanquantile then puts one axis of the levels last
 
         def function(x: Array, method: str, numpy_name: str = name) -> Array:
