@@ -260,6 +260,15 @@ BOOST_AUTO_TEST_CASE(a_lazy_array_is_not_stored) {
   BOOST_TEST(holds(middle, f32, {(length - 1) / 2.0}));
 }
 
+BOOST_AUTO_TEST_CASE(nor_is_a_costly_one,
+                     *boost::unit_test::label("long") * boost::unit_test::label("long_on_opencl")) {
+  const Array draws = flip(random::Generator(1).normal({9'000'001}, f64));
+  const Array middle = median(draws);
+  BOOST_TEST(peak_bytes_of([&] { eval(middle); }) < 2 * draws.size());
+  BOOST_TEST(holds(count_nonzero(draws < middle), i64, {4'500'000}));
+  BOOST_TEST(holds(count_nonzero(draws > middle), i64, {4'500'000}));
+}
+
 BOOST_AUTO_TEST_CASE(many_passes_wait_until_they_are_asked_for) {
   const Array a = eval(arange(100'000, f64)), ids = eval(arange(100'000) % 3);
   const Array levels = eval(linspace(0, 1, 3, f64));

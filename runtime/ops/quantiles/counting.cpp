@@ -13,6 +13,7 @@
 #include "jit/ir/arithmetic.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/evaluator/evaluate.hpp"
+#include "runtime/evaluator/storing.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
@@ -107,7 +108,8 @@ class Counting final : public JointSelection {
         digits_(digits_for(sample_.values, lines_.count, ranks_)),
         first_nan_cell_((lines_.count << digits_[0].bits) + spare_cells),
         index_type_(ops::fits(ranks_ << (least_digit_bits + 1), i32) ? i32 : i64) {
-    count(first_cells(keys_of(sample_.values)), first_nan_cell_ + lines_.count);
+    const Sample own = for_one_pass();
+    count(first_cells(own, keys_of(own.values)), first_nan_cell_ + lines_.count);
   }
 
   Array numbers() const override {
@@ -132,6 +134,13 @@ class Counting final : public JointSelection {
 
   Array each_line() const { return graph::positions(shape(), sample_.values.device()); }
 
+  // A pass has nodes of its own, or the planner would store what the passes share.
+  Sample for_one_pass() const {
+    Sample own{evaluator::for_one_pass(sample_.values)};
+    if (sample_.mask) own.mask = evaluator::for_one_pass(*sample_.mask);
+    return own;
+  }
+
   Array keys_in_columns(const Array& ranks) override {
     const DType key = key_type(sample_.values.dtype());
     Array slot = broadcast_to(each_line(), ranks.shape());
@@ -151,8 +160,7 @@ class Counting final : public JointSelection {
     }
   }
 
-  // These two add the next pass, and give each rank's slot in it. A pass has nodes of its own, or
-  // the planner would store the keys to share them.
+  // These two add the next pass, and give each rank's slot in it.
 
   // NaNs and masked elements may match, but come after every rank.
   Array count_by_comparing(const Array& found) {
@@ -170,7 +178,8 @@ class Counting final : public JointSelection {
       }
       return where(slot < 0, ranks_, slot + line.astype(index_type_));
     };
-    const Array key = keys_of(sample_.values, sample_.mask);
+    const Sample own = for_one_pass();
+    const Array key = keys_of(own.values, own.mask);
     count_next(slot_of(key, lines_.of_elements, *lines_.with_ones), key);
     return slot_of(found, each_line(), shape());
   }
@@ -179,8 +188,9 @@ class Counting final : public JointSelection {
     const Array table = passes_.back().next_slot = nodes::scatter(
         graph::constant(ranks_, passes_.back().counts.shape(), index_type_, cell.device()), cell,
         graph::positions(cell.shape(), cell.device()).astype(index_type_));
-    const Array key = keys_of(sample_.values);
-    Array slot = nodes::gather(passes_[0].next_slot, first_cells(key).astype(i64));
+    const Sample own = for_one_pass();
+    const Array key = keys_of(own.values);
+    Array slot = nodes::gather(passes_[0].next_slot, first_cells(own, key).astype(i64));
     for (std::size_t i = 1; i < passes_.size(); ++i)
       slot =
           nodes::gather(passes_[i].next_slot, cell_of(slot, ranks_, key, digits_[i]).astype(i64));
@@ -197,12 +207,12 @@ class Counting final : public JointSelection {
                              {digit.bits, index_type_}});
   }
 
-  Array first_cells(const Array& key) const {
+  Array first_cells(const Sample& sample, const Array& key) const {
     const Array line = lines_.of_elements.astype(index_type_);
-    const Array slot = sample_.mask ? where(*sample_.mask, line, lines_.count) : line;
+    const Array slot = sample.mask ? where(*sample.mask, line, lines_.count) : line;
     const Array cell = cell_of(slot, lines_.count, key, digits_[0]);
-    return is_floating(sample_.values.dtype()) ? where(sample_.nans(), line + first_nan_cell_, cell)
-                                               : cell;
+    return is_floating(sample.values.dtype()) ? where(sample.nans(), line + first_nan_cell_, cell)
+                                              : cell;
   }
 
   void count_next(const Array& slot, const Array& key) {
