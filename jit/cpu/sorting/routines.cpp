@@ -23,14 +23,15 @@ std::vector<const Routines*> usable_routines() {
   return all;
 }
 
-template <>
-const KeyRoutines<std::int32_t>& routines() {
-  return fastest().narrow;
+template <class Key>
+const KeyRoutines<Key>& routines() {
+  if constexpr (sizeof(Key) == 4)
+    return fastest().narrow;
+  else
+    return fastest().wide;
 }
 
-template <>
-const KeyRoutines<std::int64_t>& routines() {
-  return fastest().wide;
-}
+template const KeyRoutines<std::int32_t>& routines();
+template const KeyRoutines<std::int64_t>& routines();
 
 }  // namespace ingot::cpu::sorting

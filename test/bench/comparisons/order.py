@@ -1,4 +1,4 @@
-"""The programs of order.cpp in NumPy. Its fastest `sort` is not stable, which values do not show."""
+"""The programs of order.cpp in NumPy, whose fastest `sort` is not stable."""
 
 from typing import Any
 
