@@ -14,6 +14,7 @@
 #include "ingot/sets.hpp"
 #include "ingot/sort.hpp"
 #include "ingot/views.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/graph/trace.hpp"
 #include "runtime/ops/arguments.hpp"
@@ -45,7 +46,8 @@ using Distinct = UniqueAll;
 // How many elements can be sorted at once. Ranks must agree on it, and their memories may differ.
 dim_t affordable(Device device) {
   if (evaluator::is_delegated()) return usual_piece;
-  return std::max(evaluator::room_to_keep(device) / working_bytes, least_piece);
+  const jit::Backend& backend = backend_of(device);
+  return std::max((backend.capacity() - backend.used()) / 2 / working_bytes, least_piece);
 }
 
 Array positions_of(const Array& a) { return graph::positions(a.shape(), a.device()); }

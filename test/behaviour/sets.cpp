@@ -4,10 +4,23 @@
 #include "test/support/files.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/views.hpp"
+#include "test/support/opencl.hpp"
 #include "test/support/test.hpp"
 
 namespace ingot::test {
 namespace {
+
+// Limits the host's memory, and that of a device under test.
+class LittleMemory {
+ public:
+  explicit LittleMemory(dim_t bytes) : host_(bytes) {
+    if (on_opencl()) device_.emplace(DeviceLimits{.memory_bytes = bytes});
+  }
+
+ private:
+  ScopedMemoryLimit host_;
+  std::optional<ScopedDeviceLimits> device_;
+};
 
 void check_all(const Array& a, const naive::Distinct& expected) {
   const UniqueAll found = unique_all(a);
@@ -73,7 +86,7 @@ BOOST_AUTO_TEST_CASE(few_values_of_a_file_need_little_memory) {
     const Host data = few_values(dtype, {3, 50'000});
     const naive::Distinct expected = naive::unique_all(data);
     const Array a = in_file(data);
-    const ScopedMemoryLimit limit(size_of(dtype) * (128 << 10));
+    const LittleMemory limit(size_of(dtype) * (128 << 10));
     check_all(a, expected);
   }
 }
@@ -84,7 +97,7 @@ BOOST_AUTO_TEST_CASE(views_of_a_file_are_read_in_pieces,
   const naive::Distinct turned = naive::unique_all(naive::permute_dims(data, {1, 0}));
   const naive::Distinct column = naive::unique_all(naive::slice(data, {{}, 1}));
   const Array a = in_file(data);
-  const ScopedMemoryLimit limit(256 << 10);
+  const LittleMemory limit(256 << 10);
   check_each(transpose(a), turned);
   check_each(a({}, 1), column);
 }
@@ -134,7 +147,7 @@ BOOST_AUTO_TEST_CASE(membership_streams) {
 BOOST_AUTO_TEST_CASE(refusals) {
   CHECK_REJECTS(compile([](const Array& x) { return unique_values(x); })(ones(3)), "unique_values",
                 "shape");
-  const ScopedMemoryLimit limit(256 << 10);
+  const LittleMemory limit(256 << 10);
   CHECK_THROWS(ResourceError, unique_values(arange(1'000'000, f32)), "unique_values", "distinct");
 }
 
