@@ -21,7 +21,8 @@ PatternRow row_for(const jit::Kernel& kernel) {
     case jit::Pattern::reduce: return {"reduce", reduce_schedule};
     case jit::Pattern::scan: return {"scan", scan_schedule};
     case jit::Pattern::scatter: return {"scatter", scatter_schedule};
-    case jit::Pattern::bins: return {"bins", kernel.keeps_greatest ? greatest_schedule : bins_schedule};
+    case jit::Pattern::bins:
+      return {"bins", kernel.keeps_greatest ? greatest_schedule : bins_schedule};
     case jit::Pattern::compact: return {"compact", compact_schedule};
     case jit::Pattern::contract: return {"contract", contract_schedule};
     case jit::Pattern::recur: return {"recur", recur_schedule};

@@ -18,6 +18,9 @@ using Kind = Index::Kind;
 using Subscripts = std::span<const Subscript>;
 
 constexpr std::string_view operation = "indexing";
+// A map writes an element so many times faster than a scatter, if whole vectors share an index.
+constexpr dim_t gathering_advantage = 2;
+constexpr dim_t least_gathered_slice = 8;
 
 bool is_array(const Subscript& subscript) { return subscript.array().has_value(); }
 bool is_mask(const Subscript& subscript) {
@@ -117,23 +120,44 @@ Strided Choice::around(const Shape& extents, const Shape& strides) const {
   return all;
 }
 
-// The picked axes become one, so that a single gather along it keeps the others as they are.
-Array Choice::read(const Array& a) const {
-  const Shape shape = around(points_, points_).shape;
-  if (graph::volume(shape) == 0) return graph::constant(0, shape, a.dtype(), a.device());
+Choice::Lines Choice::lines_of(const Array& a) const {
   Strided picked;
   Array at;
   for (const Pick& pick : picks_) {
     at = picked.shape.empty() ? pick.indices : at * pick.extent + pick.indices;
     picked.add_axis(pick.extent, pick.stride);
   }
-  const Array lines = reshape(nodes::view(a, around(picked.shape, picked.strides)),
-                              around({graph::volume(picked.shape)}, {0}).shape);
-  return ops::take_unchecked(operation, lines, at, place_);
+  const Strided region = around(picked.shape, picked.strides);
+  return {region, reshape(nodes::view(a, region), around({graph::volume(picked.shape)}, {0}).shape),
+          at};
+}
+
+Array Choice::read(const Array& a) const {
+  const Shape shape = around(points_, points_).shape;
+  if (graph::volume(shape) == 0) return graph::constant(0, shape, a.dtype(), a.device());
+  const Lines lines = lines_of(a);
+  return ops::take_unchecked(operation, lines.elements, lines.at, place_);
+}
+
+// Only the points' numbers are scattered. Each slice then takes the values of its last point, if it
+// has one, in an element-wise kernel.
+Array Choice::written_by_gathering(const Array& a, const Lines& lines, const Array& values) const {
+  const Shape shape = lines.elements.shape();
+  const Array none = graph::constant(-1, {shape[place_]}, i64, a.device());
+  const Array last = nodes::scatter(none, lines.at, graph::positions(points_, a.device()));
+  const Array listed = reshape(values, around({lines.at.size()}, {0}).shape);
+  const Array taken = ops::take_unchecked(operation, listed, maximum(last, 0), place_);
+  const Array fresh = where(ops::spread(last, shape, place_) >= 0, taken, lines.elements);
+  return nodes::update(a, lines.region, reshape(fresh, lines.region.shape));
 }
 
 Array Choice::written(const Array& a, const Array& values) const {
   if (values.size() == 0) return a;
+  if (graph::volume(rest_.shape) >= least_gathered_slice) {
+    const Lines lines = lines_of(a);
+    if (lines.elements.size() <= gathering_advantage * values.size())
+      return ops::written_back(written_by_gathering(a, lines, values));
+  }
   const Strided others =
       around(points_, std::vector<dim_t>(static_cast<std::size_t>(points_.size())));
   Array at = ops::mapped_positions(others, a.device());

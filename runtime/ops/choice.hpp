@@ -29,6 +29,17 @@ class Choice {
     dim_t stride;
   };
 
+  // All that could be chosen, with the picked axes as one, so that a single gather along that keeps
+  // the others as they are.
+  struct Lines {
+    graph::Strided region;
+    Array elements;
+    // Each point's place on that axis.
+    Array at;
+  };
+
+  Lines lines_of(const Array& a) const;
+  Array written_by_gathering(const Array& a, const Lines& lines, const Array& values) const;
   // The positions that the other subscripts take, with these axes where the picks' go.
   graph::Strided around(const Shape& extents, const Shape& strides) const;
 

@@ -49,6 +49,9 @@ std::optional<Array> by_flags(const Operand& operand, const Array& set) {
   const Array flags = nodes::scatter(graph::constant(false, {others + 1}, boolean, set.device()),
                                      set.astype(i64) - least,
                                      graph::constant(true, set.shape(), boolean, set.device()));
+  // Evaluated at once, since a borrowed set could leave the measured range later.
+  const graph::OwnReads reads("isin", "their range must be measured");
+  eval(flags);
   const Array inside = (elements >= least) & (elements <= greatest);
   return nodes::gather(flags, where(inside, elements.astype(i64) - least, others));
 }

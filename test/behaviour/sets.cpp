@@ -121,6 +121,9 @@ BOOST_AUTO_TEST_CASE(membership) {
   BOOST_TEST(holds(isin(300, arange(100, u8)), boolean, Shape(), {0}));
   BOOST_TEST(holds(isin(30, arange(100, u8)), boolean, Shape(), {1}));
   const auto traced = compile([](const Array& x, const Array& set) { return isin(x, set); });
+  const Array evens = arange(0, 60, 2);
+  const auto captures = compile([&](const Array& x) { return isin(x, evens); });
+  BOOST_TEST(holds(captures(array({-2, 4, 5, 60})), boolean, {0, 1, 0, 0}));
   BOOST_TEST(holds(traced(a, -arange(-2, 30, f32)), boolean, {0, 1, 1, 0}));
 }
 

@@ -55,6 +55,18 @@ BOOST_AUTO_TEST_CASE(the_last_duplicate_wins) {
   BOOST_TEST(holds(before, i64, {0, 1, 2, 3, 4, 5}));
 }
 
+BOOST_AUTO_TEST_CASE(whole_slices_are_written_whether_few_or_most) {
+  const Host data = special_data(f32, {20, 3, 4}, 2);
+  for (const dim_t count : {2, 15}) {
+    const Host values = special_data(f32, {count, 20}, 3);
+    const Array i = arange(count) % 3, j = arange(count) * 2 % 4;
+    const Host at = to_host((i * 4 + j)({}, newaxis) + arange(20) * 12);
+    Array a = to_array(data);
+    a({}, i, j) = transpose(to_array(values));
+    BOOST_TEST(same_bits(a, naive::put(data, at, values)));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(only_the_chosen_elements_are_needed) {
   const dim_t side = dim_t{1} << 20;
   const Array huge = reshape(arange(side * side), {side, side});
