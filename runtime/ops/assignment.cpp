@@ -161,6 +161,7 @@ void Slice::operator=(const Operand& x) && {
       nodes::update(parent, region, conformed("assignment", x, parent, region.shape)));
 }
 
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it writes to the parent, not to its members.
 void Slice::operator=(const Slice& x) && { std::move(*this) = Operand(x); }
 
 Masked::Masked(Array& parent, const Array& mask) : parent_(parent), value_(parent), mask_(mask) {

@@ -44,7 +44,8 @@ Host few_values(DType dtype, const Shape& shape) {
   Host data = special_data(dtype, shape, 1);
   Dice dice(2);
   for (dim_t i = 0; i < data.size(); ++i) {
-    if (!dice.one_in(500)) data[i] = encode(dtype, dice.below(20) + i / 9000);
+    const dim_t drift = i / 9000;
+    if (!dice.one_in(500)) data[i] = encode(dtype, dice.below(20) + drift);
   }
   return data;
 }

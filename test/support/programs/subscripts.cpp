@@ -16,6 +16,7 @@ struct Subscripts {
 
   std::string code() const {
     std::vector<std::string> codes;
+    codes.reserve(arrays.size());
     for (std::size_t i = 0; i < arrays.size(); ++i)
       codes.push_back(arrays[i] ? arrays[i]->code : code_of(std::vector{ranges[i]}));
     return fmt::format("({}, ellipsis)", fmt::join(codes, ", "));
@@ -23,6 +24,7 @@ struct Subscripts {
 
   std::vector<Subscript> operator()(Machine& machine) const {
     std::vector<Subscript> all;
+    all.reserve(arrays.size());
     for (std::size_t i = 0; i < arrays.size(); ++i)
       all.push_back(arrays[i] ? Subscript(machine(arrays[i])) : Subscript(ranges[i]));
     return all;
