@@ -42,7 +42,9 @@ def quantile(p: Program, name: str) -> None:
         def function(x: Array, method: str, numpy_name: str = name) -> Array:
             return getattr(np, numpy_name)(x, q, axis, keepdims=keepdims, method=method)
 
-        dtype = function(differ.as_numbers(differ.with_lines(a), method), method, "quantile").dtype
+        # NumPy gives a lone NaN the elements' type, whatever the levels'.
+        ones = np.ones_like(differ.as_numbers(differ.with_lines(a), method))
+        dtype = function(ones, method, "quantile").dtype
         if method in ("linear", "midpoint") and dtype.kind == "f":
             return differ.interpolated(function, a, method, dtype)
         return differ.either_zero(np.asarray(function(a, method), dtype), a)
