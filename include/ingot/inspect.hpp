@@ -103,7 +103,7 @@ struct Stats {
 INGOT_API void reset_peak_bytes();
 
 /// One run of a kernel.
-struct [[gnu::abi_tag("timed")]] LaunchRecord {
+struct LaunchRecord {
   /// As in `Plan::Kernel`.
   std::string name;
   /// "interpreter", "asmjit", "llvm" or "opencl": what ran its main loop last. It is "host" for a

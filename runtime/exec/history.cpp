@@ -98,24 +98,6 @@ std::vector<LaunchRecord> history() {
   return records;
 }
 
-// `history` for programs that were compiled before a record had `device_seconds`.
-struct UntimedRecord {
-  std::string name;
-  std::string executor;
-  dim_t elements;
-  double start_seconds;
-  double seconds;
-};
-
-INGOT_API std::vector<UntimedRecord> untimed_history() asm("_ZN5ingot7historyEv");
-
-std::vector<UntimedRecord> untimed_history() {
-  std::vector<UntimedRecord> records;
-  for (const LaunchRecord& each : history())
-    records.push_back({each.name, each.executor, each.elements, each.start_seconds, each.seconds});
-  return records;
-}
-
 Stats stats() {
   const DefaultFloatMode mode;
   dim_t launches = 0;

@@ -91,11 +91,16 @@ Fit look_up(graph::Encoding function, const Options& options, jit::Backend& back
   memory::drain_caches();
   const dim_t room = room_left();
   best = fit_of(std::move(best.executable), options, room);
-  // Without chains, a loop's steps can be written in place.
+  // Without chains, and then without row tiles, steps can be written in place.
   const auto try_plan = [&](Options variant) {
-    for (bool is_left = true; is_left && !best.fits(); variant.tiles_time = false) {
+    for (bool is_left = true; is_left && !best.fits();) {
       Fit fit = fit_of(executable_for(function, variant, backend), options, room);
-      is_left = has_chains(*fit.executable);
+      if (has_chains(*fit.executable)) {
+        variant.tiles_time = false;
+      } else {
+        is_left = std::ranges::any_of(fit.executable->stages, &plan::Stage::has_row_tiles);
+        variant.tiles_rows = false;
+      }
       if (fit.need < best.need) best = std::move(fit);
     }
     return best.fits();

@@ -22,8 +22,9 @@ constexpr std::size_t most_forms_alike = 8;
 std::array<dim_t, 6> words_of(const plan::Options& options) {
   const dim_t flags = (options.on_host ? 1 : 0) + (options.interruptible ? 2 : 0) +
                       (options.low_memory ? 4 : 0) + (options.computes_parts ? 8 : 0) +
-                      (options.tiles_time ? 16 : 0) + (options.joins_rows ? 32 : 0);
-  return {static_cast<dim_t>(options.goal) * 64 + flags,
+                      (options.tiles_time ? 16 : 0) + (options.joins_rows ? 32 : 0) +
+                      (options.tiles_rows ? 64 : 0);
+  return {static_cast<dim_t>(options.goal) * 128 + flags,
           options.capacity,
           options.parts,
           options.room,

@@ -84,6 +84,8 @@ Array load_npy(const std::filesystem::path& path) {
   return io::naming_file("load_npy", path, [&](const std::string& label) {
     io::InputFile file(path);
     const NpyHeader header = io::read_npy_header(file);
+    // A device that cannot be opened is no shortage.
+    backend_of(device);
     try {
       return in_order(header, [&](const Shape& shape) {
         return graph::stored(read_elements(file, header), shape, header.dtype, Device::cpu())

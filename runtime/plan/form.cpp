@@ -30,7 +30,7 @@ Executable staged(std::vector<Step> steps, const Function& function, const Fusio
   // A watched step runs in tiles, which may split its sums.
   if (!options.interruptible)
     steps = join_epilogues(std::move(steps), executable.on_demand, function, fusion);
-  if (options.on_host || options.joins_rows) {
+  if (options.tiles_rows && (options.on_host || options.joins_rows)) {
     executable.stages =
         tile_by_rows(std::move(steps), executable.on_demand, function, fusion, options);
   } else {

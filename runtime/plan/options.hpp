@@ -44,6 +44,8 @@ struct Options {
   dim_t third_cache = 0;
   /// Whether the device runs the steps of a row as one kernel.
   bool joins_rows = false;
+  /// Whether steps may run together by rows at all. They then write no input in place.
+  bool tiles_rows = true;
 
   bool operator==(const Options&) const = default;
 };

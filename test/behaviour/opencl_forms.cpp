@@ -154,6 +154,16 @@ BOOST_AUTO_TEST_CASE(a_softmax_stores_only_its_result) {
   BOOST_TEST(plan.peak_bytes == x.size() * 4);
 }
 
+BOOST_AUTO_TEST_CASE(rows_are_written_in_place_where_no_copy_fits) {
+  const ScopedDeviceLimits limits({.cpu_tuning = false});
+  BOOST_TEST(same_as_on_cpu([] {
+    Array x = eval(moderate({2000, 1000}) + 1);
+    x -= mean(x, {.axis = -1, .keepdims = true});
+    static_cast<void>(eval(x, {.memory_limit = 4 << 20}));
+    return Arrays{x + 0};
+  }));
+}
+
 BOOST_AUTO_TEST_CASE(rows_that_are_watched_or_compiled) {
   const ScopedDeviceLimits limits({.cpu_tuning = false});
   BOOST_TEST(same_as_on_cpu([] {

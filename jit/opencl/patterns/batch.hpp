@@ -1,15 +1,12 @@
 // A work-item's *batch* of elements, whose inputs are all asked for before the first one is used.
 // A GPU reaches its bandwidth only with several loads of each work-item in flight, and a compiler
-// moves no load across a store, an atomic or a branch.
+// moves no load across a store, an atomic or a branch. Unlike a strip's, its elements may lie
+// anywhere.
 #pragma once
 
-#include "jit/opencl/patterns/schedule.hpp"
+#include "jit/opencl/patterns/occupancy.hpp"
 
 namespace ingot::opencl {
-
-/// Whether the problem gives every compute unit several elements for each work-item, so that long
-/// source pays. It never does under a CPU's tuning.
-bool is_worth_batching(const Problem& problem);
 
 class Batch {
  public:

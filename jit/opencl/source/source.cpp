@@ -125,6 +125,7 @@ void SourceWriter::entry_point(const EntryPoint& entry, const Writer& inside) {
     }
     line("const long lid = get_local_id(0), group = get_group_id(0), item = group * {} + lid;",
          entry.group_size);
+    if (entry.group_size == 1) touch_constants();
     inside();
   });
 }
@@ -251,8 +252,9 @@ void SourceWriter::prefetch_inputs() {
 // as long as nothing has read the constant's page, and a NaN's may never be read.
 void SourceWriter::touch_constants() {
   line("#ifdef __AVX512F__");
-  line("__constant int neighbour = 1;");
-  line("*(volatile __constant int*)&neighbour;");
+  const std::string neighbour = fresh("neighbour");
+  line("__constant int {} = 1;", neighbour);
+  line("*(volatile __constant int*)&{};", neighbour);
   line("#endif");
 }
 

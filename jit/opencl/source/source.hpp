@@ -73,6 +73,7 @@ class SourceWriter : public Text {
   /// Asks a CPU to fetch what lies ahead of the inputs that are contiguous along the inner axes.
   void prefetch_inputs();
   /// Spares a CPU a stall. Call it first in an entry point whose work-items need not be vectors.
+  /// One whose groups have a single work-item does so by itself.
   void touch_constants();
   /// Writes the outputs from `first` on, at the coordinates defined.
   void write_outputs(const Names& values, std::size_t first = 0);

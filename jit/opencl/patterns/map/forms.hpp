@@ -1,7 +1,7 @@
 // The forms of an element-wise kernel, and what they need to know of its axes.
 #pragma once
 
-#include "jit/opencl/patterns/strips.hpp"
+#include "jit/opencl/patterns/occupancy.hpp"
 
 namespace ingot::opencl::maps {
 

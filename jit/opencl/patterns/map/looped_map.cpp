@@ -18,7 +18,6 @@ class LoopedMap final : public Schedule {
 
   void write(SourceWriter& source) const override {
     source.entry_point(entry_, [&] {
-      source.touch_constants();
       const std::string row = source.divide("number", "first + group", "stretches");
       source.line("const long begin = number * stretch, end = min(begin + stretch, columns);");
       source.line("#pragma clang loop vectorize(assume_safety)");

@@ -1,8 +1,8 @@
 // What the forms of a reduction share. A *task* summarises one block of one row.
 #pragma once
 
+#include "jit/opencl/patterns/occupancy.hpp"
 #include "jit/opencl/patterns/reduce/passes.hpp"
-#include "jit/opencl/patterns/strips.hpp"
 #include "jit/opencl/patterns/tree.hpp"
 
 namespace ingot::opencl::reductions {

@@ -16,6 +16,7 @@ class LoneBlocks final : public Blocks {
 
  private:
   void write_tasks(SourceWriter& source) const override {
+    source.touch_constants();
     write_task(source, "item", [&] {
       write_summary(source, write_passes(source, problem().kernel.reducer,
                                          [&](const Pass& pass, const Names& context) {

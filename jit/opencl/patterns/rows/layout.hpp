@@ -5,7 +5,7 @@
 #include <map>
 
 #include "jit/kernel/row_steps.hpp"
-#include "jit/opencl/patterns/strips.hpp"
+#include "jit/opencl/patterns/occupancy.hpp"
 
 namespace ingot::opencl::rows {
 

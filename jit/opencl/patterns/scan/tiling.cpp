@@ -12,7 +12,6 @@ using jit::segment_length;
 constexpr dim_t most_tile_bytes = dim_t{20} << 10;
 // All of a group's work-items move the tile, but only one for each slot folds it.
 constexpr dim_t most_group_size = 128;
-constexpr dim_t vector_bytes = 16;
 // Neighbouring columns that fill a memory transaction.
 constexpr dim_t least_columns = 32;
 // With this many bands for each compute unit, a work-group takes all of one and reads it once.

@@ -1,4 +1,4 @@
-#include "jit/opencl/patterns/strips.hpp"
+#include "jit/opencl/patterns/occupancy.hpp"
 
 namespace ingot::opencl {
 namespace {
@@ -10,12 +10,31 @@ constexpr dim_t most_strip_bytes = 256;
 constexpr dim_t register_bytes = 4;
 // Enough loads in flight, unless a whole vector has more positions.
 constexpr dim_t usual_strip = 8;
+// Four elements for each work-item that a compute unit holds.
+constexpr dim_t least_batched_elements_per_unit = 8192;
+// A batch holds only its inputs, beside the state of the pattern that takes it.
+constexpr dim_t most_batch_bytes = 128;
+constexpr dim_t most_batch_instructions = 768;
 
 }  // namespace
 
 bool fills_device(const Problem& problem, dim_t items) {
   return !problem.limits.cpu_tuning &&
          items >= problem.hardware.compute_units * least_groups_per_unit * problem.group_size();
+}
+
+bool is_worth_batching(const Problem& problem) {
+  return !problem.limits.cpu_tuning &&
+         volume(problem.geometry.kept) * volume(problem.geometry.inner) >=
+             problem.hardware.compute_units * least_batched_elements_per_unit;
+}
+
+dim_t longest_batch(const Problem& problem, dim_t most) {
+  if (!is_worth_batching(problem)) return 1;
+  const ir::Program& body = problem.kernel.body;
+  const dim_t fitting = std::min(most_batch_bytes / std::max<dim_t>(bytes_of(body.params), 1),
+                                 most_batch_instructions / std::ssize(body.code));
+  return floor_power_of_two(std::clamp<dim_t>(fitting, 1, most));
 }
 
 dim_t longest_strip(const Problem& problem) {
