@@ -128,6 +128,13 @@ BOOST_AUTO_TEST_CASE(operators_are_their_functions) {
   BOOST_TEST(batch.check());
 }
 
+BOOST_AUTO_TEST_CASE(a_ceiling_beyond_the_type_still_binds_a_wider_floor) {
+  const Array bytes = array({1, 2}).astype(i8);
+  BOOST_TEST(holds(clip(bytes, array({0.0F, 5000.0F}), 1000), f32, {1, 1000}));
+  BOOST_TEST(holds(clip(bytes, array({0, 5000}).astype(i64), 1000), i64, {1, 1000}));
+  BOOST_TEST(holds(clip(bytes, 2, 1000), i8, {2, 2}));
+}
+
 BOOST_AUTO_TEST_CASE(fma_rounds_once_and_clip_propagates_nan) {
   for (const DType type : floating_types) {
     const Host z = special_values(type);

@@ -114,6 +114,8 @@ std::vector<Case> cases() {
       {"segment_sum", n, [] { return segment_sum(in({n}), in({n}, i32), 1000); }},
       {"put", n24, [] { return after_put(in({n}), n24); }, 0, 6},
       {"compress", n, [] { return half_of(in({n})); }, 0, 5},
+      {"sort", n26, [] { return ingot::sort(in({n26})); }},
+      {"sort_rows", n26, [] { return ingot::sort(in({n26 / 1024, 1024})); }},
       product("product", 1, 4096, 4096, 4096),
       product("product_f64", 1, 4096, 4096, 4096, f64),
       {"product_transposed", n * 256,

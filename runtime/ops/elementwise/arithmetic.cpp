@@ -106,8 +106,12 @@ Array clip(const Operand& a, const Operand& low, const Operand& high) {
   INGOT_OPERATION(clip, lesser(x.dtype, greater_of(x.dtype, x[0], x[1]), x[2]), .cost = 4,
                   .needs_no_narrowing = true);
   const Operand& floor = is_slack(a, low, true) ? a : low;
-  return is_slack(a, high, false) ? maximum(a, floor)
-                                  : ops::apply(operation, ops::Domain::any, {a, floor, high});
+  if (is_slack(a, high, false)) {
+    // A floor of a wider type may lie above it all the same.
+    Array raised = maximum(a, floor);
+    if (is_slack(raised, high, false)) return raised;
+  }
+  return ops::apply(operation, ops::Domain::any, {a, floor, high});
 }
 
 }  // namespace ingot
