@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ingot/bare_axis.hpp"
 #include "ingot/integers.hpp"
@@ -50,7 +51,7 @@ struct QuantileOptions {
 [[nodiscard]] INGOT_API Array nanquantile(const Array& a, const Operand& q,
                                           const QuantileOptions& options = {});
 
-/// The same with the levels in braces.
+/// The same with the levels in braces, or in a vector.
 template <Element T>
 [[nodiscard]] Array quantile(const Array& a, std::initializer_list<T> q,
                              const QuantileOptions& options = {}) {
@@ -58,6 +59,16 @@ template <Element T>
 }
 template <Element T>
 [[nodiscard]] Array nanquantile(const Array& a, std::initializer_list<T> q,
+                                const QuantileOptions& options = {}) {
+  return nanquantile(a, array(q).to(a.device()), options);
+}
+template <Element T>
+[[nodiscard]] Array quantile(const Array& a, const std::vector<T>& q,
+                             const QuantileOptions& options = {}) {
+  return quantile(a, array(q).to(a.device()), options);
+}
+template <Element T>
+[[nodiscard]] Array nanquantile(const Array& a, const std::vector<T>& q,
                                 const QuantileOptions& options = {}) {
   return nanquantile(a, array(q).to(a.device()), options);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <vector>
 
 #include "ingot/data.hpp"
 
@@ -46,9 +47,14 @@ struct IsinOptions {
 /// Whether each of `elements` equals one of `set`, which must fit in memory. The result is lazy.
 [[nodiscard]] INGOT_API Array isin(const Operand& elements, const Operand& set,
                                    const IsinOptions& options = {});
-/// The same with the set in braces.
+/// The same with the set in braces, or in a vector.
 template <Element T>
 [[nodiscard]] Array isin(const Array& elements, std::initializer_list<T> set,
+                         const IsinOptions& options = {}) {
+  return isin(elements, array(set).to(elements.device()), options);
+}
+template <Element T>
+[[nodiscard]] Array isin(const Array& elements, const std::vector<T>& set,
                          const IsinOptions& options = {}) {
   return isin(elements, array(set).to(elements.device()), options);
 }

@@ -2,7 +2,7 @@
 // two zeros are equal, and NaNs come last in both directions.
 #pragma once
 
-#include "ingot/array.hpp"
+#include "ingot/bare_axis.hpp"
 
 namespace ingot {
 // A namespace of their own keeps these from argument-dependent lookup.
@@ -35,6 +35,20 @@ struct TopK {
 /// The first `k` of a descending sort, or with `smallest` of an ascending one. It reads `a` once,
 /// in memory that does not grow with the axis.
 [[nodiscard]] INGOT_API TopK top_k(const Array& a, dim_t k, const TopKOptions& options = {});
+
+/// `sort(a, 0)` is `sort(a, {.axis = 0})`, and so for the other two.
+template <class = void>
+[[nodiscard]] Array sort(const detail::AnyArray& a, detail::BareAxis axis) {
+  return sort(a.value, SortOptions{.axis = axis.value});
+}
+template <class = void>
+[[nodiscard]] Array argsort(const detail::AnyArray& a, detail::BareAxis axis) {
+  return argsort(a.value, SortOptions{.axis = axis.value});
+}
+template <class = void>
+[[nodiscard]] TopK top_k(const detail::AnyArray& a, dim_t k, detail::BareAxis axis) {
+  return top_k(a.value, k, TopKOptions{.axis = axis.value});
+}
 
 }  // namespace functions
 

@@ -160,6 +160,15 @@ BOOST_AUTO_TEST_CASE(empty_arrays_stay_empty) {
   BOOST_TEST(holds(ig::top_k(ones({2, 0}), 1, {.axis = 0}).indices, i64, {1, 0}, {}));
 }
 
+BOOST_AUTO_TEST_CASE(axes_may_be_bare_and_lists_may_be_vectors) {
+  const Array a = array({{3, 1}, {2, 4}}).astype(i64);
+  BOOST_TEST(holds(ig::sort(a, 0), i64, {2, 2}, {2, 1, 3, 4}));
+  BOOST_TEST(holds(ig::argsort(a, 0), i64, {2, 2}, {1, 0, 0, 1}));
+  BOOST_TEST(holds(ig::top_k(a, 1, 0).values, i64, {1, 2}, {3, 4}));
+  BOOST_TEST(holds(ig::quantile(a, std::vector{0.0, 0.5}), f64, {1, 2.5}));
+  BOOST_TEST(holds(ig::isin(a, std::vector{1, 2}), boolean, {2, 2}, {0, 1, 1, 0}));
+}
+
 BOOST_AUTO_TEST_CASE(bad_arguments_are_rejected) {
   const Array a = zeros({2, 3});
   CHECK_REJECTS(ig::top_k(a, 4), "top_k", "0 to 3", "got 4");
