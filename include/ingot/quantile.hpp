@@ -72,6 +72,15 @@ template <Element T>
                                 const QuantileOptions& options = {}) {
   return nanquantile(a, array(q).to(a.device()), options);
 }
+/// The same for braces that mix integers with reals, as `{0, 0.5, 1}` does.
+[[nodiscard]] inline Array quantile(const Array& a, std::initializer_list<double> q,
+                                    const QuantileOptions& options = {}) {
+  return quantile(a, array(q).to(a.device()), options);
+}
+[[nodiscard]] inline Array nanquantile(const Array& a, std::initializer_list<double> q,
+                                       const QuantileOptions& options = {}) {
+  return nanquantile(a, array(q).to(a.device()), options);
+}
 
 /// `median(a, 0)` is `median(a, {.axis = 0})`, and so for the other three.
 template <class = void>
