@@ -15,7 +15,8 @@ Term draw_sort(Generator& g, const Shape& shape, bool gives_positions) {
   return make_term(name, fmt::format("{}({}, {{{}, {}}})", name, a->code, options.axis, descending),
                    (gives_positions ? naive::argsort : naive::sort)(a->host, axis, descending, {}),
                    [=](Machine& machine) {
-                     return (gives_positions ? ingot::argsort : ingot::sort)(machine(a), options);
+                     return gives_positions ? ingot::argsort(machine(a), options)
+                                            : ingot::sort(machine(a), options);
                    });
 }
 
