@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingot/settings.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/exec/tiled_dispatch.hpp"
 #include "runtime/plan/tile_memory.hpp"
@@ -51,7 +52,8 @@ void TileCosts::add_accesses(const Box& piece, bool is_supplied, Estimate& sum) 
     const double moved = elements * real(access.element_bytes);
     if (access.streamed) {
       bytes += moved;
-      sum.cost += moved + runs * streamed_run_cost + elements * access.work;
+      sum.cost +=
+          moved + (runs + real(access.crossed_runs)) * streamed_run_cost + elements * access.work;
       sum.work += elements * access.work;
       sum.cost += runs * real(rest_of_lines(access, footprint.run)) * work_of_sorting;
     } else {
@@ -75,7 +77,10 @@ TileCosts::Estimate TileCosts::estimate(const Box& box, bool is_supplied) const 
   for (const Box& piece : tiled_.pieces(box)) add_accesses(piece, is_supplied, sum);
   if (tiled_.has_inner() && box.count[tiled_.kept] < volume(tiled_.geometry.inner))
     sum.bytes += elements * real(tiled_.splitting.staging_bytes);
-  sum.bytes += elements * real(tiled_.splitting.scratch_bytes);
+  if (tiled_.has_inner()) {
+    const double at_once = std::min(elements, real(box.count[tiled_.kept]) * threads());
+    sum.bytes += at_once * real(tiled_.splitting.scratch_bytes);
+  }
   return sum;
 }
 

@@ -59,6 +59,14 @@ Access TiledDispatch::access_to(std::size_t number, ir::Storage storage) const {
     access.producer = producer;
     access.work = producer->on_demand->work;
     access.prefix_pitch = producer->on_demand->prefix_pitch;
+    const plan::Dispatch& lines = producer->dispatches[0];
+    for (std::size_t i = 0; producer->primitive->writes_lines() && i < lines.kernel->first_store();
+         ++i) {
+      const auto buffer = lines.operands[i].buffer;
+      if (buffer && invocation_.executable.streamed[*buffer] &&
+          std::abs(lines.geometry.inner.back().strides[i]) > 1)
+        access.crossed_runs += volume(lines.geometry.inner);
+    }
   }
   return access;
 }
@@ -74,10 +82,12 @@ std::vector<Box> TiledDispatch::pieces(const Box& box) const { return pieces_of(
 
 dim_t TiledDispatch::gap(const Access& access) const {
   if (!access.streamed) return plan::line_bytes / access.element_bytes;
-  // With these gaps, one block of every operand still fits. A map's tiles may be shorter, which is
-  // better than computing each run apart.
+  // With these gaps, one block of every operand still fits, or one line if those are never cut. A
+  // map's tiles may be shorter, which is better than computing each run apart.
   const bool may_shrink = !has_inner() && access.producer != nullptr;
-  const dim_t each = may_shrink ? (budget + leaf_bytes) / 32 : budget / (8 * jit::block_length);
+  const dim_t least =
+      std::max(jit::block_length, dispatch.primitive->writes_lines() ? volume(geometry.inner) : 0);
+  const dim_t each = may_shrink ? (budget + leaf_bytes) / 32 : budget / 8 / least;
   return std::min(plan::gap_for(access.element_bytes, access.work),
                   each / std::ssize(dispatch.operands) / access.element_bytes);
 }

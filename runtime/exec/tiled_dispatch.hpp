@@ -21,6 +21,8 @@ struct Access {
   double work = 0;
   dim_t prefix_pitch = 0;
   std::vector<std::size_t> operands;
+  /// The runs that it reads for a tile of any size, if its lines cross a streamed operand's.
+  dim_t crossed_runs = 0;
 };
 
 /// A gather from a streamed buffer. Its positions are computed first, and the elements found there

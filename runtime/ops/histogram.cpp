@@ -277,6 +277,8 @@ Array count_in_bins(std::string_view operation, const Array& a, const Shape& bin
   const Array keep = ops::chosen(operation, a, mask);
   if (weights) weights = ops::broadcast(operation, *weights, a.shape());
   if (weights) ops::check_terms(operation, *weights);
+  // The edges alone of an impossible grid would take long to make.
+  graph::checked_volume(operation, bins);
   const Binned binned = find();
   Array amounts = mask ? binned.inside & keep : binned.inside;
   if (weights) amounts = where(amounts, *weights, false);

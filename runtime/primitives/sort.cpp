@@ -85,7 +85,8 @@ class Sort final : public Ordered {
                  .pattern = jit::Pattern::sort,
                  .dependence = Dependence::whole_inner,
                  .merge = Merge::concatenate,
-                 .remedy = "A sort needs whole lines in memory, which quantile and top_k do not"},
+                 .remedy = "A sort needs whole lines in memory, which top_k does not, nor a "
+                           "quantile of long lines at a few levels"},
                 fields) {}
 
   Splitting splitting(const jit::Kernel& kernel, const jit::Geometry& geometry) const override {

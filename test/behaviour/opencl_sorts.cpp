@@ -38,6 +38,15 @@ BOOST_AUTO_TEST_CASE(columns_in_capped_launches) {
   BOOST_TEST(sorts_agree({9000, 3}, 0));
 }
 
+BOOST_AUTO_TEST_CASE(medians_need_no_f64) {
+  const ScopedDeviceLimits limits({.f64 = false});
+  BOOST_TEST(same_as_on_cpu([] {
+    const Array x = eval(to_array(special_data(f32, {7, 10}, 1)));
+    return std::vector{median(x, 1), nanmedian(x, 1),
+                       median(to_array(uniform_data(f32, {70'000}, 2)))};
+  }));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_CASE(oclgrind_sorts, *boost::unit_test::disabled()) {

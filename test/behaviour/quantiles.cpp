@@ -241,6 +241,17 @@ BOOST_AUTO_TEST_CASE(many_lines_of_a_file_are_sorted_a_tile_at_a_time) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(columns_of_a_file_are_read_many_at_a_time) {
+  const Host data = uniform_data(f32, {10'000, 700}, 16);
+  const Array file = in_file(data);
+  Array result;
+  BOOST_TEST(bytes_read_by([&] { result = eval(median(file, 0)); }) < 2 * 4 * data.size());
+  BOOST_TEST(same_bits(result, median(to_array(data), 0)));
+  // Under this limit a whole row's gap is too long to read along with each element of a line.
+  const RunOptions limited{.memory_limit = 96 * mebibyte};
+  BOOST_TEST(bytes_read_by([&] { eval(median(file, 0), limited); }) < 2 * 4 * data.size());
+}
+
 BOOST_AUTO_TEST_CASE(sorted_lines_are_not_kept,
                      *skip_if(on_opencl, "a device sorts all the lines that fit")) {
   const Array a = eval(arange(4000 * 500, f32)), rows = reshape(a, {4000, 500});

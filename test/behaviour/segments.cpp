@@ -127,6 +127,7 @@ BOOST_AUTO_TEST_CASE(refusals) {
   CHECK_REJECTS((segment_var(a, {0, 1, 2}, 3, not_a_number)), "segment_var", "correction");
   CHECK_REJECTS(histogram2d(a, ones(2)), "histogram2d", "(3)", "(2)");
   CHECK_REJECTS((histogram2d(a, a, {.bins = {2, 0}})), "histogram2d", "bins");
+  CHECK_REJECTS((histogram2d(a, a, {.bins = {1 << 30, 1 << 30}})), "histogram2d");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -49,6 +49,16 @@ std::vector<int> own_groupings(const ig::Array& a) {
       histogram2d(a, a),  unique_values(a),  isin(a, a),        select(a) + select(ig::newaxis)};
 }
 
+int sort(Parameter /*a*/) { return 1; }
+int argsort(Parameter /*a*/, int /*axis*/) { return 1; }
+int top_k(Parameter /*a*/, ig::dim_t /*k*/) { return 1; }
+int median(Parameter /*a*/) { return 1; }
+int quantile(Parameter /*a*/, const ig::Operand& /*q*/) { return 1; }
+
+std::vector<int> own_orders(const ig::Array& a) {
+  return {sort(a), argsort(a, 0), top_k(a, 1), median(a), quantile(a, a)};
+}
+
 std::vector<int> own_overloads(ig::Array a) {
   return {sum(a, 0), mean(a, 0), max(a, 0), max(a, a), place(a, a, 0)};
 }
@@ -81,6 +91,7 @@ BOOST_AUTO_TEST_CASE(a_programs_own_overloads_win) {
   BOOST_TEST(released::own_overloads(ones(2)) == (std::vector{1, 2, 3, 3, 4}));
   BOOST_TEST(released::own_products(ones(2)) == std::vector(13, 1));
   BOOST_TEST(released::own_groupings(ones(2)) == std::vector(8, 1));
+  BOOST_TEST(released::own_orders(ones(2)) == std::vector(5, 1));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -29,7 +29,8 @@ constexpr graph::Operation interpolation{
 }  // namespace
 
 Array interpolated(const Array& low, const Array& high, const Array& fraction) {
-  return ops::apply_typed(interpolation, f64, {{low, f64}, {high, f64}, {fraction, f64}});
+  const DType type = fraction.dtype();
+  return ops::apply_typed(interpolation, type, {{low, type}, {high, type}, {fraction, type}});
 }
 
 }  // namespace ingot::quantiles

@@ -134,28 +134,43 @@ std::unique_ptr<Selection> selection_for(const Lines& lines, const Question& que
   return by_sorting(lines);
 }
 
-Array rank_at(const Array& place, Method method) {
-  if (method == Method::higher) return ceil(place).astype(i64);
-  return (method == Method::nearest ? round(place) : floor(place)).astype(i64);
+// Where the levels fall: the rank that the method takes or starts from, the next one, and how far
+// towards that the answer lies.
+struct Places {
+  Array rank;
+  Array next;
+  Array fraction;
+};
+
+Places places_among(const Array& count, const Question& question) {
+  const Array& levels = question.levels.values;
+  const Array last = maximum(count - 1, 0);
+  const Method method = question.method;
+  // A mean is the same when computed in f32, so a median serves devices without f64.
+  if (question.levels.known == 0.5 && method == Method::linear)
+    return {last >> 1, (last + 1) >> 1,
+            (last & 1).astype(question.result == f64 ? f64 : f32) * 0.5};
+  const Array place = last.astype(f64) * (levels.ndim() > 0 ? reshape(levels, {-1, 1}) : levels);
+  const Array next = ceil(place).astype(i64), fraction = place - floor(place);
+  return {method == Method::higher
+              ? next
+              : (method == Method::nearest ? round(place) : floor(place)).astype(i64),
+          next, method == Method::midpoint ? ceil(fraction) * 0.5 : fraction};
 }
 
 // The quantiles, with the levels outermost in row-major order.
 Array answer(Selection& selection, DType element, const Question& question) {
-  const Array& levels = question.levels.values;
-  const Array count = question.count ? graph::constant(*question.count, {}, i64, levels.device())
-                                     : selection.numbers();
-  const Array place =
-      maximum(count - 1, 0).astype(f64) * (levels.ndim() > 0 ? reshape(levels, {-1, 1}) : levels);
-  const Shape shape = *ops::common_shape(place.shape(), selection.shape());
-  std::vector ranks{broadcast_to(rank_at(place, question.method), shape)};
-  if (question.interpolates()) ranks.push_back(broadcast_to(rank_at(place, Method::higher), shape));
+  const Array count =
+      question.count ? graph::constant(*question.count, {}, i64, question.levels.values.device())
+                     : selection.numbers();
+  const Places places = places_among(count, question);
+  const Shape shape = *ops::common_shape(places.rank.shape(), selection.shape());
+  std::vector ranks{broadcast_to(places.rank, shape)};
+  if (question.interpolates()) ranks.push_back(broadcast_to(places.next, shape));
   const std::vector<Array> keys = selection.keys_at(ranks);
   Array result = elements_of(keys[0], element);
-  if (question.interpolates()) {
-    const Array fraction = place - floor(place);
-    result = interpolated(result, elements_of(keys[1], element),
-                          question.method == Method::midpoint ? ceil(fraction) * 0.5 : fraction);
-  }
+  if (question.interpolates())
+    result = interpolated(result, elements_of(keys[1], element), places.fraction);
   result = result.astype(question.result);
   if (!question.count)
     result = where(count > 0, result, is_floating(question.result) ? Scalar(not_a_number) : false);
