@@ -106,7 +106,7 @@ Value rounded_conversion(Value a) {
   // Past 2^53, one bit stands for the eleven that an f64 might lose.
   constexpr std::int64_t low = 0x7FF;
   const Value shortened = (a | ((a & low) + low)) & ~low;
-  return convert(select(a >> 53 == a >> 63, a, shortened), Type::f32);
+  return convert(select((a >> 53) == (a >> 63), a, shortened), Type::f32);
 }
 
 }  // namespace ingot::ir

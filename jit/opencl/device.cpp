@@ -23,6 +23,7 @@ OpenDevice::OpenDevice(const Hardware& hardware, const Host& host)
   set_limits({.argument_bytes = 256});
   inexact_reason_ = probe(*this, limits_.f64);
   set_limits({});
+  pool_.start_recording();
 }
 
 void OpenDevice::refuse_after_fork() const {

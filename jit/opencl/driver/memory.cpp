@@ -54,7 +54,7 @@ DeviceMemory::DeviceMemory(Pool& pool, dim_t bytes, const DeviceLimits& limits)
     release();
     throw;
   }
-  pool.queue().host().record_memory(bytes);
+  pool.record(bytes);
 }
 
 DeviceMemory::DeviceMemory(Pool& pool, DeviceBuffer borrowed)
@@ -65,7 +65,7 @@ DeviceMemory::DeviceMemory(Pool& pool, DeviceBuffer borrowed)
 DeviceMemory::~DeviceMemory() {
   // In a forked child the pool abandons any buffer, as the driver must not be called.
   if (borrowed_ && !pool_.queue().forked()) return;
-  if (!borrowed_) pool_.queue().host().record_memory(-bytes());
+  if (!borrowed_) pool_.record(-bytes());
   release();
 }
 

@@ -70,6 +70,12 @@ class Pool {
   void drain();
   dim_t live_bytes() const { return live_bytes_; }
 
+  /// Memory counts in the program's statistics only from here on, so that the probe's does not.
+  void start_recording() { is_recording_ = true; }
+  void record(dim_t bytes) const {
+    if (is_recording_) queue_.host().record_memory(bytes);
+  }
+
   /// Calls `attempt(queue)`, which returns false if memory is short. It is then called again once
   /// the pool is drained, and if that fails too this throws `ResourceError` about `what`.
   template <class Attempt>
@@ -85,6 +91,7 @@ class Pool {
   void make_room(dim_t idle_bytes);
 
   Queue& queue_;
+  bool is_recording_ = false;
   std::mutex mutex_;
   std::list<DeviceBuffer> idle_;  // most recently used first
   dim_t idle_bytes_ = 0;
