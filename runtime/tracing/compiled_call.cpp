@@ -1,5 +1,7 @@
 #include "runtime/tracing/compiled_call.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 

@@ -93,7 +93,8 @@ constexpr graph::Operation match{.name = "matching_slot",
                                  .emit =
                                      [](const graph::Emission& e) {
                                        const Value shift = as_type_of(e[0], e[2]);
-                                       return select(e[0] >> shift == e[1] >> shift, e[3], e[4]);
+                                       return select((e[0] >> shift) == (e[1] >> shift), e[3],
+                                                     e[4]);
                                      },
                                  .cost = 2};
 

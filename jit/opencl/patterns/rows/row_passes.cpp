@@ -95,6 +95,7 @@ void RowPasses::finish(SourceWriter& source, const Names& summary) {
 
 Names RowPasses::write_results(SourceWriter& source) const {
   std::vector<Names> level;
+  level.reserve(as_size(layout_.blocks));
   for (dim_t block = 0; block < layout_.blocks; ++block)
     level.push_back(at(summaries_, fmt::format("lid * {} + {}", layout_.blocks, block)));
   for (std::size_t span = 1; span < level.size(); span *= 2) {

@@ -31,7 +31,7 @@ void Mover::locate(bool goes_across, bool is_whole) const {
   const auto sum = [&](const auto& term) {
     return fmt::format("{} + {} + {}", term(parts[0]), term(parts[1]), term(parts[2]));
   };
-  const auto coordinate = [&, minor = minor](std::string_view side, const std::string& part) {
+  const auto coordinate = [&](std::string_view side, const std::string& part) {
     return side == minor ? fmt::format("({} & ({} - 1))", part, minor)
                          : fmt::format("({} >> {}_bits)", part, minor);
   };
