@@ -89,7 +89,7 @@ struct Kernel {
   std::vector<ir::Storage> outputs;
   int scalars = 0;
   int tables = 0;
-  /// For `bins` of i64 amounts: a slot takes the greatest of them, as unsigned, and not their sum.
+  /// For `bins` of integer amounts: a slot takes the greatest, as unsigned, and not their sum.
   bool keeps_greatest = false;
   Reducer reducer;
   Loop loop;

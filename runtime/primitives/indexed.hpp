@@ -18,8 +18,8 @@ Array scatter(const Array& base, const Array& at, const Array& values);
 /// limbs of that type. Totals of one pair and one length may share a pass.
 Array bins(dim_t length, std::span<const Array> pairs, bool shares_pass = true);
 
-/// The greatest of the i64 `keys` in each of `length` slots, compared as unsigned, or 0 if it has
-/// none.
+/// The greatest of the 32- or 64-bit `keys` in each of `length` slots, compared as unsigned, or 0
+/// if it has none.
 Array greatest_keys(dim_t length, const Array& slots, const Array& keys);
 
 /// The exact sum of the floating `terms` in each of `length` slots as an f64: rounded to nearest if
