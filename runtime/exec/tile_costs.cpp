@@ -77,10 +77,11 @@ TileCosts::Estimate TileCosts::estimate(const Box& box, bool is_supplied) const 
   for (const Box& piece : tiled_.pieces(box)) add_accesses(piece, is_supplied, sum);
   if (tiled_.has_inner() && box.count[tiled_.kept] < volume(tiled_.geometry.inner))
     sum.bytes += elements * real(tiled_.splitting.staging_bytes);
-  if (tiled_.has_inner()) {
-    const double at_once = std::min(elements, real(box.count[tiled_.kept]) * threads());
-    sum.bytes += at_once * real(tiled_.splitting.scratch_bytes);
-  }
+  // Whole lines take their scratch one at a time on each thread.
+  const double at_once = tiled_.dispatch.primitive->writes_lines()
+                             ? std::min(elements, real(box.count[tiled_.kept]) * threads())
+                             : elements;
+  sum.bytes += at_once * real(tiled_.splitting.scratch_bytes);
   return sum;
 }
 
