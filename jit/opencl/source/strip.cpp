@@ -19,6 +19,15 @@ std::size_t leader_of(const SourceWriter& source, const Strip& strip, std::size_
   return operand;
 }
 
+// From a list for each operand to a list for each position, and back.
+std::vector<Names> transposed(const std::vector<Names>& lists, dim_t length) {
+  std::vector<Names> others(as_size(length));
+  for (const Names& list : lists) {
+    for (std::size_t i = 0; i < others.size(); ++i) others[i].push_back(list[i]);
+  }
+  return others;
+}
+
 // One operand's places in a strip.
 class Places {
  public:
@@ -132,24 +141,23 @@ void store_strip(SourceWriter& source, const Strip& strip, std::size_t operand,
   }
 }
 
-std::vector<Names> transposed(const std::vector<Names>& lists, dim_t length) {
-  std::vector<Names> others(as_size(length));
-  for (const Names& list : lists) {
-    for (std::size_t i = 0; i < others.size(); ++i) others[i].push_back(list[i]);
-  }
-  return others;
+std::vector<Names> run_body(SourceWriter& source, const jit::Kernel& kernel,
+                            const std::vector<Names>& inputs, dim_t size,
+                            const std::function<void(std::size_t, const Names&)>& store) {
+  std::vector<Names> results = transposed(inputs, size);
+  for (Names& each : results) each = source.call(kernel.body, each);
+  const std::vector<Names> stores = transposed(results, std::ssize(kernel.stores));
+  for (std::size_t i = 0; i < stores.size(); ++i) store(i, stores[i]);
+  for (Names& each : results) each.erase(each.begin(), each.begin() + std::ssize(stores));
+  return results;
 }
 
 std::vector<Names> run_strip(SourceWriter& source, const Strip& strip,
                              const std::vector<Names>& inputs, bool with_stores) {
   const jit::Kernel& kernel = source.kernel();
-  std::vector<Names> results = transposed(inputs, strip.size());
-  for (Names& each : results) each = source.call(kernel.body, each);
-  const std::vector<Names> stores = transposed(results, std::ssize(kernel.stores));
-  for (std::size_t i = 0; with_stores && i < stores.size(); ++i)
-    store_strip(source, strip, kernel.first_store() + i, stores[i]);
-  for (Names& each : results) each.erase(each.begin(), each.begin() + std::ssize(stores));
-  return results;
+  return run_body(source, kernel, inputs, strip.size(), [&](std::size_t i, const Names& values) {
+    if (with_stores) store_strip(source, strip, kernel.first_store() + i, values);
+  });
 }
 
 std::vector<Names> run_strip(SourceWriter& source, const Strip& strip, bool with_stores) {

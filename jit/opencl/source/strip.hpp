@@ -34,8 +34,11 @@ Names load_strip(SourceWriter& source, const Strip& strip, std::size_t input);
 void store_strip(SourceWriter& source, const Strip& strip, std::size_t operand,
                  const Names& values);
 
-/// From a list for each operand to a list for each of the strip's positions, and back.
-std::vector<Names> transposed(const std::vector<Names>& lists, dim_t length);
+/// Runs a kernel's body at `size` positions, on inputs that have a list for each. Gives each
+/// store's number and values to `store`, and returns the feeds of each position.
+std::vector<Names> run_body(SourceWriter& source, const jit::Kernel& kernel,
+                            const std::vector<Names>& inputs, dim_t size,
+                            const std::function<void(std::size_t, const Names&)>& store);
 
 /// Runs the body on the inputs, which have a list for each, and writes its stores if asked. Returns
 /// the feeds of each position.

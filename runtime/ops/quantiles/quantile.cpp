@@ -15,6 +15,7 @@
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/checks.hpp"
+#include "runtime/ops/masks.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/quantiles/interpolation.hpp"
 #include "runtime/ops/quantiles/keys.hpp"
@@ -190,11 +191,7 @@ Array quantile_of(std::string_view operation, const Array& a, const Operand& q,
                   const QuantileOptions& options, Nans nans) {
   const Method method = method_named(operation, options.method);
   Sample sample{a};
-  if (options.where) {
-    if (options.where->device() != a.device())
-      graph::reject_devices(operation, a.device(), options.where->device());
-    sample.mask = ops::broadcast(operation, options.where->astype(boolean), a.shape());
-  }
+  if (options.where) sample.mask = ops::chosen(operation, a, options.where);
   const Lines lines(sample, ops::checked_axes(operation, options.axis, a.ndim()));
   Question question{levels_of(operation, q, a.device()), method, nans,
                     result_type_for(operation, a, q, method)};

@@ -128,13 +128,10 @@ class StepWriter {
         source_.assign(elements_of(kept_[input]), load_strip(source_, strip, input));
       std::vector<Names> inputs(step.kernel.inputs.size());
       for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = read(step.operands[i]);
-      std::vector<Names> results = transposed(inputs, strip.size());
-      for (Names& each : results) each = source_.call(step.kernel.body, each);
-      const std::vector<Names> stores = transposed(results, std::ssize(step.kernel.stores));
-      for (std::size_t i = 0; i < stores.size(); ++i)
-        write_strip(step.operands[step.kernel.first_store() + i], stores[i]);
-      for (Names& each : results) each.erase(each.begin(), each.begin() + std::ssize(stores));
-      use(results);
+      use(run_body(source_, step.kernel, inputs, strip.size(),
+                   [&](std::size_t i, const Names& values) {
+                     write_strip(step.operands[step.kernel.first_store() + i], values);
+                   }));
     });
   }
 
