@@ -11,6 +11,7 @@
 #include "ingot/elementwise.hpp"
 #include "ingot/error.hpp"
 #include "ingot/eval.hpp"
+#include "ingot/fft.hpp"
 #include "ingot/group.hpp"
 #include "ingot/inspect.hpp"
 #include "ingot/loops.hpp"
