@@ -1,6 +1,7 @@
 // All of Ingot but MPI and the headers for sharing memory.
 #pragma once
 
+#include "ingot/archive.hpp"
 #include "ingot/array.hpp"
 #include "ingot/assemble.hpp"
 #include "ingot/bare_axis.hpp"
