@@ -75,7 +75,7 @@ class PadWidths {
                                   std::string_view mode = "constant", Scalar value = 0);
 /// Extends `a` with a constant.
 template <class T>
-  requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T> || (Element<T> && std::convertible_to<T, Scalar>)
 [[nodiscard]] Array pad(const Array& a, const PadWidths& widths, T value) {
   return pad(a, widths, "constant", value);
 }

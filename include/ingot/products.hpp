@@ -45,7 +45,7 @@ struct ContractedAxes {
 
 /// The table of `a[i] * b[j]`. Both are flattened first.
 [[nodiscard]] INGOT_API Array outer(const Array& a, const Array& b);
-/// `dot` along an axis of both, in `dot`'s order; the other axes broadcast.
+/// `dot` of the conjugate of `a` with `b`, along an axis of both; the other axes broadcast.
 [[nodiscard]] INGOT_API Array vecdot(const Array& a, const Array& b, dim_t axis = -1);
 /// A view with the last two axes swapped.
 [[nodiscard]] INGOT_API Array matrix_transpose(const Array& a);

@@ -42,15 +42,18 @@ struct ReduceOptions {
 [[nodiscard]] INGOT_API Array prod(const Array& a, const ReduceOptions& options = {});
 /// Within 2 ulp at any length. Integers and booleans give f64.
 [[nodiscard]] INGOT_API Array mean(const Array& a, const ReduceOptions& options = {});
-/// The variance and its root, as accurate also under a large offset.
+/// The variance and its root, as accurate also under a large offset. These and `norm` are real for
+/// complex numbers too.
 [[nodiscard]] INGOT_API Array var(const Array& a, const ReduceOptions& options = {});
 [[nodiscard]] INGOT_API Array stddev(const Array& a, const ReduceOptions& options = {});
 /// The root of the sum of squares, with no overflow or underflow on the way.
 [[nodiscard]] INGOT_API Array norm(const Array& a, const ReduceOptions& options = {});
-/// The sum of the exact products along the last axis of both; the other axes broadcast.
+/// The sum of the exact products along the last axis of both; the other axes broadcast. Unlike
+/// `vecdot`, it conjugates neither.
 [[nodiscard]] INGOT_API Array dot(const Array& a, const Array& b);
 
-/// These propagate NaN, and throw UsageError if there is nothing to choose from.
+/// These propagate NaN. They throw UsageError for complex numbers, or if there is nothing to choose
+/// from.
 [[nodiscard]] INGOT_API Array min(const Array& a, const ReduceOptions& options = {});
 [[nodiscard]] INGOT_API Array max(const Array& a, const ReduceOptions& options = {});
 /// The row-major position of the first NaN, else of the first extreme, among the reduced axes.

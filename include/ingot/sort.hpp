@@ -1,5 +1,6 @@
 // Sorting along an axis. Every sort is stable: equal elements keep their order and their bits. The
-// two zeros are equal, and NaNs come last in both directions.
+// two zeros are equal, and NaNs come last in both directions. Complex numbers go by their real
+// parts, and then by their imaginary ones.
 #pragma once
 
 #include "ingot/bare_axis.hpp"
@@ -33,7 +34,7 @@ struct TopK {
 };
 
 /// The first `k` of a descending sort, or with `smallest` of an ascending one. It reads `a` once,
-/// in memory that does not grow with the axis.
+/// or twice if that is c128, in memory that does not grow with the axis.
 [[nodiscard]] INGOT_API TopK top_k(const Array& a, dim_t k, const TopKOptions& options = {});
 
 /// `sort(a, 0)` is `sort(a, {.axis = 0})`, and so for the other two.

@@ -25,7 +25,7 @@ struct ConvolveOptions {
 /// The convolution of each line of `a`, continued with zeros, with the vector `taps`.
 [[nodiscard]] INGOT_API Array convolve(const Array& a, const Array& taps,
                                        const ConvolveOptions& options = {});
-/// The same without reversing the taps.
+/// The same without reversing the taps, of which it takes the conjugates.
 [[nodiscard]] INGOT_API Array correlate(const Array& a, const Array& taps,
                                         const ConvolveOptions& options = {});
 

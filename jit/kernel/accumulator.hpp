@@ -53,6 +53,9 @@ struct Accumulator {
   /// Gives a value of type `result`, held as formats.hpp says.
   std::function<ir::Value(const Values& summary, ir::Value count)> finish;
   DType result{};
+  /// If set, the accumulator runs twice, on the first and the second half of what `feed` gives,
+  /// and this makes the result of what the two finish with. That is how complex numbers are summed.
+  std::function<ir::Value(ir::Value, ir::Value)> join;
   std::optional<Verdict> verdict;
   bool takes_any_order = false;
   std::optional<Selection> selection;
