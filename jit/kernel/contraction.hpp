@@ -9,13 +9,13 @@
 
 namespace ingot::jit {
 
-/// One half of the feeds, on its own.
+/// One of the two feeds, on its own.
 struct Factor {
   /// The contraction's inputs that it depends on.
   std::vector<std::size_t> inputs;
-  /// From those to a store for each part. It has the contraction's scalars and tables.
+  /// From those to its one store. It has the contraction's scalars and tables.
   Kernel map;
-  /// Whether it is its one input, as that is in memory: a complex one has its parts side by side.
+  /// Whether it is its one input, as that is in memory.
   bool is_stored = false;
 
   bool varies_along(const Axis& axis) const;

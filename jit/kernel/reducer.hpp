@@ -8,12 +8,12 @@
 // up unchanged. Merging in a lane that has no elements changes no result, so it may be left out.
 // A block may be read several times, so a reduction's stores never overwrite its inputs.
 //
-// Contraction. The blocks and their tree are a reduction's, and there is one pass. Its state and
-// each of the two factors that it is fed have the same *parts*: one value, or for complex numbers
-// two of one type. The start has no bit set. A block is cut into chains of `chain_length`
-// consecutive elements. Each is updated in order from the start, and the chains are merged in order
-// into a state that also begins as the start. That is concluded. `update` ignores the position, and
-// changes no result if both factors are 0. `conclude` ignores the position and the length.
+// Contraction. The blocks and their tree are a reduction's, and there is one pass. Its state is one
+// value of the feeds' type, whose start has no bit set. A block is cut into chains of
+// `chain_length` consecutive elements. Each is updated in order from the start, and the chains are
+// merged in order into a state that also begins as the start. That is concluded. `update` ignores
+// the position, and changes no result if both feeds are 0. If they are pairs, it matters which is
+// the first. `conclude` ignores the position and the length, and a summary holds no pair.
 //
 // Scan. There is one pass, without `conclude`, and its state is the summary. The axis is cut into
 // segments of `segment_length`, each folded from `start` in order, and the totals form the same
