@@ -12,6 +12,7 @@ endif()
 
 find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
+find_library(MPC_LIBRARY mpc REQUIRED)
 
 # For a target that uses Boost.Test. Tests spend their time in the library, so they are compiled
 # for a short build.

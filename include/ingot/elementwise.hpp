@@ -1,4 +1,5 @@
 // The exact element-wise functions. Operands broadcast and promote as in NumPy 2.
+// Complex quotients, roots, moduli and signs are within 4 ulp of the result's modulus instead.
 #pragma once
 
 #include "ingot/array.hpp"
@@ -15,7 +16,7 @@ namespace ingot {
 /// 1 / a and the square root, correctly rounded. Integers give f64.
 [[nodiscard]] INGOT_API Array reciprocal(const Array& a);
 [[nodiscard]] INGOT_API Array sqrt(const Array& a);
-/// a * b + c, rounded once.
+/// a * b + c, rounded once. Each part of a complex result is two such steps.
 [[nodiscard]] INGOT_API Array fma(const Operand& a, const Operand& b, const Operand& c);
 
 /// The quotient rounded down, and the remainder that takes the divisor's sign. Integers divided by
@@ -25,15 +26,16 @@ namespace ingot {
 /// The exact remainder that takes the dividend's sign.
 [[nodiscard]] INGOT_API Array fmod(const Operand& a, const Operand& b);
 
-/// These change at most the sign bit, and so keep a NaN's payload.
+/// These change at most the sign bit, and so keep a NaN's payload. `abs` of a complex number
+/// is its modulus, in the type of its parts.
 [[nodiscard]] INGOT_API Array negative(const Array& a);
 [[nodiscard]] INGOT_API Array positive(const Array& a);
 [[nodiscard]] INGOT_API Array abs(const Array& a);
 [[nodiscard]] INGOT_API Array copysign(const Operand& a, const Operand& b);
-/// -1, 0, 1 or NaN.
+/// -1, 0, 1 or NaN. For a complex number other than 0, a / abs(a).
 [[nodiscard]] INGOT_API Array sign(const Array& a);
 
-/// To a whole number in the same type. `round` takes ties to even.
+/// To a whole number in the same type. `round` takes ties to even, and also complex numbers.
 [[nodiscard]] INGOT_API Array floor(const Array& a);
 [[nodiscard]] INGOT_API Array ceil(const Array& a);
 [[nodiscard]] INGOT_API Array trunc(const Array& a);
@@ -53,7 +55,8 @@ namespace ingot {
 [[nodiscard]] INGOT_API Array greater(const Operand& a, const Operand& b);
 [[nodiscard]] INGOT_API Array greater_equal(const Operand& a, const Operand& b);
 
-/// The class and sign of each element, as booleans.
+/// The class and sign of each element, as booleans. A complex number is NaN or infinite if either
+/// part is.
 [[nodiscard]] INGOT_API Array isnan(const Array& a);
 [[nodiscard]] INGOT_API Array isinf(const Array& a);
 [[nodiscard]] INGOT_API Array isfinite(const Array& a);

@@ -3,6 +3,10 @@
 // Each gives the same bits on every executor and device, within the stated error of the exact
 // value over its whole range. Special values follow C99 Annex F, so an argument outside the domain
 // gives NaN. Integers and booleans become f64; f16 and bf16 are computed in f32 and then rounded.
+//
+// The exponentials, logarithms, `pow`, and the circular and hyperbolic functions with their
+// inverses also take complex numbers, but for `atan2` and `logaddexp`. Special values and cuts then
+// follow the array API standard, and errors are within 4 ulp of the result's modulus.
 #pragma once
 
 #include "ingot/array.hpp"
@@ -22,6 +26,7 @@ namespace ingot {
 
 /// a^b within 1 ulp. Integers stay integers and wrap. With them a negative C++ number as `b` throws
 /// UsageError, and a negative element gives the truncated value: 0 unless `a` is 1 or -1.
+/// A complex power is within 4 + 3 |b| (1 + |log a|) ulp of its modulus.
 [[nodiscard]] INGOT_API Array pow(const Operand& a, const Operand& b);
 /// The real cube root, within 1 ulp.
 [[nodiscard]] INGOT_API Array cbrt(const Array& a);
