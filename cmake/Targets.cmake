@@ -61,6 +61,6 @@ endfunction()
 
 # The headers that nearly every file includes. Targets precompile them.
 set(INGOT_COMMON_HEADERS
-  <algorithm> <array> <atomic> <bit> <chrono> <cmath> <cstring> <functional> <limits> <map> <memory>
-  <mutex> <numeric> <optional> <span> <stdexcept> <string> <string_view> <unordered_map> <utility>
-  <vector> <fmt/core.h>)
+  <algorithm> <array> <atomic> <bit> <chrono> <cmath> <complex> <cstring> <functional> <limits>
+  <map> <memory> <mutex> <numeric> <optional> <span> <stdexcept> <string> <string_view>
+  <unordered_map> <utility> <vector> <fmt/core.h>)

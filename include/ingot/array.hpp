@@ -69,7 +69,8 @@ class INGOT_API Array {
   [[nodiscard]] dim_t dim(dim_t axis) const;
 
   /// The same values in another type: rounded once, wrapped between integers, and truncated and
-  /// saturated from floating point to integers.
+  /// saturated from floating point to integers. Complex numbers become only each other, or
+  /// booleans.
   [[nodiscard]] Array astype(DType dtype) const;
   /// The same values on another device.
   [[nodiscard]] Array to(Device device) const;
@@ -144,8 +145,7 @@ class INGOT_API Array {
 
   /// Common mistakes. The compiler shows the line, and so its advice.
   void operator=(const Operand&) && = delete;  // this write is lost: index once, as in a(i, j) = x
-  template <class T>
-    requires std::is_arithmetic_v<T>
+  template <detail::Number T>
   void operator=(T) & = delete;           // to fill an array, write a(ig::ellipsis) = x
   void operator[](dim_t) const = delete;  // write a(i), or a(i).item<double>() for a number
 
@@ -317,8 +317,7 @@ class Operand {
   Operand(const Array& array) : array_(&array) {}
   Operand(const Masked& masked) : masked_(&masked) {}
   Operand(Scalar scalar) : scalar_(scalar) {}
-  template <class T>
-    requires std::is_arithmetic_v<T>
+  template <detail::Number T>
   Operand(T number) : scalar_(number) {}
 
  private:

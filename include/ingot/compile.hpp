@@ -55,7 +55,7 @@ template <std::size_t I, class R, class... P>
   requires(I < sizeof...(P))
 constexpr Declared declared_in(const std::function<R(P...)>* /*signature*/) {
   using T = std::remove_cvref_t<std::tuple_element_t<I, std::tuple<P...>>>;
-  return std::is_arithmetic_v<T> ? Declared::number : Declared::other;
+  return Number<T> ? Declared::number : Declared::other;
 }
 
 template <class F, std::size_t I>

@@ -13,6 +13,11 @@ namespace ingot {
 [[nodiscard]] INGOT_API Array zeros(const Shape& shape, DType dtype = f32);
 [[nodiscard]] INGOT_API Array ones(const Shape& shape, DType dtype = f32);
 [[nodiscard]] INGOT_API Array full(const Shape& shape, Scalar value, DType dtype = f32);
+/// A complex value brings its own type.
+template <detail::ComplexNumber T>
+[[nodiscard]] Array full(const Shape& shape, T value) {
+  return full(shape, value, dtype_of<T>);
+}
 
 /// The same with the shape and device of `a`, and by default its type.
 [[nodiscard]] INGOT_API Array zeros_like(const Array& a, std::optional<DType> dtype = {});

@@ -1,6 +1,7 @@
 // Element types, and their relation to C++ types.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <iosfwd>
 #include <string_view>
@@ -27,7 +28,9 @@ enum class DType : std::uint8_t {
   f16,
   bf16,
   f32,
-  f64
+  f64,
+  c64,
+  c128
 };
 /// Lets `ingot::DType::f32` be written `ingot::f32`.
 using enum DType;
@@ -35,7 +38,7 @@ using enum DType;
 namespace detail {
 
 // In the order of promotion: no type holds the values of a later kind.
-enum class TypeKind : std::uint8_t { boolean, unsigned_integer, signed_integer, floating };
+enum class TypeKind : std::uint8_t { boolean, unsigned_integer, signed_integer, floating, complex };
 
 struct TypeInfo {
   DType type;
@@ -66,6 +69,8 @@ inline constexpr TypeInfo type_table[] = {
     {bf16, "bf16", TypeKind::floating, 2, bf16, 1, 8, 128},
     {f32, "f32", TypeKind::floating, 4, f32, 1, 24, 128},
     {f64, "f64", TypeKind::floating, 8, f64, 1, 53, 1024},
+    {c64, "c64", TypeKind::complex, 8, f32, 2, 24, 128},
+    {c128, "c128", TypeKind::complex, 16, f64, 2, 53, 1024},
 };
 
 constexpr const TypeInfo& info_of(DType type) { return type_table[static_cast<int>(type)]; }
@@ -78,11 +83,21 @@ consteval DType type_with(TypeKind kind, dim_t bytes) {
   return row->type;
 }
 
+template <class T>
+concept ComplexNumber =
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+template <class T>
+concept Number = std::is_arithmetic_v<T> || ComplexNumber<T>;
+
 }  // namespace detail
 
 /// True for f16, bf16, f32 and f64.
 [[nodiscard]] constexpr bool is_floating(DType type) {
   return detail::kind_of(type) == detail::TypeKind::floating;
+}
+/// True for c64 and c128.
+[[nodiscard]] constexpr bool is_complex(DType type) {
+  return detail::kind_of(type) == detail::TypeKind::complex;
 }
 /// True for i8 to i64.
 [[nodiscard]] constexpr bool is_signed_integer(DType type) {
@@ -95,6 +110,13 @@ consteval DType type_with(TypeKind kind, dim_t bytes) {
 /// True for signed and unsigned integers, but not for `boolean`.
 [[nodiscard]] constexpr bool is_integer(DType type) {
   return is_signed_integer(type) || is_unsigned_integer(type);
+}
+
+/// f32 for c64 and f64 for c128. Any other type is its own.
+[[nodiscard]] constexpr DType real_type(DType type) { return detail::info_of(type).component; }
+/// c64 if that holds every value of the type, and else c128.
+[[nodiscard]] constexpr DType complex_type(DType type) {
+  return detail::info_of(type).digits <= detail::info_of(c64).digits ? c64 : c128;
 }
 
 /// The bytes that one element takes.
@@ -121,9 +143,9 @@ struct bfloat16 {
 
 /// A C++ type that an array's elements can be read from or written to.
 template <class T>
-concept Element =
-    (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> ||
-    std::is_same_v<T, double> || std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>;
+concept Element = (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> ||
+                  std::is_same_v<T, double> || std::is_same_v<T, float16> ||
+                  std::is_same_v<T, bfloat16> || detail::ComplexNumber<T>;
 
 /// The element type that matches the C++ type `T`.
 template <Element T>
@@ -134,6 +156,8 @@ inline constexpr DType dtype_of = [] {
     return f16;
   } else if constexpr (std::is_same_v<T, bfloat16>) {
     return bf16;
+  } else if constexpr (detail::ComplexNumber<T>) {
+    return detail::type_with(detail::TypeKind::complex, sizeof(T));
   } else if constexpr (std::is_floating_point_v<T>) {
     return detail::type_with(detail::TypeKind::floating, sizeof(T));
   } else if constexpr (std::is_signed_v<T>) {

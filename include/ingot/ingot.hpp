@@ -6,6 +6,7 @@
 #include "ingot/assemble.hpp"
 #include "ingot/bare_axis.hpp"
 #include "ingot/compile.hpp"
+#include "ingot/complex.hpp"
 #include "ingot/create.hpp"
 #include "ingot/data.hpp"
 #include "ingot/device.hpp"

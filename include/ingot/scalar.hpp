@@ -12,7 +12,8 @@ namespace detail {
 struct Internals;
 }  // namespace detail
 
-/// Holds any arithmetic value unrounded; kernels convert it, so the caller's modes play no part.
+/// Holds a real or complex number unrounded; kernels convert it, so the caller's modes play no
+/// part.
 class Scalar {
  public:
   /// Implicit, so that a number can be passed as it is.
@@ -33,10 +34,19 @@ class Scalar {
     }
   }
 
-  /// `boolean`, `f32`, `f64`, `i64`, or `u64` for an integer above the range of `i64`.
+  /// The same for `std::complex`.
+  template <detail::ComplexNumber T>
+  constexpr Scalar(T value)
+      : dtype_(dtype_of<T>),
+        bits_(Scalar(value.real()).bits_),
+        imag_bits_(Scalar(value.imag()).bits_) {}
+
+  /// `boolean`, `f32`, `f64`, `c64`, `c128`, `i64`, or `u64` for an integer above the range of
+  /// `i64`.
   [[nodiscard]] constexpr DType dtype() const { return dtype_; }
-  /// The value's representation in that type.
+  /// The value's representation in that type, or that of each of its parts.
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
+  [[nodiscard]] constexpr std::uint64_t imag_bits() const { return imag_bits_; }
 
  private:
   friend struct detail::Internals;
@@ -45,6 +55,7 @@ class Scalar {
   // Not 0 if it stands for an argument of a function that is being traced.
   std::uint32_t symbol_ = 0;
   std::uint64_t bits_ = 0;
+  std::uint64_t imag_bits_ = 0;
 };
 
 }  // namespace ingot

@@ -17,13 +17,23 @@ INGOT_API Scalar derive_number(Derivation derivation, Scalar a, Scalar b);
 INGOT_API void pin_number(Scalar number);
 
 template <class T>
-T value_of(Scalar number) {
+T value_of(std::uint64_t bits) {
   if constexpr (std::is_same_v<T, float>) {
-    return std::bit_cast<float>(static_cast<std::uint32_t>(number.bits()));
+    return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   } else if constexpr (std::is_floating_point_v<T>) {
-    return std::bit_cast<double>(number.bits());
+    return std::bit_cast<double>(bits);
   } else {
-    return static_cast<T>(number.bits());
+    return static_cast<T>(bits);
+  }
+}
+
+template <class T>
+T value_of(Scalar number) {
+  if constexpr (ComplexNumber<T>) {
+    using Part = typename T::value_type;
+    return {value_of<Part>(number.bits()), value_of<Part>(number.imag_bits())};
+  } else {
+    return value_of<T>(number.bits());
   }
 }
 
@@ -47,18 +57,18 @@ class TracedNumber : public Operand {
 
 /// The C++ type of a number, traced or not.
 template <class T>
-struct NumberType : std::enable_if<std::is_arithmetic_v<T>, T> {};
+struct NumberType : std::enable_if<Number<T>, T> {};
 template <class T>
 struct NumberType<TracedNumber<T>> : std::type_identity<T> {};
 template <class T>
 using TypeOfNumber = typename NumberType<T>::type;
 
 template <class A, class B>
-concept HasTracedNumber = std::is_class_v<A> || std::is_class_v<B>;
+concept HasTracedNumber = !Number<A> || !Number<B>;
 
 template <class T>
 Scalar symbolic(const T& number) {
-  if constexpr (std::is_class_v<T>) {
+  if constexpr (!Number<T>) {
     return number.symbolic();
   } else {
     return number;

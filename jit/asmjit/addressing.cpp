@@ -1,6 +1,7 @@
 // The translation of addresses, split so that each part is computed as seldom as it changes.
 #include "jit/asmjit/arithmetic.hpp"
 #include "jit/asmjit/translator.hpp"
+#include "jit/ir/demands.hpp"
 
 namespace ingot::x86 {
 
@@ -87,6 +88,17 @@ Translator::Held Translator::read(const Instr& instr) {
     return uniform(instr.storage, at(buffer(instr), index.scalar, shift_of(instr.storage)));
   }
   return {gather(m_, instr.storage, buffer(instr), index.parts, trip_->groups()), wide};
+}
+
+void Translator::write(Id store) {
+  const Instr& instr = code_[store];
+  const ir::Half half = half_of(routine_, store);
+  if (half == ir::Half::second) return;
+  flush_loads();
+  const Parts& value = held(instr.in[2]).parts;
+  const bool streams = is_streamed(routine_, instr);
+  if (half == ir::Half::neither) return trip_->store(elements(instr), value, streams);
+  trip_->store_interleaved(elements(instr), value, held(code_[store + 1].in[2]).parts, streams);
 }
 
 // No load may pass a store, which might overwrite its elements, or the edge of a block.

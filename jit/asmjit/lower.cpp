@@ -1,7 +1,10 @@
 #include "jit/asmjit/lower.hpp"
 
+#include <bit>
+
 #include "jit/asmjit/translator.hpp"
 #include "jit/ir/executor.hpp"
+#include "jit/ir/pairs.hpp"
 #include "jit/ir/scalar.hpp"
 
 namespace ingot::x86 {
@@ -14,10 +17,10 @@ constexpr float whole_trip_frequency = 64;
 // The first store that can bypass the cache, if the routine asks for that.
 const ir::Instr* streamed_store(const ir::Program& routine) {
   if (!routine.hints.streaming) return nullptr;
-  for (const ir::Instr& instr : routine.code) {
-    if (instr.op != ir::Op::store || size_of(instr.storage) < 4) continue;
-    const ir::Instr& stride = routine.code[instr.in[1]];
-    if (stride.op == ir::Op::constant && stride.imm == 1) return &instr;
+  for (ir::Id id = 0; id < routine.code.size(); ++id) {
+    const ir::Instr& instr = routine.code[id];
+    if (instr.op == ir::Op::store && size_of(instr.storage) >= 4 && covers_run(routine, id))
+      return &instr;
   }
   return nullptr;
 }
@@ -25,7 +28,8 @@ const ir::Instr* streamed_store(const ir::Program& routine) {
 class Lowering {
  public:
   Lowering(const ir::Program& routine, std::size_t groups, bool is_wide, Listing spare)
-      : groups_(groups),
+      : code_(routine.code),
+        groups_(groups),
         is_scalar_(is_scalar(routine)),
         streamed_(streamed_store(routine)),
         m_(std::move(spare), is_wide),
@@ -56,7 +60,8 @@ class Lowering {
     const Reg address = m_.address_of(translator_.row_address(*streamed_));
     const Reg gap =
         m_.scalar(kIdAnd, m_.scalar(kIdSub, m_.number(0), address), m_.number(cache_line - 1));
-    return m_.scalar_min(m_.scalar(kIdShr, gap, m_.number(shift_of(streamed_->storage))), lanes_);
+    const int shift = shift_of(streamed_->storage) + std::countr_zero(code_[streamed_->in[1]].imm);
+    return m_.scalar_min(m_.scalar(kIdShr, gap, m_.number(shift)), lanes_);
   }
 
   // Whole trips while they fit before `limit`, then partial ones. A streaming routine goes round
@@ -111,6 +116,7 @@ class Lowering {
     m_.bind(done);
   }
 
+  const std::vector<ir::Instr>& code_;
   std::size_t groups_;
   bool is_scalar_;
   const ir::Instr* streamed_;

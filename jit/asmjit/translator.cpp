@@ -69,11 +69,7 @@ void Translator::translate(Id id) {
     case Op::region: open_block(id); return;
     case Op::end: close_block(id); return;
     case Op::prefetch: trip_->prefetch(elements(instr)); return;
-    case Op::store:
-      if (is_scalar_) return store_uniform(instr);
-      flush_loads();
-      trip_->store(elements(instr), held(instr.in[2]).parts, is_streamed(routine_, instr));
-      return;
+    case Op::store: return is_scalar_ ? store_uniform(instr) : write(id);
     case Op::constant:
       held_[id] = {Parts(splat(m_, instr.type, instr.imm)), is_wide(instr.type)};
       if (instr.type == Type::i64) held_[id].scalar = m_.number(static_cast<dim_t>(instr.imm));
@@ -96,7 +92,7 @@ void Translator::translate(Id id) {
 
 const Translator::Held& Translator::held(Id id) {
   if (held_[id].parts.size() == 0) {
-    held_[id] = {trip_->load(elements(code_[id])), is_wide(code_[id].type)};
+    held_[id] = {trip_->load(elements(code_[id]), half_of(routine_, id)), is_wide(code_[id].type)};
   }
   return held_[id];
 }

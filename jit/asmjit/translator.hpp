@@ -75,6 +75,7 @@ class Translator {
   Memory trip_address(const ir::Instr& access);
   Elements elements(const ir::Instr& access);
   Held read(const ir::Instr& instr);
+  void write(ir::Id store);
   void flush_loads();
 
   Machine& m_;

@@ -88,6 +88,25 @@ Reg reversed(Machine& m, Storage storage, Reg value) {
   return m.op(kIdVpermps, m.constant({7, 6, 5, 4, 3, 2, 1, 0}), value);
 }
 
+// Unpacking and shuffling work within halves of a register. This order of its quarters undoes that.
+Reg crossed(Machine& m, Reg value) { return m.with_immediate(kIdVpermpd, value, 0b11'01'10'00); }
+
+// The lanes of two registers in turn.
+std::array<Reg, 2> zipped(Machine& m, Storage storage, Reg a, Reg b) {
+  const bool is_wide = size_of(storage) == 8;
+  const Reg first = crossed(m, a), second = crossed(m, b);
+  return {m.op(is_wide ? kIdVunpcklpd : kIdVunpcklps, first, second),
+          m.op(is_wide ? kIdVunpckhpd : kIdVunpckhps, first, second)};
+}
+
+// Every other lane of two registers, starting with lane 0 or 1 of each.
+Reg unzipped(Machine& m, Storage storage, std::array<Reg, 2> both, std::array<int, 2> starts) {
+  const int order = size_of(storage) == 8
+                        ? starts[0] * 0b0101 + starts[1] * 0b1010
+                        : 0b1000'1000 + starts[0] * 0b0101 + starts[1] * 0b0101'0000;
+  return crossed(m, m.op(size_of(storage) == 8 ? kIdVshufpd : kIdVshufps, both[0], both[1], order));
+}
+
 // Elements from `base`, at indices that are `index_bytes` wide.
 Parts load_indexed(Machine& m, Storage storage, Reg base, const Parts& indices, int index_bytes,
                    std::size_t groups) {
@@ -246,13 +265,39 @@ Reg Trip::load_adjacent(Storage storage, Memory first, std::size_t part) {
   return select(m_, mask, some, repeat_element(m_, storage, first));
 }
 
-Parts Trip::load(const Elements& from) {
+// A load of stride 2. Without a partner, it may read nothing past its last element.
+Reg Trip::load_alternate(Storage storage, Memory first, std::size_t part, ir::Half half) {
+  const int start = half == ir::Half::second ? 1 : 0;
+  const Memory run = first + (2 * as_dim(part) * vector_bytes - start * size_of(storage));
+  if (is_partial()) {
+    const Reg mask = existing(storage, part);
+    std::array<Reg, 2> both = zipped(m_, storage, mask, mask);
+    for (std::size_t i = 0; i < both.size(); ++i) {
+      both[i] = m_.emit({.opcode = kIdVmaskmovps,
+                         .in = {both[i], no_reg, no_reg},
+                         .memory = run + as_dim(i) * vector_bytes});
+    }
+    return select(m_, mask, unzipped(m_, storage, both, {start, start}),
+                  repeat_element(m_, storage, first));
+  }
+  const int back = half == ir::Half::neither ? 1 : 0;
+  return unzipped(m_, storage,
+                  {m_.load(kIdVmovups, run),
+                   m_.load(kIdVmovups, run + (vector_bytes - back * size_of(storage)))},
+                  {start, start + back});
+}
+
+Parts Trip::load(const Elements& from, ir::Half half) {
   const Storage storage = from.storage;
   const auto stride = m_[from.stride].known;
   Parts result;
   if (stride == 1 && !(is_partial() && is_narrow(storage))) {
     for (std::size_t part = 0; part < parts_of(storage); ++part) {
       result.push_back(load_adjacent(storage, from.first, part));
+    }
+  } else if (stride == 2 && !is_narrow(storage) && (half != ir::Half::neither || !is_partial())) {
+    for (std::size_t part = 0; part < parts_of(storage); ++part) {
+      result.push_back(load_alternate(storage, from.first, part, half));
     }
   } else if (stride == -1 && !is_partial()) {
     for (std::size_t part = 0; part < parts_of(storage); ++part) {
@@ -283,11 +328,10 @@ void Trip::store_adjacent(Storage storage, Memory first, std::size_t part, Reg v
 }
 
 // Non-temporal stores need alignment, which the peeled lanes bring about for only one output.
-void Trip::stream(Memory first, const Parts& value, std::size_t parts) {
+void Trip::stream(Memory first, std::span<const Reg> values) {
   const auto store_all = [&](Opcode opcode) {
-    for (std::size_t part = 0; part < parts; ++part) {
-      m_.store(opcode, first + as_dim(part) * vector_bytes, value[part]);
-    }
+    for (std::size_t i = 0; i < values.size(); ++i)
+      m_.store(opcode, first + as_dim(i) * vector_bytes, values[i]);
   };
   const Label aligned = m_.new_label();
   const Label done = m_.new_label();
@@ -309,10 +353,35 @@ void Trip::store(const Elements& to, const Parts& value, bool streaming) {
       store_separately(m_, storage, address, part, value[part]);
     }
   } else if (streaming && !is_partial() && !is_narrow(storage)) {
-    stream(to.first, value, parts);
+    std::vector<Reg> values(parts);
+    for (std::size_t part = 0; part < parts; ++part) values[part] = value[part];
+    stream(to.first, values);
   } else {
     for (std::size_t part = 0; part < parts; ++part) {
       store_adjacent(storage, to.first, part, value[part]);
+    }
+  }
+}
+
+void Trip::store_interleaved(const Elements& to, const Parts& first, const Parts& second,
+                             bool streaming) {
+  const Storage storage = to.storage;
+  for (std::size_t part = 0; part < parts_of(storage); ++part) {
+    const Memory run = to.first + 2 * as_dim(part) * vector_bytes;
+    const std::array<Reg, 2> values = zipped(m_, storage, first[part], second[part]);
+    if (is_partial()) {
+      const Reg mask = existing(storage, part);
+      const std::array<Reg, 2> masks = zipped(m_, storage, mask, mask);
+      for (std::size_t i = 0; i < masks.size(); ++i) {
+        m_.effect({.opcode = kIdVmaskmovps,
+                   .in = {masks[i], values[i], no_reg},
+                   .memory = run + as_dim(i) * vector_bytes});
+      }
+    } else if (streaming) {
+      stream(run, values);
+    } else {
+      m_.store(kIdVmovups, run, values[0]);
+      m_.store(kIdVmovups, run + vector_bytes, values[1]);
     }
   }
 }
@@ -327,7 +396,8 @@ void Trip::prefetch(const Elements& soon) {
   }
   const Addresses address = addresses(soon);
   // The processor brings a run of lanes from the second level to the first by itself.
-  const auto opcode = m_[soon.stride].known == 1 ? kIdPrefetcht1 : kIdPrefetcht0;
+  const dim_t gap = m_[soon.stride].known.value_or(0);
+  const auto opcode = gap == 1 || gap == 2 ? kIdPrefetcht1 : kIdPrefetcht0;
   for (std::size_t lane = 0; lane < lanes; lane += per_line) {
     m_.effect({.opcode = opcode, .memory = address(lane)});
   }

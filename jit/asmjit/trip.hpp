@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "jit/asmjit/machine.hpp"
-#include "jit/ir/program.hpp"
+#include "jit/ir/pairs.hpp"
 
 namespace ingot::x86 {
 
@@ -59,8 +59,11 @@ class Trip {
   /// Each lane's number, as i64.
   Parts lanes();
 
-  Parts load(const Elements& from);
+  Parts load(const Elements& from, ir::Half half);
   void store(const Elements& to, const Parts& value, bool streaming);
+  /// Two stores that cover a run together, given the first one's elements.
+  void store_interleaved(const Elements& to, const Parts& first, const Parts& second,
+                         bool streaming);
   void prefetch(const Elements& soon);
 
  private:
@@ -73,7 +76,8 @@ class Trip {
   std::function<Memory(std::size_t)> addresses(const Elements& elements);
   Reg load_adjacent(ir::Storage storage, Memory first, std::size_t part);
   void store_adjacent(ir::Storage storage, Memory first, std::size_t part, Reg value);
-  void stream(Memory first, const Parts& value, std::size_t parts);
+  Reg load_alternate(ir::Storage storage, Memory first, std::size_t part, ir::Half half);
+  void stream(Memory first, std::span<const Reg> values);
 
   Machine& m_;
   Reg first_;

@@ -123,13 +123,36 @@ void transpose_words(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ah
   }
 }
 
+// An element fills a register, so nothing is shuffled. Squares of a cache line a side touch each
+// line once.
+template <bool down>
+void transpose_registers(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t ahead) {
+  constexpr dim_t unit = 16, side = cache_line / unit;
+  const auto [lines, length] = down ? std::pair(columns, rows) : std::pair(rows, columns);
+  const auto [far, near] = down ? std::pair(to, from) : std::pair(from, to);
+  for (dim_t first = 0; first < lines; first += side) {
+    const dim_t stop = std::min(first + side, lines);
+    for (dim_t position = 0; position < length; ++position) {
+      for (dim_t line = first; line < stop; ++line) {
+        std::byte* const outside = far.origin + line * far.pitch + position * unit;
+        std::byte* const inside = near.origin + position * near.pitch + line * unit;
+        if (ahead != 0 && position % side == 0)
+          __builtin_prefetch(
+              std::bit_cast<const void*>(std::bit_cast<std::intptr_t>(outside) + ahead));
+        std::memcpy(down ? outside : inside, down ? inside : outside, unit);
+      }
+    }
+  }
+}
+
 template <bool down>
 void transpose_units(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead) {
   switch (unit) {
     case 1: return transpose_words<std::uint8_t, down>(to, from, rows, columns, ahead);
     case 2: return transpose_words<std::uint16_t, down>(to, from, rows, columns, ahead);
     case 4: return transpose_words<float, down>(to, from, rows, columns, ahead);
-    default: return transpose_words<double, down>(to, from, rows, columns, ahead);
+    case 8: return transpose_words<double, down>(to, from, rows, columns, ahead);
+    default: return transpose_registers<down>(to, from, rows, columns, ahead);
   }
 }
 

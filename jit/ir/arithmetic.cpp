@@ -2,12 +2,21 @@
 
 namespace ingot::ir {
 
-Value unary(Op op, Value a) { return a.builder->emit(op, a.type(), a); }
+Value unary(Op op, Value a) {
+  if (is_pair(a.type()) && op == Op::neg) return each_part([&](int i) { return -part(a, i); });
+  return a.builder->emit(op, a.type(), a);
+}
 
 Value binary(Op op, const Term& a, const Term& b) {
   const Value model = model_of(a, b);
   const Value left = a.like(model);
   const Value right = b.like(model);
+  if (is_pair(model.type()) && (op == Op::add || op == Op::sub)) {
+    return each_part([&](int i) {
+      const Value own = part(left, i);
+      return binary(op, own, part(right, i));
+    });
+  }
   const Type type = info(op).rule == Rule::compare ? Type::mask : model.type();
   return model.builder->emit(op, type, left, right);
 }

@@ -1,5 +1,6 @@
 // Operators on IR values, so that an expansion reads like the formula it computes.
-// Each is exactly one instruction unless it says otherwise.
+// Each is exactly one instruction unless it says otherwise. A pair is added, subtracted and negated
+// part by part.
 #pragma once
 
 #include <concepts>
@@ -64,7 +65,7 @@ inline Value operator<=(Term a, Term b) { return binary(Op::le, a, b); }
 inline Value operator>(Term a, Term b) { return binary(Op::lt, b, a); }
 inline Value operator>=(Term a, Term b) { return binary(Op::le, b, a); }
 
-inline Value operator-(Value a) { return is_real(a.type()) ? unary(Op::neg, a) : 0 - a; }
+inline Value operator-(Value a) { return is_real(part_type(a.type())) ? unary(Op::neg, a) : 0 - a; }
 inline Value operator~(Value a) { return a ^ -1; }
 inline Value operator!(Value mask) { return mask ^ mask.builder->mask(true); }
 
@@ -81,6 +82,16 @@ Value select(Value mask, Term a, Term b);
 inline Value convert(Value a, Type type) { return a.builder->emit(Op::convert, type, a); }
 inline Value bitcast(Value a, Type type) { return a.builder->emit(Op::bitcast, type, a); }
 inline Value to_bits(Value a) { return bitcast(a, bits_type(a.type())); }
+
+inline Value pair(Value a, Value b) { return a.builder->emit(Op::pair, pair_type(a.type()), a, b); }
+inline Value part(Value a, int which) { return a.builder->part(a, which); }
+
+/// The pair of `make(0)` and `make(1)`, emitted in that order.
+template <class Make>
+Value each_part(Make make) {
+  const Value first = make(0);
+  return pair(first, make(1));
+}
 
 /// Unsigned a < b, by flipping both sign bits.
 Value less_u(Term a, Term b);

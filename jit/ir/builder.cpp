@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "jit/ir/pairs.hpp"
 #include "jit/ir/tidy.hpp"
 #include "jit/ir/verify.hpp"
 #include "jit/support/check.hpp"
@@ -59,6 +60,7 @@ Id Builder::simplified(const Instr& instr) const {
     if (is(a, 1) || b == c) return b;
     return is(a, 0) ? c : no_id;
   }
+  if (instr.op == Op::part) return code_[a].op == Op::pair ? code_[a].in[instr.imm] : no_id;
   if (info(instr.op).rule == Rule::cast) {
     if (code_[a].type == instr.type) return a;
     return instr.op == Op::bitcast && code_[a].op == Op::bitcast ? code_[a].in[0] : no_id;
@@ -100,18 +102,22 @@ Value Builder::append(Instr instr) {
 }
 
 Value Builder::bits(Type type, std::uint64_t bits) {
+  if (is_pair(type)) {
+    const Value first = this->bits(part_type(type), bits);
+    return emit(Op::pair, type, first, real(part_type(type), 0));
+  }
   return append(
       {.op = Op::constant, .type = type, .imm = bit_width(type) == 64 ? bits : bits & 0xFFFFFFFF});
 }
 
 Value Builder::integer(Type type, std::int64_t value) {
-  return is_real(type) ? real(type, static_cast<double>(value))
-                       : bits(type, static_cast<std::uint64_t>(value));
+  return is_real(part_type(type)) ? real(type, static_cast<double>(value))
+                                  : bits(type, static_cast<std::uint64_t>(value));
 }
 
 Value Builder::real(Type type, double value) {
-  check(is_real(type), "a real constant needs a real type");
-  return bits(type, real_bits(type, value));
+  check(is_real(part_type(type)), "a real constant needs a real type");
+  return bits(type, real_bits(part_type(type), value));
 }
 
 Value Builder::argument(Type type, int word) {
@@ -134,6 +140,13 @@ Value Builder::lane() { return append({.op = Op::lane, .type = Type::i64}); }
 
 Value Builder::emit(Op op, Type type, Value a, Value b, Value c) {
   return append({.op = op, .type = type, .in = {a.id, b.id, c.id}});
+}
+
+Value Builder::part(Value pair, int which) {
+  return append({.op = Op::part,
+                 .type = part_type(pair.type()),
+                 .in = {pair.id, no_id, no_id},
+                 .imm = static_cast<std::uint64_t>(which)});
 }
 
 std::uint64_t Builder::table_number(std::span<const std::uint64_t> table) {
@@ -254,7 +267,13 @@ Program Builder::finish(const Values& results, Hints hints) const {
   for (const Value result : results) program.results.push_back(result.id);
   tidy(program);
   verify(program);
-  return program;
+  const auto has_pair = [](const Instr& instr) {
+    return is_pair(instr.type) || is_pair(loaded_type(instr.storage));
+  };
+  if (!results.empty() || std::ranges::none_of(program.code, has_pair)) return program;
+  Builder split;
+  split.call(split_pairs(program), {});
+  return split.finish({}, hints);
 }
 
 }  // namespace ingot::ir

@@ -37,7 +37,7 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   Value bits(Type type, std::uint64_t bits);
-  /// `value` wrapped to an integer type, or rounded to a real one.
+  /// `value` wrapped to an integer type, or rounded to a real one. A pair's second part is 0.
   Value integer(Type type, std::int64_t value);
   Value real(Type type, double value);
   Value mask(bool value) { return bits(Type::mask, value ? 1 : 0); }
@@ -51,6 +51,7 @@ class Builder {
 
   /// A pure instruction.
   Value emit(Op op, Type type, Value a, Value b = {}, Value c = {});
+  Value part(Value pair, int which);
 
   /// `table[index]`, with the entries rounded to the real `type`.
   Value lookup(Type type, std::span<const double> table, Value index);
@@ -80,7 +81,7 @@ class Builder {
   /// Inlines a function and returns its results.
   Values call(const Program& function, const Values& arguments);
 
-  /// Drops dead code, hoists what is uniform and verifies.
+  /// Drops dead code, splits a routine's pairs, hoists what is uniform and verifies.
   Program finish(const Values& results = {}, Hints hints = {}) const;
 
   const Instr& at(Value value) const { return code_[value.id]; }

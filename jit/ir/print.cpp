@@ -19,7 +19,8 @@ std::string constant_text(const Instr& instr) {
 
 std::string immediate_text(const Instr& instr) {
   if (instr.op == Op::constant) return " " + constant_text(instr);
-  if (instr.op == Op::argument || instr.op == Op::param) return fmt::format(" {}", instr.imm);
+  if (instr.op == Op::argument || instr.op == Op::param || instr.op == Op::part)
+    return fmt::format(" {}", instr.imm);
   if (instr.op == Op::lookup) return fmt::format(" table{}", instr.imm);
   if (info(instr.op).rule != Rule::memory) return "";
   return fmt::format(" {} buffer{}", name_of(instr.storage), instr.imm);
@@ -28,12 +29,13 @@ std::string immediate_text(const Instr& instr) {
 }  // namespace
 
 std::string_view name_of(Type type) {
-  constexpr std::array names{"none", "mask", "i32", "i64", "f32", "f64"};
+  constexpr std::array names{"none", "mask", "i32", "i64", "f32", "f64", "f32x2", "f64x2"};
   return names[static_cast<std::size_t>(type)];
 }
 
 std::string_view name_of(Storage storage) {
-  constexpr std::array names{"i8", "u8", "i16", "u16", "i32", "i64", "f32", "f64"};
+  constexpr std::array names{"i8",  "u8",  "i16", "u16",   "i32",
+                             "i64", "f32", "f64", "f32x2", "f64x2"};
   return names[static_cast<std::size_t>(storage)];
 }
 

@@ -3,6 +3,9 @@
 // A program is used in two ways. A *function* maps `param`s to `results` and is inlined into other
 // programs. A *routine* has no params or results; a CPU executor runs it once for every
 // `row` < rows and `lane` < lanes, in any order and at any vector width.
+//
+// A *pair* is two reals that lie side by side in memory. It can only be made, taken apart and
+// moved, and a finished routine has none: see pairs.hpp.
 #pragma once
 
 #include <array>
@@ -16,10 +19,10 @@
 namespace ingot::ir {
 
 /// What a value is computed in. Integers carry no sign: the operation supplies it.
-enum class Type : std::uint8_t { none, mask, i32, i64, f32, f64 };
+enum class Type : std::uint8_t { none, mask, i32, i64, f32, f64, f32x2, f64x2 };
 
 /// What an element is in memory. Narrow integers are extended to i32 on load, truncated on store.
-enum class Storage : std::uint8_t { i8, u8, i16, u16, i32, i64, f32, f64 };
+enum class Storage : std::uint8_t { i8, u8, i16, u16, i32, i64, f32, f64, f32x2, f64x2 };
 
 // Every instruction: name, operand count, and the typing rule that the verifier applies.
 // Floating-point results are correctly rounded; which NaN an arithmetic instruction gives is
@@ -59,6 +62,8 @@ enum class Storage : std::uint8_t { i8, u8, i16, u16, i32, i64, f32, f64 };
   X(select, 3, choose) /* mask ? b : c, moving bits */                                            \
   X(convert, 1, cast)  /* signed; float to integer truncates, unspecified when out of range */    \
   X(bitcast, 1, cast)                                                                             \
+  X(pair, 2, pairing)                                                                             \
+  X(part, 1, pairing)    /* the first or second real, as imm is 0 or 1 */                         \
   X(lookup, 1, memory)   /* tables[imm][a]; the i32 index is in range in every lane */            \
   X(gather, 1, memory)   /* buffer imm at a; the i64 index is in range in every existing lane */  \
   X(load, 2, memory)     /* buffer imm at a + lane * b; a and b are uniform */                    \
@@ -86,6 +91,7 @@ enum class Rule : std::uint8_t {
   compare,
   choose,
   cast,
+  pairing,
   memory,
   control
 };
@@ -153,12 +159,24 @@ struct Program {
 
 constexpr bool is_real(Type type) { return type == Type::f32 || type == Type::f64; }
 constexpr bool is_integer(Type type) { return type == Type::i32 || type == Type::i64; }
-constexpr int bit_width(Type type) { return type == Type::i64 || type == Type::f64 ? 64 : 32; }
+constexpr bool is_pair(Type type) { return type == Type::f32x2 || type == Type::f64x2; }
+
+/// The type of a pair's parts. Any other type is its own.
+constexpr Type part_type(Type type) {
+  if (!is_pair(type)) return type;
+  return type == Type::f32x2 ? Type::f32 : Type::f64;
+}
+constexpr Type pair_type(Type real) { return real == Type::f32 ? Type::f32x2 : Type::f64x2; }
+
+constexpr int bit_width(Type type) {
+  if (type == Type::f64x2) return 128;
+  return type == Type::i64 || type == Type::f64 || type == Type::f32x2 ? 64 : 32;
+}
 
 /// The top bit of a value of a numeric `type`.
 constexpr std::uint64_t sign_mask(Type type) { return std::uint64_t{1} << (bit_width(type) - 1); }
 
-/// The integer type as wide as `type`.
+/// The integer type as wide as `type`, which has at most 64 bits.
 constexpr Type bits_type(Type type) { return bit_width(type) == 64 ? Type::i64 : Type::i32; }
 
 constexpr Type loaded_type(Storage storage) {
@@ -166,6 +184,8 @@ constexpr Type loaded_type(Storage storage) {
     case Storage::i64: return Type::i64;
     case Storage::f32: return Type::f32;
     case Storage::f64: return Type::f64;
+    case Storage::f32x2: return Type::f32x2;
+    case Storage::f64x2: return Type::f64x2;
     default: return Type::i32;
   }
 }
@@ -176,12 +196,14 @@ constexpr Storage natural_storage(Type type) {
     case Type::i64: return Storage::i64;
     case Type::f32: return Storage::f32;
     case Type::f64: return Storage::f64;
+    case Type::f32x2: return Storage::f32x2;
+    case Type::f64x2: return Storage::f64x2;
     default: return Storage::i32;
   }
 }
 
 constexpr dim_t size_of(Storage storage) {
-  constexpr std::array<dim_t, 8> sizes{1, 1, 2, 2, 4, 8, 4, 8};
+  constexpr std::array<dim_t, 10> sizes{1, 1, 2, 2, 4, 8, 4, 8, 8, 16};
   return sizes[static_cast<std::size_t>(storage)];
 }
 

@@ -83,6 +83,9 @@ class Verifier {
       case Rule::cast:
         return is_number(a) && is_number(type) && a != type &&
                (instr.op == Op::convert || bit_width(a) == bit_width(type));
+      case Rule::pairing:
+        return instr.op == Op::pair ? is_real(a) && b == a && type == pair_type(a)
+                                    : is_pair(a) && type == part_type(a) && instr.imm < 2;
       case Rule::memory: return access_well_typed(instr);
       case Rule::control: return control_well_typed(instr);
     }

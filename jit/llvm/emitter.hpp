@@ -80,6 +80,10 @@ llvm::Type* element_type(Emitter& e, ir::Storage storage);
 Vectors emit_lane_numbers(Emitter& e, const Span& span);
 Vectors emit_load(Emitter& e, const Span& span, const Access& access);
 void emit_store(Emitter& e, const Span& span, const Access& access, const Vectors& values);
+/// Two accesses that cover a run together, as ir/pairs.hpp says, given the first of them.
+std::array<Vectors, 2> emit_interleaved_load(Emitter& e, const Span& span, const Access& first);
+void emit_interleaved_store(Emitter& e, const Span& span, const Access& first,
+                            const std::array<Vectors, 2>& values);
 /// One whole vector of an access, and of the same access at each of the next few elements.
 Vectors emit_transposed_load(Emitter& e, const Span& span, const Access& access);
 void emit_transposed_store(Emitter& e, const Span& span, const Access& access,

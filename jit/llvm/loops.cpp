@@ -54,7 +54,7 @@ void walk_lanes(Emitter& e, Value* from, Value* to, const Row& row, SpanBody bod
 Value* lanes_before_line(Emitter& e, const Access& store) {
   Value* origin = e.CreatePtrToInt(store.origin, e.getInt64Ty());
   return e.CreateUDiv(e.CreateAnd(e.CreateNeg(origin), cache_line - 1),
-                      e.index(size_of(store.storage)));
+                      e.CreateMul(store.stride, e.index(size_of(store.storage))));
 }
 
 }  // namespace

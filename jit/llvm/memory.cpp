@@ -190,6 +190,32 @@ void stream(Emitter& e, const Walk& walk, const Vectors& pieces, std::uint64_t b
   e.branch(e.CreateIsNull(misalignment), store_aligned, store_plainly);
 }
 
+// The second of two interleaved accesses.
+Access partner_of(Emitter& e, const Access& first) {
+  return {first.storage, e.CreateGEP(element_type(e, first.storage), first.origin, e.index(1)),
+          first.stride};
+}
+
+// The elements of two interleaved accesses in one span, as twice as many adjacent ones.
+struct Run {
+  Run(Emitter& e, const Span& lanes, const Access& first)
+      : span{.first = e.CreateNSWAdd(lanes.first, lanes.first),
+             .vectors = 2 * lanes.vectors,
+             .streaming = lanes.streaming},
+        access{first.storage, first.origin, e.index(1)} {}
+
+  Span span;
+  Access access;
+};
+
+// Which of the elements of a tail's run exist.
+Value* existing_in_run(Emitter& e, const Span& tail, Storage storage) {
+  llvm::Type* counter = e.getIntNTy(static_cast<unsigned>(8 * size_of(storage)));
+  Value* steps = e.CreateStepVector(llvm::FixedVectorType::get(counter, 2 * e.lanes()));
+  return e.CreateICmpSLE(e.CreateLShr(steps, 1),
+                         e.CreateVectorSplat(2 * e.lanes(), e.CreateTrunc(tail.last, counter)));
+}
+
 // Transposes the square that the same 16 bytes of each of the vectors form.
 Vectors transpose_pieces(Emitter& e, Vectors rows) {
   const auto side = static_cast<int>(rows.size());
@@ -317,6 +343,57 @@ void emit_store(Emitter& e, const Span& span, const Access& access, const Vector
   }
 }
 
+std::array<Vectors, 2> emit_interleaved_load(Emitter& e, const Span& span, const Access& first) {
+  if (span.last != nullptr && !e.target.masked_accesses)
+    return {emit_load(e, span, first), emit_load(e, span, partner_of(e, first))};
+  Vectors runs;
+  if (span.last != nullptr) {
+    const Walk walk(e, span, first);
+    auto* both = llvm::FixedVectorType::get(element_type(e, first.storage), 2);
+    Value* last = e.CreateAlignedLoad(both, walk.address(e.layout.lanes), alignment(first.storage));
+    llvm::SmallVector<int, 32> in_turn;
+    for (int i = 0; i < 2 * e.layout.lanes; ++i) in_turn.push_back(i % 2);
+    Value* filler = e.CreateShuffleVector(last, in_turn);
+    runs.push_back(e.CreateMaskedLoad(filler->getType(), walk.address(0), alignment(first.storage),
+                                      existing_in_run(e, span, first.storage), filler));
+  } else {
+    const Run run(e, span, first);
+    const Vectors halves = emit_load(e, run.span, run.access);
+    for (std::size_t i = 0; i < halves.size(); i += 2)
+      runs.push_back(joined(e, {halves[i], halves[i + 1]}));
+  }
+  std::array<Vectors, 2> values;
+  for (Value* run : runs) {
+    for (const unsigned part : {0U, 1U})
+      values[part].push_back(
+          e.CreateShuffleVector(run, llvm::createStrideMask(part, 2, e.lanes())));
+  }
+  return values;
+}
+
+void emit_interleaved_store(Emitter& e, const Span& span, const Access& first,
+                            const std::array<Vectors, 2>& values) {
+  const auto order = llvm::createInterleaveMask(e.lanes(), 2);
+  if (span.last == nullptr) {
+    Vectors halves;
+    for (std::size_t i = 0; i < values[0].size(); ++i) {
+      for (const unsigned from : {0U, e.lanes()}) {
+        halves.push_back(e.CreateShuffleVector(values[0][i], values[1][i],
+                                               llvm::ArrayRef(order).slice(from, e.lanes())));
+      }
+    }
+    const Run run(e, span, first);
+    emit_store(e, run.span, run.access, halves);
+  } else if (e.target.masked_accesses) {
+    e.CreateMaskedStore(e.CreateShuffleVector(values[0][0], values[1][0], order),
+                        Walk(e, span, first).address(0), alignment(first.storage),
+                        existing_in_run(e, span, first.storage));
+  } else {
+    emit_store(e, span, first, values[0]);
+    emit_store(e, span, partner_of(e, first), values[1]);
+  }
+}
+
 Vectors emit_transposed_load(Emitter& e, const Span& span, const Access& access) {
   const Walk walk(e, span, access);
   const int side = steps_per_transpose(access.storage);
@@ -401,7 +478,7 @@ void emit_prefetch(Emitter& e, const Span& span, const Access& access) {
                   : std::max<dim_t>(cache_line / (std::abs(stride) * size_of(access.storage)), 1);
   // A request for the first level holds one of its few buffers until memory has answered, and the
   // processor brings a run of lanes there by itself.
-  const unsigned locality = stride == 1 ? 2 : 3;
+  const unsigned locality = stride == 1 || stride == 2 ? 2 : 3;
   for (dim_t lane = 0; lane < lanes; lane += per_line) {
     e.CreateIntrinsic(llvm::Intrinsic::prefetch, {e.getPtrTy()},
                       {walk.address(lane), e.getInt32(0), e.getInt32(locality), e.getInt32(1)});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "jit/ir/pairs.hpp"
 #include "jit/support/integers.hpp"
 
 namespace ingot::orc {
@@ -33,6 +34,7 @@ Id end_of(const ir::Program& routine, Id opener) {
 }
 
 Id after(const ir::Program& routine, Id id) {
+  if (half_of(routine, id) == ir::Half::first) return id + 2;
   return (routine.code[id].op == Op::region ? end_of(routine, id) : id) + 1;
 }
 
@@ -70,7 +72,7 @@ std::vector<Id> cut_into_stages(const ir::Program& routine, int registers) {
     needed += passed(cuts.back());
   }
   const auto stores_early = [&](Id id) {
-    return code[id].op == Op::store &&
+    return code[id].op == Op::store && half_of(routine, id) != ir::Half::second &&
            (id < cuts.back() || !std::ranges::binary_search(starts, id));
   };
   for (Id id = 0; id < code.size(); ++id) {

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "jit/ir/demands.hpp"
+#include "jit/ir/pairs.hpp"
 #include "jit/ir/scalar.hpp"
 #include "jit/llvm/loops.hpp"
 #include "jit/llvm/pipeline.hpp"
@@ -113,10 +114,10 @@ class Translator {
     if (routine_.hints.lanes != 0 || routine_.hints.recurrent ||
         !(routine_.hints.streaming || layout_.compact))
       return {};
-    for (const Instr& instr : code_) {
-      if (instr.op != Op::store || instr.in[0] >= routine_.lane_start) continue;
-      const Instr& stride = code_[instr.in[1]];
-      if (stride.op == Op::constant && stride.imm == 1) return access(instr);
+    for (Id id = 0; id < code_.size(); ++id) {
+      const Instr& instr = code_[id];
+      if (instr.op == Op::store && instr.in[0] < routine_.lane_start && covers_run(routine_, id))
+        return access(instr);
     }
     return {};
   }
@@ -133,9 +134,28 @@ class Translator {
                        access(instr).origin);
       } else if (instr.uniform()) {
         define_uniform(id, uniform(instr));
+      } else if (half_of(routine_, id) == ir::Half::first) {
+        emit_interleaved(id++);
       } else {
         vectors_[id] = varying(id);
       }
+    }
+  }
+
+  Span span_for(const Instr& store) const {
+    Span span = span_;
+    span.streaming = span.streaming && is_streamed(routine_, store);
+    return span;
+  }
+
+  void emit_interleaved(Id id) {
+    const Instr &first = code_[id], &second = code_[id + 1];
+    if (first.op == Op::load) {
+      const auto values = emit_interleaved_load(e_, span_, access(first));
+      std::ranges::copy(values, &vectors_[id]);
+    } else {
+      emit_interleaved_store(e_, span_for(first), access(first),
+                             {vectors(first.in[2]), vectors(second.in[2])});
     }
   }
 
@@ -316,12 +336,9 @@ class Translator {
     switch (instr.op) {
       case Op::lane: return emit_lane_numbers(e_, span_);
       case Op::load: return emit_load(e_, span_, access(instr));
-      case Op::store: {
-        Span span = span_;
-        span.streaming = span.streaming && is_streamed(routine_, instr);
-        emit_store(e_, span, access(instr), vectors(instr.in[2]));
+      case Op::store:
+        emit_store(e_, span_for(instr), access(instr), vectors(instr.in[2]));
         return {};
-      }
       case Op::prefetch:
         if (turn_.vector * e_.lanes() * as_size(size_of(instr.storage)) % cache_line == 0) {
           emit_prefetch(e_, span_, access(instr));

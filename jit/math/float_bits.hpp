@@ -26,6 +26,12 @@ constexpr Format format_of(Type type) {
 }
 
 inline Value is_nan(Value x) { return x != x; }
+/// Of a real, or of either part of a pair.
+inline Value has_nan(Value x) {
+  if (!is_pair(x.type())) return is_nan(x);
+  const Value first = is_nan(part(x, 0));
+  return first | is_nan(part(x, 1));
+}
 inline Value is_inf(Value x) { return abs(x) == infinity; }
 inline Value is_finite(Value x) { return abs(x) < infinity; }
 inline Value sign_bit(Value x) { return to_bits(x) < 0; }
@@ -34,6 +40,7 @@ inline Value sign_bit(Value x) { return to_bits(x) < 0; }
 Value quiet_nan(Value model);
 /// `x` of any type, with that NaN for any NaN.
 inline Value canonical(Value x) {
+  if (is_pair(x.type())) return ir::each_part([&](int i) { return canonical(part(x, i)); });
   return is_real(x.type()) ? select(is_nan(x), quiet_nan(x), x) : x;
 }
 

@@ -151,7 +151,9 @@ Value decode(DType dtype, Value loaded) {
     case u32:
     case u64:
     case f32:
-    case f64: break;
+    case f64:
+    case c64:
+    case c128: break;
   }
   return loaded;
 }
@@ -170,7 +172,9 @@ Value encode(DType dtype, Value held) {
     case u32:
     case u64:
     case f32:
-    case f64: break;
+    case f64:
+    case c64:
+    case c128: break;
   }
   return held;
 }
@@ -190,13 +194,26 @@ Value narrow(DType dtype, Value computed) {
     case u32:
     case u64:
     case f32:
-    case f64: break;
+    case f64:
+    case c64:
+    case c128: break;
   }
   return computed;
 }
 
 Value cast(Value held, DType from, DType to) {
   if (from == to) return held;
+  if (is_complex(from) && to == boolean) {
+    const Value has_real = part(held, 0) != 0;
+    return has_real | (part(held, 1) != 0);
+  }
+  if (is_complex(from))
+    return ir::each_part(
+        [&](int i) { return cast(part(held, i), real_type(from), real_type(to)); });
+  if (is_complex(to)) {
+    const Value re = cast(held, from, real_type(to));
+    return pair(re, constant(re, 0));
+  }
   if (to == boolean) return held != 0;
   if (from == boolean) return from_mask(held, compute_type(to));
   if (is_floating(to)) return to_floating(held, from, to);

@@ -2,7 +2,7 @@
 //
 // A boolean is a mask. Integers below 32 bits are extended to i32 by their sign; u32 and u64 are
 // the bits of i32 and i64. f16 and bf16 are the f32 of the same value, with a NaN's payload at the
-// top.
+// top. c64 and c128 are pairs.
 #pragma once
 
 #include "jit/math/double_word.hpp"
@@ -30,6 +30,8 @@ constexpr ir::Storage storage_of(DType dtype) {
     case u32: return ir::Storage::i32;
     case f32: return ir::Storage::f32;
     case f64: return ir::Storage::f64;
+    case c64: return ir::Storage::f32x2;
+    case c128: return ir::Storage::f64x2;
     case i64:
     case u64: break;
   }
@@ -48,7 +50,8 @@ Value encode(DType dtype, Value held);
 /// Brings a result in the compute type back into `dtype`: integers wrap, f16 and bf16 round.
 Value narrow(DType dtype, Value computed);
 
-/// Rounds once, wraps between integers, and saturates from floating point to integers.
+/// Rounds once, wraps between integers, and saturates from floating point to integers. A complex
+/// number becomes only another, or a boolean.
 Value cast(Value held, DType from, DType to);
 
 /// The exact, finite `sum.hi + sum.lo` (`hi` being that sum rounded) rounded to odd, so that a

@@ -46,7 +46,7 @@ bool has_close_runs(const plan::Step& step, const Tile& tile) {
 }
 
 primitives::KernelPtr copy_kernel(ir::Storage field) {
-  constexpr std::array bits{u8, u16, u32, u64};
+  constexpr std::array bits{u8, u16, u32, u64, c128};
   const DType dtype =
       *std::ranges::find(bits, size_of(field), [](DType each) { return size_of(each); });
   return plan::copy_by_axis(dtype, {}, 0, {}, 0, {}).kernel;

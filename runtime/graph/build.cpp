@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ingot/traced_number.hpp"
+#include "jit/ir/arithmetic.hpp"
 #include "jit/support/check.hpp"
 #include "runtime/graph/body.hpp"
 #include "runtime/graph/reject.hpp"
@@ -71,7 +73,37 @@ Array make_of(const Definition& definition, std::span<Node* const> operands,
   return result;
 }
 
+template <bool is_imaginary>
+Scalar part_of(Scalar number, Scalar /*unused*/) {
+  const std::uint64_t bits = is_imaginary ? number.imag_bits() : number.bits();
+  if (number.dtype() == c64) return detail::value_of<float>(bits);
+  return detail::value_of<double>(bits);
+}
+
+Scalar is_nonzero(Scalar number, Scalar /*unused*/) {
+  const std::uint64_t sign = std::uint64_t{1} << (8 * size_of(real_type(number.dtype())) - 1);
+  return ((number.bits() | number.imag_bits()) & ~sign) != 0;
+}
+
+// A constant holds one word, so each part is a constant of its own.
+[[gnu::noinline]] Array complex_constant(Scalar value, const Shape& shape, DType dtype,
+                                         Device device) {
+  require_convertible("astype", value.dtype(), dtype);
+  if (dtype == boolean) return constant(Trace::derive(is_nonzero, value, 0), shape, dtype, device);
+  const bool has_parts = is_complex(value.dtype());
+  const Scalar re = has_parts ? Trace::derive(part_of<false>, value, 0) : value;
+  const Scalar im = has_parts ? Trace::derive(part_of<true>, value, 0) : 0;
+  return elementwise(complex_of_parts, dtype,
+                     std::array{constant(re, shape, real_type(dtype), device),
+                                constant(im, shape, real_type(dtype), device)});
+}
+
 }  // namespace
+
+constexpr Operation complex_of_parts{.name = "complex",
+                                     .emit = [](const Emission& x) { return pair(x[0], x[1]); },
+                                     .cost = 0,
+                                     .nan_bits = NanBits::moves};
 
 [[gnu::noinline]] void reject_devices(std::string_view operation, Device a, Device b) {
   reject(operation, "expected operands on one device, got {} and {}; move one with to()", a, b);
@@ -175,6 +207,8 @@ Array gather(const Array& base, const Array& at) {
 }
 
 [[gnu::flatten]] Array constant(Scalar value, const Shape& shape, DType dtype, Device device) {
+  if (is_complex(dtype) || is_complex(value.dtype()))
+    return complex_constant(value, shape, dtype, device);
   return constant_like(
       {{}, {.kind = Kind::constant, .word_dtype = value.dtype()}, shape, dtype, value.bits()},
       device, detail::Internals::symbol(value));

@@ -68,6 +68,9 @@ Array view(const Array& base, const Strided& view);
 /// has. Only those elements are computed. Positions out of range are clamped, to be safe.
 Array gather(const Array& base, const Array& at);
 
+/// A complex number from its two parts.
+extern const Operation complex_of_parts;
+
 /// `value` converted to `dtype` everywhere. It is a kernel argument, so new values compile nothing.
 Array constant(Scalar value, const Shape& shape, DType dtype, Device device);
 

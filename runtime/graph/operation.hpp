@@ -47,6 +47,10 @@ struct Operation {
   bool has_table = false;
   /// Whether a computed result is already a value of the node's type.
   bool needs_no_narrowing = false;
+  /// Whether its result for complex operands has the type of their parts.
+  bool gives_real = false;
+  /// What stands for it if an operand is complex, which may be itself. Null if that has no meaning.
+  const Operation* complex = nullptr;
 };
 
 /// What a reduction or scan is specialised on.

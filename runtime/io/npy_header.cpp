@@ -29,6 +29,7 @@ std::string type_code(DType dtype) {
     case detail::TypeKind::unsigned_integer: kind = 'u'; break;
     case detail::TypeKind::signed_integer: kind = 'i'; break;
     case detail::TypeKind::floating: kind = 'f'; break;
+    case detail::TypeKind::complex: kind = 'c'; break;
   }
   return fmt::format("{}{}", kind, size_of(dtype));
 }

@@ -1,9 +1,13 @@
 #include "runtime/memory/convert.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 
+#include "ingot/error.hpp"
 #include "jit/interpreter/interpreter.hpp"
 #include "jit/math/formats.hpp"
+#include "jit/support/check.hpp"
 #include "jit/support/float_mode.hpp"
 #include "jit/support/lru_cache.hpp"
 
@@ -25,6 +29,13 @@ std::unique_ptr<cpu::Code> make_converter(DType from, DType to) {
 
 }  // namespace
 
+void require_convertible(std::string_view operation, DType from, DType to) {
+  if (!is_complex(from) || is_complex(to) || to == boolean) return;
+  throw UsageError(fmt::format(
+      "{}: converting {} to {} would drop the imaginary part; take real, imag or abs first",
+      operation, name_of(from), name_of(to)));
+}
+
 void convert_elements(const void* from, DType from_dtype, void* to, DType to_dtype, dim_t count) {
   static auto* const converters = new LruCache<cpu::Code>(256);
   const DefaultFloatMode mode;
@@ -39,6 +50,8 @@ std::uint64_t convert_word(Scalar value, DType dtype) {
 }
 
 std::uint64_t convert_word(std::uint64_t word, DType from_dtype, DType dtype) {
+  require_convertible("a number", from_dtype, dtype);
+  check(!is_complex(from_dtype) && !is_complex(dtype), "a word holds no complex number");
   alignas(8) const auto from = std::bit_cast<std::array<std::byte, 8>>(word);
   alignas(8) std::array<std::byte, 8> to{};
   convert_elements(from.data(), from_dtype, to.data(), dtype, 1);

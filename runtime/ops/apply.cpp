@@ -5,6 +5,7 @@
 #include "jit/support/integers.hpp"
 #include "jit/support/small_buffer.hpp"
 #include "runtime/graph/node.hpp"
+#include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/promotion.hpp"
@@ -15,20 +16,33 @@ namespace {
 using detail::Internals;
 
 DType with_weak(DType strong, DType weak) {
+  if (is_complex(strong)) return strong;
+  if (is_complex(weak)) return is_floating(strong) ? complex_type(strong) : c128;
   if (is_floating(weak)) return is_floating(strong) ? strong : f64;
   return strong == boolean ? weak : strong;
 }
 
 DType within(std::string_view operation, Domain domain, DType dtype) {
-  if (is_floating(dtype) && (domain == Domain::bitwise || domain == Domain::integer)) {
+  const bool is_inexact = is_floating(dtype) || is_complex(dtype);
+  if (is_inexact && (domain == Domain::bitwise || domain == Domain::integer)) {
     reject(operation, "expected integers or booleans, but the operands promote to {}", dtype);
   }
-  if (domain == Domain::floating) return is_floating(dtype) ? dtype : f64;
+  if (domain == Domain::floating) return is_inexact ? dtype : f64;
   if (dtype != boolean) return dtype;
   if (domain == Domain::numeric) {
     reject(operation, "expected numbers, got boolean; use the logical operators or astype");
   }
   return domain == Domain::counting || domain == Domain::integer ? i8 : dtype;
+}
+
+const graph::Operation& form_for(const graph::Operation& operation, DType dtype) {
+  if (!is_complex(dtype)) return operation;
+  if (operation.complex == nullptr) {
+    reject(operation.name,
+           "it has no meaning for complex numbers, and got {}; take real, imag or abs first",
+           dtype);
+  }
+  return *operation.complex;
 }
 
 template <class Operands, class OperandOf, class TypeOf>
@@ -64,13 +78,16 @@ Array apply_to(const graph::Operation& operation, DType result, const Operands& 
   return nodes::elementwise(operation, result, arrays.span());
 }
 
-// In the usual case, floating arrays of one type and shape meet numbers, and nothing needs to be
-// promoted or broadcast. This is then the node of one of the arrays.
+// In the usual case, floating arrays of one type and shape meet real numbers, and nothing needs to
+// be promoted or broadcast. This is then the node of one of the arrays.
 const graph::Node* model_for(std::initializer_list<Operand> operands) {
   const graph::Node* model = nullptr;
   for (const Operand& x : operands) {
     if (Internals::masked(x) != nullptr) return nullptr;
-    if (Internals::array(x) == nullptr) continue;
+    if (Internals::array(x) == nullptr) {
+      if (is_complex(Internals::scalar(x).dtype())) return nullptr;
+      continue;
+    }
     const graph::Node& node = graph::node_of(*Internals::array(x));
     if (model != nullptr && (node.dtype != model->dtype || node.shape != model->shape))
       return nullptr;
@@ -134,6 +151,7 @@ DType promote(std::string_view operation, Domain domain, std::initializer_list<O
 
 Array conform(std::string_view operation, const Operand& x, DType dtype, const Shape& shape,
               Device device) {
+  require_convertible(operation, dtype_of_operand(x), dtype);
   const auto scalar = scalar_of(x);
   if (!scalar) return broadcast(operation, array_of(x).astype(dtype), shape);
   if (is_integer(scalar->dtype()) && is_integer(dtype) && !fits(*scalar, dtype)) {
@@ -144,8 +162,9 @@ Array conform(std::string_view operation, const Operand& x, DType dtype, const S
 
 Array apply_typed(const graph::Operation& operation, DType result,
                   std::initializer_list<Typed> operands) {
-  return apply_to(operation, result, operands, std::mem_fn(&Typed::operand),
-                  std::mem_fn(&Typed::dtype));
+  const Typed* const complex = std::ranges::find_if(operands, is_complex, &Typed::dtype);
+  return apply_to(complex != operands.end() ? form_for(operation, complex->dtype) : operation,
+                  result, operands, std::mem_fn(&Typed::operand), std::mem_fn(&Typed::dtype));
 }
 
 Array apply(const graph::Operation& operation, Domain domain,
@@ -155,8 +174,9 @@ Array apply(const graph::Operation& operation, Domain domain,
     return apply_like(*model, operation, result.value_or(model->dtype), operands);
   }
   const DType dtype = promote(operation.name, domain, operands);
-  return apply_to(operation, result.value_or(dtype), operands, std::identity{},
-                  [dtype](const Operand&) { return dtype; });
+  const graph::Operation& form = form_for(operation, dtype);
+  return apply_to(form, result.value_or(form.gives_real ? real_type(dtype) : dtype), operands,
+                  std::identity{}, [dtype](const Operand&) { return dtype; });
 }
 
 }  // namespace ingot::ops

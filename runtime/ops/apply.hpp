@@ -28,7 +28,8 @@ struct Typed {
   DType dtype;
 };
 
-/// Converts each operand as stated, broadcasts them together and applies `operation`.
+/// Converts each operand as stated, broadcasts them together and applies `operation`, or its
+/// complex form if one of those types is complex.
 Array apply_typed(const graph::Operation& operation, DType result,
                   std::initializer_list<Typed> operands);
 

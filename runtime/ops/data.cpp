@@ -107,8 +107,9 @@ Array copy(const Array& a) { return eval(graph::copy_of(a)); }
 Array detail::borrow(const void* data, dim_t count, DType dtype, const Shape& shape,
                      const Shape* strides, std::shared_ptr<const void> owner) {
   if (strides == nullptr) require_count("borrow", shape, count);
-  if (reinterpret_cast<std::intptr_t>(data) % size_of(dtype) != 0) {
-    reject("borrow", "expected memory aligned to the {} bytes of {}", size_of(dtype), dtype);
+  if (const DType part = real_type(dtype);
+      reinterpret_cast<std::intptr_t>(data) % size_of(part) != 0) {
+    reject("borrow", "expected memory aligned to the {} bytes of {}", size_of(part), part);
   }
   const auto view =
       strides != nullptr ? strided_within(shape, *strides, count) : graph::Strided::whole(shape);
@@ -145,15 +146,16 @@ void Array::require_host_memory(DType type) const {
 
 void Array::read(const char* operation, DType type, void* out, dim_t count) const {
   graph::require_readable(operation, graph::node_of(*this));
+  require_convertible(operation, dtype(), type);
   if (count != size())
     reject(operation, "expected an array of size {}, got shape {} of size {}", count, shape(),
            size());
   if (count == 0) return;
-  if (std::uint64_t word = 0;
+  if (std::array<std::uint64_t, 2> words{};
       count == 1 &&
       evaluator::load_element(graph::node_of(*this),
-                              bytes_at(type == dtype() ? out : &word, size_of(dtype())))) {
-    if (type != dtype()) convert_elements(&word, dtype(), out, type, 1);
+                              bytes_at(type == dtype() ? out : words.data(), size_of(dtype())))) {
+    if (type != dtype()) convert_elements(words.data(), dtype(), out, type, 1);
     return;
   }
   const graph::Kind kind = graph::node_of(*this).kind();

@@ -90,7 +90,7 @@ class LoopExpansion {
     bool has_changed = false;
     for (std::size_t i = 0; i < members_.size(); ++i) {
       const auto [rough, exact] = all[step_.next[i]];
-      if (rough.id == exact.id || !is_floating(dtype_of(i))) continue;
+      if (rough.id == exact.id || !is_floating(real_type(dtype_of(i)))) continue;
       has_changed |= !members_[i].has_two_forms;
       members_[i] = {true, math::canonical(rough).id == exact.id};
     }
@@ -115,12 +115,26 @@ class LoopExpansion {
     return {fed[feed_of_[i].first], fed[feed_of_[i].second]};
   }
 
+  // A field is one word and no mask, so that any schedule can store it.
+  static Value take_fields(Builder& b, DType dtype) {
+    if (is_complex(dtype))
+      return ir::each_part([&](int /*part*/) { return take_fields(b, real_type(dtype)); });
+    return dtype == boolean ? b.param(Type::i32) != 0 : b.param(math::compute_type(dtype));
+  }
+
+  static void add_fields(Values& fields, Value value) {
+    if (is_pair(value.type())) {
+      for (const int i : {0, 1}) fields.push_back(part(value, i));
+    } else {
+      fields.push_back(value.type() == Type::mask ? from_mask(value, Type::i32) : value);
+    }
+  }
+
   Elements take_state(Builder& b) const {
     Elements state;
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      const Value first = dtype_of(i) == boolean ? b.param(Type::i32) != 0
-                                                 : b.param(math::compute_type(dtype_of(i)));
-      state.push_back({first, members_[i].has_two_forms ? b.param(first.type()) : first});
+      const Value first = take_fields(b, dtype_of(i));
+      state.push_back({first, members_[i].has_two_forms ? take_fields(b, dtype_of(i)) : first});
     }
     return state;
   }
@@ -128,9 +142,8 @@ class LoopExpansion {
   Values fields_of(const Elements& state) const {
     Values fields;
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      if (members_[i].has_two_forms) fields.push_back(state[i].rough);
-      const Value exact = state[i].exact;
-      fields.push_back(exact.type() == Type::mask ? from_mask(exact, Type::i32) : exact);
+      if (members_[i].has_two_forms) add_fields(fields, state[i].rough);
+      add_fields(fields, state[i].exact);
     }
     return fields;
   }
@@ -173,11 +186,12 @@ class LoopExpansion {
   // A NaN keeps its bits if no step was taken.
   Value settled(std::size_t member, Value rough, const Values& fed) const {
     Builder& b = *rough.builder;
-    return b.when(math::is_nan(rough), rough, [&] {
+    return b.when(math::has_nan(rough), rough, [&] {
       Values first = start(fed);
       first.insert(first.end(), fed.begin(), fed.end());
-      return select(b.call(condition(), first)[0], math::quiet_nan(rough),
-                    operand(member, fed).exact);
+      const Value has_stepped = b.call(condition(), first)[0];
+      const Value made = is_pair(rough.type()) ? math::canonical(rough) : math::quiet_nan(rough);
+      return select(has_stepped, made, operand(member, fed).exact);
     });
   }
 

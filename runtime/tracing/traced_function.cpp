@@ -128,6 +128,8 @@ class StandIns {
       numbers.push_back(Generators::offset(*generator));
     } else if (argument.kind == Argument::Kind::length || argument.kind == Argument::Kind::fixed) {
       *next++ = static_cast<dim_t>(argument.value.bits());
+      if (is_complex(argument.value.dtype()))
+        *next++ = static_cast<dim_t>(argument.value.imag_bits());
     } else {
       numbers.push_back(argument.kind == Argument::Kind::operand
                             ? Internals::scalar(*static_cast<const Operand*>(argument.object))
@@ -238,7 +240,7 @@ bool TracedFunction::serves(Given& given) const {
       graph::note_asked(now, dtype);
       if (ops::fits(now, dtype) != ops::fits(then, dtype)) return false;
     }
-    return !is_pinned || now.bits() == then.bits();
+    return !is_pinned || (now.bits() == then.bits() && now.imag_bits() == then.imag_bits());
   };
   if (std::ranges::all_of(watched_, holds)) return true;
   while (given.numbers.size() > given_numbers_) given.numbers.pop_back();

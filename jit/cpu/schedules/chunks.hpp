@@ -12,6 +12,8 @@
 
 namespace ingot::cpu {
 
+using TwoWords = std::array<std::uint64_t, 2>;
+
 /// Calls `use` with a stored element's type, and that of the feed it is cut from.
 template <class Use>
 void by_size(ir::Storage storage, Use use) {
@@ -19,7 +21,8 @@ void by_size(ir::Storage storage, Use use) {
     case 1: return use(std::uint8_t{}, std::uint32_t{});
     case 2: return use(std::uint16_t{}, std::uint32_t{});
     case 4: return use(std::uint32_t{}, std::uint32_t{});
-    default: return use(std::uint64_t{}, std::uint64_t{});
+    case 8: return use(std::uint64_t{}, std::uint64_t{});
+    default: return use(TwoWords{}, TwoWords{});
   }
 }
 

@@ -69,7 +69,9 @@ std::vector<const ir::Program*> functions_of(const jit::Kernel& kernel) {
 
 bool uses_f64(const jit::Kernel& kernel) {
   return std::ranges::any_of(functions_of(kernel), [](const ir::Program* function) {
-    return std::ranges::count(function->code, ir::Type::f64, &ir::Instr::type) != 0;
+    return std::ranges::any_of(function->code, [](const ir::Instr& instr) {
+      return part_type(instr.type) == ir::Type::f64;
+    });
   });
 }
 

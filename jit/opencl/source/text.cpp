@@ -8,7 +8,8 @@ using ir::Storage;
 using ir::Type;
 
 std::string_view c_type(Type type) {
-  constexpr std::array names{"void", "bool", "uint", "ulong", "float", "double"};
+  constexpr std::array names{"void",  "bool",   "uint",   "ulong",
+                             "float", "double", "float2", "double2"};
   return names[static_cast<std::size_t>(type)];
 }
 
@@ -17,18 +18,19 @@ std::string_view c_type(Storage storage) {
     case 1: return "uchar";
     case 2: return "ushort";
     case 4: return "uint";
-    default: return "ulong";
+    case 8: return "ulong";
+    default: return "ulong2";
   }
 }
 
 std::string from_bits(Type type, std::string_view bits) {
-  const std::string integer = fmt::format("({}){}", c_type(bits_type(type)), bits);
-  return is_real(type) ? fmt::format("as_{}({})", c_type(type), integer) : integer;
+  const std::string integer = fmt::format("({}){}", c_type(natural_storage(type)), bits);
+  return is_real(part_type(type)) ? fmt::format("as_{}({})", c_type(type), integer) : integer;
 }
 
 std::string to_bits(Type type, std::string_view value) {
-  return is_real(type) ? fmt::format("as_{}({})", c_type(bits_type(type)), value)
-                       : std::string(value);
+  return is_real(part_type(type)) ? fmt::format("as_{}({})", c_type(natural_storage(type)), value)
+                                  : std::string(value);
 }
 
 std::string loaded(Storage storage, std::string_view element) {

@@ -158,6 +158,8 @@ class Translator {
         return fmt::format("({}){}", is_real(instr.type) ? type : signed_type(instr.type),
                            as_signed(a));
       case Op::bitcast: return fmt::format("as_{}({})", type, names_[a]);
+      case Op::pair: return fmt::format("({})({}, {})", type, names_[a], names_[b]);
+      case Op::part: return fmt::format("({}).s{}", names_[a], instr.imm);
       case Op::lookup:
         return environment_.constants.lookup(instr.type, function_.tables[instr.imm], names_[a]);
       case Op::gather:

@@ -1,4 +1,5 @@
 // Arithmetic, signs, rounding and extremes.
+#include "jit/math/complex/number.hpp"
 #include "jit/math/division.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/elementwise/define.hpp"
@@ -11,6 +12,14 @@ using graph::NanBits;
 using ir::Value;
 
 bool is_unsigned(const Emission& x) { return is_unsigned_integer(x.dtype); }
+
+constexpr graph::Operation complex_multiply{.name = "multiply",
+                                            .emit =
+                                                [](const Emission& x) {
+                                                  const math::Complex a = math::parts(x[0]);
+                                                  return pair(a * math::parts(x.in.back()));
+                                                },
+                                            .cost = 6};
 
 Value fused(const Emission& x) {
   if (!is_floating(x.dtype)) return x[0] * x[1] + x[2];
@@ -26,7 +35,7 @@ Value truncated_remainder(const Emission& x) {
 }
 
 Value negated(const Emission& x) {
-  return is_floating(x.dtype) ? -x[0] : math::narrow(x.dtype, -x[0]);
+  return is_integer(x.dtype) ? math::narrow(x.dtype, -x[0]) : -x[0];
 }
 
 Value magnitude(const Emission& x) {
@@ -67,10 +76,11 @@ bool is_slack(const Operand& a, const Operand& bound, bool below) {
 
 }  // namespace
 
-INGOT_BINARY(add, any, {}, x.dtype == boolean ? x[0] | x[1] : x[0] + x[1])
-INGOT_BINARY(subtract, numeric, {}, x[0] - x[1])
-INGOT_BINARY(multiply, any, {}, x.dtype == boolean ? x[0] & x[1] : x[0] * x[1])
-INGOT_UNARY(square, counting, {}, x[0] * x[0])
+INGOT_BINARY(add, any, {}, x.dtype == boolean ? x[0] | x[1] : x[0] + x[1], .complex = &operation)
+INGOT_BINARY(subtract, numeric, {}, x[0] - x[1], .complex = &operation)
+INGOT_BINARY(multiply, any, {}, x.dtype == boolean ? x[0] & x[1] : x[0] * x[1],
+             .complex = &complex_multiply)
+INGOT_UNARY(square, counting, {}, x[0] * x[0], .complex = &complex_multiply)
 INGOT_BINARY(divide, floating, {}, x[0] / x[1], .cost = 4)
 INGOT_UNARY(reciprocal, floating, {}, 1 / x[0], .cost = 4)
 INGOT_UNARY(sqrt, floating, {}, sqrt(x[0]), .cost = 5)
@@ -81,8 +91,9 @@ INGOT_BINARY(remainder, counting, {}, math::divide_flooring(x[0], x[1], x.dtype)
              .cost = 30)
 INGOT_BINARY(fmod, counting, {}, truncated_remainder(x), .cost = 30)
 
-INGOT_UNARY(negative, numeric, {}, negated(x), .nan_bits = NanBits::moves)
-INGOT_UNARY(positive, numeric, {}, x[0], .cost = 0, .nan_bits = NanBits::moves)
+INGOT_UNARY(negative, numeric, {}, negated(x), .nan_bits = NanBits::moves, .complex = &operation)
+INGOT_UNARY(positive, numeric, {}, x[0], .cost = 0, .nan_bits = NanBits::moves,
+            .complex = &operation)
 INGOT_UNARY(abs, any, {}, magnitude(x), .nan_bits = NanBits::moves)
 INGOT_BINARY(copysign, floating, {}, math::copy_sign(x[0], x[1]), .cost = 2,
              .nan_bits = NanBits::inspects)

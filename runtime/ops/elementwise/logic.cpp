@@ -1,4 +1,5 @@
 // Comparisons, classification, logic, bitwise operations and selection.
+#include "jit/math/complex/number.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/elementwise/define.hpp"
 
@@ -18,8 +19,8 @@ Array compare(const graph::Operation& operation, const Operand& a, const Operand
     return is_integer(common) && (!number || ops::fits(*number, common));
   };
   const auto widest = [](const Operand& x) { return ops::dtype_of_operand(x) == u64 ? u64 : i64; };
-  const bool has_real =
-      is_floating(ops::dtype_of_operand(a)) || is_floating(ops::dtype_of_operand(b));
+  const bool has_real = is_complex(common) || is_floating(ops::dtype_of_operand(a)) ||
+                        is_floating(ops::dtype_of_operand(b));
   const bool promotes = has_real || (is_held(a) && is_held(b));
   return ops::apply_typed(operation, boolean,
                           {{a, promotes ? common : widest(a)}, {b, promotes ? common : widest(b)}});
@@ -29,6 +30,10 @@ Array compare(const graph::Operation& operation, const Operand& a, const Operand
 bool is_mixed(const Emission& x) { return x.in_dtypes[0] != x.in_dtypes[1]; }
 
 Value is_equal(const Emission& x) {
+  if (is_complex(x.in_dtypes[0])) {
+    const math::Complex a = math::parts(x[0]);
+    return a == math::parts(x[1]);
+  }
   const Value same = x[0] == x[1];
   return is_mixed(x) ? same & (x[0] >= 0) : same;
 }
@@ -63,14 +68,15 @@ Value shifted_right(const Emission& x) {
 
 }  // namespace
 
-#define INGOT_COMPARISON(function, expression)         \
+#define INGOT_COMPARISON(function, ...)                \
   Array function(const Operand& a, const Operand& b) { \
-    INGOT_OPERATION(function, expression);             \
+    INGOT_OPERATION(function, __VA_ARGS__);            \
     return compare(operation, a, b);                   \
   }
 
-INGOT_COMPARISON(equal, is_equal(x))
-INGOT_COMPARISON(not_equal, is_mixed(x) ? !is_equal(x) : x[0] != x[1])
+INGOT_COMPARISON(equal, is_equal(x), .complex = &operation)
+INGOT_COMPARISON(not_equal, is_mixed(x) || is_complex(x.in_dtypes[0]) ? !is_equal(x) : x[0] != x[1],
+                 .complex = &operation)
 INGOT_COMPARISON(less, is_less(x, 0))
 INGOT_COMPARISON(greater, is_less(x, 1))
 INGOT_COMPARISON(less_equal, is_at_most(x, 0))
@@ -90,7 +96,8 @@ INGOT_UNARY(signbit, any, boolean, is_negative(x), .nan_bits = NanBits::inspects
 INGOT_LOGICAL(logical_and, x[0] & x[1])
 INGOT_LOGICAL(logical_or, x[0] | x[1])
 INGOT_LOGICAL(logical_xor, x[0] ^ x[1])
-INGOT_UNARY(logical_not, any, boolean, !math::cast(x[0], x.in_dtypes[0], boolean))
+INGOT_UNARY(logical_not, any, boolean, !math::cast(x[0], x.in_dtypes[0], boolean),
+            .complex = &operation)
 
 INGOT_BINARY(bitwise_and, bitwise, {}, x[0] & x[1], .needs_no_narrowing = true)
 INGOT_BINARY(bitwise_or, bitwise, {}, x[0] | x[1], .needs_no_narrowing = true)
@@ -101,7 +108,8 @@ INGOT_BINARY(bitwise_right_shift, integer, {}, shifted_right(x), .cost = 2,
              .needs_no_narrowing = true)
 
 Array where(const Operand& condition, const Operand& a, const Operand& b) {
-  INGOT_OPERATION(where, select(x[0], x[1], x[2]), .nan_bits = NanBits::moves);
+  INGOT_OPERATION(where, select(x[0], x[1], x[2]), .nan_bits = NanBits::moves,
+                  .complex = &operation);
   const DType dtype = ops::promote("where", ops::Domain::any, {a, b});
   return ops::apply_typed(operation, dtype, {{condition, boolean}, {a, dtype}, {b, dtype}});
 }

@@ -1,5 +1,6 @@
 // Casts, and the functions that work on a type's own format.
 #include "runtime/graph/build.hpp"
+#include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/elementwise/define.hpp"
 #include "runtime/ops/nodes.hpp"
@@ -11,9 +12,17 @@ using graph::Emission;
 using ir::Type;
 using ir::Value;
 
-Value stored_bits(DType dtype, Value held) { return to_bits(math::encode(dtype, held)); }
+Value stored_bits(DType dtype, Value held) {
+  if (dtype != c64) return to_bits(math::encode(dtype, held));
+  const Value low = zero_extend(to_bits(part(held, 0)));
+  return low | (convert(to_bits(part(held, 1)), Type::i64) << 32);
+}
 
 Value from_stored_bits(DType dtype, Value bits) {
+  if (dtype == c64) {
+    return ir::each_part(
+        [&](int i) { return bitcast(convert(bits >> (32 * i), Type::i32), Type::f32); });
+  }
   if (size_of(dtype) >= 4) return bitcast(bits, math::compute_type(dtype));
   return math::decode(dtype, math::narrow(is_integer(dtype) ? dtype : u16, bits));
 }
@@ -54,6 +63,7 @@ Array exponent_of(const Array& a) {
 
 Array Array::astype(DType type) const {
   INGOT_OPERATION(astype, math::cast(x[0], x.in_dtypes[0], x.dtype), .needs_no_narrowing = true);
+  require_convertible("astype", dtype(), type);
   return type == dtype() ? *this : nodes::elementwise(operation, type, std::span(this, 1));
 }
 
@@ -74,7 +84,7 @@ Array ldexp(const Operand& a, const Operand& exponent) {
   INGOT_OPERATION(ldexp, scaled(x), .cost = 20);
   const DType dtype = ops::promote("ldexp", ops::Domain::floating, {a});
   const DType exponent_dtype = ops::dtype_of_operand(exponent);
-  if (is_floating(exponent_dtype))
+  if (is_floating(exponent_dtype) || is_complex(exponent_dtype))
     reject("ldexp", "expected an integer exponent, got {}", exponent_dtype);
   return ops::apply_typed(operation, dtype, {{a, dtype}, {exponent, exponent_dtype}});
 }
