@@ -58,13 +58,13 @@ using NamedArrays = std::vector<std::pair<std::string, Array>>;
 
 /// The options of `save_npz` and `save_hdf5`.
 struct ArchiveOptions {
-  /// With deflate, on all threads.
+  /// With deflate, on all threads. Ranks cannot write such a file together.
   bool compress = false;
 };
 
 /// These compute and write one array after another, a tile at a time, and replace a previous file
-/// only once the new one is whole. In HDF5, a name with slashes makes groups. Only safetensors has
-/// bf16.
+/// only once the new one is whole. In HDF5, a name with slashes makes groups. A type that the
+/// format lacks throws UsageError: bf16 in .npz, and c128 in safetensors.
 INGOT_API void save_npz(const std::filesystem::path& path, const NamedArrays& arrays,
                         const ArchiveOptions& options = {}, const RunOptions& run = {});
 INGOT_API void save_hdf5(const std::filesystem::path& path, const NamedArrays& arrays,

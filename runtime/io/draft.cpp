@@ -62,7 +62,7 @@ void Draft::create(const Destination& destination) {
   if (!folder_.open(target_.parent_path() / ".", O_PATH)) fail("create a file in its folder");
   if (!create_unnamed(mode)) {
     hidden_ = make_hidden([&](const std::string& name) {
-      return file_.open_in(folder_, name, O_WRONLY | O_CREAT | O_EXCL, mode);
+      return file_.open_in(folder_, name, O_RDWR | O_CREAT | O_EXCL, mode);
     });
   }
   if (previous) copy_attributes(target_, *previous, file_.get());
@@ -70,7 +70,7 @@ void Draft::create(const Destination& destination) {
 
 // Only through /proc can the file be given a name later, so that is tried now.
 bool Draft::create_unnamed(unsigned mode) {
-  return file_.open_in(folder_, ".", O_WRONLY | O_TMPFILE, mode) &&
+  return file_.open_in(folder_, ".", O_RDWR | O_TMPFILE, mode) &&
          unnamed_.open(path_of(file_), O_PATH);
 }
 

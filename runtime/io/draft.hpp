@@ -31,6 +31,9 @@ class Draft final : public storage::Sink {
   std::filesystem::path name();
   void join_by_name(const std::filesystem::path& name);
 
+  /// For a library that writes the file itself. In the process that created it, it can be read too.
+  int descriptor() const { return file_.get(); }
+
   bool is_sequential() const override { return false; }
   void write(dim_t offset, std::span<const std::byte> bytes) const override;
   /// Ends the writing of a process that joined.

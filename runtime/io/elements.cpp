@@ -25,7 +25,7 @@ void change_each(std::span<std::byte> bytes, Change change) {
 // none of the file's pages stay with the process.
 class FileSource final : public storage::Source {
  public:
-  FileSource(std::unique_ptr<InputFile> file, dim_t start, const NpyHeader& header,
+  FileSource(std::shared_ptr<const InputFile> file, dim_t start, const NpyHeader& header,
              std::string label)
       : Source(graph::volume(header.shape) * size_of(header.dtype)),
         file_(std::move(file)),
@@ -60,7 +60,7 @@ class FileSource final : public storage::Source {
   }
 
  private:
-  std::unique_ptr<InputFile> file_;
+  std::shared_ptr<const InputFile> file_;
   dim_t start_;
   NpyHeader header_;
   std::string label_;
@@ -82,7 +82,7 @@ void normalise(std::span<std::byte> bytes, const NpyHeader& header) {
   }
 }
 
-std::shared_ptr<storage::Source> file_source(std::unique_ptr<InputFile> file, dim_t start,
+std::shared_ptr<storage::Source> file_source(std::shared_ptr<const InputFile> file, dim_t start,
                                              const NpyHeader& header, std::string label) {
   return std::make_shared<FileSource>(std::move(file), start, header, std::move(label));
 }

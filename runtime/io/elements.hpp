@@ -13,7 +13,7 @@ void normalise(std::span<std::byte> bytes, const NpyHeader& header);
 
 /// The elements that `header` describes, from byte `start` of the file. A failed read throws
 /// IoError, which begins with `label`.
-std::shared_ptr<storage::Source> file_source(std::unique_ptr<InputFile> file, dim_t start,
+std::shared_ptr<storage::Source> file_source(std::shared_ptr<const InputFile> file, dim_t start,
                                              const NpyHeader& header, std::string label);
 
 }  // namespace ingot::io

@@ -102,6 +102,13 @@ dim_t InputFile::read_at(dim_t offset, std::span<std::byte> into) const {
   });
 }
 
+void InputFile::read_all_at(dim_t offset, std::span<std::byte> into) const {
+  if (read_at(offset, into) < std::ssize(into)) {
+    throw FileProblem(fmt::format("it is cut short: the file should reach to byte {}",
+                                  offset + std::ssize(into)));
+  }
+}
+
 void InputFile::read_ahead(dim_t offset, dim_t bytes) const {
   // Linux cuts each hint down to the device's read-ahead size, which is at least this by default.
   constexpr dim_t longest_hint = 128 << 10;

@@ -34,17 +34,23 @@ auto uninterrupted(Call call) {
   return result;
 }
 
+/// Gives what `action()` does, and throws a FileProblem from it as IoError after the label.
+template <class Action>
+auto labelled(const std::string& label, Action action) {
+  try {
+    return action();
+  } catch (const FileProblem& problem) {
+    throw IoError(label + ": " + problem.what());
+  }
+}
+
 /// Gives what `action(label)` does, and throws a FileProblem from it as IoError. The label names
 /// the operation and the file.
 template <class Action>
 auto naming_file(std::string_view operation, const std::filesystem::path& path, Action action) {
   const DefaultFloatMode mode;  // joining paths multiplies by 1.5
   const std::string label = std::string(operation) + ": '" + path.string() + "'";
-  try {
-    return action(label);
-  } catch (const FileProblem& problem) {
-    throw IoError(label + ": " + problem.what());
-  }
+  return labelled(label, [&] { return action(label); });
 }
 
 /// Owns a file descriptor.
@@ -80,6 +86,9 @@ class InputFile {
   /// Returns the number of bytes read, which is less than asked for only at the end.
   dim_t read(std::span<std::byte> into);
   dim_t position() const { return position_; }
+  /// When it was opened, or 0 for a pipe.
+  dim_t size() const { return size_.value_or(0); }
+  int descriptor() const { return file_.get(); }
 
   /// The least share of the descriptors that the process may have which were in use once it was
   /// open.
@@ -87,6 +96,8 @@ class InputFile {
 
   /// The same from `offset`, which leaves the position alone. Any threads may call it at once.
   dim_t read_at(dim_t offset, std::span<std::byte> into) const;
+  /// The same, but throws FileProblem if the file ends before `into` is full.
+  void read_all_at(dim_t offset, std::span<std::byte> into) const;
   /// Has the system start reading these bytes.
   void read_ahead(dim_t offset, dim_t bytes) const;
   /// Drops these bytes from the system's cache.

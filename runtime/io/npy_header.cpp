@@ -55,17 +55,22 @@ std::string_view unsupported_kind(std::string_view code) {
     case 'U':
     case 'a': return "strings";
     case 'c': return "complex numbers";
-    case 'M': return "dates";
-    case 'm': return "time spans";
     case 'V': return "raw bytes";
     default: return "an unknown type";
   }
 }
 
+// Dates and durations, as in "M8[ns]", are counts of their unit.
+std::string_view plain_code(std::string_view code) {
+  const std::string_view stem = code.ends_with(']') ? code.substr(0, code.find('[')) : code;
+  if (stem == "M8" || stem == "m8") return "i8";
+  return code == "?" ? "b1" : code;
+}
+
 void set_type(NpyHeader& header, std::string_view descr) {
   const bool has_order = descr.find_first_of("<>|=") == 0;
   const std::string_view code = descr.substr(has_order ? 1 : 0);
-  const auto* found = std::ranges::find(file_types, code == "?" ? "b1" : code, type_code);
+  const auto* found = std::ranges::find(file_types, plain_code(code), type_code);
   if (found == file_types.end()) {
     refuse_type(fmt::format("{} ('{}')", unsupported_kind(code), excerpt(descr)));
   }
@@ -188,22 +193,22 @@ class Parser {
   std::string_view rest_;
 };
 
-std::string read_up_to(InputFile& file, dim_t count) {
+std::string read_up_to(const ReadNext& read, dim_t count) {
   std::string bytes(as_size(count), '\0');
-  bytes.resize(as_size(file.read(std::as_writable_bytes(std::span(bytes)))));
+  bytes.resize(as_size(read(std::as_writable_bytes(std::span(bytes)))));
   return bytes;
 }
 
 [[noreturn]] void refuse_short_header() { throw FileProblem("it is cut short inside its header"); }
 
-std::string read_exactly(InputFile& file, dim_t count) {
-  std::string bytes = read_up_to(file, count);
+std::string read_exactly(const ReadNext& read, dim_t count) {
+  std::string bytes = read_up_to(read, count);
   if (std::ssize(bytes) < count) refuse_short_header();
   return bytes;
 }
 
-dim_t read_little_endian(InputFile& file, dim_t bytes) {
-  const std::string digits = read_exactly(file, bytes);
+dim_t read_little_endian(const ReadNext& read, dim_t bytes) {
+  const std::string digits = read_exactly(read, bytes);
   dim_t value = 0;
   for (dim_t i = bytes - 1; i >= 0; --i) {
     value = value * 256 + static_cast<unsigned char>(digits[as_size(i)]);
@@ -211,33 +216,46 @@ dim_t read_little_endian(InputFile& file, dim_t bytes) {
   return value;
 }
 
-void read_magic(InputFile& file) {
-  const std::string start = read_up_to(file, std::ssize(magic));
+void read_magic(const ReadNext& read) {
+  const std::string start = read_up_to(read, std::ssize(magic));
   if (start == magic) return;
   if (start.empty()) throw FileProblem("it is empty");
   if (magic.starts_with(start)) refuse_short_header();
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) {
-    throw FileProblem("it is a zip archive, such as an .npz; unzip it and load the .npy files");
+    throw FileProblem("it is a zip archive, such as an .npz, which open_npz reads");
   }
   throw FileProblem("it is not a .npy file: it does not start with \\x93NUMPY");
 }
 
 }  // namespace
 
-NpyHeader read_npy_header(InputFile& file) {
-  read_magic(file);
-  const dim_t major = read_little_endian(file, 1);
-  const dim_t minor = read_little_endian(file, 1);
+NpyHeader read_npy_header(const ReadNext& read) {
+  read_magic(read);
+  const dim_t major = read_little_endian(read, 1);
+  const dim_t minor = read_little_endian(read, 1);
   if (major < 1 || major > 3 || minor != 0) {
     throw FileProblem(
         fmt::format("its format version is {}.{}; expected 1.0, 2.0 or 3.0", major, minor));
   }
-  const dim_t length = read_little_endian(file, major == 1 ? 2 : 4);
+  const dim_t length = read_little_endian(read, major == 1 ? 2 : 4);
   if (length > max_header_bytes) {
     throw FileProblem(
         fmt::format("its header has {} bytes, and the limit is {}", length, max_header_bytes));
   }
-  return Parser(read_exactly(file, length)).dictionary();
+  return Parser(read_exactly(read, length)).dictionary();
+}
+
+NpyHeader read_npy_header(InputFile& file) {
+  return read_npy_header([&](std::span<std::byte> into) { return file.read(into); });
+}
+
+dim_t data_bytes(const NpyHeader& header) {
+  return graph::volume(header.shape) * size_of(header.dtype);
+}
+
+void refuse_short_data(dim_t needed, dim_t present) {
+  throw FileProblem(fmt::format(
+      "it is cut short: its header promises {} bytes of data, and {} follow", needed, present));
 }
 
 std::string npy_header_bytes(DType dtype, const Shape& shape) {

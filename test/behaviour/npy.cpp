@@ -131,14 +131,14 @@ BOOST_AUTO_TEST_CASE(reads_headers_as_other_writers_spell_them) {
 
 BOOST_AUTO_TEST_CASE(names_the_file_and_the_type_it_cannot_hold) {
   BOOST_TEST_REQUIRE(run_numpy(*this, R"(
-for i, code in enumerate(['O', 'U3', 'S3', [('x', 'f4'), ('y', 'i2')], 'c8', 'M8[s]', 'g', 'V2']):
+for i, code in enumerate(['O', 'U3', 'S3', [('x', 'f4'), ('y', 'i2')], 'c8', 'g', 'V2']):
     np.save(f'{i}.npy', np.zeros(2, code))
 np.savez('both.npz', a=np.ones(2))
 np.save('deep.npy', np.zeros((1,) * 17))
 )"));
   int number = 0;
-  for (const char* cause : {"objects", "strings", "strings", "records", "complex", "dates",
-                            "long doubles", "raw bytes"}) {
+  for (const char* cause :
+       {"objects", "strings", "strings", "records", "complex", "long doubles", "raw bytes"}) {
     const std::string path = file(fmt::format("{}.npy", number++));
     CHECK_THROWS(IoError, load_npy(path), "load_npy", path, cause);
   }
