@@ -29,6 +29,9 @@ double work_per_element(const Kernel& kernel) {
   if (kernel.pattern == Pattern::contract) return 1;
   std::size_t work = kernel.body.code.size() - kernel.body.lane_start + kernel.operands();
   for (const Pass& pass : kernel.reducer.passes) work += pass.update.code.size();
+  constexpr std::size_t usual_butterflies = 48;
+  if (kernel.pattern == Pattern::transform)
+    work += usual_butterflies + kernel.transform.finish.code.size();
   constexpr std::size_t usual_steps = 16;
   work += (kernel.loop.step.code.size() + kernel.loop.condition.code.size()) *
           (kernel.pattern == Pattern::iterate ? usual_steps : 1);

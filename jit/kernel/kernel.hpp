@@ -54,6 +54,10 @@ enum class Pattern : std::uint8_t {
   /// come `output_begin`th to before `output_end`th. Those of one position are adjacent, and the
   /// inner stride leads to the next. The output overlaps no input.
   sort,
+  /// (real part, imaginary part), or one real: each line along the one inner axis is transformed as
+  /// fourier/plan.hpp says. The outputs take whole lines of `output_end` elements, whatever that
+  /// axis's extent, and overlap no input.
+  transform,
   /// It has no body: maps and reductions run on each row in turn. See row_steps.hpp. Only for a
   /// backend that `joins_rows`.
   rows,
@@ -77,6 +81,21 @@ struct Ordering {
   bool descending = false;
 };
 
+/// What a `transform` computes.
+struct Transform {
+  /// `from_real` is forward, and gives n / 2 + 1 elements. `to_real` is inverse, and takes as many.
+  enum class Kind : std::uint8_t { forward, inverse, from_real, to_real };
+  /// The results are multiplied by 1, 1 / n or 1 / sqrt(n).
+  enum class Scale : std::uint8_t { none, by_length, by_root };
+
+  Kind kind = Kind::forward;
+  Scale scale = Scale::none;
+  /// Makes the outputs of each scaled result: its two parts, or the one real of `to_real`. If it
+  /// holds an epilogue, it also takes the last few inputs, at the result's position. The body
+  /// ignores those.
+  ir::Program finish;
+};
+
 struct Kernel {
   Pattern pattern = Pattern::map;
   /// Takes one parameter per input. Reads scalars with `argument` and tables with `gather`.
@@ -94,6 +113,7 @@ struct Kernel {
   Reducer reducer;
   Loop loop;
   Ordering ordering;
+  Transform transform;
   std::function<std::unique_ptr<Launch>(Backend&)> on_host;
   std::shared_ptr<const RowSteps> row_steps;
   /// For `memoised`. A kernel must not change once that has seen it.
@@ -142,7 +162,8 @@ using Axes = SmallVector<Axis, 2>;
 
 /// The index space of one launch, never empty. Axes are in row-major order, outermost first.
 struct Geometry {
-  /// All the axes, except for `reduce`, `contract`, `scan`, `sort`, `recur` and `rows`.
+  /// All the axes, except for `reduce`, `contract`, `scan`, `sort`, `transform`, `recur` and
+  /// `rows`.
   Axes kept;
   /// The reduced axes, or the scanned one: at least one for those patterns.
   Axes inner;

@@ -9,9 +9,14 @@ namespace ingot::plan {
 /// The walk of one operand through a dispatch's own axes, kept ones first.
 Affine walk_of(const Dispatch& dispatch, std::size_t operand);
 Extents extents_of(const Dispatch& dispatch);
+/// Those that one operand walks, since a result's lines may have a length of their own.
+Extents extents_of(const Dispatch& dispatch, std::size_t operand);
 
 /// All of a dispatch's positions. Its inner axes count as one, as in primitives::TiledKernel.
 Box whole_box(const Dispatch& dispatch);
+
+/// The same with the part of the inner axis that it writes, if it writes along that.
+Box written_box(const Dispatch& dispatch);
 
 /// Such a box as boxes of the dispatch's own axes.
 std::vector<Box> pieces_of(const Dispatch& dispatch, const Box& box);

@@ -73,7 +73,7 @@ struct Traits {
   bool reuses_operands = false;
   /// Whether the data decides how long a position takes, so that tiles cannot be planned by time.
   bool is_unbounded = false;
-  /// Whether the result's lines have a length of their own, so that no box of the domain writes it.
+  /// Whether the result's lines have a length of their own, its `output_length`.
   bool resizes_inner = false;
   /// What to do instead if it does not fit in memory.
   std::string_view remedy{};

@@ -1,0 +1,11 @@
+// A transform together with the map that reads it.
+#pragma once
+
+#include "jit/kernel/kernel.hpp"
+
+namespace ingot::jit::fourier {
+
+/// The number of the first input that only `Transform::finish` reads.
+std::size_t first_epilogue_input(const Kernel& transform);
+
+}  // namespace ingot::jit::fourier
