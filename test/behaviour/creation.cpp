@@ -6,7 +6,7 @@ BOOST_AUTO_TEST_SUITE(creation)
 
 BOOST_AUTO_TEST_CASE(constants_in_every_type) {
   Batch batch;
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     batch.expect("zeros", zeros({2, 1}, type), host_of(type, {2, 1}, {0, 0}));
     batch.expect("ones", ones({2, 1}, type), host_of(type, {2, 1}, {1, 1}));
     batch.expect("full", full({2, 1}, 2.7, type), host_of(type, {2, 1}, {2.7, 2.7}));

@@ -71,13 +71,13 @@ Host rounding_edges(DType type) {
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(one_operand_and_casts) {
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     BOOST_TEST_INFO_SCOPE("from " << type);
     const Host x = size_of(type) == 2 ? every_pattern(type) : rounding_edges(type);
     const Array a = to_array(x);
     Batch batch;
     expect_unary_functions(batch, x);
-    for (const DType to : all_types) {
+    for (const DType to : real_types) {
       batch.expect("astype", a.astype(to), naive::astype(x, to));
       if (size_of(to) == size_of(type) && to != boolean && type != boolean) {
         batch.expect("bitcast", bitcast(a, to), {to, x.shape, x.bits});
@@ -88,7 +88,7 @@ BOOST_AUTO_TEST_CASE(one_operand_and_casts) {
 }
 
 BOOST_AUTO_TEST_CASE(two_operands_of_one_type) {
-  for (const DType type : all_types) BOOST_TEST(binary_functions_agree(type, type));
+  for (const DType type : real_types) BOOST_TEST(binary_functions_agree(type, type));
 }
 
 BOOST_AUTO_TEST_CASE(two_operands_of_different_types) {

@@ -63,7 +63,7 @@ BOOST_AUTO_TEST_CASE(elements_keep_their_places) {
 }
 
 BOOST_AUTO_TEST_CASE(every_type_with_special_values, *boost::unit_test::label("long_on_opencl")) {
-  for (const DType dtype : all_types) {
+  for (const DType dtype : real_types) {
     if (on_llvm() && dtype != f16 && dtype != u64) continue;
     BOOST_TEST_INFO_SCOPE(dtype);
     const Host data = special_data(dtype, {40, 19}, 3);

@@ -58,7 +58,7 @@ Host pattern(DType dtype, const Shape& shape) {
 
 template <class Visit>
 void for_each_pattern(Visit visit) {
-  for (const DType dtype : all_types) {
+  for (const DType dtype : real_types) {
     if (dtype == bf16) continue;
     int number = 0;
     for (const Shape& shape : pattern_shapes()) {

@@ -163,7 +163,7 @@ BOOST_AUTO_TEST_CASE(any_strides) {
 }
 
 BOOST_AUTO_TEST_CASE(every_type) {
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     if (on_opencl() && is_integer(type) && type != i8 && type != u64) continue;
     // Long sums of booleans would all be true.
     const dim_t k = type == boolean ? 3 : 1100;

@@ -7,8 +7,8 @@ namespace ingot::test {
 BOOST_AUTO_TEST_SUITE(promotion)
 
 BOOST_AUTO_TEST_CASE(arrays_promote_by_numpy_s_table) {
-  for (const DType a : all_types) {
-    for (const DType b : all_types) {
+  for (const DType a : real_types) {
+    for (const DType b : real_types) {
       BOOST_TEST_INFO(a << " with " << b);
       BOOST_TEST(result_type(a, b) == naive::result_type(a, b));
       // An array of rank 0 is as strong as any other.
@@ -19,9 +19,9 @@ BOOST_AUTO_TEST_CASE(arrays_promote_by_numpy_s_table) {
 
 BOOST_AUTO_TEST_CASE(three_arrays_promote_at_once_in_any_order) {
   BOOST_TEST(concat({ones({1}, i8), ones({1}, u16), ones({1}, f32)}).dtype() == f32);
-  for (const DType a : all_types) {
-    for (const DType b : all_types) {
-      for (const DType c : all_types) {
+  for (const DType a : real_types) {
+    for (const DType b : real_types) {
+      for (const DType c : real_types) {
         BOOST_TEST_INFO_SCOPE(a << ", " << b << " and " << c);
         const DType type = naive::result_type({a, b, c});
         const Array x = ones({1}, a);
@@ -47,7 +47,7 @@ BOOST_AUTO_TEST_CASE(numbers_alone_keep_their_precision) {
 }
 
 BOOST_AUTO_TEST_CASE(every_function_gives_its_type_or_refuses_by_name) {
-  for (const DType a : all_types) {
+  for (const DType a : real_types) {
     const Host x = host_of(a, {1});
     for (const naive::Unary& unary : naive::unary_functions()) {
       BOOST_TEST_INFO(unary.name << " of " << a);
@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(every_function_gives_its_type_or_refuses_by_name) {
         CHECK_REJECTS(unary.function(ones({1}, a)), unary.name, name_of(a));
       }
     }
-    for (const DType b : all_types) {
+    for (const DType b : real_types) {
       for (const naive::Binary& binary : naive::binary_functions()) {
         BOOST_TEST_INFO(binary.name << " of " << a << " and " << b);
         if (const auto expected = binary.model(x, host_of(b, {1}))) {
@@ -71,7 +71,7 @@ BOOST_AUTO_TEST_CASE(every_function_gives_its_type_or_refuses_by_name) {
 }
 
 BOOST_AUTO_TEST_CASE(numbers_are_weak) {
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     BOOST_TEST_INFO_SCOPE(type);
     const Array a = ones({2}, type);
     BOOST_TEST((a * true).dtype() == type);
@@ -107,7 +107,7 @@ BOOST_AUTO_TEST_CASE(an_integer_that_does_not_fit_throws_in_arithmetic_but_compa
 }
 
 BOOST_AUTO_TEST_CASE(reductions_and_scans_have_numpy_s_types) {
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     BOOST_TEST_INFO_SCOPE(type);
     const Array a = ones({2}, type);
     const DType counted = is_unsigned_integer(type) ? u64 : i64;

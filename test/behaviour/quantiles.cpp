@@ -87,7 +87,7 @@ BOOST_AUTO_TEST_CASE(the_shapes_take_each_way) {
 BOOST_AUTO_TEST_CASE(every_way_gives_the_bits_of_a_sort) { check_patterns(f32); }
 
 BOOST_AUTO_TEST_CASE(so_it_does_in_every_type, *boost::unit_test::label("long_on_opencl")) {
-  for (const DType dtype : all_types) check_patterns(dtype);
+  for (const DType dtype : real_types) check_patterns(dtype);
 }
 
 BOOST_AUTO_TEST_CASE(each_method_with_masks_and_levels,
@@ -342,7 +342,7 @@ BOOST_AUTO_TEST_CASE(each_segment_has_its_median) {
 }
 
 BOOST_AUTO_TEST_CASE(so_it_has_in_every_type, *boost::unit_test::label("long_on_opencl")) {
-  for (const DType dtype : all_types) check_segments(dtype);
+  for (const DType dtype : real_types) check_segments(dtype);
 }
 
 BOOST_AUTO_TEST_CASE(few_segments_of_a_file_take_little_memory) {

@@ -24,7 +24,7 @@ Verdict sums_agree(const Array& a, const Host& host, const Axes& axes) {
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(in_every_type) {
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     BOOST_TEST_INFO_SCOPE(type);
     // A second block costs OpenCL two more kernels for each reduction, and narrow types are merged
     // as wide ones are.

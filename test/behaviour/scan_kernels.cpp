@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(every_type_keeps_its_bits_and_rounds_at_each_step) {
       // For each type, a carry that only moves bits and one that computes.
       Arrays init;
       Arrays xs;
-      for (const DType type : all_types) {
+      for (const DType type : real_types) {
         init.push_back(to_array(special_data(type, {19}, 1)));
         xs.push_back(to_array(special_data(type, {19, 19}, 2)));
         init.push_back(ones({}, type));

@@ -20,7 +20,7 @@ Verdict all_agree(const Array& a, const Host& host, dim_t axis) {
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(in_every_type) {
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     BOOST_TEST_INFO_SCOPE(type);
     Host host = random_bits(type, {2, 333}, 1);
     std::ranges::copy(uniform_data(type, {333}, 2, 0.7, 3).bits, host.bits.begin());

@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(extremes_of_every_type) {
   const Array groups = to_array(ids);
   const Host slots = naive::segment_slots(ids, {30, 4, 3});
   Batch batch;
-  for (const DType dtype : all_types) {
+  for (const DType dtype : real_types) {
     const Host data = special_data(dtype, slots.shape, 6);
     const auto expected = [&](std::string_view name) {
       return naive::reshape(naive::extremes(name, data, slots, 153), {51, 3});

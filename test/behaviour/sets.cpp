@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(zeros_are_one_value_and_each_nan_is_its_own) {
 }
 
 BOOST_AUTO_TEST_CASE(every_type_and_shape, *boost::unit_test::label("long_on_opencl")) {
-  for (const DType dtype : all_types) {
+  for (const DType dtype : real_types) {
     if (on_llvm() && dtype != f16 && dtype != u64) continue;
     for (const Host& data : {special_data(dtype, {7, 300}, 3), random_bits(dtype, {1500}, 4),
                              special_data(dtype, {}, 5), special_data(dtype, {2, 0}, 6)}) {

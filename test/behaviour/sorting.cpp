@@ -53,7 +53,7 @@ BOOST_AUTO_TEST_CASE(nans_come_last_and_zeros_are_equal) {
 }
 
 BOOST_AUTO_TEST_CASE(every_type, *boost::unit_test::label("long_on_opencl")) {
-  for (const DType dtype : all_types) {
+  for (const DType dtype : real_types) {
     for (const bool descending : {false, true}) {
       check_all(special_data(dtype, {7, 45}, 1), 1, descending, 9);
       check_all(special_data(dtype, {17'001}, 2), 0, descending, 9);

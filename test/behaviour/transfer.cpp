@@ -6,7 +6,7 @@ namespace ingot::test {
 BOOST_AUTO_TEST_SUITE(transfer)
 
 BOOST_AUTO_TEST_CASE(every_type_round_trips_every_bit) {
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     const Host data = random_bits(type, {7, 143}, 1);
     BOOST_TEST(same_bits(to_array(data), data));
   }

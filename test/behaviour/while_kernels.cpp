@@ -89,7 +89,7 @@ BOOST_AUTO_TEST_CASE(only_real_elements_keep_the_loop_going,
 BOOST_AUTO_TEST_CASE(every_type_keeps_its_bits_and_rounds_at_each_step) {
   BOOST_TEST(matches_plain_loops([](const Loops& loops) {
     Arrays init{to_array(uniform_data(i8, {70}, 1, 0, 9))};
-    for (const DType type : all_types) {
+    for (const DType type : real_types) {
       init.push_back(to_array(special_data(type, {70}, 2)));
       init.push_back(is_floating(type) ? noise({70}, 3, type)
                                        : to_array(random_bits(type, {70}, 3)));

@@ -6,6 +6,18 @@
 #include "ingot/eval.hpp"
 
 namespace ingot::test {
+namespace {
+
+Bits imag_at(const Host& a, dim_t i) {
+  return is_complex(a.dtype) ? a.imag.at(static_cast<std::size_t>(i)) : 0;
+}
+
+std::string text_at(const Host& a, dim_t i) {
+  return describe(a.dtype, a[i]) +
+         (is_complex(a.dtype) ? " + i " + describe(a.dtype, imag_at(a, i)) : "");
+}
+
+}  // namespace
 
 Verdict same_bits(const Host& got, const Host& expected) {
   Verdict verdict = false;
@@ -18,9 +30,10 @@ Verdict same_bits(const Host& got, const Host& expected) {
   constexpr dim_t most_shown = 4;
   dim_t differences = 0;
   for (dim_t i = 0; i < got.size(); ++i) {
-    if (got[i] == expected[i] || ++differences > most_shown) continue;
-    verdict.message() << "\n  at " << i << ": expected " << describe(got.dtype, expected[i])
-                      << ", got " << describe(got.dtype, got[i]);
+    const bool is_same = got[i] == expected[i] && imag_at(got, i) == imag_at(expected, i);
+    if (is_same || ++differences > most_shown) continue;
+    verdict.message() << "\n  at " << i << ": expected " << text_at(expected, i) << ", got "
+                      << text_at(got, i);
   }
   if (differences == 0) return true;
   verdict.message() << "\n  " << differences << " differ in " << got.dtype << got.shape;
@@ -42,6 +55,10 @@ Verdict holds(const Array& got, DType dtype, const std::vector<long double>& val
 Verdict holds(const Array& got, DType dtype, const Shape& shape,
               const std::vector<long double>& values) {
   return same_bits(got, host_of(dtype, shape, values));
+}
+
+Verdict holds_complex(const Array& got, DType dtype, const ComplexValues& values) {
+  return same_bits(got, complex_host(dtype, got.shape(), values));
 }
 
 Verdict throws(const std::type_info& kind, const std::function<void()>& action,
@@ -72,6 +89,7 @@ std::uint64_t hash_of(const Host& host) {
   mix(static_cast<std::uint64_t>(host.dtype));
   for (const dim_t extent : host.shape) mix(static_cast<std::uint64_t>(extent));
   for (const Bits bits : host.bits) mix(bits);
+  for (const Bits bits : host.imag) mix(bits);
   return hash;
 }
 

@@ -23,6 +23,8 @@ Verdict holds(const Array& got, DType dtype, const std::vector<long double>& val
 /// The same, and this shape.
 Verdict holds(const Array& got, DType dtype, const Shape& shape,
               const std::vector<long double>& values);
+/// The same for a complex type.
+Verdict holds_complex(const Array& got, DType dtype, const ComplexValues& values);
 
 /// `action` throws exactly this kind of exception, with all of `words` in its message.
 Verdict throws(const std::type_info& kind, const std::function<void()>& action,

@@ -50,6 +50,27 @@ std::vector<Bits> special_floats(DType type) {
   return bits;
 }
 
+template <class... Options>
+Host both_parts(Host (*draw)(DType, const Shape&, std::uint64_t, Options...), DType dtype,
+                const Shape& shape, std::uint64_t seed, Options... options) {
+  return from_parts(draw(real_type(dtype), shape, seed, options...),
+                    draw(real_type(dtype), shape, ~seed, options...));
+}
+
+Host special_pairs(DType dtype) {
+  const Bits infinite = encode(dtype, infinity);
+  std::vector<Bits> parts{0, 1, encode(dtype, 1), encode(dtype, 0.1), infinite - 1, infinite};
+  parts.push_back(infinite + 1);
+  for (std::size_t i = 0, positive = parts.size(); i < positive; ++i)
+    parts.push_back(parts[i] | sign_bit(dtype));
+  Host host{dtype, {std::ssize(parts) * std::ssize(parts)}, {}};
+  for (const Bits real : parts) {
+    host.bits.insert(host.bits.end(), parts.size(), real);
+    host.imag.insert(host.imag.end(), parts.begin(), parts.end());
+  }
+  return host;
+}
+
 }  // namespace
 
 std::uint64_t Dice::next() {
@@ -60,6 +81,7 @@ std::uint64_t Dice::next() {
 }
 
 Host random_bits(DType dtype, const Shape& shape, std::uint64_t seed) {
+  if (is_complex(dtype)) return both_parts(random_bits, dtype, shape, seed);
   Dice dice(seed);
   Host host = blank(dtype, shape);
   for (Bits& bits : host.bits) bits = dice.next() & all_bits(dtype);
@@ -67,6 +89,7 @@ Host random_bits(DType dtype, const Shape& shape, std::uint64_t seed) {
 }
 
 Host uniform_data(DType dtype, const Shape& shape, std::uint64_t seed, double low, double high) {
+  if (is_complex(dtype)) return both_parts(uniform_data, dtype, shape, seed, low, high);
   Dice dice(seed);
   Host host = blank(dtype, shape);
   for (Bits& bits : host.bits) bits = encode(dtype, low + (high - low) * dice.fraction());
@@ -74,6 +97,7 @@ Host uniform_data(DType dtype, const Shape& shape, std::uint64_t seed, double lo
 }
 
 Host cancelling_data(DType dtype, const Shape& shape, std::uint64_t seed) {
+  if (is_complex(dtype)) return both_parts(cancelling_data, dtype, shape, seed);
   Dice dice(seed);
   Host host = blank(dtype, shape);
   // Squares stay finite, except in f16, which needs all its range to defeat an f32 pair.
@@ -96,6 +120,7 @@ Host cancelling_data(DType dtype, const Shape& shape, std::uint64_t seed) {
 }
 
 Host special_values(DType dtype) {
+  if (is_complex(dtype)) return special_pairs(dtype);
   std::vector<Bits> bits{0, 1};
   if (is_integer(dtype)) bits = special_integers(dtype);
   if (is_floating(dtype)) bits = special_floats(dtype);
@@ -103,6 +128,7 @@ Host special_values(DType dtype) {
 }
 
 Host special_data(DType dtype, const Shape& shape, std::uint64_t seed) {
+  if (is_complex(dtype)) return both_parts(special_data, dtype, shape, seed);
   Dice dice(seed);
   const Host special = special_values(dtype);
   Host host = blank(dtype, shape);

@@ -29,6 +29,8 @@ class Dice {
   std::uint64_t state_;
 };
 
+// For a complex type, each of these draws the two parts independently.
+
 /// Every bit pattern equally likely.
 Host random_bits(DType dtype, const Shape& shape, std::uint64_t seed);
 
@@ -41,7 +43,7 @@ Host uniform_data(DType dtype, const Shape& shape, std::uint64_t seed, double lo
 Host cancelling_data(DType dtype, const Shape& shape, std::uint64_t seed);
 
 /// A vector of the values at which operations change behaviour: zeros, extremes, subnormals, ties,
-/// shift counts, infinities, and NaNs with payloads.
+/// shift counts, infinities, and NaNs with payloads. Complex ones are all pairs of some of them.
 Host special_values(DType dtype);
 /// Each element is one of those.
 Host special_data(DType dtype, const Shape& shape, std::uint64_t seed);

@@ -15,8 +15,7 @@ namespace ingot::test {
 Array in_file(const Host& host) {
   const TempFolder folder;
   std::ofstream out(folder.file("data"), std::ios::binary);
-  for (const Bits& bits : host.bits)
-    out.write(reinterpret_cast<const char*>(&bits), size_of(host.dtype));
+  out << bytes_of(host);
   out.close();
   return open_raw(folder.file("data"), host.dtype, host.shape);
 }
@@ -29,11 +28,11 @@ Host saved_within(const Array& a, dim_t memory_limit) {
       peak_bytes_of([&] { save_raw(folder.file("result"), a, {.memory_limit = memory_limit}); });
   if (peak > memory_limit)
     throw std::logic_error(fmt::format("took {} bytes under a limit of {}", peak, memory_limit));
-  Host host{a.dtype(), a.shape(), std::vector<Bits>(static_cast<std::size_t>(a.size()))};
+  std::string bytes(static_cast<std::size_t>(a.size() * size_of(a.dtype())), '\0');
   std::ifstream in(folder.file("result"), std::ios::binary);
-  for (Bits& bits : host.bits) in.read(reinterpret_cast<char*>(&bits), size_of(host.dtype));
+  in.read(bytes.data(), std::ssize(bytes));
   if (!in || in.peek() != EOF) throw std::logic_error("the saved file has the wrong length");
-  return host;
+  return from_bytes(a.dtype(), a.shape(), bytes);
 }
 
 Host saved_frugally(const Array& a) {

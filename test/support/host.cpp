@@ -58,14 +58,23 @@ auto with_element(DType type, Function function) {
     case f16: return function(float16{});
     case bf16: return function(bfloat16{});
     case f32: return function(float{});
-    default: return function(double{});
+    case f64: return function(double{});
+    case c64: return function(std::complex<float>{});
+    default: return function(std::complex<double>{});
   }
+}
+
+template <class T>
+T element_at(const std::string& bytes, std::size_t i) {
+  T element;
+  std::memcpy(static_cast<void*>(&element), &bytes[i * sizeof(T)], sizeof(T));
+  return element;
 }
 
 }  // namespace
 
 Format format_of(DType type) {
-  switch (type) {
+  switch (real_type(type)) {
     case f16: return {11, 15};
     case bf16: return {8, 127};
     case f32: return {24, 127};
@@ -73,11 +82,13 @@ Format format_of(DType type) {
   }
 }
 
-Bits all_bits(DType type) { return type == boolean ? 1 : ~Bits{0} >> (64 - 8 * size_of(type)); }
+Bits all_bits(DType type) {
+  return type == boolean ? 1 : ~Bits{0} >> (64 - 8 * size_of(real_type(type)));
+}
 Bits sign_bit(DType type) { return all_bits(type) / 2 + 1; }
 
 long double decode(DType type, Bits bits) {
-  switch (type) {
+  switch (real_type(type)) {
     case f16: return decode_f16(bits);
     case bf16: return std::bit_cast<float>(static_cast<std::uint32_t>(bits << 16));
     case f32: return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
@@ -91,7 +102,7 @@ long double decode(DType type, Bits bits) {
 }
 
 Bits encode(DType type, long double value) {
-  if (is_floating(type)) return encode_floating(type, value);
+  if (is_floating(real_type(type))) return encode_floating(real_type(type), value);
   if (type == boolean) return value != 0 ? 1 : 0;
   if (std::isnan(value)) return 0;
   if (is_unsigned_integer(type)) {
@@ -103,7 +114,7 @@ Bits encode(DType type, long double value) {
 }
 
 std::string describe(DType type, Bits bits) {
-  const int digits = is_floating(type) ? format_of(type).precision * 3 / 10 + 2 : 20;
+  const int digits = is_floating(real_type(type)) ? format_of(type).precision * 3 / 10 + 2 : 20;
   return fmt::format("{:.{}g} ({:#x})", decode(type, bits), digits, bits);
 }
 
@@ -116,6 +127,7 @@ dim_t count_of(const Shape& shape) {
 Host host_of(DType dtype, const Shape& shape, const std::vector<long double>& values) {
   Host host{dtype, shape, {}};
   for (const long double value : values) host.bits.push_back(encode(dtype, value));
+  if (is_complex(dtype)) host.imag.resize(values.size());
   return host;
 }
 
@@ -123,13 +135,54 @@ Host host_of(DType dtype, const std::vector<long double>& values) {
   return host_of(dtype, {static_cast<dim_t>(values.size())}, values);
 }
 
+Host complex_host(DType dtype, const Shape& shape, const ComplexValues& values) {
+  Host host{dtype, shape, {}};
+  for (const std::complex<double> value : values) {
+    host.bits.push_back(encode(dtype, value.real()));
+    host.imag.push_back(encode(dtype, value.imag()));
+  }
+  return host;
+}
+
+Host real_parts(const Host& a) { return {real_type(a.dtype), a.shape, a.bits}; }
+
+Host imag_parts(const Host& a) {
+  return {real_type(a.dtype), a.shape,
+          is_complex(a.dtype) ? a.imag : std::vector<Bits>(a.bits.size())};
+}
+
+Host from_parts(Host real, const Host& imag) {
+  real.dtype = real.dtype == f32 ? c64 : c128;
+  real.imag = imag.bits;
+  return real;
+}
+
+std::string bytes_of(const Host& host) {
+  const auto width = static_cast<std::size_t>(size_of(real_type(host.dtype)));
+  std::string bytes;
+  for (std::size_t i = 0; i < host.bits.size(); ++i) {
+    bytes.append(reinterpret_cast<const char*>(&host.bits[i]), width);
+    if (is_complex(host.dtype))
+      bytes.append(reinterpret_cast<const char*>(&host.imag.at(i)), width);
+  }
+  return bytes;
+}
+
+Host from_bytes(DType dtype, const Shape& shape, std::string_view bytes) {
+  const auto width = static_cast<std::size_t>(size_of(real_type(dtype)));
+  Host host{dtype, shape, {}};
+  for (std::size_t i = 0; i < bytes.size() / width; ++i) {
+    std::vector<Bits>& part = is_complex(dtype) && i % 2 == 1 ? host.imag : host.bits;
+    std::memcpy(&part.emplace_back(), &bytes[i * width], width);
+  }
+  return host;
+}
+
 Array to_array(const Host& host) {
-  return with_element(host.dtype, [&]<class T>(T element) {
+  const std::string bytes = bytes_of(host);
+  return with_element(host.dtype, [&]<class T>(T) {
     std::vector<T> values(host.bits.size());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      std::memcpy(&element, &host.bits[i], sizeof(T));
-      values[i] = element;
-    }
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = element_at<T>(bytes, i);
     return array(values, host.shape);
   });
 }
@@ -142,9 +195,10 @@ Array borrowed(const Host& host, dim_t step) {
   const dim_t span = std::max<dim_t>((host.size() - 1) * std::abs(step) + 1, 0);
   return with_element(host.dtype, [&]<class T>(T) {
     const auto memory = std::make_shared<T[]>(static_cast<std::size_t>(span));
+    const std::string bytes = bytes_of(host);
     for (dim_t i = 0; i < host.size(); ++i) {
-      const Bits bits = host[i];
-      std::memcpy(&memory[i * step + (step < 0 ? span - 1 : 0)], &bits, sizeof(T));
+      memory[i * step + (step < 0 ? span - 1 : 0)] =
+          element_at<T>(bytes, static_cast<std::size_t>(i));
     }
     return borrow(std::span(memory.get(), static_cast<std::size_t>(span)), host.shape, strides,
                   memory);
@@ -152,15 +206,12 @@ Array borrowed(const Host& host, dim_t step) {
 }
 
 Host to_host(const Array& a) {
-  Host host{a.dtype(), a.shape(), std::vector<Bits>(static_cast<std::size_t>(a.size()))};
-  with_element(host.dtype, [&]<class T>(T element) {
-    const std::vector<T> values = a.to_vector<T>();
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      element = values[i];
-      std::memcpy(&host.bits[i], &element, sizeof(T));
-    }
+  std::string bytes;
+  with_element(a.dtype(), [&]<class T>(T) {
+    for (const T element : a.to_vector<T>())
+      bytes.append(reinterpret_cast<const char*>(&element), sizeof(T));
   });
-  return host;
+  return from_bytes(a.dtype(), a.shape(), bytes);
 }
 
 Array array_of(DType dtype, const std::vector<long double>& values) {

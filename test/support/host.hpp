@@ -2,24 +2,30 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ingot/array.hpp"
 
 namespace ingot::test {
 
-inline constexpr std::array all_types{boolean, i8,  i16, i32,  i64, u8, u16,
-                                      u32,     u64, f16, bf16, f32, f64};
+inline constexpr std::array real_types{boolean, i8,  i16, i32,  i64, u8, u16,
+                                       u32,     u64, f16, bf16, f32, f64};
+inline constexpr std::array complex_types{c64, c128};
+inline constexpr std::array all_types{boolean, i8,  i16,  i32, i64, u8,  u16, u32,
+                                      u64,     f16, bf16, f32, f64, c64, c128};
 inline constexpr std::array integer_types{i8, i16, i32, i64, u8, u16, u32, u64};
 inline constexpr std::array floating_types{f16, bf16, f32, f64};
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-/// One element's representation, with zeros above its width.
+/// The representation of a real element or of one part of a complex one, with zeros above its
+/// width. To the functions that take or give these, a complex type stands for that of its parts.
 using Bits = std::uint64_t;
 
 /// The layout of a floating type.
@@ -50,7 +56,10 @@ dim_t count_of(const Shape& shape);
 struct Host {
   DType dtype = f32;
   Shape shape;
+  /// Of the elements, or of their real parts.
   std::vector<Bits> bits;
+  /// Of their imaginary parts. Empty for a real type.
+  std::vector<Bits> imag{};
 
   dim_t size() const { return static_cast<dim_t>(bits.size()); }
   Bits operator[](dim_t i) const { return bits[static_cast<std::size_t>(i)]; }
@@ -61,6 +70,26 @@ struct Host {
 /// The values, each passed through `encode`.
 Host host_of(DType dtype, const Shape& shape, const std::vector<long double>& values);
 Host host_of(DType dtype, const std::vector<long double>& values);
+
+/// The same for a complex type.
+using ComplexValues = std::vector<std::complex<double>>;
+Host complex_host(DType dtype, const Shape& shape, const ComplexValues& values);
+
+/// The parts of the elements. A real array is its own real part, and has zeros for the other.
+Host real_parts(const Host& a);
+Host imag_parts(const Host& a);
+/// From two arrays of one shape, which are both f32 or both f64.
+Host from_parts(Host real, const Host& imag);
+
+/// What `function` makes of the real parts, with what it makes of the imaginary ones.
+template <class Function, class... Hosts>
+Host by_parts(const Function& function, const Hosts&... hosts) {
+  return from_parts(function(real_parts(hosts)...), function(imag_parts(hosts)...));
+}
+
+/// The elements as they lie in memory, and back.
+std::string bytes_of(const Host& host);
+Host from_bytes(DType dtype, const Shape& shape, std::string_view bytes);
 
 /// A stored array with the same bits, and the bits of an array.
 Array to_array(const Host& host);

@@ -254,7 +254,7 @@ constexpr std::array binary_table{
 DType result_type(DType a, DType b) {
   // numpy.promote_types in the order of DType, with a row and a column added for bf16.
   // clang-format off
-  constexpr std::array<std::array<DType, all_types.size()>, all_types.size()> table{{
+  constexpr std::array<std::array<DType, real_types.size()>, real_types.size()> table{{
       {boolean, i8, i16, i32, i64, u8,  u16, u32, u64, f16, bf16, f32, f64},
       {i8,   i8,   i16, i32, i64, i16,  i32, i64, f64, f16, bf16, f32, f64},
       {i16,  i16,  i16, i32, i64, i16,  i32, i64, f64, f32, f32,  f32, f64},

@@ -95,7 +95,7 @@ Term draw_frexp(Generator& g, const Shape& shape) {
 Term draw_bitcast(Generator& g, const Shape& shape) {
   const Term a = g.expression(shape);
   std::vector<DType> types;
-  for (const DType type : all_types) {
+  for (const DType type : real_types) {
     if (type != boolean && size_of(type) == size_of(a->host.dtype)) types.push_back(type);
   }
   const DType type = g.pick(types);
@@ -103,7 +103,7 @@ Term draw_bitcast(Generator& g, const Shape& shape) {
 }
 
 Term draw_astype(Generator& g, const Shape& shape) {
-  const DType type = g.pick(all_types);
+  const DType type = g.pick(real_types);
   const Term a = g.expression(shape);
   return CALL(astype, naive::astype(a->host, type), a, type);
 }

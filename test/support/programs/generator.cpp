@@ -63,9 +63,9 @@ Term named(const std::string& name, Host host) {
 }
 
 DType Generator::any_type() {
-  const dim_t other = choose(1 + std::ssize(all_types),
-                             dice.one_in(5) ? dice.between(1, std::ssize(all_types)) : 0);
-  return other == 0 ? usual_type_ : all_types[static_cast<std::size_t>(other - 1)];
+  const dim_t other = choose(1 + std::ssize(real_types),
+                             dice.one_in(5) ? dice.between(1, std::ssize(real_types)) : 0);
+  return other == 0 ? usual_type_ : real_types[static_cast<std::size_t>(other - 1)];
 }
 
 Term Generator::number(DType beside) {

@@ -72,7 +72,7 @@ Term reduced(Generator& g, const naive::Reduction& chosen, const Term& a, Reduce
   }
   const bool counts = name.starts_with("a") || name == "count_nonzero";
   if (!counts && g.one_in(8)) {
-    options.dtype = name == "sum" || name == "prod" ? g.pick(all_types) : g.pick(floating_types);
+    options.dtype = name == "sum" || name == "prod" ? g.pick(real_types) : g.pick(floating_types);
   }
   const Host elements = naive::astype(a->host, options.dtype.value_or(a->host.dtype));
   const Host host = mask ? reduction.under(mask->host, elements, options.axis, options.keepdims)
@@ -113,7 +113,7 @@ Term draw_scan(Generator& g, const naive::Scan& scan, const Shape& shape) {
   const Term a = g.expression(shape);
   ScanOptions options;
   if (!shape.empty() && !g.one_in(6)) options.axis = g.below(shape.size());
-  if (g.one_in(8)) options.dtype = g.pick(all_types);
+  if (g.one_in(8)) options.dtype = g.pick(real_types);
   Host host = naive::astype(a->host, options.dtype.value_or(a->host.dtype));
   if (!options.axis) host.shape = {host.size()};
   host = scan(host, options.axis.value_or(0));
