@@ -21,6 +21,7 @@ inline DLDataType dlpack_type(DType dtype) {
     case TypeKind::unsigned_integer: code = kDLUInt; break;
     case TypeKind::signed_integer: code = kDLInt; break;
     case TypeKind::floating: code = dtype == bf16 ? kDLBfloat : kDLFloat; break;
+    case TypeKind::complex: code = kDLComplex; break;
   }
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <limits>
 
@@ -85,15 +86,14 @@ bool needs_scientific(const std::vector<double>& values) {
          largest / smallest > widest_positional_ratio;
 }
 
-Texts floating_texts(std::span<const Array> parts) {
-  const std::vector<double> values = floating_values(parts);
+Texts floating_texts(const std::vector<double>& values, DType dtype) {
   const bool scientific = needs_scientific(values);
   std::vector<Number> numbers(values.size());
   std::size_t fraction_width = 0;
   int exponent_width = 3;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!std::isfinite(values[i])) continue;
-    numbers[i] = split(values[i], parts.front().dtype(), scientific);
+    numbers[i] = split(values[i], dtype, scientific);
     fraction_width = std::max(fraction_width, numbers[i].fraction.size());
     if (std::abs(numbers[i].exponent) >= 100) exponent_width = 4;
   }
@@ -108,39 +108,81 @@ Texts floating_texts(std::span<const Array> parts) {
   return texts;
 }
 
-Texts ragged_texts(std::span<const Array> parts) {
-  const DType dtype = parts.front().dtype();
-  switch (detail::kind_of(dtype)) {
-    case detail::TypeKind::boolean: return boolean_texts(parts);
-    case detail::TypeKind::floating: return floating_texts(parts);
-    case detail::TypeKind::unsigned_integer:
-    case detail::TypeKind::signed_integer: break;
-  }
-  return dtype == u64 ? integer_texts<std::uint64_t>(parts) : integer_texts<std::int64_t>(parts);
-}
-
-}  // namespace
-
-Texts aligned_texts(std::span<const Array> parts) {
-  const DefaultFloatMode mode;
-  Texts texts = ragged_texts(parts);
+Texts aligned(Texts texts) {
   std::size_t width = 0;
   for (const std::string& text : texts) width = std::max(width, text.size());
   for (std::string& text : texts) text.insert(0, width - text.size(), ' ');
   return texts;
 }
 
-std::string lone_text(const Array& a) {
-  if (a.dtype() == boolean) return a.item<bool>() ? "True" : "False";
-  if (!is_floating(a.dtype())) return ragged_texts({&a, 1}).front();
-  const DefaultFloatMode mode;
-  const double value = floating_values({&a, 1}).front();
+std::vector<std::complex<double>> complex_values(std::span<const Array> parts) {
+  using Wide = std::complex<double>;
+  return parts.front().dtype() == c128 ? values_of<Wide>(parts)
+                                       : values_of<std::complex<float>, Wide>(parts);
+}
+
+std::string as_imaginary(std::string text) {
+  text.insert(text.find_last_not_of(' ') + 1, "j");
+  return text;
+}
+
+std::string with_sign(const std::string& text) { return text.starts_with('-') ? text : '+' + text; }
+
+// The real parts have one notation and width, and the imaginary ones another.
+Texts complex_texts(std::span<const Array> parts) {
+  const DType dtype = real_type(parts.front().dtype());
+  std::vector<double> re, im;
+  for (const std::complex<double> z : complex_values(parts)) {
+    re.push_back(z.real());
+    im.push_back(z.imag());
+  }
+  Texts texts = floating_texts(re, dtype), tails = floating_texts(im, dtype);
+  for (std::string& tail : tails) tail = as_imaginary(with_sign(tail));
+  tails = aligned(std::move(tails));
+  for (std::size_t i = 0; i < texts.size(); ++i) texts[i] += tails[i];
+  return texts;
+}
+
+Texts ragged_texts(std::span<const Array> parts) {
+  const DType dtype = parts.front().dtype();
+  switch (detail::kind_of(dtype)) {
+    case detail::TypeKind::boolean: return boolean_texts(parts);
+    case detail::TypeKind::floating: return floating_texts(floating_values(parts), dtype);
+    case detail::TypeKind::complex: return complex_texts(parts);
+    case detail::TypeKind::unsigned_integer:
+    case detail::TypeKind::signed_integer: break;
+  }
+  return dtype == u64 ? integer_texts<std::uint64_t>(parts) : integer_texts<std::int64_t>(parts);
+}
+
+// `ending` follows a whole number.
+std::string lone_number(double value, DType dtype, std::string_view ending) {
   if (!std::isfinite(value)) return non_finite_text(value);
   const bool scientific = value != 0 && (std::abs(value) < smallest_positional ||
                                          std::abs(value) >= largest_lone_positional);
-  const auto [whole, fraction, exponent] = split(value, a.dtype(), scientific);
-  if (!scientific) return fmt::format("{}.{}", whole, fraction.empty() ? "0" : fraction);
-  return fmt::format("{}{}{}e{:+03}", whole, fraction.empty() ? "" : ".", fraction, exponent);
+  const auto [whole, fraction, exponent] = split(value, dtype, scientific);
+  const std::string digits = fraction.empty() ? whole : whole + '.' + fraction;
+  if (scientific) return fmt::format("{}e{:+03}", digits, exponent);
+  return fmt::format("{}{}", digits, fraction.empty() ? ending : "");
+}
+
+}  // namespace
+
+Texts aligned_texts(std::span<const Array> parts) {
+  const DefaultFloatMode mode;
+  return aligned(ragged_texts(parts));
+}
+
+std::string lone_text(const Array& a) {
+  if (a.dtype() == boolean) return a.item<bool>() ? "True" : "False";
+  if (is_integer(a.dtype())) return ragged_texts({&a, 1}).front();
+  const DefaultFloatMode mode;
+  const DType dtype = real_type(a.dtype());
+  if (!is_complex(a.dtype())) return lone_number(floating_values({&a, 1}).front(), dtype, ".0");
+  const std::complex<double> z = complex_values({&a, 1}).front();
+  const std::string tail = as_imaginary(lone_number(z.imag(), dtype, ""));
+  if (z.real() == 0 && !std::signbit(z.real())) return tail;
+  return fmt::format("({}{})", lone_number(z.real(), dtype, ""), with_sign(tail));
 }
 
 }  // namespace ingot::io

@@ -70,7 +70,7 @@ class FileSource final : public storage::Source {
 }  // namespace
 
 void normalise(std::span<std::byte> bytes, const NpyHeader& header) {
-  const dim_t swapped_size = header.swapped ? size_of(header.dtype) : 0;
+  const dim_t swapped_size = header.swapped ? size_of(real_type(header.dtype)) : 0;
   if (header.dtype == boolean) {
     change_each<std::uint8_t>(bytes, [](std::uint8_t byte) { return byte != 0; });
   } else if (swapped_size == 2) {

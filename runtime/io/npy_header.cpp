@@ -19,7 +19,8 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char opposite_order = native_order == '<' ? '>' : '<';
-constexpr std::array file_types{boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64};
+constexpr std::array file_types{boolean, i8,  i16, i32, i64, u8,  u16,
+                                u32,     u64, f16, f32, f64, c64, c128};
 
 // The type as NumPy's array interface spells it, without the byte order: "f4".
 std::string type_code(DType dtype) {
@@ -43,18 +44,20 @@ std::string excerpt(std::string_view text) {
 }
 
 [[noreturn]] void refuse_type(std::string_view contents) {
-  throw FileProblem(fmt::format(
-      "it holds {}; expected booleans, integers, or floats of 16, 32 or 64 bits", contents));
+  throw FileProblem(
+      fmt::format("it holds {}; expected booleans, integers, floats of 16, 32 or 64 bits, or "
+                  "complex numbers of 64 or 128",
+                  contents));
 }
 
 std::string_view unsupported_kind(std::string_view code) {
   if (code == "f12" || code == "f16") return "long doubles";
+  if (code == "c24" || code == "c32") return "complex long doubles";
   switch (code.empty() ? '\0' : code.front()) {
     case 'O': return "pickled Python objects";
     case 'S':
     case 'U':
     case 'a': return "strings";
-    case 'c': return "complex numbers";
     case 'V': return "raw bytes";
     default: return "an unknown type";
   }

@@ -131,7 +131,7 @@ BOOST_AUTO_TEST_CASE(reads_headers_as_other_writers_spell_them) {
 
 BOOST_AUTO_TEST_CASE(names_the_file_and_the_type_it_cannot_hold) {
   BOOST_TEST_REQUIRE(run_numpy(*this, R"(
-for i, code in enumerate(['O', 'U3', 'S3', [('x', 'f4'), ('y', 'i2')], 'c8', 'g', 'V2']):
+for i, code in enumerate(['O', 'U3', 'S3', [('x', 'f4'), ('y', 'i2')], 'G', 'g', 'V2']):
     np.save(f'{i}.npy', np.zeros(2, code))
 np.savez('both.npz', a=np.ones(2))
 np.save('deep.npy', np.zeros((1,) * 17))

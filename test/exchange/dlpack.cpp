@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(a_refused_tensor_stays_the_callers) {
     change(changed.dl_tensor);
     CHECK_REJECTS(from_dlpack(&changed), word);
   };
-  refused([](DLTensor& t) { t.dtype = {kDLComplex, 64, 1}; }, "64 bits");
+  refused([](DLTensor& t) { t.dtype = {kDLComplex, 32, 1}; }, "32 bits");
   refused([](DLTensor& t) { t.dtype.lanes = 4; }, "4 lanes");
   refused([](DLTensor& t) { t.device.device_type = kDLCUDA; }, "CPU");
   refused([](DLTensor& t) { t.ndim = 17; }, "17");
