@@ -1,6 +1,7 @@
 # Objects, so that the planner's tests can link what the library does not export.
 ingot_sources(runtime_sources .)
 list(FILTER runtime_sources EXCLUDE REGEX "/mpi/[^/]*$")
+list(FILTER runtime_sources EXCLUDE REGEX "/io/modules/[^/]*/[^/]*$")
 add_library(ingot_runtime OBJECT ${runtime_sources})
 ingot_configure(ingot_runtime)
 target_include_directories(ingot_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -33,3 +33,4 @@
 #include "ingot/sort.hpp"
 #include "ingot/views.hpp"
 #include "ingot/windows.hpp"
+#include "ingot/zarr.hpp"

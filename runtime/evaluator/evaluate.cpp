@@ -67,7 +67,7 @@ bool run_captured(graph::Capture& capture, const Request& request) {
     return false;
   }
   // The root is the newest node.
-  if (target.sink() != nullptr ||
+  if (target.is_sink() ||
       (target.memory() != nullptr && !overlaps_any(*target.memory(), arguments.buffers)))
     arguments.buffers.back() = target;
   const exec::Fit fit =
@@ -190,9 +190,13 @@ void deliver(const Array& a, std::span<std::byte> out) {
 }
 
 void save(const Array& a, std::shared_ptr<storage::Sink> sink, const RunOptions& run) {
+  save(a, Buffer(std::move(sink)), run);
+}
+
+void save(const Array& a, const Buffer& sink, const RunOptions& run) {
   const Array result = graph::copy_of(a);
   Node* const node = &graph::node_of(result);
-  evaluate(std::span(&node, 1), Goal::save, run, std::move(sink));
+  evaluate(std::span(&node, 1), Goal::save, run, sink);
 }
 
 std::vector<std::vector<Node*>> roots_by_device(std::span<const Array> arrays) {

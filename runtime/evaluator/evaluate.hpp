@@ -19,6 +19,7 @@ void deliver(const Array& a, std::span<std::byte> out);
 
 /// Computes a non-empty array into the sink, a tile at a time.
 void save(const Array& a, std::shared_ptr<storage::Sink> sink, const RunOptions& run);
+void save(const Array& a, const storage::Buffer& sink, const RunOptions& run);
 
 /// Evaluates roots on one device that nobody asked for, in this process alone. Does nothing, and
 /// gives false, if there is no room for them or they need other ranks.

@@ -257,7 +257,7 @@ std::vector<Node*> holders_of_files(const Subgraph& nodes) {
   for (std::size_t id = 0; id < nodes.size(); ++id) {
     Node& node = nodes.node(id);
     const auto is_held = [&](const Node* operand) -> bool { return holds[nodes.id_of(*operand)]; };
-    holds[id] = nodes.is_stored(id) ? node.buffer.source() != nullptr
+    holds[id] = nodes.is_stored(id) ? node.buffer.is_source()
                                     : std::ranges::any_of(node.operands(), is_held);
     if (!holds[id] || !node.has_handle()) continue;
     holders.push_back(&node);

@@ -34,6 +34,8 @@ struct Invocation {
   const dim_t budget;
   /// Those for the tiles that several readers share.
   const dim_t shared_bytes;
+  /// Those for the decoded chunks of sources, and the unfinished chunks of a sink.
+  const dim_t chunk_room = 0;
   storage::Buffer temporary;
 };
 

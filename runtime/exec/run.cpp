@@ -7,6 +7,7 @@
 #include "ingot/error.hpp"
 #include "jit/support/fork_safe_mutex.hpp"
 #include "runtime/device/work.hpp"
+#include "runtime/exec/chunks/chunked_pass.hpp"
 #include "runtime/exec/history.hpp"
 #include "runtime/exec/tiled_stage.hpp"
 
@@ -120,6 +121,7 @@ class Runner {
     } else {
       tiled.run();
     }
+    tiled.finish();
     commit(stage);
     if (own == 0) return;
     const auto steps = tiled.steps_run();
@@ -141,18 +143,28 @@ class Runner {
   Clock::time_point ended_;
 };
 
-}  // namespace
-
-void run(const Fit& fit, graph::Arguments arguments, jit::Backend& backend,
-         const RunOptions& options, graph::Observer* observer, const StageSharer* sharer) {
+void run_within(const Fit& fit, dim_t chunk_room, graph::Arguments arguments, jit::Backend& backend,
+                const RunOptions& options, graph::Observer* observer, const StageSharer* sharer) {
   const plan::Executable& executable = *fit.executable;
   if (observer != nullptr) observer->recomputed(executable.recomputed);
   Invocation invocation{
       executable, arguments,
       backend,    Monitor(options, can_interrupt(options) ? elements_of(executable) : 0),
-      fit.budget, fit.shared_bytes};
+      fit.budget, fit.shared_bytes,
+      chunk_room};
   Runner runner(invocation, observer, sharer);
   for (const Stage& stage : executable.stages) runner.run(stage);
+}
+
+}  // namespace
+
+void run(const Fit& fit, graph::Arguments arguments, jit::Backend& backend,
+         const RunOptions& options, graph::Observer* observer, const StageSharer* sharer) {
+  if (fit.budget == 0 || std::ranges::none_of(arguments.buffers, &storage::Buffer::is_chunked))
+    return run_within(fit, 0, arguments, backend, options, observer, sharer);
+  Fit reduced = fit;
+  const dim_t chunk_room = take_chunk_room(reduced, arguments.buffers, options);
+  run_within(reduced, chunk_room, arguments, backend, options, observer, sharer);
 }
 
 }  // namespace ingot::exec

@@ -4,7 +4,9 @@
 
 #include "ingot/settings.hpp"
 #include "jit/support/integers.hpp"
-#include "runtime/exec/tiled_dispatch.hpp"
+#include "runtime/exec/chunks/chunk_tiles.hpp"
+#include "runtime/exec/chunks/chunked_pass.hpp"
+#include "runtime/exec/tiled_stage.hpp"
 #include "runtime/plan/tile_memory.hpp"
 
 namespace ingot::exec {
@@ -18,6 +20,8 @@ constexpr double tolerated_loss = 1.05;
 constexpr double streamed_run_cost = 16 << 10;
 constexpr double resident_run_cost = 256;
 constexpr double resident_byte_cost = 0.125;
+// A byte of a chunk that two tiles share costs one while it is held, and this if there is no room.
+constexpr double overflowing_byte_cost = 16;
 // A strip of a scan's columns is so narrow that a tile holds this many of its rows.
 constexpr dim_t strip_rows = 2 * jit::segment_length;
 
@@ -50,7 +54,10 @@ void TileCosts::add_accesses(const Box& piece, bool is_supplied, Estimate& sum) 
     const double runs = real(footprint.runs());
     const double elements = runs * real(footprint.run);
     const double moved = elements * real(access.element_bytes);
-    if (access.streamed) {
+    if (access.buffer.is_chunked()) {
+      bytes += moved;
+      sum.cost += moved + runs * resident_run_cost * resident_byte_cost;
+    } else if (access.streamed) {
       bytes += moved;
       sum.cost +=
           moved + (runs + real(access.crossed_runs)) * streamed_run_cost + elements * access.work;
@@ -92,10 +99,18 @@ bool TileCosts::holds_tree(const Box& box) const {
 }
 
 double TileCosts::cost_of_split(const Box& box, std::size_t axis) const {
-  const auto [first, second] = box.halves(axis);
+  const auto [first, second] = tiled_.halves(box, axis);
   const dim_t merged = axis == tiled_.kept ? box.leading(axis).volume() : 0;
   return estimate(first).cost + estimate(second).cost +
          real(merged * primitives::bytes_of(tiled_.splitting.summary));
+}
+
+double TileCosts::cost_of_cut(const Box& box, std::size_t axis, double if_held) const {
+  const ChunkedPass* const chunks = tiled_.stage().chunks();
+  if (chunks == nullptr) return 0;
+  const auto [first, second] = tiled_.halves(box, axis);
+  const double bytes = shared_chunk_bytes(tiled_, first, second);
+  return bytes * (bytes > chunks->most_shared_bytes ? overflowing_byte_cost : if_held);
 }
 
 bool TileCosts::is_narrow_strip(Box box) const {
@@ -118,7 +133,8 @@ std::optional<std::size_t> TileCosts::cheapest_axis(const Box& box, std::size_t 
     if (!can_halve(axis)) continue;
     if (splitting.in_order) return axis;
     if (axis == down_ && box.volume() > box.count[axis]) continue;
-    if (const double cost = cost_of_split(box, axis); !best || cost < least) {
+    if (const double cost = cost_of_split(box, axis) + cost_of_cut(box, axis, 1);
+        !best || cost < least) {
       best = axis;
       least = cost;
     }
@@ -135,8 +151,9 @@ std::optional<std::size_t> TileCosts::split_axis(const Box& box, double work_lim
   if (!must && (all.bytes <= preferred_bytes || box.volume() < tiled_.splitting.partial_bytes))
     return std::nullopt;
   const auto axis = cheapest_axis(box, box.rank());
-  return axis && (must || cost_of_split(box, *axis) < tolerated_loss * all.cost) ? axis
-                                                                                 : std::nullopt;
+  if (!axis || must) return axis;
+  const double cost = cost_of_split(box, *axis) + cost_of_cut(box, *axis, 0);
+  return cost < tolerated_loss * all.cost ? axis : std::nullopt;
 }
 
 }  // namespace ingot::exec

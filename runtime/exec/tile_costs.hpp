@@ -30,6 +30,7 @@ class TileCosts {
   Estimate estimate(const Box& box, bool is_supplied = false) const;
   void add_accesses(const Box& piece, bool is_supplied, Estimate& sum) const;
   double cost_of_split(const Box& box, std::size_t axis) const;
+  double cost_of_cut(const Box& box, std::size_t axis, double if_held) const;
   bool is_narrow_strip(Box box) const;
 
   const TiledDispatch& tiled_;

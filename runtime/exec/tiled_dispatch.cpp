@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "jit/kernel/derived.hpp"
+#include "runtime/exec/chunks/chunk_tiles.hpp"
+#include "runtime/exec/chunks/chunked_pass.hpp"
 #include "runtime/exec/tiled_stage.hpp"
 #include "runtime/exec/transfer.hpp"
 #include "runtime/plan/access.hpp"
@@ -29,7 +31,7 @@ TiledDispatch::TiledDispatch(TiledStage& stage, const plan::Dispatch& planned, d
     access->operands.push_back(i);
   }
   // What is computed on demand is written to its reader's tile.
-  for (Access& access : writes) access.streamed = access.buffer.sink() != nullptr;
+  for (Access& access : writes) access.streamed = access.buffer.is_sink();
 
   for (const plan::ScalarRef& scalar : dispatch.scalars)
     scalars_.push_back(scalar.in(invocation_.arguments.words));
@@ -47,7 +49,7 @@ TiledDispatch::TiledDispatch(TiledStage& stage, const plan::Dispatch& planned, d
 
   splitting = dispatch.primitive->splitting(*whole, geometry);
   splitting.in_order |= std::ranges::any_of(writes, [](const Access& access) {
-    return access.streamed && access.buffer.sink()->is_sequential();
+    return access.buffer.sink() != nullptr && access.buffer.sink()->is_sequential();
   });
   costs_.emplace(*this);
 }
@@ -74,14 +76,28 @@ Access TiledDispatch::access_to(std::size_t number, ir::Storage storage) const {
 BufferViews TiledDispatch::results() const {
   BufferViews views;
   for (const Access& access : writes)
-    views.push_back({access.buffer.shared(), walks[access.operands[0]], access.buffer.sink()});
+    views.push_back({access.buffer.shared(), walks[access.operands[0]],
+                     access.streamed ? &access.buffer : nullptr});
   return views;
+}
+
+std::pair<Box, Box> TiledDispatch::halves(const Box& box, std::size_t axis) const {
+  auto both = box.halves(axis);
+  if (stage_.chunks() == nullptr || axis >= kept) return both;
+  if (const auto length = length_to_edge(*this, box, axis)) {
+    both.first.count[axis] = *length;
+    both.second.first[axis] = box.first[axis] + *length;
+    both.second.count[axis] = box.count[axis] - *length;
+  }
+  return both;
 }
 
 std::vector<Box> TiledDispatch::pieces(const Box& box) const { return pieces_of(dispatch, box); }
 
 dim_t TiledDispatch::gap(const Access& access) const {
   if (!access.streamed) return plan::line_bytes / access.element_bytes;
+  // A gap could lie in a chunk that nothing else touches.
+  if (access.buffer.is_chunked()) return 0;
   // With these gaps, one block of every operand still fits, or one line if those are never cut. A
   // map's tiles may be shorter, which is better than computing each run apart.
   const bool may_shrink = !has_inner() && access.producer != nullptr;
@@ -114,14 +130,17 @@ Box TiledDispatch::first_tile(Box box, bool is_supplied) const {
   const double work_limit = invocation_.monitor.work_limit();
   while (const auto axis =
              is_supplied ? costs_->split_axis(box, work_limit, true) : split_axis(box))
-    box = box.halves(*axis).first;
+    box = halves(box, *axis).first;
   return box;
 }
 
 void TiledDispatch::in_halves(const Box& box, std::size_t axis, const Visit& visit) {
-  const auto [first, second] = box.halves(axis);
+  const auto [first, second] = halves(box, axis);
+  ChunkedPass* const chunks = stage_.chunks();
   stage_.upcoming.emplace_back(this, second);
+  if (chunks != nullptr) chunks->agenda.push_half(*this, second);
   visit(first);
+  if (chunks != nullptr) chunks->agenda.pop();
   stage_.upcoming.pop_back();
   visit(second);
 }
@@ -131,6 +150,8 @@ void TiledDispatch::load(const Box& tile, const Use& use) {
   Monitor& monitor = invocation_.monitor;
   // Reading is left out, since shorter tiles would only make a slow disk slower.
   Clock::duration computing{};
+  ChunkedPass* const chunks = stage_.chunks();
+  if (chunks != nullptr) chunks->agenda.push_tile(*this, tile);
   for (const Box& piece : pieces(tile)) {
     const BufferViews views = inputs(piece);
     stage_.read_ahead();
@@ -139,6 +160,7 @@ void TiledDispatch::load(const Box& tile, const Use& use) {
     if (monitor.is_active()) backend().wait();
     computing += Clock::now() - start;
   }
+  if (chunks != nullptr) chunks->agenda.pop();
   elements_run += tile.volume();
   if (!monitor.is_active()) return;
   const auto is_computed = [](const Access& access) { return access.work > 0; };
@@ -195,10 +217,15 @@ BufferView TiledDispatch::fetched(const Fetch& fetch, const Box& piece, const Bu
   const BufferViews located = primitives::allocate_over(backend(), fetch.locate->stores, piece);
   launch({fetch.locate, piece, inputs + located});
   const MemoryPtr positions = to_host(backend(), located[0].memory);
-  const MemoryPtr elements = read_elements(
-      {reinterpret_cast<const dim_t*>(positions->host()), as_size(piece.volume())},
-      fetch.access.element_bytes, gap(fetch.access),
-      [&](Range range) { return stage_.on_host(fetch.access, {range.low, range.count()}); });
+  const std::span wanted(reinterpret_cast<const dim_t*>(positions->host()),
+                         as_size(piece.volume()));
+  const storage::ChunkSource* const chunks = fetch.access.buffer.chunk_source();
+  const MemoryPtr elements =
+      chunks != nullptr
+          ? stage_.chunks()->reader.gather(*chunks, wanted)
+          : read_elements(wanted, fetch.access.element_bytes, gap(fetch.access), [&](Range range) {
+              return stage_.on_host(fetch.access, {range.low, range.count()});
+            });
   return {to_device(backend(), elements), packed(piece)};
 }
 
@@ -217,8 +244,12 @@ void TiledDispatch::launch(const primitives::Call& call) {
   buffered.operands[operand] = {backend().allocate(packing.footprint.size() * element_bytes),
                                 packing.readers[0].walk};
   launch(buffered);
-  write_tile(*leaving->sink, packing.footprint, element_bytes,
-             *to_host(backend(), buffered.operands[operand].memory), invocation_.monitor.options());
+  const MemoryPtr host = to_host(backend(), buffered.operands[operand].memory);
+  if (const storage::Sink* const sink = leaving->sink->sink()) {
+    write_tile(*sink, packing.footprint, element_bytes, *host, invocation_.monitor.options());
+  } else {
+    stage_.chunks()->writer->write(packing.footprint, *host);
+  }
 }
 
 }  // namespace ingot::exec

@@ -43,6 +43,9 @@ class TiledDispatch final : public primitives::TiledKernel {
   /// Those of the dispatch's own buffers.
   BufferViews results() const;
 
+  TiledStage& stage() const { return stage_; }
+  /// Those of Box::halves, but a kept axis is cut between chunks if it can be.
+  std::pair<Box, Box> halves(const Box& box, std::size_t axis) const;
   std::vector<Box> pieces(const Box& box) const;
   std::vector<regions::Load> loads(const Access& access, const Box& piece) const;
   /// The one that runs first. `is_supplied` says that what it reads on demand will be held by then.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime/exec/chunks/chunk_tiles.hpp"
+#include "runtime/exec/chunks/chunked_pass.hpp"
 #include "runtime/exec/transfer.hpp"
 
 namespace ingot::exec {
@@ -14,12 +16,15 @@ TiledStage::TiledStage(Invocation& invocation, const plan::Stage& stage)
           invocation.monitor.options(),
           shared_for_one() / 2 +
               (invocation.budget > invocation.executable.least_budget ? invocation.budget : 0)),
+      chunks_(invocation.chunk_room > 0 ? std::make_unique<ChunkedPass>(invocation) : nullptr),
       supply_(*this, 6 * shared_for_one()) {
   for (const plan::Step& step : invocation.executable.on_demand) {
     for (const plan::Output& output : step.outputs) producers_[output.buffer] = &step;
   }
-  if (step().chain) chain_.emplace(step(), invocation, prefetcher_);
+  if (step().chain) chain_.emplace(step(), invocation, prefetcher_, chunks());
 }
+
+TiledStage::~TiledStage() = default;
 
 void TiledStage::run() {
   if (stage_.joined) return run_joined(*stage_.joined);
@@ -30,11 +35,15 @@ void TiledStage::run() {
     TiledDispatch& each = tiled(dispatch);
     each.runs_once = true;
     const jit::Geometry& geometry = dispatch.geometry;
-    Box box = whole_box(dispatch);
+    Box box = whole_box(each.dispatch);
     if (each.has_inner() && geometry.output_end > 0)
       box = box.leading(each.kept).with({geometry.output_begin, geometry.output_end - 1});
     each.run(box, each.results());
   }
+}
+
+void TiledStage::finish() {
+  if (chunks_ != nullptr && chunks_->writer) chunks_->writer->finish();
 }
 
 std::vector<TiledStage::Run> TiledStage::steps_run() const {
@@ -70,8 +79,10 @@ TiledDispatch& TiledStage::tiled(const plan::Dispatch& dispatch) {
   if (owner == nullptr || !owner->on_demand->is_supplied)
     budget = std::max(budget, invocation_.executable.least_budget);
   if (owner == nullptr) budget += shared_for_one();
-  return dispatches_.try_emplace(&dispatch, *this, dispatch, budget, owner == nullptr)
-      .first->second;
+  const plan::Dispatch* used = &dispatch;
+  if (chunks_ != nullptr && owner == nullptr && !step().on_demand)
+    used = &(chunks_->dispatches[&dispatch] = with_axes_apart(dispatch, *this));
+  return dispatches_.try_emplace(&dispatch, *this, *used, budget, owner == nullptr).first->second;
 }
 
 const plan::Step* TiledStage::producer(std::size_t buffer) const {
@@ -87,6 +98,8 @@ MemoryPtr TiledStage::on_device(const Access& access, const Footprint& footprint
 MemoryPtr TiledStage::on_host(const Access& access, const Footprint& footprint) {
   if (const storage::Source* const source = access.buffer.source())
     return prefetcher_.take({source, footprint, access.element_bytes});
+  if (const storage::ChunkSource* const source = access.buffer.chunk_source())
+    return chunks_->reader.read(*source, footprint);
   if (const storage::Distributed* const shards = access.buffer.distributed())
     return shards->fetch(footprint);
   return to_host(invocation_.backend, computed(access, footprint));
@@ -94,6 +107,9 @@ MemoryPtr TiledStage::on_host(const Access& access, const Footprint& footprint) 
 
 void TiledStage::read_ahead() {
   if (upcoming.empty() || !invocation_.executable.reads_external || upcoming.back() == expected_)
+    return;
+  if (chunks_ != nullptr &&
+      std::ranges::none_of(invocation_.arguments.buffers, &storage::Buffer::source))
     return;
   expected_ = upcoming.back();
   prefetcher_.expect(first_reads(*expected_.first, expected_.second));

@@ -18,6 +18,8 @@ namespace ingot::exec {
 /// Enough for a step's own frames and kernels, and for a progress callback.
 inline constexpr std::size_t stack_for_a_step = std::size_t{256} << 10;
 
+class ChunkedPass;
+
 class TiledStage {
  public:
   struct Run {
@@ -35,9 +37,12 @@ class TiledStage {
   /// Each dispatch, and each tile that is kept for reuse, takes at most one budget. So does reading
   /// ahead, unless the budget is the least possible.
   TiledStage(Invocation& invocation, const plan::Stage& stage);
+  ~TiledStage();
 
   /// Runs all of it. The outputs have their buffers.
   void run();
+  /// Writes what is still held of a sink's chunks, after all of it or a rank's part has run.
+  void finish();
 
   /// The steps that have run, each after those that it read.
   std::vector<Run> steps_run() const;
@@ -63,6 +68,8 @@ class TiledStage {
   /// Memory that holds the footprint of a streamed buffer, packed.
   MemoryPtr on_device(const Access& access, const Footprint& footprint);
   MemoryPtr on_host(const Access& access, const Footprint& footprint);
+  /// Null unless the evaluation reads or writes chunks.
+  ChunkedPass* chunks() const { return chunks_.get(); }
   /// Starts reading what the last of the upcoming boxes needs first.
   void read_ahead();
 
@@ -101,6 +108,7 @@ class TiledStage {
   Invocation& invocation_;
   const plan::Stage& stage_;
   Prefetcher prefetcher_;
+  std::unique_ptr<ChunkedPass> chunks_;
   Supply supply_;
   std::optional<ChainRunner> chain_;
   std::map<std::size_t, const plan::Step*> producers_;

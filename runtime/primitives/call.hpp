@@ -20,7 +20,7 @@ struct BufferView {
   MemoryPtr memory;
   Affine walk;
   /// In place of memory, for a result that leaves the device.
-  const storage::Sink* sink = nullptr;
+  const storage::Buffer* sink = nullptr;
 };
 
 using BufferViews = std::vector<BufferView>;

@@ -12,6 +12,7 @@
 #include "runtime/plan/lower.hpp"
 #include "runtime/ranks/shard.hpp"
 #include "runtime/regions/runs.hpp"
+#include "runtime/storage/chunks.hpp"
 
 namespace ingot::ranks {
 namespace {
@@ -53,6 +54,22 @@ std::uint64_t digest_of_file(const storage::Source& source, dim_t element_bytes)
   return hash.digest();
 }
 
+std::uint64_t digest_of_chunks(const storage::ChunkSource& source) {
+  Hash hash;
+  dim_t count = 1;
+  for (std::size_t axis = 0; axis < source.grid.rank(); ++axis) {
+    hash.add(&source.grid.chunk[axis], sizeof(dim_t));
+    count *= source.grid.count(axis);
+  }
+  const auto add = [&](dim_t number) {
+    const std::string sample = source.sample(number, file_end_bytes);
+    hash.add(sample.data(), std::ssize(sample));
+  };
+  for (dim_t number = 0; number < count - 1; number += ceil_div(count, file_sections)) add(number);
+  add(count - 1);
+  return hash.digest();
+}
+
 class Inputs {
  public:
   Inputs(Team& team, const Function& function, const RunOptions& run)
@@ -66,6 +83,8 @@ class Inputs {
     if (const Shard* const shard = Shard::in(leaf.buffer)) return as_size(shard->number());
     if (const storage::Source* const source = leaf.buffer.source())
       return digest_of_file(*source, size_of(leaf.dtype));
+    if (const storage::ChunkSource* const source = leaf.buffer.chunk_source())
+      return digest_of_chunks(*source);
     if (leaf.borrowed && leaf.device.is_cpu() && is_only_viewed(id)) return of_views(id, leaf);
     const std::vector<Runs> overwritten = overwritten_unread(id);
     // The owner of borrowed memory may have changed it since.

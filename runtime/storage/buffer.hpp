@@ -45,6 +45,10 @@ class Sink {
   virtual bool is_sequential() const = 0;
 };
 
+// In chunks.hpp.
+class ChunkSource;
+class ChunkSink;
+
 /// Elements of which each rank holds some. Only the evaluating thread reads them, and never ahead.
 class Distributed {
  public:
@@ -64,15 +68,23 @@ class Buffer {
   Buffer(std::shared_ptr<jit::Memory> memory) : storage_(std::move(memory)), kind_(Kind::memory) {}
   Buffer(std::shared_ptr<Source> source) : storage_(std::move(source)), kind_(Kind::source) {}
   Buffer(std::shared_ptr<Sink> sink) : storage_(std::move(sink)), kind_(Kind::sink) {}
+  Buffer(std::shared_ptr<ChunkSource> source)
+      : storage_(std::move(source)), kind_(Kind::chunk_source) {}
+  Buffer(std::shared_ptr<ChunkSink> sink) : storage_(std::move(sink)), kind_(Kind::chunk_sink) {}
   Buffer(std::shared_ptr<Distributed> shards)
       : storage_(std::move(shards)), kind_(Kind::distributed) {}
 
   bool empty() const { return kind_ == Kind::none; }
   bool is_external() const { return kind_ > Kind::memory; }
+  bool is_source() const { return kind_ == Kind::source || kind_ == Kind::chunk_source; }
+  bool is_sink() const { return kind_ == Kind::sink || kind_ == Kind::chunk_sink; }
+  bool is_chunked() const { return kind_ == Kind::chunk_source || kind_ == Kind::chunk_sink; }
 
   jit::Memory* memory() const { return get<jit::Memory>(Kind::memory); }
   const Source* source() const { return get<Source>(Kind::source); }
   const Sink* sink() const { return get<Sink>(Kind::sink); }
+  const ChunkSource* chunk_source() const { return get<ChunkSource>(Kind::chunk_source); }
+  const ChunkSink* chunk_sink() const { return get<ChunkSink>(Kind::chunk_sink); }
   const Distributed* distributed() const { return get<Distributed>(Kind::distributed); }
 
   /// Its memory, as an owner.
@@ -83,7 +95,15 @@ class Buffer {
   bool is_sole_owner() const { return kind_ == Kind::memory && storage_.use_count() == 1; }
 
  private:
-  enum class Kind : std::uint8_t { none, memory, source, sink, distributed };
+  enum class Kind : std::uint8_t {
+    none,
+    memory,
+    source,
+    sink,
+    chunk_source,
+    chunk_sink,
+    distributed
+  };
 
   template <class T>
   T* get(Kind kind) const {

@@ -5,6 +5,7 @@
 
 #include "jit/cpu/threads.hpp"
 #include "jit/support/diagnostics.hpp"
+#include "runtime/exec/chunks/chunked_pass.hpp"
 #include "runtime/exec/transfer.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/memory/pool.hpp"
@@ -22,11 +23,13 @@ constexpr dim_t tiles_per_worker = 8;
 
 }  // namespace
 
-ChainRunner::ChainRunner(const plan::Step& step, Invocation& invocation, Prefetcher& prefetcher)
+ChainRunner::ChainRunner(const plan::Step& step, Invocation& invocation, Prefetcher& prefetcher,
+                         ChunkedPass* chunks)
     : step_(step),
       chain_(*step.chain),
       invocation_(invocation),
       prefetcher_(prefetcher),
+      chunks_(chunks),
       budget_(std::max(invocation.budget, invocation.executable.least_budget)),
       tiles_(chain_, invocation),
       done_before_(invocation.monitor.done()) {
@@ -42,7 +45,9 @@ void ChainRunner::run(Range rows, const std::function<void()>& fetched) {
   slab_rows_ = rows.count();
   for (std::optional<Slab> next = first_slab(rows); next;) {
     const Slab slab = *std::exchange(next, std::nullopt);
+    if (chunks_ != nullptr) chunks_->agenda.push(reach_of({slab.rows.low, rows.high}));
     const Segments segments = load(slab);
+    if (chunks_ != nullptr) chunks_->agenda.pop();
     if (fetched && slab.rows.low == rows.low) fetched();
     if (slab.rows.high < rows.high) {
       next = first_slab({slab.rows.high + 1, rows.high});
@@ -51,8 +56,12 @@ void ChainRunner::run(Range rows, const std::function<void()>& fetched) {
     compute(slab.rows, segments);
     for (const auto& [buffer, tile, is_written] : slab.transfers) {
       if (!is_written) continue;
-      write_tile(*invocation_.buffer(buffer).sink(), tile.footprint, tile.element_bytes,
-                 *segments.at(buffer)[0].memory, invocation_.monitor.options());
+      const jit::Memory& host = *segments.at(buffer)[0].memory;
+      if (const storage::Sink* const sink = invocation_.buffer(buffer).sink()) {
+        write_tile(*sink, tile.footprint, tile.element_bytes, host, invocation_.monitor.options());
+      } else {
+        chunks_->writer->write(tile.footprint, host);
+      }
     }
   }
 }
@@ -88,6 +97,18 @@ ChainRunner::Slab ChainRunner::slab_of(Range rows) const {
   return slab;
 }
 
+Reach ChainRunner::reach_of(Range rows) const {
+  Reach reach;
+  for (const auto& [buffer, tile, is_written] : slab_of(rows).transfers) {
+    const storage::ChunkSource* const source = invocation_.buffer(buffer).chunk_source();
+    if (source == nullptr) continue;
+    Touched& touched = reach[source];
+    touched.chunks.add(tile.footprint, source->grid.extents, source->grid.chunk);
+    ++touched.ways;
+  }
+  return reach;
+}
+
 // Slabs keep their length as long as it fits, so that each takes the memory of an earlier one.
 ChainRunner::Slab ChainRunner::first_slab(Range rows) {
   const dim_t ample = rows_per_halo_row * least_rows(chain_);
@@ -107,6 +128,9 @@ Segments ChainRunner::load(const Slab& slab) {
       segments[buffer].push_back({positions, memory::allocate(tile.bytes())});
     } else if (tile.source != nullptr) {
       segments[buffer].push_back({positions, prefetcher_.take(tile)});
+    } else if (const storage::ChunkSource* const source =
+                   invocation_.buffer(buffer).chunk_source()) {
+      segments[buffer].push_back({positions, chunks_->reader.read(*source, tile.footprint)});
     } else {
       segments[buffer].push_back(
           {positions, invocation_.buffer(buffer).distributed()->fetch(tile.footprint)});

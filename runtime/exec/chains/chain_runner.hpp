@@ -3,14 +3,18 @@
 #pragma once
 
 #include "runtime/exec/chains/tile_runner.hpp"
+#include "runtime/exec/chunks/reach.hpp"
 #include "runtime/exec/prefetcher.hpp"
 
 namespace ingot::exec {
 
+class ChunkedPass;
+
 class ChainRunner {
  public:
   /// The windows of all threads take one budget, and a slab another.
-  ChainRunner(const plan::Step& step, Invocation& invocation, Prefetcher& prefetcher);
+  ChainRunner(const plan::Step& step, Invocation& invocation, Prefetcher& prefetcher,
+              ChunkedPass* chunks);
 
   /// Says that a part of a distributed buffer is in this memory, or is to be written there.
   void hold(std::size_t buffer, Segment own) { held_.emplace(buffer, std::move(own)); }
@@ -36,6 +40,7 @@ class ChainRunner {
   };
 
   Slab slab_of(Range rows) const;
+  Reach reach_of(Range rows) const;
   Slab first_slab(Range rows);
   Segments load(const Slab& slab);
   void read_ahead(const Slab& slab);
@@ -46,6 +51,7 @@ class ChainRunner {
   const plan::Chain& chain_;
   Invocation& invocation_;
   Prefetcher& prefetcher_;
+  ChunkedPass* chunks_;
   const dim_t budget_;
   TileRunner tiles_;
   std::map<std::size_t, Segment> held_;
