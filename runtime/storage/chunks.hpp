@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -55,9 +56,9 @@ class ChunkSource : public Chunked {
   virtual ~ChunkSource() = default;
 
   /// Fills all of `into` with elements as a kernel reads them, or throws IoError. Any threads may
-  /// call it at once.
-  virtual void decode(dim_t number, std::span<std::byte> into,
-                      std::span<std::byte> scratch) const = 0;
+  /// call it at once. One that may have to decode many others first heeds `stop`.
+  virtual void decode(dim_t number, std::span<std::byte> into, std::span<std::byte> scratch,
+                      const std::stop_token& stop) const = 0;
   /// Says that the chunk is decoded soon, and neither waits for it nor throws.
   virtual void expect(dim_t number) const = 0;
   /// The first bytes of the chunk as it is stored, or none if it is missing. Ranks compare those of

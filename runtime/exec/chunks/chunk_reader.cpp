@@ -204,7 +204,7 @@ std::size_t ChunkReader::decode_some(const ChunkSource& source, std::span<const 
       std::byte* const chunk =
           job.memory != nullptr ? job.memory->host() : wants[*job.want].in_tile;
       source.decode(job.number, {chunk, as_size(chunk_bytes)},
-                    {scratch->host(), as_size(source.scratch_bytes)});
+                    {scratch->host(), as_size(source.scratch_bytes)}, run_.stop);
       if (job.want && job.memory != nullptr) take(*job.want, chunk);
     }
   });
