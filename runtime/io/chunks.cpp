@@ -41,11 +41,11 @@ class CallbackSink final : public storage::ChunkSink {
 
   void encode(dim_t number, std::span<const std::byte> elements,
               std::span<std::byte> scratch) const override {
-    labelled([&] { encode_(number, elements, scratch); });
+    labelled(label, [&] { encode_(number, elements, scratch); });
   }
 
   void set_aside(dim_t number, std::span<const std::byte> bytes) const override {
-    labelled([&] {
+    labelled(label, [&] {
       if (set_aside_.empty() && mkdir(folder_.c_str(), ACCESSPERMS) != 0 && errno != EEXIST)
         fail("create a temporary folder");
       set_aside_.insert(number);
@@ -58,7 +58,7 @@ class CallbackSink final : public storage::ChunkSink {
   }
 
   void take_back(dim_t number, const std::function<void(const Read&)>& use) const override {
-    labelled([&] {
+    labelled(label, [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
         const fs::path path = path_of(number, rank);
         if (access(path.c_str(), F_OK) != 0) continue;
@@ -76,16 +76,6 @@ class CallbackSink final : public storage::ChunkSink {
  private:
   fs::path path_of(dim_t number, int rank) const {
     return folder_ / fmt::format("{}.{}", number, rank);
-  }
-
-  // Converted here, so that other ranks hear of it as an IoError.
-  template <class Action>
-  void labelled(Action action) const {
-    try {
-      action();
-    } catch (const FileProblem& problem) {
-      throw IoError(label + ": " + problem.what());
-    }
   }
 
   const EncodeChunk& encode_;

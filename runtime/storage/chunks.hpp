@@ -56,7 +56,8 @@ class ChunkSource : public Chunked {
   virtual ~ChunkSource() = default;
 
   /// Fills all of `into` with elements as a kernel reads them, or throws IoError. Any threads may
-  /// call it at once. One that may have to decode many others first heeds `stop`.
+  /// call it at once, and they take the chunks of one tile in rising order. One that can take long
+  /// throws Cancelled once a stop is requested.
   virtual void decode(dim_t number, std::span<std::byte> into, std::span<std::byte> scratch,
                       const std::stop_token& stop) const = 0;
   /// Says that the chunk is decoded soon, and neither waits for it nor throws.

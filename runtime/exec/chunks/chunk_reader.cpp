@@ -196,11 +196,13 @@ std::size_t ChunkReader::decode_some(const ChunkSource& source, std::span<const 
                            first_need(all, {&source, job.number}) == all.end();
     if (!is_direct) job.memory = memory::allocate(chunk_bytes);
   }
-  cpu::share(std::ssize(wave), workers, [&](cpu::Tasks& tasks) {
+  // In order, which suits a disk, and a format that is one long stream.
+  std::atomic<std::size_t> next = 0;
+  cpu::share(std::ssize(wave), workers, [&](cpu::Tasks&) {
     const MemoryPtr scratch = memory::allocate(std::max<dim_t>(source.scratch_bytes, 1));
-    while (const auto task = tasks.next()) {
+    for (std::size_t i = next++; i < wave.size(); i = next++) {
       check_stop(run_);
-      const Job& job = wave[as_size(*task)];
+      const Job& job = wave[i];
       std::byte* const chunk =
           job.memory != nullptr ? job.memory->host() : wants[*job.want].in_tile;
       source.decode(job.number, {chunk, as_size(chunk_bytes)},
