@@ -5,9 +5,11 @@
 namespace ingot::cpu {
 namespace {
 
-// A scan's output is written at every position, like a store.
+// The output of a scan or a transform is written at every position, like a store.
 std::size_t walked_operands(const jit::Kernel& kernel) {
-  return kernel.pattern == jit::Pattern::scan ? kernel.operands() : kernel.first_output();
+  const bool writes_along =
+      kernel.pattern == jit::Pattern::scan || kernel.pattern == jit::Pattern::transform;
+  return writes_along ? kernel.operands() : kernel.first_output();
 }
 
 }  // namespace

@@ -29,13 +29,20 @@ struct RegisterBlock<Word, pieces, std::index_sequence<lane...>> {
   }
 
   [[gnu::always_inline]] static void transpose(Matrix to, Matrix from) {
+    transpose([&](std::size_t i) { return to.origin + static_cast<dim_t>(i) * to.pitch; },
+              [&](std::size_t i) { return from.origin + static_cast<dim_t>(i) * from.pitch; });
+  }
+
+  // These give the address of each row.
+  template <class To, class From>
+  [[gnu::always_inline]] static void transpose(To to, From from) {
     Vector v[columns];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < columns; ++i) {
       Piece first;
       Piece last;
-      std::memcpy(&first, from.origin + static_cast<dim_t>(i) * from.pitch, 16);
-      std::memcpy(&last, from.origin + static_cast<dim_t>(i + rows - columns) * from.pitch, 16);
+      std::memcpy(&first, from(i), 16);
+      std::memcpy(&last, from(i + rows - columns), 16);
       v[i] = __builtin_shufflevector(first, last, lane...);
     }
 #pragma GCC unroll 4
@@ -52,7 +59,7 @@ struct RegisterBlock<Word, pieces, std::index_sequence<lane...>> {
     }
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < columns; ++i) {
-      std::memcpy(to.origin + static_cast<dim_t>(i) * to.pitch, &v[i], sizeof(Vector));
+      std::memcpy(to(i), &v[i], sizeof(Vector));
     }
   }
 };
@@ -156,7 +163,50 @@ void transpose_units(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t un
   }
 }
 
+template <class Word, std::size_t pieces>
+[[gnu::always_inline]] inline void transpose_lists(ListedMatrices to, ListedMatrices from,
+                                                   dim_t matrices, dim_t rows, dim_t columns) {
+  using Shape = RegisterBlock<Word, pieces, std::make_index_sequence<pieces * 16 / sizeof(Word)>>;
+  auto* target = reinterpret_cast<Word*>(to.origin);
+  const auto* source = reinterpret_cast<const Word*>(from.origin);
+  for (; matrices > 0; --matrices, target += to.pitch, source += from.pitch) {
+    for (dim_t row = 0; row < rows; row += dim_t{Shape::rows}) {
+      std::array<dim_t, Shape::rows> starts;
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = (from.rows + row)[i];
+      for (dim_t column = 0; column < columns; column += dim_t{Shape::columns}) {
+        Shape::transpose([&](std::size_t i) { return target + row + (to.rows + column)[i]; },
+                         [&](std::size_t i) { return source + column + starts[i]; });
+      }
+    }
+  }
+}
+
+#ifdef __x86_64__
+template <class Word>
+[[gnu::target("avx2")]] void transpose_high_lists(ListedMatrices to, ListedMatrices from,
+                                                  dim_t matrices, dim_t rows, dim_t columns) {
+  transpose_lists<Word, 2>(to, from, matrices, rows, columns);
+}
+#endif
+
+template <class Word>
+void transpose_listed_words(ListedMatrices to, ListedMatrices from, dim_t matrices, dim_t rows,
+                            dim_t columns) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return transpose_high_lists<Word>(to, from, matrices, rows, columns);
+#endif
+  transpose_lists<Word, 1>(to, from, matrices, rows, columns);
+}
+
 }  // namespace
+
+void transpose_listed(ListedMatrices to, ListedMatrices from, dim_t matrices, dim_t rows,
+                      dim_t columns, dim_t unit) {
+  (unit == 4 ? transpose_listed_words<float> : transpose_listed_words<double>)(to, from, matrices,
+                                                                               rows, columns);
+}
 
 void transpose(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead) {
   transpose_units<false>(to, from, rows, columns, unit, ahead);

@@ -24,4 +24,16 @@ void transpose(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, di
 /// prefetches `ahead` of those.
 void transpose_out(Matrix to, Matrix from, dim_t rows, dim_t columns, dim_t unit, dim_t ahead);
 
+/// Evenly spaced matrices, whose rows are anywhere. Distances are in elements.
+struct ListedMatrices {
+  std::byte* origin;
+  dim_t pitch;
+  const dim_t* rows;
+};
+
+/// `transpose` for so many matrices of 4 or 8 bytes an element. It rounds `rows` up to a multiple
+/// of 32 bytes and `columns` to one of 16, and all of that must exist.
+void transpose_listed(ListedMatrices to, ListedMatrices from, dim_t matrices, dim_t rows,
+                      dim_t columns, dim_t unit);
+
 }  // namespace ingot::cpu

@@ -63,7 +63,8 @@ Kernel with_epilogue(const Kernel& contraction, const Kernel& map, const std::ve
     if (instr.op == ir::Op::gather) instr.imm += static_cast<std::uint64_t>(contraction.tables);
   }
   Kernel fused = contraction;
-  const ir::Program& finish = contraction.reducer.finish;
+  ir::Program& finish =
+      fused.pattern == Pattern::transform ? fused.transform.finish : fused.reducer.finish;
   ir::Builder b;
   const ir::Value sum = b.call(finish, b.params(finish.params))[0];
   const ir::Value loaded = as_loaded(sum, contraction.outputs[0]);
@@ -80,7 +81,7 @@ Kernel with_epilogue(const Kernel& contraction, const Kernel& map, const std::ve
     results.push_back(sum);
     fused.outputs.push_back(contraction.outputs[0]);
   }
-  fused.reducer.finish = b.finish(results);
+  finish = b.finish(results);
   fused.scalars += map.scalars;
   fused.tables += map.tables;
   return fused;

@@ -165,7 +165,7 @@ Kernel counting(const Kernel& kernel) {
 }
 
 Kernel copying(const Kernel& kernel) {
-  return {.body = identity({feed_types(kernel)[1]}),
+  return {.body = identity({loaded_type(kernel.outputs[0])}),
           .inputs = {kernel.outputs[0]},
           .stores = kernel.outputs};
 }

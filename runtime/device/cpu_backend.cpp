@@ -5,6 +5,7 @@
 
 #include "ingot/settings.hpp"
 #include "jit/cpu/schedules/schedules.hpp"
+#include "jit/cpu/schedules/transform/transform.hpp"
 #include "runtime/memory/pool.hpp"
 
 namespace ingot {
@@ -25,6 +26,8 @@ class CpuBackend final : public jit::Backend {
 
   std::unique_ptr<jit::Launch> prepare(const std::shared_ptr<const jit::Kernel>& kernel,
                                        const jit::Geometry& geometry) override {
+    if (kernel->pattern == jit::Pattern::transform)
+      return cpu::schedule_transform(*kernel, geometry, *this);
     return cpu::schedule(kernel, geometry);
   }
   bool prepares_quickly() const override { return true; }

@@ -86,7 +86,7 @@ void prepare_launches(plan::Executable& executable, jit::Backend& backend) {
   };
   // A tile's budget covers its scratch, unless the tile is one line and so cannot be halved.
   const auto count_line = [&](const plan::Step& step) {
-    if (!step.primitive->writes_lines() || step.primitive->resizes_inner) return;
+    if (!step.primitive->writes_lines() || step.primitive->merge == primitives::Merge::best) return;
     jit::Geometry line = step.dispatches[0].geometry;
     line.kept.clear();
     const auto launch = launch_for(backend, step.dispatches[0].kernel, line);

@@ -32,7 +32,7 @@ double real(dim_t n) { return static_cast<double>(n); }
 // The elements that are computed besides a run, by a step that computes whole lines.
 dim_t rest_of_lines(const Access& access, dim_t run) {
   if (access.producer == nullptr || !access.producer->primitive->writes_lines()) return 0;
-  return round_up(run, volume(access.producer->dispatches[0].geometry.inner)) - run;
+  return round_up(run, access.producer->dispatches[0].geometry.output_end) - run;
 }
 
 }  // namespace
@@ -72,8 +72,11 @@ void TileCosts::add_accesses(const Box& piece, bool is_supplied, Estimate& sum) 
     sum.computes |= access.producer != nullptr;
     for (const regions::Load& load : tiled_.loads(access, piece)) add(access, load.footprint);
   }
+  const Box written = tiled_.dispatch.primitive->resizes_inner
+                          ? piece.leading(tiled_.kept).with({0, tiled_.geometry.output_end - 1})
+                          : piece;
   for (const Access& access : tiled_.writes)
-    add(access, load_for(tiled_.walks[access.operands[0]], piece).footprint);
+    add(access, load_for(tiled_.walks[access.operands[0]], written).footprint);
   sum.bytes = std::max(sum.bytes, bytes);
 }
 

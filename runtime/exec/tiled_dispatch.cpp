@@ -238,7 +238,9 @@ void TiledDispatch::launch(const primitives::Call& call) {
   }
   const std::size_t operand = as_size(leaving - call.operands.begin());
   const dim_t element_bytes = size_of(*jit::storage_of(*call.kernel, operand));
-  const regions::Load packing = load_for(leaving->walk, call.box);
+  const bool resizes = dispatch.primitive->resizes_inner && call.inner > 0;
+  const regions::Load packing =
+      load_for(leaving->walk, resizes ? call.box.leading(kept).with(call.written) : call.box);
   primitives::Call buffered = call;
   buffered.pieces = 1;
   buffered.operands[operand] = {backend().allocate(packing.footprint.size() * element_bytes),

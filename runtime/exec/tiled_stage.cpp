@@ -34,11 +34,7 @@ void TiledStage::run() {
   for (const plan::Dispatch& dispatch : step().dispatches) {
     TiledDispatch& each = tiled(dispatch);
     each.runs_once = true;
-    const jit::Geometry& geometry = dispatch.geometry;
-    Box box = whole_box(each.dispatch);
-    if (each.has_inner() && geometry.output_end > 0)
-      box = box.leading(each.kept).with({geometry.output_begin, geometry.output_end - 1});
-    each.run(box, each.results());
+    each.run(written_box(each.dispatch), each.results());
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/kernel/fourier/epilogue.hpp"
+
 namespace ingot::plan {
 
 Affine walk_of(const Dispatch& dispatch, std::size_t operand) {
@@ -16,10 +18,28 @@ Affine walk_of(const Dispatch& dispatch, std::size_t operand) {
 
 Extents extents_of(const Dispatch& dispatch) { return primitives::extents_of(dispatch.geometry); }
 
+Extents extents_of(const Dispatch& dispatch, std::size_t operand) {
+  Extents extents = extents_of(dispatch);
+  const jit::Kernel& kernel = *dispatch.kernel;
+  const std::size_t first_resized = kernel.pattern == jit::Pattern::transform
+                                        ? jit::fourier::first_epilogue_input(kernel)
+                                        : kernel.first_output();
+  if (dispatch.primitive->resizes_inner && operand >= first_resized)
+    extents.back() = dispatch.geometry.output_end;
+  return extents;
+}
+
 Box whole_box(const Dispatch& dispatch) {
   const jit::Geometry& geometry = dispatch.geometry;
   const Box box = Box::whole(extents_of(dispatch)).leading(geometry.kept.size());
   return geometry.inner.empty() ? box : box.with({0, volume(geometry.inner) - 1});
+}
+
+Box written_box(const Dispatch& dispatch) {
+  const jit::Geometry& geometry = dispatch.geometry;
+  const Box box = whole_box(dispatch);
+  if (geometry.inner.empty() || geometry.output_end == 0) return box;
+  return box.leading(geometry.kept.size()).with({geometry.output_begin, geometry.output_end - 1});
 }
 
 std::vector<Box> pieces_of(const Dispatch& dispatch, const Box& box) {
@@ -47,8 +67,9 @@ Range reach(const Dispatch& dispatch, std::size_t operand, const Box& piece) {
 
 std::optional<std::vector<Affine>> written_coordinates(const Dispatch& dispatch,
                                                        const Extents& extents) {
-  auto along = coordinates(walk_of(dispatch, dispatch.kernel->first_store()), extents_of(dispatch),
-                           Shape(extents));
+  const std::size_t written = dispatch.kernel->first_store();
+  auto along =
+      coordinates(walk_of(dispatch, written), extents_of(dispatch, written), Shape(extents));
   const auto follows_one_axis = [](const Affine& coordinate) {
     return std::ranges::count(coordinate.strides, 0) + 1 >= std::ssize(coordinate.strides);
   };
@@ -56,11 +77,11 @@ std::optional<std::vector<Affine>> written_coordinates(const Dispatch& dispatch,
 }
 
 Writing::Writing(const Dispatch& dispatch, const Extents& extents)
-    : all_(whole_box(dispatch)),
+    : all_(written_box(dispatch)),
       rank_(extents_of(dispatch).size()),
       coordinates_(*written_coordinates(dispatch, extents)) {
   for (const Affine& coordinate : coordinates_)
-    reach_.push_back(range_of(coordinate, extents_of(dispatch)));
+    reach_.push_back(range_of(coordinate, extents_of(dispatch, dispatch.kernel->first_store())));
 }
 
 std::optional<Writers> Writing::writers_of(const Box& target, const Affine& layout) const {

@@ -37,20 +37,21 @@ KernelPtr joined_kernel(const KernelPtr& product, const KernelPtr& map,
   return {found, &found->kernel};
 }
 
-// A walk of the map, over the product's kept axes. Both number their positions in row-major order.
+// A walk of the map, over the product's axes. Both number its results in row-major order.
 std::optional<Affine> along_product(const Dispatch& map, std::size_t operand, const Affine& results,
-                                    const Extents& kept) {
+                                    const Extents& extents) {
   graph::Strided view{.offset = map.operands[operand].offset};
   for (const jit::Axis& axis : map.geometry.kept) view.add_axis(axis.extent, axis.strides[operand]);
-  return compose(results, kept, regions::simplified(view));
+  return compose(results, extents, regions::simplified(view));
 }
 
 std::optional<Dispatch> joined(const Dispatch& product, const Dispatch& map, bool keeps_sum) {
   const std::size_t sum = *product.operands.back().buffer;
-  const Box kept = whole_box(product).leading(product.geometry.kept.size());
-  Affine results = walk_of(product, product.operands.size() - 1);
-  results.strides.resize(kept.rank());
-  if (kept.volume() != elements_of(map) || std::ranges::count(map.tables, sum) > 0) return {};
+  const Extents extents = extents_of(product, product.operands.size() - 1);
+  const Affine results = walk_of(product, product.operands.size() - 1);
+  if (range_of(results, extents).count() != elements_of(map) ||
+      std::ranges::count(map.tables, sum) > 0)
+    return {};
 
   Dispatch both = product;
   both.operands.pop_back();
@@ -59,14 +60,15 @@ std::optional<Dispatch> joined(const Dispatch& product, const Dispatch& map, boo
   }
   const auto add_operand = [&](std::optional<std::size_t> buffer, const Affine& walk) {
     both.operands.push_back({buffer, walk.offset});
-    for (std::size_t axis = 0; axis < kept.rank(); ++axis)
-      both.geometry.kept[axis].strides.push_back(walk.strides[axis]);
-    for (jit::Axis& axis : both.geometry.inner) axis.strides.push_back(0);
+    auto stride = walk.strides.begin();
+    for (auto* axes : {&both.geometry.kept, &both.geometry.inner}) {
+      for (jit::Axis& axis : *axes) axis.strides.push_back(*stride++);
+    }
   };
   std::vector<bool> is_sum;
   for (std::size_t i = 0; i < map.operands.size(); ++i) {
     is_sum.push_back(map.operands[i].buffer == sum);
-    const auto walk = along_product(map, i, results, kept.count);
+    const auto walk = along_product(map, i, results, extents);
     if (!walk || (is_sum.back() && *walk != results)) return {};
     if (!is_sum.back()) add_operand(map.operands[i].buffer, *walk);
   }
@@ -89,7 +91,9 @@ bool is_plain(const Step& step) {
 
 std::vector<Step> join_epilogues(std::vector<Step> steps, std::span<const Step> on_demand,
                                  const Function& function, const Fusion& fusion) {
-  const auto is_product = [](const Step& step) { return step.primitive->reuses_operands; };
+  const auto is_product = [](const Step& step) {
+    return step.primitive->reuses_operands || step.primitive->pattern == jit::Pattern::transform;
+  };
   if (std::ranges::none_of(steps, is_product)) return steps;
   // A step counts for each buffer that it needs, once.
   std::vector<dim_t> readers(function.size() + 1);

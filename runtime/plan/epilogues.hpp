@@ -1,5 +1,5 @@
 // Lets a product's kernel run the map that reads it, such as a bias and an activation, on each
-// tile.
+// tile. A transform counts as a product here.
 #pragma once
 
 #include "runtime/plan/executable.hpp"

@@ -45,8 +45,8 @@ bool hosts_stores(const Step& step) {
 
 // Whether all its outputs are laid out alike, and one box of the domain writes a box of them.
 bool writes_boxes(const Step& step) {
-  return step.primitive->dependence != Dependence::data && !step.primitive->resizes_inner &&
-         !hosts_stores(step);
+  return step.primitive->dependence != Dependence::data &&
+         step.primitive->merge != primitives::Merge::best && !hosts_stores(step);
 }
 
 // Whether its strides do not grow from the outer axes to the inner.

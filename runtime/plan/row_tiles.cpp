@@ -64,7 +64,7 @@ dim_t tile_rows_for(std::span<const Step> steps, dim_t rows) {
 // rows of other large operands lie apart in memory, so that tiling them costs nothing.
 bool follows_rows(const Dispatch& dispatch, std::size_t operand, const Value& value,
                   bool produced) {
-  Box first_row = Box::whole(extents_of(dispatch));
+  Box first_row = Box::whole(extents_of(dispatch, operand));
   const dim_t rows = std::exchange(first_row.count[0], 1);
   const dim_t row_stride = dispatch.geometry.kept[0].strides[operand];
   const Range row = reach(dispatch, operand, first_row);
@@ -148,6 +148,7 @@ void tile_temporaries(Stage& stage, const std::vector<std::size_t>& last_need, s
                       const Function& function, const Fusion& fusion) {
   for (Step& step : stage.steps) {
     for (Output& output : step.outputs) {
+      if (output.residence == Residence::consumed) continue;
       const graph::Usage usage = function[output.buffer].usage;
       const bool worth_keeping =
           usage.escapes && (usage.keep_if_whole || output.bytes <= small_bytes);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "jit/support/integers.hpp"
+#include "runtime/plan/access.hpp"
 
 namespace ingot::plan {
 
@@ -37,7 +38,12 @@ dim_t least_tile_bytes(const Dispatch& dispatch, const std::vector<bool>& stream
   dim_t per_element = splitting.staging_bytes;
   for (std::size_t i = 0; i < dispatch.operands.size(); ++i) {
     const auto buffer = dispatch.operands[i].buffer;
-    if (buffer && streamed[*buffer]) per_element += size_of(*jit::storage_of(kernel, i));
+    if (!buffer || !streamed[*buffer]) continue;
+    // A result's lines may be longer than the domain's.
+    const dim_t each = dispatch.primitive->resizes_inner
+                           ? ceil_div(extents_of(dispatch, i).back(), extents_of(dispatch).back())
+                           : 1;
+    per_element += each * size_of(*jit::storage_of(kernel, i));
   }
   for (const ir::Instr& instr : kernel.body.code) {
     if (instr.op == ir::Op::gather && streamed[dispatch.tables[instr.imm]])

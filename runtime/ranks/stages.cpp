@@ -32,7 +32,9 @@ std::vector<Box> cut_at_region(const plan::Step& step, const Box& box) {
       *written_coordinates(dispatch, step.on_demand->extents);
   Box inside;
   for (std::size_t axis = 0; axis < box.rank(); ++axis) {
-    const Range all = box.along(axis), region = range_of(along[axis], extents_of(dispatch));
+    const Range all = box.along(axis),
+                region =
+                    range_of(along[axis], extents_of(dispatch, dispatch.kernel->first_store()));
     if (!region.meets(all)) return {box};
     inside = inside.with({std::max(all.low, region.low), std::min(all.high, region.high)});
   }
@@ -248,7 +250,7 @@ void Stages::by_positions(TiledDispatch& tiled) {
   const Partition positions = proportions_.resized(kept.volume());
   const BufferViews results = tiled.results();
   for (const Box& box : regions::boxes_of(take(positions), kept.count))
-    tiled.run(tiled.has_inner() ? box.with(whole_box(tiled.dispatch).along(tiled.kept)) : box,
+    tiled.run(tiled.has_inner() ? box.with(written_box(tiled.dispatch).along(tiled.kept)) : box,
               results);
   if (tiled.writes[0].streamed) return;
   const dim_t each =

@@ -51,7 +51,7 @@ std::unique_ptr<jit::Launch> schedule(const KernelPtr& kernel, const jit::Geomet
     case jit::Pattern::recur: return schedule_recur(*kernel, simple);
     case jit::Pattern::iterate: return schedule_iterate(*kernel, simple);
     case jit::Pattern::sort: return schedule_sort(*kernel, simple);
-    case jit::Pattern::transform:
+    case jit::Pattern::transform:  // needs a backend: see transform/transform.hpp
     case jit::Pattern::rows:
     case jit::Pattern::host: break;
   }
