@@ -104,6 +104,7 @@ int run(const std::vector<std::string>& arguments) {
   add_two_threads(executors.front());
   add_scaling();
   add_exact_sums();
+  add_complex_triad();
   bool failed = false;
   print_report(run_benchmarks(failed));
   return failed ? 1 : 0;

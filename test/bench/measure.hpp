@@ -68,6 +68,9 @@ void add_two_threads(const std::string& executor);
 /// `length/NAME` and `planning/NAME`: the time per element or node, at growing sizes.
 void add_scaling();
 
+/// `complex_triad/TYPE`: a complex `a * b + c` beside the speed of memory.
+void add_complex_triad();
+
 /// `exact_sum/DATA`: that function beside `sum`.
 void add_exact_sums();
 

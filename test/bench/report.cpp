@@ -311,6 +311,17 @@ class Report {
     print_table(title, header, rows);
   }
 
+  void complex_triad() const {
+    std::vector<Row> rows;
+    for (const std::string& type : members("complex_triad/")) {
+      const std::string name = "complex_triad/" + type;
+      const double ingot = of(name, "ingot"), memory = of(name, "memory");
+      rows.push_back({type, number(1e3 * ingot), number(1e3 * memory), ratio(memory / ingot)});
+    }
+    print_table("A complex `a * b + c`",
+                {"Type", "Ingot, ms", "Memory, ms", "Share of memory speed"}, rows);
+  }
+
   void exact_sums() const {
     std::vector<Row> rows;
     for (const std::string& data : members("exact_sum/")) {
@@ -400,6 +411,7 @@ void print_report(const Figures& figures) {
   report.series("Picoseconds per element", "length/", 1e-12);
   report.series("Microseconds of planning per part of a graph", "planning/", 1e-6);
   report.exact_sums();
+  report.complex_triad();
   report.latency();
   report.peers_alone();
 }

@@ -99,6 +99,20 @@ BOOST_AUTO_TEST_CASE(a_loop_of_one_lane_is_scalar_code) {
     BOOST_TEST(!any_has(uses(routine, Machine::avx512, ""), wider), wider);
 }
 
+BOOST_AUTO_TEST_CASE(pairs_move_as_whole_vectors) {
+  const auto adjacent = [&](int buffer) {
+    return ir::Address{buffer, ir::Storage::f32x2, b.index(0), b.index(1)};
+  };
+  const Value z = b.load(adjacent(0));
+  b.store(adjacent(1), pair(part(z, 0) * part(z, 1), part(z, 0)));
+  const ir::Program routine = b.finish({}, {.streaming = true});
+  for (const Machine machine : {Machine::avx2, Machine::avx512}) {
+    BOOST_TEST(!uses(routine, machine, "vmovnt").empty());
+    for (const char* by_lane : {"vinsertps", "vextractps", "vpinsr", "vpextr", "vmovss"})
+      BOOST_TEST(uses(routine, machine, by_lane).empty(), by_lane);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(vectors_have_the_full_width_and_never_fuse) {
   const Value x = input(b, 0, Type::f32);
   const ir::Program routine = storing(x * x + input(b, 1, Type::f32));

@@ -97,6 +97,17 @@ BOOST_AUTO_TEST_CASE(the_assembly_is_vector_code_that_honours_the_hints) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(pairs_move_as_whole_vectors) {
+  Builder b;
+  const Value z = b.load(adjacent(b, 0, Storage::f32x2));
+  b.store(adjacent(b, 1, Storage::f32x2), pair(part(z, 0) * part(z, 1), part(z, 0)));
+  std::string assembly;
+  x86::compile(b.finish({}, {.streaming = true}), &assembly);
+  BOOST_TEST(assembly.find("vmovntps") != std::string::npos);
+  for (const char* by_lane : {"vblendps", "vpextrd"})
+    BOOST_TEST(assembly.find(by_lane) == std::string::npos, by_lane);
+}
+
 BOOST_AUTO_TEST_CASE(a_register_tile_is_wide_only_if_its_lanes_stay_apart) {
   Random random(2);
   for (const auto& [type, sums, stride] :
