@@ -273,6 +273,8 @@ Finder finder_for(const jit::Selection& selection, ir::Storage storage) {
     case ir::Storage::i64: return finder_of_signed<std::int64_t>(selection);
     case ir::Storage::f32: return finder_of<float>(selection);
     case ir::Storage::f64: return finder_of<double>(selection);
+    case ir::Storage::f32x2:
+    case ir::Storage::f64x2: break;
   }
   return nullptr;
 }
