@@ -30,8 +30,9 @@ Dispatch by_rows(Dispatch dispatch, dim_t rows) {
 
 // Whether it writes whole lines whose scratch, which each thread would take, outgrows the cache.
 bool writes_long_lines(const Step& step) {
+  const jit::Geometry& geometry = step.dispatches[0].geometry;
   return step.primitive->writes_lines() &&
-         volume(step.dispatches[0].geometry.inner) > longest_written_line;
+         std::max(volume(geometry.inner), geometry.output_end) > longest_written_line;
 }
 
 bool can_join(const Step& step) {

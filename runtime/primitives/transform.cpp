@@ -107,6 +107,11 @@ constexpr Transform along_other(Merge::none);
 
 }  // namespace
 
+// A geometry keeps no strides for an extent of 1, and could not tell a real line's length.
+bool pads_itself(Kind kind, dim_t extent, dim_t n) {
+  return extent > 1 && (kind != Kind::from_real || n % 2 == 0);
+}
+
 Array transformed(const Array& a, dim_t axis, dim_t n, Kind kind, Scale scale) {
   Shape shape = a.shape();
   shape[axis] = kind == Kind::from_real ? n / 2 + 1 : n;

@@ -17,4 +17,7 @@ namespace ingot::primitives {
 Array transformed(const Array& a, dim_t axis, dim_t n, jit::Transform::Kind kind,
                   jit::Transform::Scale scale);
 
+/// Whether `a` may instead have this smaller extent, and is then continued with zeros.
+bool pads_itself(jit::Transform::Kind kind, dim_t extent, dim_t n);
+
 }  // namespace ingot::primitives

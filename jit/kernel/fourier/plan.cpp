@@ -80,7 +80,8 @@ Plan plan_for(Kind kind, dim_t length) {
 
 Plan plan_for(const Kernel& kernel, const Geometry& geometry) {
   const Kind kind = kernel.transform.kind;
-  return plan_for(kind, kind == Kind::to_real ? geometry.output_end : volume(geometry.inner));
+  if (kind != Kind::from_real) return plan_for(kind, geometry.output_end);
+  return plan_for(kind, std::max(volume(geometry.inner), 2 * (geometry.output_end - 1)));
 }
 
 double scale_of(const Plan& plan, Transform::Scale scale) {

@@ -93,6 +93,7 @@ struct Plan {
 };
 
 Plan plan_for(Transform::Kind kind, dim_t length);
+/// The inner axis may be shorter than the line that the plan takes, which then goes on with +0.
 Plan plan_for(const Kernel& kernel, const Geometry& geometry);
 
 double scale_of(const Plan& plan, Transform::Scale scale);

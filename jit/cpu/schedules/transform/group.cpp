@@ -175,28 +175,31 @@ class Group::Run {
   bool turns(const Piece& end) const { return g_.layout_.is_across() && !end.is_across(); }
 
   void read(const Cursor& origin) const {
-    const bool is_halved = plan_.kind == Kind::to_real;
-    const dim_t count = is_halved ? plan_.length / 2 + 1 : plan_.core;
+    const dim_t given = g_.inputs_.positions.extent;
     const Lines& to = turns(g_.readers_[0]) ? turned_ : buffer_;
-    const auto take = [&](const Reader& reader, dim_t first, dim_t stop) {
-      each_patch(first, stop,
-                 [&](const Patch& patch) { reader.run(room_.run, origin, to, patch); });
+    const auto take = [&](const Reader& reader, const Cursor& from, dim_t first, dim_t stop) {
+      each_patch(first, stop, [&](const Patch& patch) { reader.run(room_.run, from, to, patch); });
     };
-    if (is_halved && !plan_.is_packed) {
-      const dim_t unmirrored = (plan_.length + 1) / 2;
-      take(g_.readers_[0], 0, 1);
-      take(g_.readers_[1], 1, unmirrored);
-      take(g_.readers_[0], unmirrored, count);
+    const Reader &usual = g_.readers_.front(), &other = g_.readers_.back();
+    dim_t count = given;
+    if (plan_.kind == Kind::from_real && plan_.is_packed) {
+      count = ceil_div(given, 2);
+      take(usual, origin, 0, given / 2);
+      take(other, origin.moved(g_.inputs_.positions, given / 2), given / 2, count);
+    } else if (plan_.kind == Kind::to_real && !plan_.is_packed) {
+      const dim_t unmirrored = std::min((plan_.length + 1) / 2, given);
+      take(usual, origin, 0, 1);
+      take(other, origin, 1, unmirrored);
+      take(usual, origin, unmirrored, given);
     } else {
-      take(g_.readers_[0], 0, count);
+      take(usual, origin, 0, given);
     }
-    if (turns(g_.readers_[0])) turn(buffer_, turned_, lines_, count);
-    if (!is_halved) return;
+    if (turns(usual)) turn(buffer_, turned_, lines_, count);
+    const bool untangles = plan_.kind == Kind::to_real && plan_.is_packed;
+    clear(buffer_, count, (plan_.convolves() ? plan_.inputs : plan_.core) + (untangles ? 1 : 0));
+    if (plan_.kind != Kind::to_real) return;
     clear_imaginary_ends();
-    if (!plan_.is_packed) {
-      if (!plan_.convolves()) clear(buffer_, count, plan_.core);
-      return;
-    }
+    if (!untangles) return;
     each_patch(0, plan_.core / 2 + 1, [&](const Patch& patch) {
       g_.untangler_->run(room_.run, buffer_, plan_.core, constants_.twiddles.lines(), patch);
     });
@@ -282,7 +285,8 @@ Group::Group(const jit::Kernel& kernel, const jit::Geometry& geometry, const jit
 std::optional<Form> Group::direct_source() const {
   const jit::Axis& lanes = layout_.is_across() ? inputs_.lines : inputs_.positions;
   if (plan_.convolves() || plan_.dft.passes.empty() ||
-      plan_.dft.passes.front().radix > fourier::largest_butterfly || !reads_as_stored(kernel_) ||
+      plan_.dft.passes.front().radix > fourier::largest_butterfly ||
+      inputs_.positions.extent < plan_.length || !reads_as_stored(kernel_) ||
       (lanes.strides[0] != 1 && lanes.extent > 1))
     return std::nullopt;
   switch (plan_.kind) {
@@ -348,6 +352,8 @@ void Group::add_readers() {
   readers_.emplace_back(kernel_, type_, inputs_,
                         plan_.kind == Kind::from_real && plan_.is_packed ? two_reals : one,
                         is_across);
+  if (plan_.kind == Kind::from_real && plan_.is_packed && inputs_.positions.extent % 2 == 1)
+    readers_.emplace_back(kernel_, type_, inputs_, one, is_across);
   if (plan_.kind != Kind::to_real) return;
   if (plan_.is_packed) {
     untangler_.emplace(kernel_, type_, layout_.is_across());

@@ -61,7 +61,7 @@ class Group {
   int fetches_;
   Dft dft_;
   std::uint64_t scale_;
-  /// The second reader doubles, and the second writer gives the upper half.
+  /// A second reader doubles, or takes a last real alone. A second writer gives the upper half.
   std::vector<Reader> readers_;
   std::vector<Writer> writers_;
   std::optional<Untangler> untangler_;
