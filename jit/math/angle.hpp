@@ -15,5 +15,9 @@ struct ReducedAngle {
 
 /// For an angle that is not negative.
 ReducedAngle reduce_angle(Value angle);
+/// The same for a normalised pair, whose `lo` counts only below 1e5 (f32) or 1e12 (f64).
+ReducedAngle reduce_angle(Pair angle);
+/// The same for the exact product x log(2).
+ReducedAngle reduce_times_ln2(Value x);
 
 }  // namespace ingot::math

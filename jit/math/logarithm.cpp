@@ -30,13 +30,14 @@ Value log_sum(Value f, Value k, Value extra) {
   return fma(k, part(f, coefficients::ln2), f + rest);
 }
 
-/// log(m), not normalised.
-Pair mantissa_log(Value m) {
-  const Value f = m - 1;
+/// log(1 + f), not normalised.
+Pair offset_log(Value f) {
   const auto [s, weight] = correction(f);
   const Pair quadratic = fma_pair(-(f * 0.5), f, f);
   return {quadratic.hi, fma(s, weight, quadratic.lo)};
 }
+
+Pair mantissa_log(Value m) { return offset_log(m - 1); }
 
 }  // namespace
 
@@ -75,6 +76,12 @@ Pair extended_log(NearOne x) {
 Pair extended_log(Pair x) {
   const Pair leading = extended_log(split(x.hi));
   return {leading.hi, leading.lo + x.lo / x.hi};
+}
+
+Pair extended_log1p(Pair f, Value k) {
+  const Pair leading = offset_log(f.hi);
+  const Value missed = fma(-f.lo, f.hi, f.lo);
+  return add_multiple(k, constant_pair(k, coefficients::ln2), {leading.hi, leading.lo + missed});
 }
 
 Pair precise_log(NearOne x) {

@@ -31,6 +31,8 @@ Value log(NearOne x);
 Pair extended_log(NearOne x);
 /// The same for the normalised pair x.
 Pair extended_log(Pair x);
+/// The same for (1 + f) 2^k, where f is normalised and 1 + f is in the range of `NearOne::m`.
+Pair extended_log1p(Pair f, Value k);
 /// log(x) with twelve more bits, and `lo` within a few ulps of `hi`. An infinite k reaches `hi`.
 Pair precise_log(NearOne x);
 

@@ -51,6 +51,10 @@ inline Pair select(Value mask, Pair a, Pair b) {
 
 /// x, negated where the top bit of the integer `flip` is set.
 Value flip_sign(Value x, Value flip);
+inline Pair flip_sign(Pair x, Value flip) { return {flip_sign(x.hi, flip), flip_sign(x.lo, flip)}; }
+
+/// Both parts times a power of two.
+inline Pair scaled(Pair a, ir::Term power) { return {a.hi * power, a.lo * power}; }
 
 /// The value of an odd function at x, given its value at |x|.
 inline Value odd_extension(Value at_magnitude, Value x) {

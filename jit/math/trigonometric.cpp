@@ -1,17 +1,11 @@
 #include "jit/math/trigonometric.hpp"
 
-#include "jit/math/angle.hpp"
 #include "jit/math/coefficients.hpp"
 
 namespace ingot::math {
 namespace {
 
 /// Neither pair is normalised.
-struct SineAndCosine {
-  Pair sine;
-  Pair cosine;
-};
-
 SineAndCosine of_small_angle(Pair r) {
   const Value z = r.hi * r.hi;
   const Pair parabola = fma_pair(r.hi * -0.5, r.hi, constant(z, 1));
@@ -30,10 +24,10 @@ Value as_sign(Value quadrant, int bit) {
 }
 
 /// k * pi / 4 + rest.
-Value add_eighth_turns(Value k, Pair rest) {
+Pair add_eighth_turns(Value k, Pair rest) {
   const Pair quarter_pi{constant(k, part(k, coefficients::half_pi, 0) / 2),
                         constant(k, part(k, coefficients::half_pi, 1) / 2)};
-  return rounded(add_multiple(k, quarter_pi, rest));
+  return add_multiple(k, quarter_pi, rest);
 }
 
 /// asin(|x|) where `inner`, that is |x| <= 1/2, and acos(|x|) elsewhere.
@@ -115,28 +109,39 @@ Value tan(Value x) {
 
 Value asin(Value x) {
   const auto [inner, angle] = shorter_arc(x);
-  return odd_extension(select(inner, rounded(angle), add_eighth_turns(constant(x, 2), -angle)), x);
+  return odd_extension(
+      select(inner, rounded(angle), rounded(add_eighth_turns(constant(x, 2), -angle))), x);
 }
 
 Value acos(Value x) {
   const auto [inner, angle] = shorter_arc(x);
   const Value negative = x < 0;
   const Value eighths = select(inner, 2, select(negative, 4, constant(x, 0)));
-  return add_eighth_turns(eighths, select(inner ^ negative, -angle, angle));
+  return rounded(add_eighth_turns(eighths, select(inner ^ negative, -angle, angle)));
 }
 
 Value atan(Value x) {
   const auto [eighths, rest] = direction_of(min(0x1p60, abs(x)), constant(x, 1));
-  return odd_extension(add_eighth_turns(eighths, rest), x);
+  return odd_extension(rounded(add_eighth_turns(eighths, rest)), x);
 }
 
-Value atan2(Value y, Value x) {
+Value atan2(Value y, Value x) { return odd_extension(rounded(upper_angle(y, x)), y); }
+
+SineAndCosine sine_and_cosine(const ReducedAngle& magnitude, Value sign) {
+  const auto [quadrant, rest] = magnitude;
+  const SineAndCosine small = of_small_angle(rest);
+  const Pair sine = renormalized(small.sine);
+  const Pair cosine = renormalized(small.cosine);
+  const Value even = is_even(quadrant);
+  return {flip_sign(select(even, sine, cosine), as_sign(quadrant, 1) ^ to_bits(sign)),
+          flip_sign(select(even, cosine, sine), as_sign(quadrant + 1, 1))};
+}
+
+Pair upper_angle(Value y, Value x) {
   const Values sides = moderated(abs(y), abs(x));
   const auto [eighths, rest] = direction_of(sides[0], sides[1]);
   const Value left = sign_bit(x);
-  const Value angle =
-      add_eighth_turns(select(left, 4 - eighths, eighths), select(left, -rest, rest));
-  return odd_extension(angle, y);
+  return add_eighth_turns(select(left, 4 - eighths, eighths), select(left, -rest, rest));
 }
 
 }  // namespace ingot::math

@@ -1,7 +1,7 @@
 // The circular functions and their inverses, in radians.
 #pragma once
 
-#include "jit/math/float_bits.hpp"
+#include "jit/math/angle.hpp"
 
 namespace ingot::math {
 
@@ -13,5 +13,16 @@ Value asin(Value x);
 Value acos(Value x);
 Value atan(Value x);
 Value atan2(Value y, Value x);
+
+struct SineAndCosine {
+  Pair sine;
+  Pair cosine;
+};
+
+/// Of `magnitude` with the sign of `sign`, as normalised pairs with two more bits.
+SineAndCosine sine_and_cosine(const ReducedAngle& magnitude, Value sign);
+
+/// atan2(|y|, x) with one more bit. Not normalised.
+Pair upper_angle(Value y, Value x);
 
 }  // namespace ingot::math

@@ -1,6 +1,10 @@
 // The public face of the expansions in jit/math: one operation each.
 #include "ingot/math.hpp"
 
+#include "jit/math/complex/exponential.hpp"
+#include "jit/math/complex/inverse.hpp"
+#include "jit/math/complex/logarithm.hpp"
+#include "jit/math/complex/power.hpp"
 #include "jit/math/error_function.hpp"
 #include "jit/math/exponential.hpp"
 #include "jit/math/gamma.hpp"
@@ -23,6 +27,8 @@ ir::Value emit_pow(const Emission& in) {
   return math::integer_pow(in[0], in[1], is_signed_integer(in.dtype));
 }
 
+INGOT_COMPLEX(pow, pair(pow(z, math::parts(x[1]))), .cost = 260)
+
 void refuse_negative_exponent(const Operand& exponent) {
   const std::optional<Scalar> number = ops::scalar_of(exponent);
   if (number && ops::is_negative(*number)) {
@@ -37,27 +43,31 @@ void refuse_negative_exponent(const Operand& exponent) {
 #define INGOT_MATH(name, instructions) \
   INGOT_UNARY(name, floating, {}, math::name(x[0]), .cost = (instructions))
 
-INGOT_MATH(exp, 15)
-INGOT_MATH(exp2, 13)
-INGOT_MATH(expm1, 40)
-INGOT_MATH(log, 24)
-INGOT_MATH(log2, 35)
-INGOT_MATH(log10, 35)
-INGOT_MATH(log1p, 40)
+#define INGOT_ANALYTIC(name, instructions, for_complex) \
+  INGOT_COMPLEX(name, pair(math::name(z)), .cost = (for_complex)) \
+  INGOT_UNARY(name, floating, {}, math::name(x[0]), .cost = (instructions), .complex = &complex_##name)
+
+INGOT_ANALYTIC(exp, 15, 60)
+INGOT_ANALYTIC(exp2, 13, 70)
+INGOT_ANALYTIC(expm1, 40, 85)
+INGOT_ANALYTIC(log, 24, 125)
+INGOT_ANALYTIC(log2, 35, 135)
+INGOT_ANALYTIC(log10, 35, 135)
+INGOT_ANALYTIC(log1p, 40, 135)
 INGOT_MATH(cbrt, 40)
 INGOT_MATH(rsqrt, 8)
-INGOT_MATH(sin, 38)
-INGOT_MATH(cos, 38)
-INGOT_MATH(tan, 52)
-INGOT_MATH(asin, 32)
-INGOT_MATH(acos, 36)
-INGOT_MATH(atan, 35)
-INGOT_MATH(sinh, 48)
-INGOT_MATH(cosh, 44)
-INGOT_MATH(tanh, 30)
-INGOT_MATH(asinh, 70)
-INGOT_MATH(acosh, 70)
-INGOT_MATH(atanh, 50)
+INGOT_ANALYTIC(sin, 38, 100)
+INGOT_ANALYTIC(cos, 38, 100)
+INGOT_ANALYTIC(tan, 52, 160)
+INGOT_ANALYTIC(asin, 32, 240)
+INGOT_ANALYTIC(acos, 36, 240)
+INGOT_ANALYTIC(atan, 35, 160)
+INGOT_ANALYTIC(sinh, 48, 100)
+INGOT_ANALYTIC(cosh, 44, 100)
+INGOT_ANALYTIC(tanh, 30, 160)
+INGOT_ANALYTIC(asinh, 70, 240)
+INGOT_ANALYTIC(acosh, 70, 240)
+INGOT_ANALYTIC(atanh, 50, 160)
 INGOT_MATH(erf, 34)
 INGOT_MATH(erfc, 85)
 INGOT_MATH(erfinv, 40)
@@ -74,8 +84,8 @@ Array atan2(const Operand& y, const Operand& x) {
 }
 
 Array pow(const Operand& a, const Operand& b) {
-  static constexpr Operation operation{"pow", emit_pow, 80};
-  if (!is_floating(ops::promote("pow", Domain::counting, {a, b}))) refuse_negative_exponent(b);
+  static constexpr Operation operation{.name = "pow", .emit = emit_pow, .cost = 80, .complex = &complex_pow};
+  if (is_integer(ops::promote("pow", Domain::counting, {a, b}))) refuse_negative_exponent(b);
   return ops::apply(operation, Domain::counting, {a, b});
 }
 

@@ -224,13 +224,15 @@ def positive_parts_of_ln2(precision: int) -> list[Real]:
     return [high, rounded(LN2 - high, precision)]
 
 
-def declare_two_over_pi() -> None:
-    """Prints enough bits to reduce the largest f64."""
+def declare_bits(name: str, formula: str, value: Real) -> None:
+    """Prints enough bits of a number below 1 to reduce the largest f64."""
     word_count = 37
-    bits = int(mp.mpz(mp.floor(mp.mul_2exp(2 / mp.const_pi(1400), 32 * word_count))))
+    bits = int(mp.mpz(mp.floor(mp.mul_2exp(value, 32 * word_count))))
     words = (f"0x{(bits >> 32 * (word_count - 1 - i)) % 2**64:016X}" for i in range(word_count))
-    print("\n/// Entry i holds 64 bits of 2 / pi, from 32 (i - 1) places after the binary point.")
-    print(f"inline constexpr std::uint64_t two_over_pi_bits[]{{{', '.join(words)}}};")
+    print(
+        f"\n/// Entry i holds 64 bits of {formula}, from 32 (i - 1) places after the binary point."
+    )
+    print(f"inline constexpr std::uint64_t {name}[]{{{', '.join(words)}}};")
 
 
 def main() -> None:
@@ -245,7 +247,8 @@ def main() -> None:
     comment = "log(2). Both parts are positive, so that an infinite multiple is not NaN"
     declare("ln2", comment, [positive_parts_of_ln2(precision) for precision in PRECISIONS])
     mp.get_context().precision = 1400
-    declare_two_over_pi()
+    declare_bits("two_over_pi_bits", "2 / pi", 2 / mp.const_pi())
+    declare_bits("ln4_over_pi_bits", "log(4) / pi", mp.log(4) / mp.const_pi())
     print("\n}  // namespace ingot::math::coefficients")
 
 

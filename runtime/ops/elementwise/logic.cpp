@@ -1,5 +1,5 @@
 // Comparisons, classification, logic, bitwise operations and selection.
-#include "jit/math/complex/number.hpp"
+#include "jit/math/complex/range.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/elementwise/define.hpp"
 
@@ -55,6 +55,10 @@ Value classify(const Emission& x, Value (*test)(Value), bool of_integers) {
   return is_floating(x.in_dtypes[0]) ? test(x[0]) : x.builder().mask(of_integers);
 }
 
+INGOT_COMPLEX(isnan, is_nan(z), .cost = 3)
+INGOT_COMPLEX(isinf, is_inf(z), .cost = 5)
+INGOT_COMPLEX(isfinite, is_finite(z), .cost = 5)
+
 Value is_negative(const Emission& x) {
   return is_signed_integer(x.in_dtypes[0]) ? x[0] < 0 : classify(x, math::sign_bit, false);
 }
@@ -82,9 +86,9 @@ INGOT_COMPARISON(greater, is_less(x, 1))
 INGOT_COMPARISON(less_equal, is_at_most(x, 0))
 INGOT_COMPARISON(greater_equal, is_at_most(x, 1))
 
-INGOT_UNARY(isnan, any, boolean, classify(x, math::is_nan, false))
-INGOT_UNARY(isinf, any, boolean, classify(x, math::is_inf, false))
-INGOT_UNARY(isfinite, any, boolean, classify(x, math::is_finite, true))
+INGOT_UNARY(isnan, any, boolean, classify(x, math::is_nan, false), .complex = &complex_isnan)
+INGOT_UNARY(isinf, any, boolean, classify(x, math::is_inf, false), .complex = &complex_isinf)
+INGOT_UNARY(isfinite, any, boolean, classify(x, math::is_finite, true), .complex = &complex_isfinite)
 INGOT_UNARY(signbit, any, boolean, is_negative(x), .nan_bits = NanBits::inspects)
 
 #define INGOT_LOGICAL(function, expression)                                    \

@@ -1,0 +1,65 @@
+#include "jit/math/complex/power.hpp"
+
+#include "jit/math/complex/exponential.hpp"
+#include "jit/math/complex/logarithm.hpp"
+#include "jit/math/complex/quotient.hpp"
+#include "jit/math/complex/range.hpp"
+#include "jit/math/trigonometric.hpp"
+
+namespace ingot::math {
+namespace {
+
+// As in NumPy, so that powers which are exact there are exact here.
+constexpr int product_limit = 100;
+constexpr int product_limit_bits = 7;
+
+/// z^n by squaring, for a whole real n from 0 to the limit.
+Complex repeated_product(Complex z, Value n) {
+  // An odd power starts from z itself, which keeps the signs of its zeros.
+  const Value half = floor(n * 0.5);
+  const Complex first = select(half + half == n, Complex{constant(n, 1), constant(n, 0)}, z);
+  const Values end = n.builder->repeat_while(
+      product_limit_bits - 1, {first.re, first.im, z.re, z.im, half},
+      [](const Values& state) { return state[4] > 0; },
+      [](const Values& state) {
+        const Complex product{state[0], state[1]};
+        const Complex base{state[2], state[3]};
+        const Complex square = base * base;
+        const Value rest = floor(state[4] * 0.5);
+        const Complex next = select(rest + rest == state[4], product, product * square);
+        return Values{next.re, next.im, square.re, square.im, rest};
+      });
+  return {end[0], end[1]};
+}
+
+/// Normalised, with `hi` as plain arithmetic gives it where that is not finite.
+Pair settled(Pair x) { return two_sum(x.hi, select(is_finite(x.lo), x.lo, 0)); }
+
+Complex general_power(Complex z, Complex w) {
+  const Pair length = log_modulus(z);
+  const Pair angle = flip_sign(upper_angle(z.im, z.re), to_bits(z.im));
+  const Pair re = settled(length * w.re - angle * w.im);
+  return exp(re, settled(angle * w.re + length * w.im));
+}
+
+Complex any_power(Complex z, Complex w) {
+  const Value n = abs(w.re);
+  const Value whole = (w.im == 0) & (rint(n) == n) & (n < product_limit);
+  const Complex product = repeated_product(z, select(whole, n, 0));
+  const Value inverted = w.re < 0;
+  const double least = 1 / (moderate_limit(n) * moderate_limit(n));
+  const Value faded = inverted & (abs(product.re) + abs(product.im) < least);
+  const Value serves = whole & is_finite(product) & !faded;
+  const Complex exact = when(serves & inverted, product, [&] { return reciprocal(product); });
+  return when(!serves, exact, [&] { return general_power(z, w); });
+}
+
+}  // namespace
+
+Complex pow(Complex z, Complex w) {
+  const Complex square = z * z;
+  const Value squares = (w.re == 2) & (w.im == 0) & is_finite(square);
+  return when(!squares, square, [&] { return any_power(z, w); });
+}
+
+}  // namespace ingot::math
