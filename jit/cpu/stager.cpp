@@ -42,6 +42,10 @@ dim_t transposed_unit(const Kernel& kernel, const jit::Axes& axes, dim_t positio
   return kernel.inputs[0] == storage && crosses && spreads ? size_of(storage) : 0;
 }
 
+dim_t widest_bytes(std::span<const ir::Type> feeds) {
+  return std::ranges::count(feeds, ir::Type::f64x2) != 0 ? 16 : 8;
+}
+
 }  // namespace
 
 Stager::Stager(const Kernel& kernel, const Axis& items, const jit::Axes& axes, dim_t item_stride,
@@ -49,7 +53,7 @@ Stager::Stager(const Kernel& kernel, const Axis& items, const jit::Axes& axes, d
     : first_feed_(kernel.first_output()),
       feeds_(memoised(kernel, jit::feed_types)),
       position_stride_(position_stride),
-      feed_bytes_(round_up(capacity * 8, 64) + 64),
+      feed_bytes_(round_up(capacity * widest_bytes(feeds_), 64) + 64),
       mapper_(memoised(kernel, jit::staging),
               staging_axes(kernel, items, axes, item_stride, position_stride), false),
       transposed_unit_(transposed_unit(kernel, axes, position_stride)) {}
