@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "ingot/eval.hpp"
+#include "ingot/zarr.hpp"
 
 namespace ingot::ranks {
 class Team;
@@ -77,6 +78,9 @@ class Team {
   /// Each rank writes its share of one file, which replaces the previous one when all are done.
   INGOT_API void save_npy(const std::filesystem::path& path, const Array& a,
                           const RunOptions& run = {});
+  /// The same for one Zarr array, in a folder that all ranks see.
+  INGOT_API void save_zarr(const std::filesystem::path& path, const Array& a,
+                           const ZarrOptions& options = {}, const RunOptions& run = {});
 
   /// The ranks' arrays, concatenated along axis 0 in rank order. Each stays where it is, so only
   /// this team can evaluate what is built on the result.

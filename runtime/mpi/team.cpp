@@ -37,6 +37,11 @@ void Team::save_npy(const std::filesystem::path& path, const Array& a, const Run
   together([&] { ingot::save_npy(path, a, run); });
 }
 
+void Team::save_zarr(const std::filesystem::path& path, const Array& a, const ZarrOptions& options,
+                     const RunOptions& run) {
+  together([&] { ingot::save_zarr(path, a, options, run); });
+}
+
 Array Team::join(const Array& own) { return ranks::join(*team_, own); }
 
 Array Team::distribute(const Array& a, const RunOptions& run) {

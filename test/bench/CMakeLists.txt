@@ -42,6 +42,10 @@ add_executable(ingot_file_bench EXCLUDE_FROM_ALL files/main.cpp)
 ingot_configure(ingot_file_bench)
 target_link_libraries(ingot_file_bench PRIVATE ingot::ingot fmt::fmt)
 
+add_executable(ingot_chunk_bench EXCLUDE_FROM_ALL chunks/main.cpp)
+ingot_configure(ingot_chunk_bench)
+target_link_libraries(ingot_chunk_bench PRIVATE ingot::ingot fmt::fmt)
+
 add_subdirectory(sweep)
 
 if(TARGET ingot_opencl)

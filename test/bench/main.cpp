@@ -21,6 +21,7 @@ void print_usage() {
   --filter=REGEX     only the benchmarks whose name matches, as in '^(sum|heat)/f32/' or '^stencil'
   --executors=LIST   default auto,llvm,asmjit; the first is held against the loops and peers
   --files            first: only large files, as `--files [FOLDER [GIGABYTES...]]`; default 3 10 30
+  --chunks           first: only Zarr and HDF5, as `--chunks [GIGABYTES...]`; default 1 10
   --opencl           first: only triad and sum on an OpenCL device, against hand-written kernels
   --sweep            first: only single operations against NumPy; `--sweep --help` says more
   --openblas=PROGRAM the Python whose NumPy the products are held against; `./dev` gives one

@@ -6,6 +6,9 @@ file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOUR
 if(NOT TARGET ingot::mpi)
   list(FILTER pages EXCLUDE REGEX mpi.md$)
 endif()
+if(NOT INGOT_WITH_ZARR)
+  list(FILTER pages EXCLUDE REGEX zarr.md$)
+endif()
 add_custom_command(OUTPUT snippets.cpp DEPENDS extract.py ${pages}
   COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/extract.py snippets.cpp ${pages})
 add_executable(ingot_docs main.cpp snippets.cpp)

@@ -14,6 +14,9 @@ endfunction()
 
 add_parser_fuzzer(npy_header runtime/io/npy_header.cpp runtime/io/file.cpp
   runtime/graph/reject.cpp runtime/graph/strided.cpp runtime/ops/shape.cpp)
+set(zarr metadata json types shard_index checksum)
+list(TRANSFORM zarr REPLACE ".+" "runtime/io/modules/zarr/\\0.cpp")
+add_parser_fuzzer(zarr_metadata ${zarr})
 add_parser_fuzzer(cache_entry jit/cache/disk_cache.cpp jit/cache/fingerprint.cpp
   jit/support/diagnostics.cpp jit/support/settings.cpp jit/support/fork_safe_mutex.cpp
   jit/support/machine_memory.cpp)
