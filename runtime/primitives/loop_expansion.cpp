@@ -14,6 +14,21 @@ using ir::Value;
 using ir::Values;
 using Elements = std::vector<Element>;
 
+// Each field of the state and each feed is at most one word, so that any schedule can store it.
+Values without_pairs(const Values& values) {
+  Values words;
+  for (const Value value : values) {
+    words.push_back(is_pair(value.type()) ? part(value, 0) : value);
+    if (is_pair(value.type())) words.push_back(part(value, 1));
+  }
+  return words;
+}
+
+Value take_words(Builder& b, Type type) {
+  if (!is_pair(type)) return b.param(type);
+  return ir::each_part([&](int /*part*/) { return b.param(part_type(type)); });
+}
+
 // The state has two fields for a member whose forms differ, so that a chain of arithmetic never
 // waits for a NaN to be made canonical. What no result reads is dropped afterwards.
 class LoopExpansion {
@@ -105,7 +120,7 @@ class LoopExpansion {
     const Values numbers = b.call(numbers_, unread);
     auto number = numbers.begin();
     for (std::size_t i = 0; i < feeds.size(); ++i) {
-      const Value param = b.param(feeds[i].type());
+      const Value param = take_words(b, feeds[i].type());
       fed.push_back(is_number_[i] ? *number++ : param);
     }
     return fed;
@@ -115,26 +130,12 @@ class LoopExpansion {
     return {fed[feed_of_[i].first], fed[feed_of_[i].second]};
   }
 
-  // A field is one word and no mask, so that any schedule can store it.
-  static Value take_fields(Builder& b, DType dtype) {
-    if (is_complex(dtype))
-      return ir::each_part([&](int /*part*/) { return take_fields(b, real_type(dtype)); });
-    return dtype == boolean ? b.param(Type::i32) != 0 : b.param(math::compute_type(dtype));
-  }
-
-  static void add_fields(Values& fields, Value value) {
-    if (is_pair(value.type())) {
-      for (const int i : {0, 1}) fields.push_back(part(value, i));
-    } else {
-      fields.push_back(value.type() == Type::mask ? from_mask(value, Type::i32) : value);
-    }
-  }
-
   Elements take_state(Builder& b) const {
     Elements state;
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      const Value first = take_fields(b, dtype_of(i));
-      state.push_back({first, members_[i].has_two_forms ? take_fields(b, dtype_of(i)) : first});
+      const Value first = dtype_of(i) == boolean ? b.param(Type::i32) != 0
+                                                 : take_words(b, math::compute_type(dtype_of(i)));
+      state.push_back({first, members_[i].has_two_forms ? take_words(b, first.type()) : first});
     }
     return state;
   }
@@ -142,10 +143,11 @@ class LoopExpansion {
   Values fields_of(const Elements& state) const {
     Values fields;
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      if (members_[i].has_two_forms) add_fields(fields, state[i].rough);
-      add_fields(fields, state[i].exact);
+      if (members_[i].has_two_forms) fields.push_back(state[i].rough);
+      const Value exact = state[i].exact;
+      fields.push_back(exact.type() == Type::mask ? from_mask(exact, Type::i32) : exact);
     }
-    return fields;
+    return without_pairs(fields);
   }
 
   Values start(const Values& fed) const {
@@ -188,7 +190,7 @@ class LoopExpansion {
     Builder& b = *rough.builder;
     return b.when(math::has_nan(rough), rough, [&] {
       Values first = start(fed);
-      first.insert(first.end(), fed.begin(), fed.end());
+      std::ranges::copy(without_pairs(fed), std::back_inserter(first));
       const Value has_stepped = b.call(condition(), first)[0];
       const Value made = is_pair(rough.type()) ? math::canonical(rough) : math::quiet_nan(rough);
       return select(has_stepped, made, operand(member, fed).exact);
@@ -226,7 +228,7 @@ Values expand_loop(const ScalarStep& step, Expansion& expansion,
     kernel.loop.condition = loop.condition();
     kernel.loop.limit = expansion.formula().terms[terms.back()].slot;
   }
-  return loop.feeds;
+  return without_pairs(loop.feeds);
 }
 
 }  // namespace ingot::primitives

@@ -200,6 +200,11 @@ BOOST_AUTO_TEST_CASE(loops_give_the_bits_of_plain_ones) {
       BOOST_TEST(has_parts(ys, real(expected), imag(expected)));
       BOOST_TEST(has_parts(last, real(steps.back()), imag(steps.back())));
     }
+    // One long line, whose costly feeds are computed beforehand.
+    const Array waves = exp(Sample(dtype, {1200}, 8, false).z);
+    const auto echo = [](const Array& before, const Array& x) { return std::pair{x, before}; };
+    const Array delayed = scan(echo, zeros({}, dtype), waves).second;
+    BOOST_TEST(same_bits(delayed({1, end}), waves({0, -1})));
     const Array c = Sample(dtype, {150}, 7).z;
     const auto is_small = [](const Array& z) { return real(z * conj(z)) <= 4; };
     const auto step = [&](const Array& z) { return z * z + c; };

@@ -135,6 +135,12 @@ class Trials {
     add(
         "gather", 0, builder_.gather(0, natural_storage(type), builder_.index(0)),
         [](T, T, T) { return value_of<T>(trial_table_word); }, true);
+    if constexpr (is_real) {
+      const Value one_way = pair(b_, c_), other_way = pair(c_, b_);
+      add(
+          "part of a pair", 3, part(select(low_bit(ir::Type::i32) == 0, one_way, other_way), 1),
+          [](T a, T b, T c) { return (bits_of(a) & 1) == 0 ? c : b; }, true);
+    }
     add_sum("adding an argument", builder_.argument(type, 0), trial_scalar);
     add_sum("adding a constant", builder_.bits(type, 5), 5);
   }
