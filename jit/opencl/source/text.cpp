@@ -24,7 +24,7 @@ std::string_view c_type(Storage storage) {
 }
 
 std::string from_bits(Type type, std::string_view bits) {
-  const std::string integer = fmt::format("({}){}", c_type(natural_storage(type)), bits);
+  const std::string integer = fmt::format("({})({})", c_type(natural_storage(type)), bits);
   return is_real(part_type(type)) ? fmt::format("as_{}({})", c_type(type), integer) : integer;
 }
 
