@@ -198,13 +198,13 @@ BOOST_AUTO_TEST_CASE(bits_are_the_same_everywhere) {
       {"exp", 0xf60a7e79dccdc102},        {"exp2", 0x08e2121060286c3a},
       {"expm1", 0xa4e117412d93928f},      {"log", 0x6af1e51dbe41b171},
       {"log2", 0x7fa5eb078e0db249},       {"log10", 0xab1eafce7be1024c},
-      {"log1p", 0x51f8edb92cf51efa},      {"pow", 0x930d901e95f6fd67},
+      {"log1p", 0x51f8edb92cf51efa},      {"pow", 0xf1dd8d1e4f0bc76d},
       {"sin", 0x31a9b74c302bd341},        {"cos", 0xa114fe921f3f7319},
       {"tan", 0x9f53cdf5f9424fcf},        {"asin", 0x9b876dff792d3339},
-      {"acos", 0xcfd7123a2b2fd760},       {"atan", 0x957fa552034b5183},
+      {"acos", 0xcfd7123a2b2fd760},       {"atan", 0x44382e25178b2a3d},
       {"sinh", 0x48005439a9ce527d},       {"cosh", 0xc7c01522b7a5b3e8},
       {"tanh", 0x6a9d4e0d295c1465},       {"asinh", 0x9bae33e659eccc36},
-      {"acosh", 0xf5fb1a590c7132c4},      {"atanh", 0x19d3d4bc54a8fe19},
+      {"acosh", 0xf5fb1a590c7132c4},      {"atanh", 0xbb9b4b5c62babc55},
   };
   for (const ComplexFunction& function : complex_functions()) {
     std::uint64_t hash = 0;
@@ -308,6 +308,7 @@ BOOST_AUTO_TEST_CASE(representable_results_are_exact) {
     BOOST_TEST(is(result_of("log2", dtype, 0x1p-140), -140));
     BOOST_TEST(is(result_of("log10", dtype, 1000), 3));
     BOOST_TEST(is(result_of("pow", dtype, {1, 2}, 2), {-3, 4}));
+    BOOST_TEST(is(result_of("pow", dtype, -4, 0.5), {0, 2}));
     BOOST_TEST(is(result_of("pow", dtype, {2, 1}, 7), {-278, -29}));
     BOOST_TEST(is(result_of("pow", dtype, {1, 1}, 99), {-0x1p49, 0x1p49}));
     BOOST_TEST(is(result_of("pow", dtype, {1, 1}, -3), {-0.25, -0.25}));
@@ -342,6 +343,19 @@ BOOST_AUTO_TEST_CASE(quotients_and_powers_of_zeros_and_infinities) {
     BOOST_TEST(is(result_of("pow", dtype, 0x1p120, 11), inf));
     BOOST_TEST(is(result_of("pow", dtype, 1, {0x1p120, 0x1p120}), 1));
   }
+}
+
+BOOST_AUTO_TEST_CASE(an_exponent_may_be_a_number_or_an_array) {
+  ComplexSample sample{c64, sample_of("pow", c64)};
+  const auto traced = compile([](const Array& z, Operand w) { return pow(z, w); });
+  for (const double exponent : {2.0, -1.0, 0.5, 3.0}) {
+    for (ComplexArguments& at : sample.arguments) at.w = exponent;
+    const Array expected = pow(sample.z(), sample.w());
+    BOOST_TEST(same_bits(pow(sample.z(), exponent), expected));
+    BOOST_TEST(same_bits(traced(sample.z(), exponent), expected));
+  }
+  BOOST_TEST(same_bits(pow(sample.z(), 2), sample.z() * sample.z()));
+  BOOST_TEST(same_bits(pow(sample.z(), 0), ones({sample_size}, c64)));
 }
 
 BOOST_AUTO_TEST_CASE(a_real_divisor_rounds_each_part_once) {

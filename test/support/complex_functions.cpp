@@ -167,7 +167,7 @@ ComplexArguments hard_power(Dice& dice, DType part) {
   switch (dice.below(4)) {
     case 0: return {z, static_cast<double>(dice.between(-5, 5))};
     case 1: return {z, static_cast<double>(dice.between(-110, 110))};
-    case 2: return {z, small(dice, 4)};
+    case 2: return {z, dice.one_in(8) ? 0.5 : small(dice, 4)};
     default: return {z, {32 * small(dice, 12), 32 * small(dice, 12)}};
   }
 }

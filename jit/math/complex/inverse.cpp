@@ -1,5 +1,6 @@
 #include "jit/math/complex/inverse.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "jit/math/complex/range.hpp"
@@ -89,8 +90,9 @@ Complex atanh(Complex z) {
       x.builder->when(touches | far, {ratio, constant(x, 0.25), y + y, depth}, [&] {
         // Next to 1 the ratio overflows, so its fourth root stands for it.
         const Value root = std::numbers::sqrt2 / sqrt(y);
-        const Value half_modulus = hypot(x * 0.5, y * 0.5);
-        const Value small = select(is_inf(z) | (x == 0), 0, x / half_modulus / half_modulus);
+        const double down = std::ldexp(1.0, -rescue_exponent(x));
+        const Value vanishing = x * (4 * down) / norm(scaled(z, down)) * down;
+        const Value small = select(is_inf(z) | (x == 0), 0, vanishing);
         const Value level = select(is_nan(y) | (is_nan(x) & is_finite(y)), quiet_nan(x), 0);
         return Values{select(touches, root, small), select(touches, one, 0.25),
                       select(touches, y, level), select(touches, 0, -one)};

@@ -2,6 +2,7 @@
 
 #include "jit/math/complex/exponential.hpp"
 #include "jit/math/complex/logarithm.hpp"
+#include "jit/math/complex/modulus.hpp"
 #include "jit/math/complex/quotient.hpp"
 #include "jit/math/complex/range.hpp"
 #include "jit/math/trigonometric.hpp"
@@ -13,13 +14,10 @@ namespace {
 constexpr int product_limit = 100;
 constexpr int product_limit_bits = 7;
 
-/// z^n by squaring, for a whole real n from 0 to the limit.
-Complex repeated_product(Complex z, Value n) {
-  // An odd power starts from z itself, which keeps the signs of its zeros.
-  const Value half = floor(n * 0.5);
-  const Complex first = select(half + half == n, Complex{constant(n, 1), constant(n, 0)}, z);
+/// first * z^(2 n) by squaring, for a whole real n below half the limit.
+Complex times_even_power(Complex first, Complex z, Value n) {
   const Values end = n.builder->repeat_while(
-      product_limit_bits - 1, {first.re, first.im, z.re, z.im, half},
+      product_limit_bits - 1, {first.re, first.im, z.re, z.im, n},
       [](const Values& state) { return state[4] > 0; },
       [](const Values& state) {
         const Complex product{state[0], state[1]};
@@ -30,6 +28,13 @@ Complex repeated_product(Complex z, Value n) {
         return Values{next.re, next.im, square.re, square.im, rest};
       });
   return {end[0], end[1]};
+}
+
+/// z^n, for a whole real n from 0 to the limit.
+Complex repeated_product(Complex z, Value n) {
+  const Value half = floor(n * 0.5);
+  const Complex first = select(half + half == n, Complex{constant(n, 1), constant(n, 0)}, z);
+  return when(half > 0, first, [&] { return times_even_power(first, z, half); });
 }
 
 /// Normalised, with `hi` as plain arithmetic gives it where that is not finite.
@@ -49,17 +54,17 @@ Complex any_power(Complex z, Complex w) {
   const Value inverted = w.re < 0;
   const double least = 1 / (moderate_limit(n) * moderate_limit(n));
   const Value faded = inverted & (abs(product.re) + abs(product.im) < least);
-  const Value serves = whole & is_finite(product) & !faded;
+  const Value serves = whole & ((n == 1) | (is_finite(product) & !faded));
   const Complex exact = when(serves & inverted, product, [&] { return reciprocal(product); });
-  return when(!serves, exact, [&] { return general_power(z, w); });
+  const Value halves = (w.re == 0.5) & (w.im == 0);
+  const Complex simple = when(halves, exact, [&] { return sqrt(z); });
+  return when(!(serves | halves), simple, [&] { return general_power(z, w); });
 }
 
 }  // namespace
 
 Complex pow(Complex z, Complex w) {
-  const Complex square = z * z;
-  const Value squares = (w.re == 2) & (w.im == 0) & is_finite(square);
-  return when(!squares, square, [&] { return any_power(z, w); });
+  return when((w.re != 2) | (w.im != 0), z * z, [&] { return any_power(z, w); });
 }
 
 }  // namespace ingot::math

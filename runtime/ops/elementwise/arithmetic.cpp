@@ -22,9 +22,9 @@ Value complex_fused(math::Complex a, const Emission& x) {
   return pair(re, fma(a.im, b.re, fma(a.re, b.im, c.im)));
 }
 
-INGOT_COMPLEX(multiply, pair(z * math::parts(x.in.back())), .cost = 6)
+INGOT_COMPLEX(multiply, pair(z* math::parts(x.in.back())), .cost = 6)
 INGOT_COMPLEX(divide, pair(z / math::parts(x[1])), .cost = 45)
-INGOT_COMPLEX(reciprocal, pair(reciprocal(z)), .cost = 38)
+INGOT_COMPLEX(reciprocal, pair(reciprocal(z)), .cost = 41)
 INGOT_COMPLEX(sqrt, pair(sqrt(z)), .cost = 32)
 INGOT_COMPLEX(abs, abs(z), .cost = 11, .gives_real = true)
 INGOT_COMPLEX(sign, pair(sign(z)), .cost = 19)
@@ -120,12 +120,14 @@ INGOT_UNARY(positive, numeric, {}, x[0], .cost = 0, .nan_bits = NanBits::moves,
 INGOT_UNARY(abs, any, {}, magnitude(x), .nan_bits = NanBits::moves, .complex = &complex_abs)
 INGOT_BINARY(copysign, floating, {}, math::copy_sign(x[0], x[1]), .cost = 2,
              .nan_bits = NanBits::inspects)
-INGOT_UNARY(sign, numeric, {}, signum(x), .cost = 3, .needs_no_narrowing = true, .complex = &complex_sign)
+INGOT_UNARY(sign, numeric, {}, signum(x), .cost = 3, .needs_no_narrowing = true,
+            .complex = &complex_sign)
 
 INGOT_UNARY(floor, any, {}, whole(x, ir::Op::floor), .needs_no_narrowing = true)
 INGOT_UNARY(ceil, any, {}, whole(x, ir::Op::ceil), .needs_no_narrowing = true)
 INGOT_UNARY(trunc, any, {}, whole(x, ir::Op::trunc), .needs_no_narrowing = true)
-INGOT_UNARY(round, any, {}, whole(x, ir::Op::rint), .needs_no_narrowing = true, .complex = &complex_round)
+INGOT_UNARY(round, any, {}, whole(x, ir::Op::rint), .needs_no_narrowing = true,
+            .complex = &complex_round)
 
 INGOT_BINARY(minimum, any, {}, lesser(x.dtype, x[0], x[1]), .cost = 2, .needs_no_narrowing = true)
 INGOT_BINARY(maximum, any, {}, greater_of(x.dtype, x[0], x[1]), .cost = 2,
