@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "ingot/settings.hpp"
+#include "test/accuracy/complex.hpp"
 #include "test/accuracy/sweep.hpp"
 
 namespace ingot::test {
@@ -16,15 +17,18 @@ namespace {
 
 constexpr const char* usage = R"(usage: ./dev accuracy [OPTIONS] [FUNCTION...]
 
-  --type TYPE    measure only f16, bf16, f32 or f64; may be repeated
+  --type TYPE    measure only f16, bf16, f32, f64, c64 or c128; may be repeated
   --stride N     sweep every N-th f32 (default 1: all 2^32)
-  --samples N    arguments drawn for f64 and for functions of two (default 1000000)
+  --samples N    arguments drawn for f64 and for functions of two (default 1000000);
+                 complex functions take a tenth as many
   --seed N       the seed of those draws (default 1)
 )";
 
 struct Options {
   std::vector<const MathFunction*> functions;
   std::vector<DType> types;
+  std::vector<const ComplexFunction*> complex_functions;
+  std::vector<DType> complex_types;
   dim_t stride = 1;
   dim_t samples = 1'000'000;
   dim_t seed = 1;
@@ -39,27 +43,44 @@ bool read_option(std::string_view name, std::string_view value, Options& options
   if (name == "--stride") return read_count(value, options.stride);
   if (name == "--samples") return read_count(value, options.samples);
   if (name == "--seed") return read_count(value, options.seed);
-  const auto* type = std::ranges::find(floating_types, value, name_of);
-  if (name != "--type" || type == floating_types.end()) return false;
-  options.types.push_back(*type);
+  constexpr std::array inexact_types{f16, bf16, f32, f64, c64, c128};
+  const auto* type = std::ranges::find(inexact_types, value, name_of);
+  if (name != "--type" || type == inexact_types.end()) return false;
+  (is_complex(*type) ? options.complex_types : options.types).push_back(*type);
   return true;
+}
+
+/// Adds the function of that name, or all of them for no name, and says whether there was any.
+template <class Function>
+bool choose(std::span<const Function> all, std::optional<std::string_view> name,
+            std::vector<const Function*>& chosen) {
+  const std::size_t before = chosen.size();
+  for (const Function& function : all) {
+    if (!name || function.name == *name) chosen.push_back(&function);
+  }
+  return chosen.size() > before;
+}
+
+bool choose(std::optional<std::string_view> name, Options& options) {
+  const bool has_real = choose(math_functions(), name, options.functions);
+  return choose(complex_functions(), name, options.complex_functions) || has_real;
 }
 
 std::optional<Options> parse(const std::vector<std::string_view>& words) {
   Options options;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    const auto function = std::ranges::find(math_functions(), *word, &MathFunction::name);
-    if (function != math_functions().end()) {
-      options.functions.push_back(&*function);
-    } else if (const std::string_view name = *word;
-               ++word == words.end() || !read_option(name, *word, options)) {
-      return std::nullopt;
-    }
+    const std::string_view name = *word;
+    if (choose(name, options)) continue;
+    if (++word == words.end() || !read_option(name, *word, options)) return std::nullopt;
   }
-  if (options.types.empty()) options.types = {f32, f64, f16, bf16};
-  if (options.functions.empty()) {
-    for (const MathFunction& function : math_functions()) options.functions.push_back(&function);
+  if (options.types.empty() && options.complex_types.empty()) {
+    options.types = {f32, f64, f16, bf16};
+    options.complex_types = {c64, c128};
   }
+  if (options.functions.empty() && options.complex_functions.empty()) choose(std::nullopt, options);
+  if (options.types.empty()) options.functions.clear();
+  if (options.complex_types.empty()) options.complex_functions.clear();
+  if (options.functions.empty() && options.complex_functions.empty()) return std::nullopt;
   return options;
 }
 
@@ -122,16 +143,27 @@ void print_table(const std::vector<Row>& rows, const Options& options) {
   }
 }
 
-bool run(const Options& options) {
+bool report_real(const Options& options) {
   std::vector<Row> rows;
   rows.reserve(options.functions.size());
   for (const MathFunction* function : options.functions) rows.push_back({function, {}});
+  tbb::parallel_for_each(rows, [&](Row& row) { fill(row, options); });
+  print_table(rows, options);
+  fmt::print("\n");
+  return std::ranges::all_of(rows, &Row::within_bounds);
+}
+
+bool run(const Options& options) {
   // The references take most of the time, so the threads share out functions and not elements.
   tbb::task_arena arena(threads());
   set_threads(1);
-  arena.execute([&] { tbb::parallel_for_each(rows, [&](Row& row) { fill(row, options); }); });
-  print_table(rows, options);
-  return std::ranges::all_of(rows, &Row::within_bounds);
+  return arena.execute([&] {
+    const bool reals_hold = options.functions.empty() || report_real(options);
+    return (options.complex_functions.empty() ||
+            report_complex(options.complex_functions, options.complex_types,
+                           (options.samples + 9) / 10, static_cast<std::uint64_t>(options.seed))) &&
+           reals_hold;
+  });
 }
 
 }  // namespace
