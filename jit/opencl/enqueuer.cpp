@@ -42,6 +42,27 @@ cl_mem Enqueuer::scratch(dim_t words) {
   return scratch_.emplace_back(pool_, words * word_bytes, whole).piece(0);
 }
 
+cl_mem Enqueuer::table(const std::string& key, dim_t bytes,
+                       const std::function<void(cl_mem)>& fill) {
+  TableCache::Table table = pool_.tables().find(key);
+  if (table == nullptr) {
+    Owned<cl_mem> buffer;
+    pool_.with_room_for("a kernel's tables", [&](Queue& queue) {
+      buffer = queue.try_buffer(bytes);
+      return buffer != nullptr;
+    });
+    fill(buffer.get());
+    table = std::make_shared<const Owned<cl_mem>>(std::move(buffer));
+    pool_.tables().keep(key, table, bytes, limits_.memory_bytes / 16);
+  }
+  return tables_.emplace_back(std::move(table))->get();
+}
+
+void Enqueuer::write(cl_mem buffer, std::span<const std::byte> contents) {
+  pool_.with_room_for("a kernel's tables",
+                      [&](Queue& queue) { return queue.try_write(contents, buffer); });
+}
+
 void Enqueuer::launch(const EntryPoint& entry, dim_t items, std::initializer_list<cl_mem> scratch,
                       std::initializer_list<dim_t> words) {
   check(scratch.size() == entry.scratch.size() && words.size() == entry.words.size() &&

@@ -15,6 +15,10 @@ class Enqueuer {
 
   /// An uninitialised buffer of `ulong` for the rest of the run.
   cl_mem scratch(dim_t words);
+  /// The device's table of this name. If it has none, `fill` is given a new buffer.
+  cl_mem table(const std::string& key, dim_t bytes, const std::function<void(cl_mem)>& fill);
+  /// Waits for what is queued, and writes the start of a scratch buffer or a table.
+  void write(cl_mem buffer, std::span<const std::byte> contents);
   /// Queues an entry point on at least `items` work-items, with the arguments that it names.
   void launch(const EntryPoint& entry, dim_t items, std::initializer_list<cl_mem> scratch,
               std::initializer_list<dim_t> words);
@@ -42,6 +46,7 @@ class Enqueuer {
   std::vector<dim_t> words_;
   Owned<cl_mem> spilled_;
   std::list<DeviceMemory> scratch_;
+  std::vector<TableCache::Table> tables_;
   // The latest launch's arguments. They are kept so that its later parts allocate nothing.
   std::vector<cl_mem> entry_buffers_;
   std::vector<dim_t> entry_words_;

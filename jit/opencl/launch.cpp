@@ -29,7 +29,7 @@ PatternRow row_for(const jit::Kernel& kernel) {
     case jit::Pattern::iterate: return {"iterate", iterate_schedule};
     case jit::Pattern::rows: return {"rows", rows_schedule};
     case jit::Pattern::sort: return {"sort", sort_schedule};
-    case jit::Pattern::transform:
+    case jit::Pattern::transform: return {"transform", transform_schedule};
     case jit::Pattern::host: break;
   }
   throw Error("internal error: OpenCL has no schedule for a kernel's pattern");

@@ -99,10 +99,10 @@ if(TARGET ingot_opencl)
   set(checks --data-races --uniform-writes --check-api)
   add_test(NAME opencl.oclgrind COMMAND oclgrind ${checks}
     $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind,oclgrind_forms,oclgrind_products,oclgrind_loops
-    --run_test=oclgrind_scans,oclgrind_indexed,oclgrind_sorts)
+    --run_test=oclgrind_scans,oclgrind_indexed,oclgrind_sorts,oclgrind_transforms)
   add_test(NAME opencl.oclgrind_small COMMAND oclgrind ${checks} --local-mem-size 4096 --max-wgsize 32
     $<TARGET_FILE:ingot_behaviour> --run_test=oclgrind_forms,oclgrind_products,oclgrind_loops
-    --run_test=oclgrind_scans,oclgrind_indexed,oclgrind_sorts)
+    --run_test=oclgrind_scans,oclgrind_indexed,oclgrind_sorts,oclgrind_transforms)
   set_tests_properties(opencl.oclgrind opencl.oclgrind_small PROPERTIES
     ENVIRONMENT "INGOT_DEVICE=opencl;${INGOT_TEST_ENVIRONMENT}"
     LABELS opencl TIMEOUT 900

@@ -123,7 +123,10 @@ void Pool::give(DeviceBuffer buffer) noexcept {
   evict_to(queue_.hardware().info.limits.memory_bytes / idle_share);
 }
 
-void Pool::drain() { make_room(0); }
+void Pool::drain() {
+  tables_.clear();
+  make_room(0);
+}
 
 void Pool::refuse(std::string_view what) const {
   throw ResourceError(fmt::format("{}: out of memory: the driver has no room for {}; {}",

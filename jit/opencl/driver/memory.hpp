@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "jit/opencl/driver/queue.hpp"
+#include "jit/opencl/driver/table_cache.hpp"
 
 namespace ingot::opencl {
 
@@ -62,11 +63,12 @@ class Pool {
   explicit Pool(Queue& queue) : queue_(queue) {}
 
   Queue& queue() const { return queue_; }
+  TableCache& tables() { return tables_; }
 
   /// A buffer of at least `bytes`, or `ResourceError`.
   DeviceBuffer take(dim_t bytes, const DeviceLimits& limits);
   void give(DeviceBuffer buffer) noexcept;
-  /// Returns every idle buffer to the driver.
+  /// Returns every idle buffer and every table to the driver.
   void drain();
   dim_t live_bytes() const { return live_bytes_; }
 
@@ -91,6 +93,7 @@ class Pool {
   void make_room(dim_t idle_bytes);
 
   Queue& queue_;
+  TableCache tables_;
   bool is_recording_ = false;
   std::mutex mutex_;
   std::list<DeviceBuffer> idle_;  // most recently used first

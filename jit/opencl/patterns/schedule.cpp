@@ -9,9 +9,9 @@ constexpr dim_t least_cpu_tuned_elements = dim_t{1} << 20;
 constexpr dim_t most_scratch_bytes = dim_t{8} << 20;
 // A product keeps a whole tile of summaries for each work-group, and a unit needs a few of those.
 constexpr dim_t product_scratch_bytes_per_unit = dim_t{512} << 10;
-// A scatter's rounds take three commands each, and a GPU needs millions of indices to outlast
-// those.
-constexpr dim_t scatter_scratch_bytes = dim_t{256} << 20;
+// A round of a scatter, or a batch of long transforms, takes several commands, and a GPU needs
+// millions of elements to outlast those.
+constexpr dim_t round_scratch_bytes = dim_t{256} << 20;
 // Past this many elements apart, neighbours share no memory transaction however far they are.
 constexpr dim_t far_stride = 32;
 // Bodies up to this many instructions wait on memory.
@@ -35,6 +35,8 @@ dim_t distance_along(const Problem& problem, const jit::Axes& axes) {
 
 }  // namespace
 
+bool is_light(const ir::Program& function) { return function.code.size() <= longest_light_body; }
+
 bool Problem::suits_cpu() const {
   return limits.cpu_tuning &&
          volume(geometry.kept) * volume(geometry.inner) >= least_cpu_tuned_elements;
@@ -49,9 +51,7 @@ bool Problem::is_row_like() const {
   return distance_along(*this, geometry.kept) > distance_along(*this, geometry.inner);
 }
 
-bool Problem::unrolls_loads() const {
-  return !limits.cpu_tuning && kernel.body.code.size() <= longest_light_body;
-}
+bool Problem::unrolls_loads() const { return !limits.cpu_tuning && is_light(kernel.body); }
 
 dim_t Problem::group_size(dim_t local_bytes_per_item) const {
   // Half is left for padding and for the driver.
@@ -69,7 +69,9 @@ dim_t Problem::scratch_budget() const {
   dim_t wanted = most_scratch_bytes;
   if (kernel.pattern == jit::Pattern::contract)
     wanted = std::max(wanted, hardware.compute_units * product_scratch_bytes_per_unit);
-  if (kernel.pattern == jit::Pattern::scatter && !limits.cpu_tuning) wanted = scatter_scratch_bytes;
+  const bool has_rounds =
+      kernel.pattern == jit::Pattern::scatter || kernel.pattern == jit::Pattern::transform;
+  if (has_rounds && !limits.cpu_tuning) wanted = round_scratch_bytes;
   return std::min({wanted, hardware.info.limits.buffer_bytes / 2, limits.memory_bytes / 16});
 }
 

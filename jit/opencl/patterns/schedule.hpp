@@ -34,12 +34,15 @@ struct Problem {
   dim_t scratch_budget() const;
 };
 
+/// Whether a function is so short that a loop over it waits on memory.
+bool is_light(const ir::Program& function);
+
 class Schedule {
  public:
   virtual ~Schedule() = default;
   virtual void write(SourceWriter& source) const = 0;
   virtual void enqueue(Enqueuer& enqueuer) const = 0;
-  /// All that `enqueue` asks of `Enqueuer::scratch`.
+  /// All that `enqueue` asks of `Enqueuer::scratch` and `Enqueuer::table`.
   virtual dim_t scratch_words() const { return 0; }
 };
 
@@ -49,6 +52,7 @@ std::unique_ptr<Schedule> contract_schedule(const Problem& problem);
 std::unique_ptr<Schedule> rows_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scan_schedule(const Problem& problem);
 std::unique_ptr<Schedule> sort_schedule(const Problem& problem);
+std::unique_ptr<Schedule> transform_schedule(const Problem& problem);
 std::unique_ptr<Schedule> scatter_schedule(const Problem& problem);
 std::unique_ptr<Schedule> bins_schedule(const Problem& problem);
 std::unique_ptr<Schedule> greatest_schedule(const Problem& problem);

@@ -52,7 +52,7 @@ std::vector<const ir::Program*> functions_of(const jit::Kernel& kernel) {
   const jit::Reducer& reducer = kernel.reducer;
   const jit::Loop& loop = kernel.loop;
   std::vector functions{&kernel.body, &reducer.merge,  &reducer.finish, &loop.start,
-                        &loop.step,   &loop.condition, &loop.finish};
+                        &loop.step,   &loop.condition, &loop.finish,    &kernel.transform.finish};
   const auto add = [&](const jit::Pass& pass) {
     functions.insert(functions.end(), {&pass.start, &pass.update, &pass.merge, &pass.conclude});
   };

@@ -93,7 +93,7 @@ class SourceWriter : public Text {
   ConstantTables constants_;
 };
 
-/// The body, and those of the reducer, the loop and the steps of a row.
+/// The body, and those of the reducer, the loop, the transform and the steps of a row.
 std::vector<const ir::Program*> functions_of(const jit::Kernel& kernel);
 /// Whether any of the kernel's functions holds an f64.
 bool uses_f64(const jit::Kernel& kernel);
