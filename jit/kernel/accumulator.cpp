@@ -176,11 +176,19 @@ class Combiner {
     Builder builder;
     const auto summary = declare(builder, context_);
     const Value count = builder.param(Type::i64);
-    return joined(builder, nullptr, [&](std::size_t i, const auto*) {
-      const Accumulator& part = parts_[i].accumulator;
-      const Value result = part.finish(summary[owner_of(parts_, i)], count);
-      return Values{math::encode(part.result, math::canonical(result))};
-    });
+    std::size_t next = 0;
+    const auto finish_next = [&] {
+      const std::size_t i = next++;
+      return parts_[i].accumulator.finish(summary[owner_of(parts_, i)], count);
+    };
+    Values results;
+    while (next < parts_.size()) {
+      const Accumulator& part = parts_[next].accumulator;
+      Value result = finish_next();
+      if (part.join) result = part.join(result, finish_next());
+      results.push_back(math::encode(part.result, math::canonical(result)));
+    }
+    return builder.finish(results);
   }
 
   std::span<const FedAccumulator> parts_;
@@ -194,7 +202,13 @@ class Combiner {
 }  // namespace
 
 Reducer combine(std::span<const FedAccumulator> parts, std::span<const ir::Type> feeds) {
-  return Combiner(parts, feeds).run();
+  std::vector<FedAccumulator> runs;
+  for (const auto& [accumulator, own] : parts) {
+    const auto middle = accumulator.join ? own.begin() + std::ssize(own) / 2 : own.end();
+    runs.push_back({accumulator, {own.begin(), middle}});
+    if (accumulator.join) runs.push_back({accumulator, {middle, own.end()}});
+  }
+  return Combiner(runs, feeds).run();
 }
 
 }  // namespace ingot::jit

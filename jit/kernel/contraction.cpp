@@ -25,7 +25,8 @@ Factor factor_of(const Kernel& contraction, std::size_t feed) {
   }
   factor.map.body = b.finish(b.call(slice, arguments));
   factor.map.stores = {natural_storage(slice.result_types()[0])};
-  factor.is_stored = factor.map.body.code.size() == 1 && factor.inputs.size() == 1 &&
+  const ir::Program& body = factor.map.body;
+  factor.is_stored = body.code[body.results[0]].op == ir::Op::param && factor.inputs.size() == 1 &&
                      factor.map.inputs[0] == factor.map.stores[0];
   return factor;
 }

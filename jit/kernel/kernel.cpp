@@ -25,8 +25,9 @@ std::vector<dim_t> words_per_slot(const Kernel& kernel) {
 }
 
 double work_per_element(const Kernel& kernel) {
-  // One multiply-add. The factors are shared among many.
-  if (kernel.pattern == Pattern::contract) return 1;
+  // One multiply-add, or four if they are complex. The factors are shared among many.
+  if (kernel.pattern == Pattern::contract)
+    return is_pair(kernel.reducer.passes[0].start.result_types()[0]) ? 4 : 1;
   std::size_t work = kernel.body.code.size() - kernel.body.lane_start + kernel.operands();
   for (const Pass& pass : kernel.reducer.passes) work += pass.update.code.size();
   constexpr std::size_t usual_butterflies = 48;

@@ -9,6 +9,7 @@
 #include "jit/support/integers.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/memory/convert.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/ops/promotion.hpp"
 
@@ -94,6 +95,7 @@ DType ProductTypes::unrounded() const { return math::is_half(input) ? f32 : inpu
 
 ProductTypes product_types(std::string_view operation, DType promoted, std::optional<DType> asked) {
   const DType result = asked.value_or(promoted);
+  require_convertible(operation, promoted, result);
   if (kind_rank(result) < kind_rank(promoted)) {
     reject(operation, "cannot give {} from operands of type {}; convert them with astype", result,
            promoted);

@@ -14,6 +14,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/ops/contraction.hpp"
+#include "runtime/ops/parts.hpp"
 
 namespace ingot::functions {
 namespace {
@@ -26,7 +27,15 @@ struct Scatter {
   dim_t observations;
 };
 
-DType floating_type_of(const Array& a) { return is_floating(a.dtype()) ? a.dtype() : f64; }
+DType floating_type_of(const Array& a) {
+  return is_floating(real_type(a.dtype())) ? a.dtype() : f64;
+}
+
+// The two fused steps of a term round differently for a pair of variables and for its mirror image.
+Array hermitian(const Array& sums) {
+  if (!is_complex(sums.dtype())) return sums;
+  return complex(real(sums), (imag(sums) - transpose(imag(sums))) * 0.5);
+}
 
 Scatter scatter_of(std::string_view operation, const Array& a, const CovOptions& options) {
   if (a.ndim() > 2) reject(operation, "expected at most two axes, got shape {}", a.shape());
@@ -39,49 +48,62 @@ Scatter scatter_of(std::string_view operation, const Array& a, const CovOptions&
   if (x.size() == 0) {
     const Shape shape{variables, variables};
     graph::checked_volume(operation, shape);
-    return {graph::constant(NAN, shape, dtype, a.device()),
+    return {graph::constant(is_complex(dtype) ? Scalar(std::complex(NAN, NAN)) : NAN, shape, dtype,
+                            a.device()),
             graph::constant(0, {variables}, i32, a.device()), observations};
   }
 
   const ReduceOptions each{.axis = along, .keepdims = true};
-  const Array first = along == 0 ? x({0, 1}) : x({}, {0, 1});
-  const Array from_first = x - first;
-  const Array centre = mean(x, each);
+  const auto first_of = [&](const Array& y) -> Array {
+    return along == 0 ? y({0, 1}) : y({}, {0, 1});
+  };
+  const Array differences = x - first_of(x);
+  Array sizes = abs(real(differences));
+  if (is_complex(dtype)) sizes = maximum(sizes, abs(imag(differences)));
   // Where differences overflow, the offset is small and the unit is the largest.
-  const Array range = max(abs(from_first), each), overflows = isinf(range);
+  const Array range = max(sizes, each), overflows = isinf(range);
   const int widest = math::format_of(dtype).max_exponent - 1;
   const Array exponents = where(overflows, widest, clip(frexp(range).exponent, -widest, widest));
-  const Array scale = ldexp(graph::constant(1, {}, dtype, a.device()), -exponents);
-  // Under a large offset the centre's rounding error is not small beside the spread. Differences
-  // are exact there, so they give that error in the same pass. Their sum can overflow, and their
-  // mean underflow.
-  const Array total = sum(from_first, each);
-  const Array shift =
-      where(isfinite(total), total * scale / observations, mean(from_first, each) * scale);
-  const Array rest = where(overflows, 0, fma(first - centre, scale, shift));
-  const Array deviations = fma(x, scale, -centre * scale) - rest;
+  const Array scale = ldexp(graph::constant(1, {}, real_type(dtype), a.device()), -exponents);
+  const Array deviations = ops::part_by_part(x, [&](const Array& y) {
+    const Array first = first_of(y), from_first = y - first, centre = mean(y, each);
+    // Under a large offset the centre's rounding error is not small beside the spread. Differences
+    // are exact there, so they give that error in the same pass. Their sum can overflow, and their
+    // mean underflow.
+    const Array total = sum(from_first, each);
+    const Array shift =
+        where(isfinite(total), total * scale / observations, mean(from_first, each) * scale);
+    const Array rest = where(overflows, 0, fma(first - centre, scale, shift));
+    return fma(y, scale, -centre * scale) - rest;
+  });
 
   const Shape steps = ops::steps_of(x);
   const ops::ProductAxes axes{{{variables, steps[across], 0}, {variables, 0, steps[across]}},
                               {{observations, steps[along], steps[along]}}};
-  return {ops::contract(operation, deviations, deviations, axes), flatten(exponents), observations};
+  return {hermitian(ops::contract(operation, deviations, conj(deviations), axes)),
+          flatten(exponents), observations};
 }
 
 }  // namespace
 
 Array cov(const Array& a, const CovOptions& options) {
   const DefaultFloatMode mode;
-  const auto [sums, exponents, observations] = scatter_of("cov", a, options);
-  const double freedom = std::max(static_cast<double>(observations) - options.correction, 0.0);
-  const Array result = ldexp(sums / freedom, expand_dims(exponents, 1) + exponents);
+  const Scatter scatter = scatter_of("cov", a, options);
+  const double freedom =
+      std::max(static_cast<double>(scatter.observations) - options.correction, 0.0);
+  const Array exponents = expand_dims(scatter.exponents, 1) + scatter.exponents;
+  const Array result = ops::part_by_part(
+      scatter.sums, [&](const Array& sums) { return ldexp(sums / freedom, exponents); });
   return squeeze(result.astype(floating_type_of(a)));
 }
 
 Array corrcoef(const Array& a, const CovOptions& options) {
   const Array sums = scatter_of("corrcoef", a, options).sums;
   // One root of the product keeps the result symmetric, and its diagonal exactly 1.
-  const Array squares = diagonal(sums);
-  const Array result = clip(sums / sqrt(outer(squares, squares)), -1, 1);
+  const Array squares = real(diagonal(sums));
+  const Array roots = sqrt(outer(squares, squares));
+  const Array result =
+      ops::part_by_part(sums, [&](const Array& x) { return clip(x / roots, -1, 1); });
   return squeeze(result.astype(floating_type_of(a)));
 }
 

@@ -30,7 +30,7 @@ Array segment_sum(const Array& a, const Integers& ids, std::optional<dim_t> segm
 Array exact_sum(const Array& a, const ReduceOptions& options) {
   const std::uint32_t axes = ops::checked_axes("exact_sum", options.axis, a.ndim());
   const DType dtype = options.dtype.value_or(a.dtype());
-  if (!is_floating(dtype)) return sum(a, options);
+  if (!is_floating(real_type(dtype))) return sum(a, options);
   Shape with_ones = a.shape();
   Shape without;
   for (dim_t axis = 0; axis < a.ndim(); ++axis) {

@@ -20,6 +20,7 @@
 #include "runtime/ops/checks.hpp"
 #include "runtime/ops/masks.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/parts.hpp"
 #include "runtime/ops/totals.hpp"
 
 namespace ingot {
@@ -238,6 +239,7 @@ Binned bin_equally(const Array& a, const Binning& options) {
 }
 
 Array checked_edges(const Array& edges, const Binning& options) {
+  ops::refuse_complex(options.operation, edges.dtype());
   if (edges.ndim() != 1 || edges.size() < 2) {
     reject(options.operation, "expected a vector of at least two edges, got shape {}",
            edges.shape());
@@ -261,6 +263,7 @@ Array checked_edges(const Array& edges, const Binning& options) {
 }
 
 Binned bin(const Array& a, const Binning& options) {
+  ops::refuse_complex(options.operation, a.dtype());
   if (const std::optional<Array>& given = options.bins.edges()) {
     const Array edges = checked_edges(*given, options);
     return {searched_bins(a, edges), (a >= edges(0)) & (a <= edges(-1))};
@@ -308,6 +311,7 @@ Array functions::histogram2d(const Array& x, const Array& y, const Histogram2dOp
 
 Array histogram_bin_edges(const Array& a, const HistogramOptions& options) {
   const Binning binning = binning_of(options);
+  ops::refuse_complex(binning.operation, a.dtype());
   if (const std::optional<Array>& given = options.bins.edges()) {
     return checked_edges(*given, binning);
   }

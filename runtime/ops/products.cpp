@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ingot/complex.hpp"
 #include "ingot/reduce.hpp"
 #include "ingot/views.hpp"
 #include "runtime/graph/build.hpp"
@@ -106,7 +107,7 @@ Array vecdot(const Array& a, const Array& b, dim_t axis) {
   }
   if (a.device() != b.device()) graph::reject_devices("vecdot", a.device(), b.device());
   ops::broadcast_shapes("vecdot", left.shape(), right.shape());
-  return dot(left, right);
+  return dot(conj(left), right);
 }
 
 Array matrix_transpose(const Array& a) {

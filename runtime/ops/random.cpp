@@ -15,6 +15,7 @@
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/generator.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/parts.hpp"
 
 namespace ingot {
 namespace {
@@ -97,6 +98,8 @@ Array draw(std::string_view operation, Operation Draws::* which, Generator& gene
 
 Array draw_real(std::string_view operation, Operation Draws::* which, Generator& generator,
                 const Shape& shape, DType dtype) {
+  if (is_complex(dtype))
+    reject(operation, "expected a real type, got {}; join two draws with complex", dtype);
   if (!is_floating(dtype)) reject(operation, "expected a floating type, got {}", dtype);
   return draw(operation, which, generator, shape, dtype, default_device());
 }
@@ -110,7 +113,8 @@ Array draw_booleans(std::string_view operation, Generator& generator, double p, 
 }
 
 WideInteger integer_bound(Scalar bound) {
-  if (is_floating(bound.dtype())) reject("integers", "expected integer bounds, got {}", bound);
+  if (is_floating(real_type(bound.dtype())))
+    reject("integers", "expected integer bounds, got {}", bound);
   return ops::wide(bound);
 }
 
@@ -163,7 +167,9 @@ Array dropout(const Array& a, double p, Generator& generator) {
   // A scale rounded to f16 or bf16 would bias every element the same way.
   const Array wide = a.astype(math::is_half(dtype) ? f32 : dtype);
   const Array dropped = draw_booleans("dropout", generator, p, a.shape(), a.device());
-  return where(dropped, 0, (wide * survivor_scale(p)).astype(dtype));
+  const Array scaled =
+      ops::part_by_part(wide, [&](const Array& x) { return x * survivor_scale(p); });
+  return where(dropped, 0, scaled.astype(dtype));
 }
 
 }  // namespace ingot

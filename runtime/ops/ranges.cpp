@@ -5,13 +5,16 @@
 
 #include "ingot/create.hpp"
 #include "ingot/operators.hpp"
+#include "ingot/traced_number.hpp"
 #include "jit/math/division.hpp"
 #include "jit/math/formats.hpp"
 #include "jit/support/float_mode.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/trace.hpp"
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/parts.hpp"
 
 namespace ingot {
 namespace {
@@ -200,6 +203,14 @@ Array spaced_reals(const Array& index, double first, double last, double steps, 
   return step_underflows ? index / steps * span + first : ramp(index, first, span / steps, dtype);
 }
 
+Scalar part_with(Scalar z, std::uint64_t bits) {
+  graph::note_pinned(z);
+  return z.dtype() == c64 ? Scalar(detail::value_of<float>(bits)) : detail::value_of<double>(bits);
+}
+
+Scalar real_part(Scalar x) { return is_complex(x.dtype()) ? part_with(x, x.bits()) : x; }
+Scalar imag_part(Scalar x) { return is_complex(x.dtype()) ? part_with(x, x.imag_bits()) : 0; }
+
 }  // namespace
 
 Array arange(Scalar stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }
@@ -208,6 +219,11 @@ Array arange(Scalar start, Scalar stop, std::optional<DType> dtype) {
 }
 
 Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype) {
+  for (const Scalar x : {start, stop, step}) {
+    if (is_complex(x.dtype())) reject("arange", "expected real numbers, got the complex {}", x);
+  }
+  if (dtype && is_complex(*dtype))
+    return arange(start, stop, step, real_type(*dtype)).astype(*dtype);
   const DefaultFloatMode mode;
   if (as_double(step) == 0) reject("arange", "expected a step other than 0");
   if (!is_floating(start.dtype()) && !is_floating(stop.dtype()) && !is_floating(step.dtype())) {
@@ -226,6 +242,13 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype)
 }
 
 Array linspace(Scalar start, Scalar stop, dim_t count, DType dtype, bool endpoint) {
+  if (is_complex(dtype)) {
+    const Array re = linspace(real_part(start), real_part(stop), count, real_type(dtype), endpoint);
+    return complex(re,
+                   linspace(imag_part(start), imag_part(stop), count, real_type(dtype), endpoint));
+  }
+  if (is_complex(start.dtype()) || is_complex(stop.dtype()))
+    reject("linspace", "expected the type c64 or c128 for complex ends, got {}", dtype);
   const DefaultFloatMode mode;
   const Array index = counting("linspace", count);
   const dim_t steps = std::max<dim_t>(endpoint ? count - 1 : count, 1);

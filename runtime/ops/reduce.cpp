@@ -12,6 +12,7 @@
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/masks.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/parts.hpp"
 
 namespace ingot {
 namespace {
@@ -24,7 +25,8 @@ using math::Nans;
 enum class Typing : std::uint8_t {
   widening,  // integers and booleans give 64 bits
   floating,  // integers and booleans become f64
-  same,
+  spread,    // the same, but complex numbers give reals
+  ordered,   // the elements' type, which is not complex
   truth,     // elements become booleans
   position,  // gives i64
   count,     // both
@@ -53,18 +55,26 @@ struct Types {
 
 Types types_for(const Row& row, DType given, std::optional<DType> asked) {
   const DType input = asked.value_or(given);
+  const bool is_inexact = is_floating(real_type(input));
+  if (row.typing == Typing::ordered || row.typing == Typing::position) {
+    ops::refuse_complex(row.reduction.name, given);
+    ops::refuse_complex(row.reduction.name, input);
+  }
   switch (row.typing) {
     case Typing::widening:
-      if (asked || is_floating(input)) return {input, input};
+      if (asked || is_inexact) return {input, input};
       return {input, is_unsigned_integer(input) ? u64 : i64};
+    case Typing::spread:
+      if (is_inexact) return {is_complex(given) ? complex_type(input) : input, real_type(input)};
+      [[fallthrough]];
     case Typing::floating:
-      if (is_floating(input)) return {input, input};
+      if (is_inexact) return {input, input};
       if (asked) reject(row.reduction.name, "expected a floating dtype, got {}", input);
       return {f64, f64};
     case Typing::truth: return {boolean, asked.value_or(boolean)};
     case Typing::position: return {given, i64};
     case Typing::count: return {boolean, asked.value_or(i64)};
-    case Typing::same: break;
+    case Typing::ordered: break;
   }
   return {input, input};
 }
@@ -86,15 +96,20 @@ Array reduce_operands(const Row& row, const Reduction& reduction, std::span<cons
   if (has_nothing) {
     if (!row.of_nothing)
       reject(name, "expected elements to choose from, got an empty axis in shape {}", from);
-    return graph::constant(*row.of_nothing, shape, result, operands[0].device());
+    const bool is_undefined = row.typing == Typing::floating && is_complex(result);
+    return graph::constant(
+        is_undefined ? std::complex(not_a_number, not_a_number) : *row.of_nothing, shape, result,
+        operands[0].device());
   }
   const std::uint64_t correction =
-      options.correction == 0 ? 0 : convert_word(options.correction, result == f64 ? f64 : f32);
+      options.correction == 0
+          ? 0
+          : convert_word(options.correction, real_type(result) == f64 ? f64 : f32);
   return nodes::reduce(reduction, result, shape, axes, operands, correction);
 }
 
 Scalar filler_of(const Row& row, DType dtype) {
-  if (row.skips_nans && is_floating(dtype)) return not_a_number;
+  if (row.skips_nans && is_floating(real_type(dtype))) return not_a_number;
   switch (std::get<Filler>(row.masking)) {
     case Filler::one: return true;
     case Filler::least: return ops::least_of(dtype);
@@ -162,14 +177,14 @@ INGOT_REDUCTION(count_nonzero, count, 0, math::sum(x.input, x.result, Nans::prop
                 Filler::zero)
 INGOT_REDUCTION(prod, widening, 1, math::product(x.input, x.result), Filler::one)
 INGOT_REDUCTION(mean, floating, not_a_number, math::mean(x.input, Nans::propagate), &masked_mean)
-INGOT_REDUCTION(var, floating, not_a_number,
-                math::variance(x.input, Nans::propagate, x.word, false), &masked_variance<false>)
-INGOT_REDUCTION(stddev, floating, not_a_number,
+INGOT_REDUCTION(var, spread, not_a_number, math::variance(x.input, Nans::propagate, x.word, false),
+                &masked_variance<false>)
+INGOT_REDUCTION(stddev, spread, not_a_number,
                 math::variance(x.input, Nans::propagate, x.word, true), &masked_variance<true>)
-INGOT_REDUCTION(norm, floating, 0, math::norm(x.input), Filler::zero)
-INGOT_REDUCTION(min, same, {}, math::extreme(x.input, Extreme::least, Nans::propagate),
+INGOT_REDUCTION(norm, spread, 0, math::norm(x.input), Filler::zero)
+INGOT_REDUCTION(min, ordered, {}, math::extreme(x.input, Extreme::least, Nans::propagate),
                 Filler::greatest)
-INGOT_REDUCTION(max, same, {}, math::extreme(x.input, Extreme::greatest, Nans::propagate),
+INGOT_REDUCTION(max, ordered, {}, math::extreme(x.input, Extreme::greatest, Nans::propagate),
                 Filler::least)
 INGOT_REDUCTION(all, truth, true, math::extreme(x.input, Extreme::least, Nans::propagate),
                 Filler::one)
@@ -182,23 +197,23 @@ INGOT_REDUCTION(argmax, position, {}, math::position_of_extreme(x.input, Extreme
 
 INGOT_NAN_REDUCTION(nansum, widening, 0, math::sum(x.input, x.result, Nans::skip), Filler::zero)
 INGOT_NAN_REDUCTION(nanmean, floating, not_a_number, math::mean(x.input, Nans::skip), Filler::zero)
-INGOT_NAN_REDUCTION(nanvar, floating, not_a_number,
+INGOT_NAN_REDUCTION(nanvar, spread, not_a_number,
                     math::variance(x.input, Nans::skip, x.word, false), Filler::zero)
-INGOT_NAN_REDUCTION(nanstd, floating, not_a_number,
-                    math::variance(x.input, Nans::skip, x.word, true), Filler::zero)
-INGOT_NAN_REDUCTION(nanmin, same, {}, math::extreme(x.input, Extreme::least, Nans::skip),
+INGOT_NAN_REDUCTION(nanstd, spread, not_a_number, math::variance(x.input, Nans::skip, x.word, true),
+                    Filler::zero)
+INGOT_NAN_REDUCTION(nanmin, ordered, {}, math::extreme(x.input, Extreme::least, Nans::skip),
                     Filler::greatest)
-INGOT_NAN_REDUCTION(nanmax, same, {}, math::extreme(x.input, Extreme::greatest, Nans::skip),
+INGOT_NAN_REDUCTION(nanmax, ordered, {}, math::extreme(x.input, Extreme::greatest, Nans::skip),
                     Filler::least)
 
 INGOT_SCAN(cumsum, widening, math::running_sum(x.input, x.result))
 INGOT_SCAN(cumprod, widening, math::product(x.input, x.result))
-INGOT_SCAN(cummin, same, math::extreme(x.input, Extreme::least, Nans::propagate))
-INGOT_SCAN(cummax, same, math::extreme(x.input, Extreme::greatest, Nans::propagate))
+INGOT_SCAN(cummin, ordered, math::extreme(x.input, Extreme::least, Nans::propagate))
+INGOT_SCAN(cummax, ordered, math::extreme(x.input, Extreme::greatest, Nans::propagate))
 
 Array dot(const Array& a, const Array& b) {
   static constexpr Row row{
-      {"dot", [](const Accumulation& x) { return math::dot(x.input); }}, Typing::same, 0};
+      {"dot", [](const Accumulation& x) { return math::dot(x.input); }}, Typing::widening, 0};
   if (a.ndim() == 0 || b.ndim() == 0 || a.dim(-1) != b.dim(-1)) {
     reject("dot", "expected last axes of equal extent, got shapes {} and {}", a.shape(), b.shape());
   }

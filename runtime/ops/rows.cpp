@@ -14,6 +14,7 @@
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/masks.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/parts.hpp"
 #include "runtime/ops/promotion.hpp"
 
 namespace ingot {
@@ -21,10 +22,15 @@ namespace {
 
 using math::Statistic;
 
+DType floating_type(std::string_view operation, DType dtype) {
+  ops::refuse_complex(operation, dtype);
+  return is_floating(dtype) ? dtype : f64;
+}
+
 // An array in the type that it is computed in, and how to reduce its rows.
 struct Rows {
   Rows(std::string_view operation, const Array& a, const Axes& axis, DType result)
-      : dtype(is_floating(result) ? result : f64),
+      : dtype(floating_type(operation, result)),
         values(a.astype(math::is_half(dtype) ? f32 : dtype)),
         each{.axis = axis, .keepdims = true},
         axes(ops::checked_axes(operation, axis, a.ndim())) {
@@ -154,6 +160,7 @@ Array log_softmax(const Array& a, const SoftmaxOptions& options) {
 
 Array logsumexp(const Array& a, const ReduceOptions& options) {
   const DType dtype = options.dtype.value_or(a.dtype());
+  ops::refuse_complex("logsumexp", a.dtype());
   if (options.dtype && !is_floating(dtype)) {
     reject("logsumexp", "expected a floating-point .dtype, got {}", dtype);
   }

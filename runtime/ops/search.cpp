@@ -11,6 +11,7 @@
 #include "runtime/graph/build.hpp"
 #include "runtime/ops/apply.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/complex_order.hpp"
 #include "runtime/ops/nodes.hpp"
 
 namespace ingot {
@@ -23,6 +24,7 @@ using ir::Values;
 enum class Side : std::uint8_t { left, right };
 
 Value sorts_before(Value a, Value b, DType dtype) {
+  if (is_complex(dtype)) return ops::complex_sorts_before(a, b);
   if (is_unsigned_integer(dtype)) return less_u(a, b);
   if (!is_floating(dtype)) return a < b;
   const Value below_or_unordered = !(a >= b);

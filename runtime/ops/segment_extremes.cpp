@@ -6,6 +6,7 @@
 #include "jit/math/formats.hpp"
 #include "runtime/ops/masks.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/parts.hpp"
 #include "runtime/ops/segments.hpp"
 
 namespace ingot {
@@ -61,6 +62,7 @@ constexpr graph::Operation value_of{.name = which == Extreme::least ? "min_of_ke
 template <Extreme which>
 Array segment_extreme(std::string_view operation, const Array& a, const Integers& ids,
                       std::optional<dim_t> segments) {
+  ops::refuse_complex(operation, a.dtype());
   const ops::Segments parts = ops::checked_segments(operation, a, ids, segments);
   const DType key_type = size_of(a.dtype()) > 4 ? u64 : u32;
   const Array keys = nodes::elementwise(key_of<which>, key_type, {a});

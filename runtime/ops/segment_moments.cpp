@@ -6,6 +6,7 @@
 #include "ingot/views.hpp"
 #include "runtime/graph/build.hpp"
 #include "runtime/graph/reject.hpp"
+#include "runtime/ops/parts.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/segments.hpp"
 #include "runtime/ops/totals.hpp"
@@ -83,16 +84,21 @@ class Moments {
 }  // namespace
 
 Array functions::segment_mean(const Array& a, const Integers& ids, std::optional<dim_t> segments) {
-  const Moments moments("segment_mean", a, ids, segments);
-  return moments.rounded(moments.mean());
+  return ops::part_by_part(a, [&](const Array& x) {
+    const Moments moments("segment_mean", x, ids, segments);
+    return moments.rounded(moments.mean());
+  });
 }
 
 Array functions::segment_var(const Array& a, const Integers& ids, std::optional<dim_t> segments,
                              double correction) {
   if (!std::isfinite(correction))
     reject("segment_var", "expected a finite correction, got {}", correction);
-  const Moments moments("segment_var", a, ids, segments);
-  return moments.rounded(moments.variance(correction));
+  const Moments moments("segment_var", real(a), ids, segments);
+  Array variance = moments.variance(correction);
+  if (is_complex(a.dtype()))
+    variance += Moments("segment_var", imag(a), ids, segments).variance(correction);
+  return moments.rounded(variance);
 }
 
 }  // namespace ingot

@@ -5,6 +5,7 @@
 #include "jit/ir/arithmetic.hpp"
 #include "jit/math/formats.hpp"
 #include "runtime/ops/arguments.hpp"
+#include "runtime/ops/complex_order.hpp"
 #include "runtime/ops/nodes.hpp"
 #include "runtime/primitives/sort.hpp"
 
@@ -36,13 +37,17 @@ Array positions_in(const Array& lines) {
 
 Array sort(const Array& a, const SortOptions& options) {
   const Array lines = lines_of("sort", a, options.axis);
-  return moveaxis(nodes::added(primitives::sorted(lines, options.descending)), -1, options.axis);
+  const Array sorted = is_complex(a.dtype())
+                           ? ops::picked(lines, ops::complex_order(lines, options.descending))
+                           : nodes::added(primitives::sorted(lines, options.descending));
+  return moveaxis(sorted, -1, options.axis);
 }
 
 Array argsort(const Array& a, const SortOptions& options) {
   const Array lines = lines_of("argsort", a, options.axis);
-  const Array order =
-      nodes::added(primitives::sorted_positions(lines, positions_in(lines), options.descending));
+  const Array order = is_complex(a.dtype()) ? ops::complex_order(lines, options.descending)
+                                            : nodes::added(primitives::sorted_positions(
+                                                  lines, positions_in(lines), options.descending));
   return moveaxis(order, -1, options.axis);
 }
 
@@ -51,6 +56,11 @@ TopK top_k(const Array& a, dim_t k, const TopKOptions& options) {
   if (k < 0 || k > lines.dim(-1)) {
     reject("top_k", "expected k from 0 to {}, the extent of axis {} of shape {}, got {}",
            lines.dim(-1), options.axis, a.shape(), k);
+  }
+  if (is_complex(a.dtype())) {
+    const Array first = ops::first_of_complex_order(lines, k, !options.smallest);
+    return {moveaxis(ops::picked(lines, first), -1, options.axis),
+            moveaxis(first, -1, options.axis)};
   }
   // One array holds both results, so reading them one after the other takes one pass too.
   const Array records =

@@ -20,6 +20,7 @@
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/extremes.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/parts.hpp"
 
 namespace ingot::ops {
 namespace {
@@ -125,13 +126,19 @@ std::optional<Array> rounded_at_once(const Shape& shape, const Array& slots, con
 }  // namespace
 
 void check_terms(std::string_view operation, const Array& values) {
-  if (is_floating(values.dtype()) && values.size() > math::max_exact_terms) {
+  if (is_floating(real_type(values.dtype())) && values.size() > math::max_exact_terms) {
     reject(operation, "expected at most 2^38 floating-point terms, got {}", values.size());
   }
 }
 
 Array totals(std::string_view operation, const Shape& shape, const Array& slots,
              const Array& values, bool shares_pass) {
+  if (is_complex(values.dtype())) {
+    // Reading a file twice would cost more than the faster schedule gains.
+    shares_pass |= graph::reads_external(values);
+    return part_by_part(
+        values, [&](const Array& x) { return totals(operation, shape, slots, x, shares_pass); });
+  }
   const dim_t length = graph::checked_volume(operation, shape);
   const DType whole = is_unsigned_integer(values.dtype()) ? u64 : i64;
   const DType dtype = is_floating(values.dtype()) ? values.dtype() : whole;

@@ -29,7 +29,7 @@ constexpr dim_t usual_piece = dim_t{1} << 20;
 constexpr dim_t least_piece = 1024;
 // More would leave the caches.
 constexpr dim_t most_bins = dim_t{1} << 21;
-// A bound on what sorting an element takes, with its position and count.
+// A bound on what sorting a real element takes, with its position and count.
 constexpr dim_t working_bytes = 32;
 // A piece is this many times longer than what it is merged with, so that merging is a small part.
 constexpr dim_t piece_ratio = 8;
@@ -44,10 +44,11 @@ struct Wanted {
 using Distinct = UniqueAll;
 
 // How many elements can be sorted at once. Ranks must agree on it, and their memories may differ.
-dim_t affordable(Device device) {
+dim_t affordable(const Array& a) {
   if (evaluator::is_delegated()) return usual_piece;
-  const jit::Backend& backend = backend_of(device);
-  return std::max((backend.capacity() - backend.used()) / 2 / working_bytes, least_piece);
+  const jit::Backend& backend = backend_of(a.device());
+  const dim_t each = working_bytes + (is_complex(a.dtype()) ? 2 * size_of(a.dtype()) : 0);
+  return std::max((backend.capacity() - backend.used()) / 2 / each, least_piece);
 }
 
 Array positions_of(const Array& a) { return graph::positions(a.shape(), a.device()); }
@@ -126,15 +127,19 @@ Array piece_of(Array a, dim_t first, dim_t length) {
   return flatten(a);
 }
 
-// Each element's place among the distinct values. The NaNs are the last of those, in their order.
+// Each element's place among the distinct values. The NaNs are the last of those: real ones in
+// their order, and complex ones as they sort.
 Array places_among(const Array& values, const Array& a) {
   Array places = searchsorted(values, a);
-  if (!is_floating(a.dtype()) || !isnan(values(-1)).item<bool>()) return places;
-  return where(isnan(a), places + reshape(cumsum(isnan(a)), a.shape()) - 1, places);
+  if (!is_floating(real_type(a.dtype())) || !isnan(values(-1)).item<bool>()) return places;
+  const Array earlier = reshape(cumsum(isnan(a)), a.shape()) - 1;
+  if (!is_complex(a.dtype())) return where(isnan(a), places + earlier, places);
+  const Array ranks = eval(argsort(argsort(compress(isnan(a), a))));
+  return where(isnan(a), values.size() - ranks.size() + nodes::gather(ranks, earlier), places);
 }
 
 Distinct in_pieces(const Array& a, Wanted wanted) {
-  const dim_t most = affordable(a.device());
+  const dim_t most = affordable(a);
   const Wanted of_piece{wanted.counts, wanted.indices};
   Distinct found;
   for (dim_t done = 0; done < a.size();) {
@@ -164,8 +169,8 @@ struct Binned {
 };
 
 std::optional<Binned> binned(const Array& a) {
-  if (is_floating(a.dtype())) return std::nullopt;
-  const dim_t most = std::min({most_bins, affordable(a.device()), std::max(a.size(), least_piece)});
+  if (is_floating(real_type(a.dtype()))) return std::nullopt;
+  const dim_t most = std::min({most_bins, affordable(a), std::max(a.size(), least_piece)});
   ops::IntegerLimits limits = ops::limits_of(a.dtype());
   if (limits.greatest - limits.least >= most) {
     const Array least = min(a), greatest = max(a);

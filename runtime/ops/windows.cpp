@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ingot/assemble.hpp"
+#include "ingot/complex.hpp"
 #include "ingot/views.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/ops/arguments.hpp"
@@ -97,7 +98,7 @@ Array convolve(const Array& a, const Array& taps, const ConvolveOptions& options
 }
 
 Array correlate(const Array& a, const Array& taps, const ConvolveOptions& options) {
-  return slide_taps("correlate", a, taps, options, false);
+  return slide_taps("correlate", a, conj(taps), options, false);
 }
 
 Array conv2d(const Array& images, const Array& weights, const Conv2dOptions& options) {

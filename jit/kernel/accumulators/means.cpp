@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "jit/kernel/accumulators/accumulators.hpp"
+#include "jit/kernel/accumulators/complex.hpp"
 #include "jit/kernel/accumulators/pairs.hpp"
 
 namespace ingot::math {
@@ -106,10 +107,12 @@ Accumulator mean_without(DType input, Skipped skipped) {
 }  // namespace
 
 Accumulator mean(DType input, Nans nans) {
+  if (is_complex(input)) return of_parts(mean(real_type(input), nans), Join::pair, nans);
   return mean_without(input, nans == Nans::skip ? Skipped::nans : Skipped::none);
 }
 
 Accumulator masked_mean(DType input) {
+  if (is_complex(input)) return of_parts(masked_mean(real_type(input)), Join::pair);
   Accumulator accumulator = mean_without(input, Skipped::masked);
   accumulator.feed = [](const Values& x) {
     return Values{select(x[1], x[0], 0), from_mask(x[1], Type::i32)};

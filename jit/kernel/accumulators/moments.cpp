@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "jit/kernel/accumulators/accumulators.hpp"
+#include "jit/kernel/accumulators/complex.hpp"
 #include "jit/kernel/accumulators/pairs.hpp"
 
 namespace ingot::math {
@@ -275,6 +276,10 @@ Value round_variance(const Moments& moments, Pair ratio, DType dtype, bool take_
 }  // namespace
 
 Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
+  if (is_complex(input)) {
+    return of_parts(variance(real_type(input), nans, correction, take_root),
+                    take_root ? Join::hypot : Join::sum, nans);
+  }
   Accumulator accumulator =
       accumulate_moments(nans == Nans::skip ? "nanmoments" : "moments", input, nans, false);
   accumulator.finish = [=](const Values& summary, Value count) {
@@ -287,6 +292,10 @@ Accumulator variance(DType input, Nans nans, int correction, bool take_root) {
 
 // What is left out is fed as NaN. A NaN that counts is fed as infinity, which gives NaN too.
 Accumulator masked_variance(DType input, int correction, bool take_root) {
+  if (is_complex(input)) {
+    return of_parts(masked_variance(real_type(input), correction, take_root),
+                    take_root ? Join::hypot : Join::sum);
+  }
   Accumulator accumulator = accumulate_moments("nanmoments", input, Nans::skip, false);
   accumulator.feed = [](const Values& x) {
     const Value counted = select(is_nan(x[0]), infinity, x[0]);
@@ -303,7 +312,10 @@ Accumulator masked_variance(DType input, int correction, bool take_root) {
   return accumulator;
 }
 
-Accumulator norm(DType input) { return accumulate_squares(input, false); }
+Accumulator norm(DType input) {
+  if (is_complex(input)) return of_parts(norm(real_type(input)), Join::hypot);
+  return accumulate_squares(input, false);
+}
 
 int lift_of(DType input) { return format_of(input).fraction_bits + 2 + half_count_bits; }
 

@@ -1,6 +1,8 @@
 // Sums and dot products.
 #include "jit/kernel/accumulators/accumulators.hpp"
+#include "jit/kernel/accumulators/complex.hpp"
 #include "jit/kernel/accumulators/pairs.hpp"
+#include "jit/math/complex/number.hpp"
 
 namespace ingot::math {
 namespace {
@@ -45,9 +47,60 @@ Accumulator compensated_sum(DType input, double zero) {
   };
 }
 
+// Each part of the result takes two exact products for each term.
+Accumulator complex_dot(DType input) {
+  Accumulator accumulator = of_parts(compensated_sum(real_type(input), 0.0), Join::pair);
+  accumulator.feed = [](const Values& x) {
+    const Complex a = parts(x[0]), b = parts(x[1]);
+    return Values{a.re, b.re, -a.im, b.im, a.re, b.im, a.im, b.re};
+  };
+  accumulator.passes[0].update = [](const UpdateInput& step) {
+    const Pair first = pair_at(step.state) + two_product(step.feeds[0], step.feeds[1]);
+    return state_of(first + two_product(step.feeds[2], step.feeds[3]));
+  };
+  return accumulator;
+}
+
+// The summary has a compensated pair for each part.
+Accumulator complex_matrix_product(DType input) {
+  const DType real = real_type(input);
+  return {
+      .feed = unchanged,
+      .passes = {{
+          .start = [=](Builder& b) { return Values{b.real(compute_type(input), 0)}; },
+          .update =
+              [](const UpdateInput& step) {
+                const Complex a = parts(step.feeds[0]), b = parts(step.feeds[1]);
+                const Complex sum = parts(step.state[0]);
+                const Complex half{fma(a.re, b.re, sum.re), fma(a.re, b.im, sum.im)};
+                return Values{pair({fma(-a.im, b.im, half.re), fma(a.im, b.re, half.im)})};
+              },
+          .merge = add_states,
+          .conclude =
+              [](const Block& block) {
+                const Complex total = parts(block.state[0]);
+                const Value zero = constant(total.re, 0);
+                return Values{total.re, zero, total.im, zero};
+              },
+      }},
+      .merge =
+          [](const Values& a, const Values& b) {
+            const Pair re = pair_at(a) + pair_at(b), im = pair_at(a, 2) + pair_at(b, 2);
+            return Values{re.hi, re.lo, im.hi, im.lo};
+          },
+      .finish =
+          [=](const Values& total, Value) {
+            return pair({round_pair(pair_at(total), real), round_pair(pair_at(total, 2), real)});
+          },
+      .result = input,
+  };
+}
+
 }  // namespace
 
 Accumulator sum(DType input, DType result, Nans nans) {
+  if (is_complex(input))
+    return of_parts(sum(real_type(input), real_type(result), nans), Join::pair, nans);
   if (!is_floating(input)) return integer_sum(input, size_of(input) <= 2 ? i32 : i64, result);
   Accumulator accumulator = compensated_sum(input, 0.0);
   if (nans == Nans::skip) {
@@ -57,11 +110,14 @@ Accumulator sum(DType input, DType result, Nans nans) {
 }
 
 Accumulator running_sum(DType input, DType result) {
+  if (is_complex(input))
+    return of_parts(running_sum(real_type(input), real_type(result)), Join::pair);
   // -0 is the identity that leaves a leading -0 as it is.
   return is_floating(input) ? compensated_sum(input, -0.0) : integer_sum(input, i64, result);
 }
 
 Accumulator dot(DType input) {
+  if (is_complex(input)) return complex_dot(input);
   if (!is_floating(input)) {
     Accumulator accumulator = integer_sum(input, i64, input);
     accumulator.feed = [=](const Values& x) {
@@ -78,6 +134,7 @@ Accumulator dot(DType input) {
 }
 
 Accumulator matrix_product(DType input, DType result) {
+  if (is_complex(input)) return complex_matrix_product(input);
   const bool is_logical = input == boolean;
   const Type type = is_logical ? Type::i32 : compute_type(input);
   const auto add = [=](const Values& a, const Values& b) {

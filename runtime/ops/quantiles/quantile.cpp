@@ -16,6 +16,7 @@
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/checks.hpp"
 #include "runtime/ops/masks.hpp"
+#include "runtime/ops/parts.hpp"
 #include "runtime/ops/positions.hpp"
 #include "runtime/ops/quantiles/interpolation.hpp"
 #include "runtime/ops/quantiles/keys.hpp"
@@ -83,6 +84,7 @@ Array checked_levels(std::string_view operation, const Array& levels) {
 }
 
 Levels levels_of(std::string_view operation, const Operand& q, Device device) {
+  ops::refuse_complex(operation, ops::dtype_of_operand(q));
   const std::optional<Scalar> number = ops::scalar_of(q);
   const Array values =
       number ? graph::constant(*number, {}, f64, device) : ops::array_of(q).astype(f64);
@@ -182,6 +184,7 @@ Array answer(Selection& selection, DType element, const Question& question) {
 
 // As in NumPy, where whole levels fall on elements.
 DType result_type_for(std::string_view operation, const Array& a, const Operand& q, Method method) {
+  ops::refuse_complex(operation, a.dtype());
   const bool is_between = method == Method::midpoint ||
                           (method == Method::linear && is_floating(ops::dtype_of_operand(q)));
   return is_between ? ops::promote(operation, ops::Domain::floating, {a, q}) : a.dtype();

@@ -199,6 +199,7 @@ Blocking::Blocking(const jit::Kernel& kernel, const jit::Geometry& geometry)
       depth(std::min(length, jit::block_length)) {
   const jit::Factors& both = memoised(kernel, jit::factors_of);
   unit = size_of(both[0].map.stores[0]);
+  part_unit = bit_width(part_type(loaded_type(both[0].map.stores[0]))) / 8;
   const Roles roles = choose_roles(kernel, both, geometry, unit);
   factors = {&both[1 - roles.right], &both[roles.right]};
   lane = geometry.kept[roles.lane];

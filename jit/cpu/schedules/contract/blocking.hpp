@@ -68,6 +68,8 @@ struct Blocking {
   dim_t depth;
   /// The bytes of a factor, and of a sum.
   dim_t unit;
+  /// The same for one part of a complex number, and so for a field of a summary.
+  dim_t part_unit;
 
   /// Whether a factor is computed into scratch memory first. Otherwise the microkernel computes it.
   std::array<bool, 2> packs{};

@@ -130,8 +130,8 @@ void Conclusion::finish(const RunArguments& run, Summaries from, const Cursor& o
   cursor.advance(b.row, box.first.rows).advance(b.lane, box.first.lanes);
   for (dim_t sheet = 0; sheet < sheets; ++sheet, cursor.advance(b.sheet, 1)) {
     Invocation call(*finish_, run);
-    bind_fields(call, from + sheet * rows * lanes * b.unit, merge_ != nullptr ? fields() : 1,
-                lanes);
+    bind_fields(call, from + sheet * rows * lanes * (merge_ != nullptr ? b.part_unit : b.unit),
+                merge_ != nullptr ? fields() : 1, lanes);
     call.bind(b.length);
     for (std::size_t i = first_operand_; i < kernel_.operands(); ++i)
       call.bind(cursor[i], {along->strides[i], b.lane.strides[i]});

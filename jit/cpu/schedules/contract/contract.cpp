@@ -63,7 +63,8 @@ class ContractLaunch final : public jit::Launch {
     sources_[right].prepare(run.executor, results_ / b.row.extent * b.length);
 
     // In the instructions of an ordinary kernel, of which a multiply-add in a tile is a fraction.
-    const double work = (terms / 3 + 2 * loaded + 4 * static_cast<double>(results_)) *
+    const double work = (terms / 3 * static_cast<double>(b.unit / b.part_unit) + 2 * loaded +
+                         4 * static_cast<double>(results_)) *
                         static_cast<double>(b.unit) / 4;
     const int workers = workers_for(work);
     const Division division(b, workers);
@@ -108,7 +109,7 @@ class ContractLaunch::Worker {
         packed_{Scratch(launch.sources_[left].scratch_bytes()),
                 Scratch(launch.sources_[right].scratch_bytes())} {
     for (dim_t blocks = 1; blocks < most_blocks; blocks *= 2)
-      stack_.emplace_back(conclusion_.fields(), with_spare_rows(b_.tile) * b_.unit);
+      stack_.emplace_back(conclusion_.fields(), with_spare_rows(b_.tile) * b_.part_unit);
   }
 
   // Adds up a subtree of blocks. It finishes the results, unless it is told where their summaries
@@ -128,7 +129,7 @@ class ContractLaunch::Worker {
           launch_.microkernel_.run(run_, group, strip, terms.count, totals(), spare().origin);
           const bool is_last = block + 1 == blocks;
           const Summaries merged =
-              merge(strip.count.volume(), before * b_.unit, block, is_last, to);
+              merge(strip.count.volume(), before * b_.part_unit, block, is_last, to);
           if (is_last && !to)
             conclusion_.finish(run_, merged, origin, {tile.first + strip.first, strip.count});
         });
@@ -208,7 +209,7 @@ void ContractLaunch::share_chains(const RunArguments& run, const Cursor& origin,
 void ContractLaunch::share_blocks(const RunArguments& run, const Cursor& origin, dim_t each,
                                   int workers) const {
   const Box all{{}, blocking_.extents()};
-  const dim_t parts = ceil_div(blocks(), each), part_bytes = results_ * blocking_.unit;
+  const dim_t parts = ceil_div(blocks(), each), part_bytes = results_ * blocking_.part_unit;
   const SummaryArray summaries(conclusion_.fields(), parts * part_bytes);
   const auto part = [&](dim_t number) { return summaries.all() + number * part_bytes; };
   const auto work = [&](Tasks& tasks) {
@@ -224,7 +225,7 @@ void ContractLaunch::share_blocks(const RunArguments& run, const Cursor& origin,
   }
   for (dim_t lane = 0; lane < all.count.lanes; lane += blocking_.group_lanes) {
     each_strip(blocking_, all.count, lane, [&](const Box& strip, dim_t before) {
-      conclusion_.finish(run, part(0) + before * blocking_.unit, origin, strip);
+      conclusion_.finish(run, part(0) + before * blocking_.part_unit, origin, strip);
     });
   }
 }

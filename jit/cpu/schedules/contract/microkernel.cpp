@@ -1,5 +1,6 @@
 #include "jit/cpu/schedules/contract/microkernel.hpp"
 
+#include <complex>
 #include <cstring>
 
 #include "jit/cpu/caches.hpp"
@@ -55,27 +56,28 @@ Design design_for(const jit::Kernel& kernel, const Blocking& b,
     Ports& ports = design.ports[side];
     for (const Walk& walk : sources[side].walks()) {
       const dim_t stride = lane_stride(b, walk);
-      ports.push_back({b.packs[side] ? map.stores[0] : map.inputs[ports.size()],
+      ports.push_back({b.packs[side] ? natural_storage(part_type(loaded_type(map.stores[0])))
+                                     : map.inputs[ports.size()],
                        lanes_are_chains(b) && walk.step == 1 ? stride : if_common(stride),
                        walk.step == 1 ? std::optional(walk.step) : std::nullopt});
       transposes |= is_transposed(ports.back());
     }
   }
-  const dim_t vector = vector_bytes / b.unit;
+  const dim_t vector = vector_bytes / b.part_unit, parts = b.unit / b.part_unit;
   if (lanes_are_chains(b)) {
     design.lanes = static_cast<int>(vector);
     return design;
   }
   // Lanes past the last whole trip are masked, a vector at a time, and are not transposed.
   const dim_t whole = floor_power_of_two(b.lane.extent);
-  const dim_t lanes =
-      transposes
-          ? std::min(whole, most_transposed_lanes)
-          : std::clamp(whole, std::min(ceil_power_of_two(b.lane.extent), vector), 4 * vector);
+  const dim_t lanes = transposes
+                          ? std::min(whole, most_transposed_lanes)
+                          : std::clamp(whole, std::min(ceil_power_of_two(b.lane.extent), vector),
+                                       4 / parts * vector);
   design.lanes = static_cast<int>(lanes);
   const dim_t chains =
-      std::min({enough_sums / (design.rows * ceil_div(lanes, vector)), b.depth / chain_length,
-                transposes ? most_transposed_chains : most_chains});
+      std::min({enough_sums / (design.rows * parts * ceil_div(lanes, vector)),
+                b.depth / chain_length, transposes ? most_transposed_chains : most_chains});
   if (!b.streams && chains > 1) design.chains = floor_power_of_two(chains);
   return design;
 }
@@ -196,7 +198,7 @@ void Microkernel::stream(const Call& call, std::byte* totals) const {
 
 // Each chain is first added to a start of its own, which changes no total.
 void Microkernel::take_chains_as_lanes(Call call) const {
-  std::array<std::uint64_t, jit::block_length / chain_length> chains;
+  std::array<std::complex<double>, jit::block_length / chain_length> chains;
   std::byte* const total = call.sums;
   const dim_t depth = call.terms.count, whole = depth / chain_length;
   const auto take = [&](dim_t first, dim_t count, dim_t length) {

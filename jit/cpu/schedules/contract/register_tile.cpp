@@ -66,7 +66,7 @@ class Writer {
     Values inputs;
     for (const int port : inputs_[side])
       inputs.push_back(b_.read(port, term, side == left ? b_.origin(port + 1) * row : Value{}));
-    if (design_.packs[side]) return inputs[0];
+    if (design_.packs[side]) return inputs.size() == 1 ? inputs[0] : pair(inputs[0], inputs[1]);
     return b_.call(factors_[side == right ? design_.right_feed : 1 - design_.right_feed].map.body,
                    inputs)[0];
   }
@@ -88,8 +88,9 @@ class Writer {
       const Value term = first + step;
       const Value shared = factor(right, term, 0);
       for (dim_t row = 0; row < design_.rows; ++row) {
-        const Values in{before[after.size()], factor(left, term, row), shared,
-                        b_.integer(ir::Type::i32, 0)};
+        Values in{before[after.size()], factor(left, term, row), shared,
+                  b_.integer(ir::Type::i32, 0)};
+        if (design_.right_feed == 0) std::swap(in[1], in[2]);
         after.push_back(b_.call(pass_.update, in)[0]);
       }
     }

@@ -11,6 +11,18 @@ constexpr std::size_t roles = 3;
 // So few rows lie side by side in a cache line or two, and need no transposing.
 constexpr dim_t most_interleaved_bytes = 256;
 
+// The same map with a store for each part of a complex result.
+jit::Kernel storing_parts(const jit::Kernel& map) {
+  ir::Builder b;
+  const ir::Value z = b.call(map.body, b.params(map.body.params))[0];
+  const ir::Storage storage = natural_storage(part_type(z.type()));
+  return {.body = b.finish({b.part(z, 0), b.part(z, 1)}),
+          .inputs = map.inputs,
+          .stores = {storage, storage},
+          .scalars = map.scalars,
+          .tables = map.tables};
+}
+
 }  // namespace
 
 Source::Source(const Blocking& blocking, Side side)
@@ -35,25 +47,27 @@ Source::Source(const Blocking& blocking, Side side)
 
 void Source::lay_out(const Triple& most) {
   const Blocking& b = blocking_;
+  const dim_t unit = b.part_unit;
   const auto pitch_of = [&](dim_t count) {
-    return count * b.unit <= most_interleaved_bytes ? count : padded_pitch(count * b.unit) / b.unit;
+    return count * unit <= most_interleaved_bytes ? count : padded_pitch(count * unit) / unit;
   };
   const bool interleaves =
       most.lanes == 1 && most.rows * b.unit <= most_interleaved_bytes &&
       std::ranges::any_of(inputs_, [](const Walk& walk) { return std::abs(walk.kept.rows) == 1; });
-  Walk packed{.step = interleaves ? most.rows : pitch_of(most.lanes), .unit = b.unit};
+  Walk packed{.step = interleaves ? most.rows : pitch_of(most.lanes), .unit = unit};
   const dim_t line = pitch_of(b.depth * packed.step);
   const dim_t sheet = interleaves ? line : line * most.rows;
   packed.kept = {most.sheets > 1 ? sheet : 0, most.rows > 1 ? (interleaves ? 1 : line) : 0,
                  most.lanes > 1 ? 1 : 0};
-  walks_ = {packed};
-  scratch_bytes_ = most.sheets * sheet * b.unit;
+  const jit::Kernel& map = unit == b.unit ? factor_.map : memoised(factor_.map, storing_parts);
+  for (std::size_t i = 0; i < map.stores.size(); ++i) walks_.push_back(packed);
+  plane_bytes_ = most.sheets * sheet * unit;
 
   jit::Axes all;
   const auto add = [&](const jit::Axis& axis, dim_t extent, dim_t stride) {
     jit::Axis own{extent};
     for (const std::size_t input : factor_.inputs) own.strides.push_back(axis.strides[input]);
-    own.strides.push_back(stride);
+    for (std::size_t i = 0; i < map.stores.size(); ++i) own.strides.push_back(stride);
     if (extent > 1 || all.size() >= roles) order_.push_back(all.size());
     all.push_back(own);
   };
@@ -71,7 +85,7 @@ void Source::lay_out(const Triple& most) {
   });
   jit::Axes axes;
   for (const std::size_t i : order_) axes.push_back(all[i]);
-  packer_.emplace(factor_.map, axes, false);
+  packer_.emplace(map, axes, false);
 }
 
 void Source::prepare(Executor executor, dim_t elements) const {
@@ -84,12 +98,17 @@ Places Source::load(const RunArguments& run, const Cursor& origin, const Box& bo
   for (std::size_t i = 0; i < inputs_.size(); ++i)
     places.push_back(place(i, origin, box.first, packer_ ? 0 : terms.first));
   if (!packer_) return places;
-  Cursor cursor(origin, 0, places.size() + 1);
+  Cursor cursor(origin, 0, places.size() + walks_.size());
   for (std::size_t i = 0; i < places.size(); ++i) cursor.set(i, places[i], inputs_[i].unit);
-  cursor.set(places.size(), place_of(scratch) - terms.first * walks_[0].step * blocking_.unit,
-             blocking_.unit);
+  Places planes;
+  for (const Walk& walk : walks_) {
+    const Place plane = place_of(scratch + std::ssize(planes) * plane_bytes_);
+    cursor.set(places.size() + planes.size(), plane - terms.first * walk.step * walk.unit,
+               walk.unit);
+    planes.push_back(plane);
+  }
   pack(run, cursor, box.count, terms);
-  return {place_of(scratch)};
+  return planes;
 }
 
 // A run of terms is a few boxes of the inner axes: each time, the largest that starts it.

@@ -29,9 +29,10 @@ class Source {
 
   /// One for each of the factor's own inputs.
   std::span<const Walk> inputs() const { return inputs_; }
-  /// One for each input that the microkernel reads.
+  /// One for each input that the microkernel reads. A packed complex factor is two, its parts, so
+  /// that a vector of either takes one load.
   std::span<const Walk> walks() const { return walks_; }
-  dim_t scratch_bytes() const { return scratch_bytes_; }
+  dim_t scratch_bytes() const { return plane_bytes_ * std::ssize(walks_); }
   void prepare(Executor executor, dim_t elements) const;
 
   /// Where one of its own inputs is at that term of that result, along the last inner axis.
@@ -52,7 +53,8 @@ class Source {
   const jit::Factor& factor_;
   SmallVector<Walk, 4> inputs_;
   SmallVector<Walk, 4> walks_;
-  dim_t scratch_bytes_ = 0;
+  // Of one packed part.
+  dim_t plane_bytes_ = 0;
   // The packer's axes, each by its number among sheets, rows, lanes and then the inner axes.
   SmallVector<std::size_t, 6> order_;
   std::optional<Mapper> packer_;

@@ -32,7 +32,39 @@ dim_t runs_of(const Tiling& tiling, const Side& side) {
   return side.lines() / tiling.run(side) * tiling.steps();
 }
 
+Names arrays_of(const Tiling& tiling, std::string_view name) {
+  if (!tiling.is_for_cpu || !is_pair(tiling.type)) return {std::string(name)};
+  return {fmt::format("{}_real", name), fmt::format("{}_imag", name)};
+}
+
 }  // namespace
+
+void declare_numbers(SourceWriter& source, const Tiling& tiling, std::string_view space,
+                     std::string_view name, dim_t length) {
+  for (const std::string& array : arrays_of(tiling, name)) {
+    source.line("{} {} {}[{}] __attribute__((aligned({})));", space,
+                c_type(tiling.is_for_cpu ? part_type(tiling.type) : tiling.type), array, length,
+                panel_alignment);
+  }
+}
+
+Names places_of(const Tiling& tiling, std::string_view name, std::string_view index) {
+  return at(arrays_of(tiling, name), index);
+}
+
+std::string value_at(const Tiling& tiling, const Names& places) {
+  if (places.size() == 1) return places[0];
+  return fmt::format("({})({}, {})", c_type(tiling.type), places[0], places[1]);
+}
+
+void assign_number(SourceWriter& source, const Names& places, const std::string& value) {
+  if (places.size() == 1) return source.assign(places, {value});
+  source.assign(places, {fmt::format("({}).s0", value), fmt::format("({}).s1", value)});
+}
+
+void assign_zero(SourceWriter& source, const Names& places) {
+  for (const std::string& place : places) source.line("{} = 0;", place);
+}
 
 bool is_light(const ir::Program& function) {
   return function.code.size() <= longest_light_function;
@@ -58,9 +90,8 @@ Panel::Panel(SourceWriter& source, const Tiling& tiling, const Side& side, std::
       name_(std::move(name)),
       line_offsets_(declare_offsets(side.axes, side.lines())),
       step_offsets_(declare_offsets(tiling.inner, tiling.steps())) {
-  source.line("{} {} {}_panel[{}] __attribute__((aligned({})));", shared_space(tiling),
-              c_type(tiling.type), name_, tiling.slices * tiling.slice_pitch(side),
-              panel_alignment);
+  declare_numbers(source, tiling, shared_space(tiling), name_ + "_panel",
+                  tiling.slices * tiling.slice_pitch(side));
   if (!prefetches()) return;
   source.line("{} {}_fetched[{}][{}];",
               c_type(defers_factor() ? side.factor->map.body.params[0] : tiling.type), name_,
@@ -169,15 +200,15 @@ void Panel::each_element(const Writer& inside) const {
 }
 
 // Nearly all stages lie wholly within the factor, and those take no guards.
-void Panel::assign_each(const std::string& place, const Value& value) const {
+void Panel::assign_each(const Names& places, const Value& value) const {
   Names starts = origins_;
   const auto guarded = [&] {
     source_.line("const int lines_left = {0}_count - {0}_own_line;", name_);
     source_.line("const int steps_left = length - next - {}_own_step;", name_);
     each_element([&] {
-      source_.line("{} = 0;", place);
+      assign_zero(source_, places);
       source_.block("if (line < lines_left && step < steps_left)",
-                    [&] { source_.assign({place}, {value(starts)}); });
+                    [&] { assign_number(source_, places, value(starts)); });
     });
   };
   source_.block("if (next < length)", [&] {
@@ -190,21 +221,21 @@ void Panel::assign_each(const std::string& place, const Value& value) const {
     if (!is_light(side_.factor->map.body)) return guarded();
     source_.block(fmt::format("if ({}_count == {} && next + {} <= length)", name_, side_.lines(),
                               (tiling_.slices - 1) * jit::chain_length + tiling_.depth),
-                  [&] { each_element([&] { source_.assign({place}, {value(starts)}); }); });
+                  [&] { each_element([&] { assign_number(source_, places, value(starts)); }); });
     source_.block("else", guarded);
   });
 }
 
 void Panel::write_fetch() const {
   if (!prefetches()) return write_step_offsets("next");
-  assign_each(name_ + "_fetched[run][n]", [&](const Names& starts) {
+  assign_each({name_ + "_fetched[run][n]"}, [&](const Names& starts) {
     const Names inputs = write_inputs(starts);
     return defers_factor() ? inputs[0] : factor_of(inputs);
   });
 }
 
 void Panel::write_fill() const {
-  const std::string cell = fmt::format("{0}_panel[{0}_own_cell + cell]", name_);
+  const Names cell = places_of(tiling_, name_ + "_panel", name_ + "_own_cell + cell");
   if (!prefetches())
     return assign_each(cell, [&](const Names& starts) { return factor_of(write_inputs(starts)); });
   const std::string fetched = name_ + "_fetched[run][n]";
@@ -212,7 +243,7 @@ void Panel::write_fill() const {
     assign_each(cell, [&](const Names&) { return factor_of({fetched}); });
   } else {
     source_.block("if (next < length)",
-                  [&] { each_element([&] { source_.assign({cell}, {fetched}); }); });
+                  [&] { each_element([&] { assign_number(source_, cell, fetched); }); });
   }
   write_step_offsets("after");
 }
@@ -246,18 +277,25 @@ std::string Panel::line(std::string_view number) const {
 // The runs of neighbouring work-items are neighbours, and so lie in different banks.
 std::string Panel::write_values(std::string_view number) const {
   const dim_t run = tiling_.run(side_);
-  const std::string start =
-      fmt::format("({0}_panel + slice * {1} + {0}_item * {2} + d * {3})", name_,
-                  tiling_.slice_pitch(side_), run, tiling_.step_pitch(side_));
-  if (tiling_.is_for_cpu) return fmt::format("{}[{}]", start, number);
-  if (run == 1) return fmt::format("{}[{} * {}]", start, number, side_.items);
+  const std::string first =
+      fmt::format("slice * {} + {}_item * {} + d * {}", tiling_.slice_pitch(side_), name_, run,
+                  tiling_.step_pitch(side_));
+  if (tiling_.is_for_cpu || run == 1) {
+    return value_at(tiling_, places_of(tiling_, name_ + "_panel",
+                                       fmt::format("{} + {} * {}", first, number, side_.items)));
+  }
   const std::string_view type = c_type(tiling_.type);
+  const dim_t parts = is_pair(tiling_.type) ? 2 : 1;
   std::string values;
   for (dim_t stripe = 0; stripe < side_.each / run; ++stripe) {
     const std::string vector = source_.fresh("run");
-    source_.line("const {0}{1} {2} = ((__local const {0}{1}*){3})[{4}];", type, run, vector, start,
+    source_.line("const {0}{1} {2} = ((__local const {0}{1}*)({3}_panel + {4}))[{5}];",
+                 c_type(part_type(tiling_.type)), run * parts, vector, name_, first,
                  stripe * side_.items);
-    for (dim_t n = 0; n < run; ++n) values += fmt::format("{}.s{}, ", vector, n);
+    for (dim_t n = 0; n < run; ++n) {
+      values += parts == 1 ? fmt::format("{}.s{}, ", vector, n)
+                           : fmt::format("{}.s{}{}, ", vector, 2 * n, 2 * n + 1);
+    }
   }
   source_.line("const {} {}_values[] = {{{}}};", type, name_, values);
   return fmt::format("{}_values[{}]", name_, number);

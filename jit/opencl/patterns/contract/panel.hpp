@@ -14,6 +14,17 @@ void write_loop(SourceWriter& source, std::string_view pragma, std::string_view 
 /// Whether a function is short enough to be repeated for each of several values.
 bool is_light(const ir::Program& function);
 
+// An array of factors or sums. Compilers for CPUs make no vectors of pairs, so there a complex one
+// is an array for each part.
+
+void declare_numbers(SourceWriter& source, const Tiling& tiling, std::string_view space,
+                     std::string_view name, dim_t length);
+/// Where an element is held, and its value.
+Names places_of(const Tiling& tiling, std::string_view name, std::string_view index);
+std::string value_at(const Tiling& tiling, const Names& places);
+void assign_number(SourceWriter& source, const Names& places, const std::string& value);
+void assign_zero(SourceWriter& source, const Names& places);
+
 /// Needs `me`, the work-item's number, and the side's `NAME_first` line and `NAME_count` in the
 /// tile.
 class Panel {
@@ -48,7 +59,7 @@ class Panel {
   void write_place(std::string_view prefix, std::string_view number, dim_t first, dim_t end) const;
   void each_element(const Writer& inside) const;
   using Value = std::function<std::string(const Names& starts)>;
-  void assign_each(const std::string& place, const Value& value) const;
+  void assign_each(const Names& places, const Value& value) const;
   Names write_inputs(const Names& starts) const;
   std::string factor_of(const Names& inputs) const;
 

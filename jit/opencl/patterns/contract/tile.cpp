@@ -68,6 +68,7 @@ class TileWriter {
 
  private:
   bool is_sliced() const { return tiling_.slices > 1; }
+  Names chain(std::string_view index) const { return places_of(tiling_, "chain", index); }
 
   void barrier() const {
     if (!tiling_.is_for_cpu) source_.barrier();
@@ -82,7 +83,8 @@ class TileWriter {
     const std::string_view type = c_type(tiling_.type);
     const dim_t across = tiling_.columns.items;
     if (is_sliced()) source_.line("__local {} chains[{}];", type, tiling_.group_size() * results_);
-    source_.line("{0} chain[{1}], total[{1}];", type, results_);
+    source_.line("{} total[{}];", type, results_);
+    declare_numbers(source_, tiling_, "__private", "chain", results_);
     source_.line("const uint me = {};", tiling_.is_for_cpu ? "0" : "lid");
     // With pairs of work-items on one column, NVIDIA's local memory serves a warp in half the time.
     const dim_t pair = std::min<dim_t>(tiling_.rows.items, 2);
@@ -94,7 +96,7 @@ class TileWriter {
     source_.line("const long leaf = quotient(group, bands), band = group - leaf * bands;");
     write_leaf(source_);
     write_origin(source_, tiling_, fmt::format("first_row / {} + band", tiling_.results()));
-    each_result([&] { source_.line("chain[e] = total[e] = 0;"); });
+    each_result([&] { assign_zero(source_, chain("e") + Names{"total[e]"}); });
     rows_.write_start();
     columns_.write_start();
     barrier();
@@ -118,10 +120,15 @@ class TileWriter {
 
   void write_products() const {
     const dim_t rows = tiling_.rows.each, columns = tiling_.columns.each;
-    const auto read = [&] { return Names{rows_.write_values("r"), columns_.write_values("c")}; };
+    const auto read = [&] {
+      Names factors{rows_.write_values("r"), columns_.write_values("c")};
+      if (tiling_.is_swapped) std::swap(factors[0], factors[1]);
+      return factors;
+    };
     const auto term = [&](const Names& factors) {
-      const Names state{fmt::format("chain[r * {} + c]", columns)};
-      source_.assign(state, source_.call(pass_.update, state + factors + Names{"0"}));
+      const Names state = chain(fmt::format("r * {} + c", columns));
+      const Names arguments = Names{value_at(tiling_, state)} + factors + Names{"0"};
+      assign_number(source_, state, source_.call(pass_.update, arguments)[0]);
     };
     if (tiling_.is_for_cpu) {
       return write_loop(source_, "unroll 1", "r", rows, [&] {
@@ -141,8 +148,8 @@ class TileWriter {
     each_result([&] { source_.line("chains[e * {} + me] = chain[e];", tiling_.group_size()); });
   }
 
-  void write_addition(const std::string& chain) const {
-    source_.assign({"total[e]"}, source_.call(pass_.merge, {"total[e]", chain}));
+  void write_addition(const std::string& sum) const {
+    source_.assign({"total[e]"}, source_.call(pass_.merge, {"total[e]", sum}));
   }
 
   void write_chain_end() const {
@@ -157,11 +164,11 @@ class TileWriter {
         write_block_end();
       });
     } else {
-      each_result([&] { write_addition("chain[e]"); });
+      each_result([&] { write_addition(value_at(tiling_, chain("e"))); });
       source_.block(fmt::format("if (next % {} == 0 || next >= length)", jit::block_length),
                     [&] { write_block_end(); });
     }
-    each_result([&] { source_.line("chain[e] = 0;"); });
+    each_result([&] { assign_zero(source_, chain("e")); });
   }
 
   void write_block_end() const {

@@ -75,6 +75,7 @@ Tiling untiled(const Problem& problem) {
   if (is_thin ? rows.extent > columns.extent
               : rows.axes.numbers.back() > columns.axes.numbers.back()) {
     std::swap(rows, columns);
+    tiling.is_swapped = true;
   }
   return tiling;
 }
@@ -101,7 +102,7 @@ std::vector<Form> thin_gpu_forms(const Problem& problem, const Tiling& tiling) {
   }
   if (n > most_thin_rows) {
     if (tiling.columns.runs_along_steps) return {{rows, {16, 1}, run, chains_per_block}};
-    return {{rows, {16, 2}, run / 2, chains_per_block}};
+    return {{rows, {16, 2}, std::max(run / 2, least_depth), chains_per_block}};
   }
   if (n > 1) return {{{1, most_thin_rows}, {most_thin_rows, 1}, run, chains_per_block}};
   if (is_apart) return {{rows, {1, 1}, 2 * run, chains_per_block}};

@@ -32,6 +32,8 @@ struct Tiling {
   AxisSet inner;
   Side rows;
   Side columns;
+  /// Whether the columns have the first factor.
+  bool is_swapped = false;
   /// Chains that a group works on at once: one, or all those of a block.
   dim_t slices = 1;
   /// Steps of each chain that are held at once.
