@@ -128,7 +128,7 @@ BOOST_AUTO_TEST_CASE(pad_continues_in_every_mode_and_to_any_width) {
       for (const bool lazily : {false, true}) {
         const auto scope = unstorable_if(lazily);
         batch.expect(mode, pad(x, widths, mode, 7),
-                     naive::pad(a, widths, mode, encode(a.dtype, 7)));
+                     naive::pad(a, widths, mode, host_of(i64, {}, {7})));
       }
     }
   }

@@ -37,7 +37,7 @@ Both rolled(const Both& a, dim_t shift, dim_t axis) {
 
 Both padded(const Both& a, dim_t before, dim_t after, std::string_view mode) {
   const std::vector<PadWidths::Sides> widths(a.host.shape.size(), {before, after});
-  return {pad(a.array, widths, mode), naive::pad(a.host, widths, mode, 0)};
+  return {pad(a.array, widths, mode), naive::pad(a.host, widths, mode, host_of(i64, {}, {0}))};
 }
 
 Both joined(const Both& a, const Both& b, dim_t axis) {

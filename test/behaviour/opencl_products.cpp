@@ -10,8 +10,8 @@ using Arrays = std::vector<Array>;
 
 // Reals are all about as large, so that each term and each rounding within a block shows.
 Array stored(DType dtype, const Shape& shape, std::uint64_t seed) {
-  const Host host =
-      is_floating(dtype) ? uniform_data(dtype, shape, seed) : random_bits(dtype, shape, seed);
+  const Host host = is_floating(real_type(dtype)) ? uniform_data(dtype, shape, seed)
+                                                  : random_bits(dtype, shape, seed);
   return eval(to_array(host));
 }
 
@@ -117,6 +117,14 @@ BOOST_AUTO_TEST_CASE(forms_for_a_cpu) {
   BOOST_TEST(fused_agrees(70, 2100, 90));
 }
 
+BOOST_AUTO_TEST_CASE(complex_factors_keep_their_places) {
+  for (const bool cpu_tuning : {false, true}) {
+    const ScopedDeviceLimits limits({.cpu_tuning = cpu_tuning});
+    BOOST_TEST(same_as_on_cpu(
+        [] { return Arrays{product(c64, 70, 1100, 90), product(c128, 19, 9000, 2)}; }));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(lengths_around_every_edge) {
   const ScopedDeviceLimits limits({.cpu_tuning = false});
   BOOST_TEST(same_as_on_cpu([] {
@@ -165,7 +173,7 @@ BOOST_AUTO_TEST_CASE(oclgrind_products, *boost::unit_test::disabled()) {
   BOOST_TEST(same_as_on_cpu([] { return thin_products(1100); }));
   BOOST_TEST(same_as_on_cpu([] {
     return Arrays{product(f32, 70, 10, 100), transposed_product(f64, 9, 70, 35),
-                  convolution(9, 5, 7), heavy_convolution(8, 40)};
+                  convolution(9, 5, 7), heavy_convolution(8, 40), product(c64, 40, 20, 35)};
   }));
   BOOST_TEST(same_as_on_cpu([] { return small_matrices(151); }));
   const ScopedDeviceLimits limits(

@@ -1,6 +1,7 @@
 // take, put, nonzero, compress and searchsorted, against plain loops.
 #include "test/support/arrange.hpp"
 #include "test/support/naive/assemble.hpp"
+#include "test/support/naive/complex.hpp"
 #include "test/support/naive/select.hpp"
 #include "test/support/naive/views.hpp"
 #include "test/support/test.hpp"
@@ -259,7 +260,8 @@ BOOST_AUTO_TEST_CASE(searchsorted_matches_the_standard_bounds) {
       table.reserve(static_cast<std::size_t>(length));
       Dice dice(12);
       for (dim_t i = 0; i < length; ++i) table.push_back(values.value(dice.below(values.size())));
-      std::ranges::sort(table, naive::sorts_before);
+      std::ranges::sort(table,
+                        [](long double a, long double b) { return naive::sorts_before(a, b); });
       const Host entries = host_of(dtype, table);
       const Array sorted = to_array(entries);
       const Array x = to_array(values);

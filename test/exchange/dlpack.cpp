@@ -31,6 +31,19 @@ BOOST_AUTO_TEST_CASE(a_tensor_is_read_in_place_and_deleted_once) {
   BOOST_TEST(deletions == 1);
 }
 
+BOOST_AUTO_TEST_CASE(complex_numbers_go_both_ways) {
+  for (const DType dtype : complex_types) {
+    const Host host = random_bits(dtype, {2, 3}, 1);
+    DLManagedTensor* const lent = to_dlpack(to_array(host));
+    const DLTensor& tensor = lent->dl_tensor;
+    BOOST_TEST((tensor.dtype.code == kDLComplex && tensor.dtype.lanes == 1));
+    BOOST_TEST(tensor.dtype.bits == (dtype == c64 ? 64 : 128));
+    BOOST_TEST(bytes_of(host).compare(0, std::string::npos, static_cast<const char*>(tensor.data),
+                                      6U * tensor.dtype.bits / 8) == 0);
+    BOOST_TEST(same_bits(from_dlpack(lent), host));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(strides_and_the_offset_go_both_ways) {
   shape = {2, 3};
   strides = {1, -4};

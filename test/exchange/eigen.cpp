@@ -16,6 +16,13 @@ BOOST_AUTO_TEST_CASE(matrices_blocks_and_vectors_are_read_in_place) {
   BOOST_TEST(holds(from_eigen(m.col(1)), f64, {2}, {2, 5}));
 }
 
+BOOST_AUTO_TEST_CASE(complex_matrices_go_both_ways) {
+  using Number = std::complex<double>;
+  Eigen::Matrix2cd m{{Number(1, 2), Number(3, 4)}, {Number(5, 6), Number(7, 8)}};
+  BOOST_TEST(holds_complex(from_eigen(m), c128, {{1, 2}, {3, 4}, {5, 6}, {7, 8}}));
+  BOOST_TEST(to_eigen<Number>(conj(transpose(from_eigen(m))))(0, 1) == Number(5, -6));
+}
+
 BOOST_AUTO_TEST_CASE(a_temporary_is_taken_over) {
   Eigen::VectorXi v = Eigen::VectorXi::Constant(1000, 7);
   const int* const address = v.data();

@@ -17,6 +17,7 @@ namespace {
 constexpr dim_t row_count = 3, row_length = 2500;
 constexpr std::initializer_list<DType> reals{f16, bf16, f32, f64};
 constexpr std::initializer_list<DType> integers{i8, i16, i32, i64, u8, u16, u32, u64};
+constexpr std::initializer_list<DType> complexes{c64, c128};
 
 DType bits_type(DType dtype) {
   const dim_t bytes = size_of(dtype);
@@ -63,6 +64,19 @@ struct Operands {
 };
 
 Operands operands_of(DType dtype) {
+  if (is_complex(dtype)) {
+    const Operands x = operands_of(real_type(dtype));
+    const auto turned = [](const Array& re, const Array& im) {
+      return eval(complex(re, roll(im, 61, 1)));
+    };
+    return {turned(x.a, x.b),
+            turned(x.b, x.c),
+            turned(x.c, x.a),
+            turned(x.cancelling, x.cancelling),
+            turned(x.near_one, x.near_one - 1),
+            turned(x.huge, x.huge),
+            turned(x.tiny, x.tiny)};
+  }
   const Array wide = spread(dtype, 40, dtype == f16 ? 8 : 60, dtype == f16 ? 20 : 90);
   const int top = dtype == f16 ? 15 : dtype == f64 ? 1023 : 127;
   return {sample(dtype, 10),
@@ -99,6 +113,8 @@ struct Entry {
   ENTRY(#f, reals, f(where(x.a > 9, sqrt(-1 - abs(x.a)), x.cancelling), {.axis = 1}))
 #define MASKED(f, data) BOTH_WAYS("masked_" #f, f, x.data, .where = x.b > 0)
 #define SEGMENTS(f, data) ENTRY(#f, reals, f(flatten(x.data), arange(x.a.size()) % 701, 702))
+#define COMPLEX(name, ...) ENTRY("complex_" name, complexes, __VA_ARGS__)
+#define COMPLEX_ROWS(f, data) COMPLEX(#f, f(x.data, {.axis = 1}))
 #define DRAW(name, types, ...)                                    \
   ENTRY(name, types, random::Generator(7, ~0U - 99).__VA_ARGS__), \
       ENTRY("fast_" name, types, random::Generator(7, ~0U - 99, random::Engine::fast).__VA_ARGS__)
@@ -235,6 +251,24 @@ std::vector<Entry> entries() {
       ENTRY("while_loop", reals, shrunk(x, [](const Array& s) { return abs(s); })),
       ENTRY("while_loop_replayed", reals, shrunk(x, [](const Array& s) { return max(s(1)); })),
       ENTRY("compile", reals, stirred(x)),
+      COMPLEX("add", x.a + x.b), COMPLEX("subtract", x.a - x.b), COMPLEX("multiply", x.a * x.b),
+      COMPLEX("negative", -x.a), COMPLEX("conj", conj(x.a)), COMPLEX("angle", angle(x.a)),
+      COMPLEX("parts", complex(imag(x.a), real(x.b))), COMPLEX("equal", x.a == conj(x.a)),
+      COMPLEX("where", where(x.a != conj(x.a), x.b, std::complex(0.1, -0.3))),
+      COMPLEX("astype", concat({x.a.astype(c64), real(x.b), x.c.astype(boolean)})),
+      COMPLEX("linspace", linspace(std::complex(-3.0, 0.1), 7, row_length, x.a.dtype())),
+      COMPLEX_ROWS(sum, cancelling), COMPLEX_ROWS(exact_sum, cancelling), COMPLEX_ROWS(mean, huge),
+      COMPLEX_ROWS(var, near_one), COMPLEX_ROWS(stddev, cancelling), COMPLEX_ROWS(norm, tiny),
+      COMPLEX_ROWS(prod, near_one), COMPLEX_ROWS(cumsum, cancelling), COMPLEX_ROWS(cumprod, near_one),
+      COMPLEX("prod_of_any_bits", prod(x.a, 0)), COMPLEX("nanmean", nanmean(x.a, 0)),
+      COMPLEX("segment_var", segment_var(flatten(x.near_one), arange(x.a.size()) % 7, 7)),
+      COMPLEX("vecdot", vecdot(x.cancelling, x.near_one)),
+      COMPLEX("matmul", matmul(x.cancelling, transpose(x.near_one))),
+      COMPLEX("matmul_of_any_bits", matmul(transpose(x.a({}, {0, 130})), x.b({}, {0, 70}))),
+      COMPLEX("correlate", correlate(x.cancelling, x.near_one(0, {0, 2400}))),
+      COMPLEX("cov", cov(x.near_one)), COMPLEX("sort", sort(x.a)),
+      COMPLEX("top_k", top_k(x.a, 40).indices), COMPLEX("unique_values", unique_values(x.a)),
+      COMPLEX("scan", filtered(x, {.axis = 1})),
       DRAW("uniform", reals, uniform({row_length}, x.a.dtype())),
       DRAW("normal", reals, normal({row_length}, x.a.dtype())),
       DRAW("integers", integers, integers(3, 100, {row_length}, x.a.dtype())),
@@ -253,6 +287,7 @@ std::vector<Entry> entries() {
 }
 
 std::uint64_t hash_into(std::uint64_t hash, const Array& a) {
+  if (is_complex(a.dtype())) return hash_into(hash_into(hash, real(a)), imag(a));
   const Array bits = a.dtype() == boolean ? a : bitcast(a, bits_type(a.dtype()));
   for (const std::uint64_t word : bits.to_vector<std::uint64_t>()) hash = mixed(hash + word + 1);
   return hash;
@@ -261,7 +296,7 @@ std::uint64_t hash_into(std::uint64_t hash, const Array& a) {
 std::vector<std::string> hash_lines() {
   const std::vector<Entry> all = entries();
   std::vector<std::uint64_t> hashes(all.size());
-  for (const auto& types : {reals, integers}) {
+  for (const auto& types : {reals, integers, complexes}) {
     for (const DType dtype : types) {
       const Operands operands = operands_of(dtype);
       std::vector<Array> results;

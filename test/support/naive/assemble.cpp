@@ -43,6 +43,9 @@ Host concat(const std::vector<Host>& parts, dim_t axis) {
     for (const Host& part : converted) {
       const dim_t length = part.size() / blocks;
       for (dim_t i = 0; i < length; ++i) result.bits.push_back(part[block * length + i]);
+      if (!is_complex(part.dtype)) continue;
+      const auto first = part.imag.begin() + block * length;
+      result.imag.insert(result.imag.end(), first, first + length);
     }
   }
   return result;
@@ -74,7 +77,12 @@ Host roll(const Host& a, dim_t shift, dim_t axis) {
 }
 
 Host pad(const Host& a, const std::vector<PadWidths::Sides>& widths, std::string_view mode,
-         Bits constant) {
+         const Host& constant) {
+  const Host value = astype(constant, a.dtype);
+  if (is_complex(a.dtype)) {
+    return by_parts([&](const Host& x, const Host& own) { return pad(x, widths, mode, own); }, a,
+                    value);
+  }
   Shape shape;
   for (const auto& [before, after] : widths)
     shape.push_back(before + a.shape[shape.size()] + after);
@@ -82,7 +90,7 @@ Host pad(const Host& a, const std::vector<PadWidths::Sides>& widths, std::string
     for (dim_t axis = 0; axis < at.size(); ++axis) {
       const dim_t before = widths[static_cast<std::size_t>(axis)].first;
       at[axis] = continued(mode, at[axis] - before, a.shape[axis]);
-      if (at[axis] < 0) return constant;
+      if (at[axis] < 0) return value[0];
     }
     return element(a, at);
   });

@@ -14,6 +14,6 @@ Host repeat(const Host& a, const Host& counts, dim_t axis);
 Host roll(const Host& a, dim_t shift, dim_t axis);
 /// `constant` is used only by the mode of that name.
 Host pad(const Host& a, const std::vector<PadWidths::Sides>& widths, std::string_view mode,
-         Bits constant);
+         const Host& constant);
 
 }  // namespace ingot::test::naive

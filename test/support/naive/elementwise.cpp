@@ -6,6 +6,7 @@
 
 #include "ingot/elementwise.hpp"
 #include "test/support/exact.hpp"
+#include "test/support/naive/complex.hpp"
 #include "test/support/naive/views.hpp"
 
 namespace ingot::test::naive {
@@ -179,13 +180,19 @@ Model magnitude(const Host& a) {
   });
 }
 
-#define UNARY(name, ...)                                                   \
-  Unary {                                                                  \
-    #name, ingot::name, [](const Host& a) -> Model { return __VA_ARGS__; } \
+#define UNARY(name, ...)                                                 \
+  Unary {                                                                \
+    #name, ingot::name, [](const Host& a) -> Model {                     \
+      if (is_complex(a.dtype)) return of_complex(#name, ingot::name, a); \
+      return __VA_ARGS__;                                                \
+    }                                                                    \
   }
-#define BINARY(name, ...)                                                                 \
-  Binary {                                                                                \
-    #name, ingot::name, [](const Host& a, const Host& b) -> Model { return __VA_ARGS__; } \
+#define BINARY(name, ...)                                                          \
+  Binary {                                                                         \
+    #name, ingot::name, [](const Host& a, const Host& b) -> Model {                \
+      if (is_complex(promoted(a, b))) return of_complex(#name, ingot::name, a, b); \
+      return __VA_ARGS__;                                                          \
+    }                                                                              \
   }
 #define OF_X(...) [](long double x) { return __VA_ARGS__; }
 #define OF_XY(...) [](auto x, [[maybe_unused]] auto y) { return __VA_ARGS__; }
@@ -252,6 +259,8 @@ constexpr std::array binary_table{
 }  // namespace
 
 DType result_type(DType a, DType b) {
+  if (is_complex(a) || is_complex(b))
+    return naive::result_type(real_type(a), real_type(b)) == f32 ? c64 : c128;
   // numpy.promote_types in the order of DType, with a row and a column added for bf16.
   // clang-format off
   constexpr std::array<std::array<DType, real_types.size()>, real_types.size()> table{{
@@ -274,20 +283,27 @@ DType result_type(DType a, DType b) {
 }
 
 DType result_type(const std::vector<DType>& types) {
-  for (const DType wide : {boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32}) {
+  for (const DType wide :
+       {boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64, c64}) {
     const auto is_held = [&](DType type) { return naive::result_type(type, wide) == wide; };
     if (std::ranges::all_of(types, is_held)) return wide;
   }
-  return f64;
+  return c128;
 }
 
 std::pair<Host, Host> comparable(const Host& a, const Host& b) {
-  if (!is_floating(a.dtype) && !is_floating(b.dtype)) return {a, b};
+  if (!is_floating(real_type(a.dtype)) && !is_floating(real_type(b.dtype))) return {a, b};
   return {astype(a, promoted(a, b)), astype(b, promoted(a, b))};
 }
 
 Host astype(const Host& a, DType dtype) {
   if (a.dtype == dtype) return a;
+  if (is_complex(dtype))
+    return by_parts([&](const Host& x) { return astype(x, real_type(dtype)); }, a);
+  if (is_complex(a.dtype)) {
+    if (dtype != boolean) throw std::invalid_argument("astype");
+    return apply("logical_or", real_parts(a), imag_parts(a));
+  }
   const bool wraps = !is_floating(a.dtype) && !is_floating(dtype);
   return map(a, dtype, [&](Bits x) {
     return wraps ? wrap(dtype, whole(a.dtype, x)) : encode(dtype, decode(a.dtype, x));
@@ -296,6 +312,10 @@ Host astype(const Host& a, DType dtype) {
 
 Host where(const Host& condition, const Host& a, const Host& b) {
   const DType type = promoted(a, b);
+  if (is_complex(type)) {
+    return by_parts([&](const Host& x, const Host& y) { return where(condition, x, y); },
+                    astype(a, type), astype(b, type));
+  }
   const Host mask = astype(condition, boolean);
   return zip(zip(mask, astype(a, type), type, OF_XY(x != 0 ? y : 0)),
              zip(mask, astype(b, type), type, OF_XY(x != 0 ? 0 : y)), type, OF_XY(x | y));

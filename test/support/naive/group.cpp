@@ -27,6 +27,8 @@ Host bins_of(const Host& data, const Host& edges) {
 
 Host totals(const Host& values, const Host& slots, dim_t count) {
   DType type = values.dtype;
+  if (is_complex(type))
+    return by_parts([&](const Host& x) { return totals(x, slots, count); }, values);
   if (!is_floating(type)) type = is_unsigned_integer(type) ? u64 : i64;
   const Host terms = broadcast_to(astype(values, type), slots.shape);
   Host result{type, {count}, std::vector<Bits>(static_cast<std::size_t>(count))};

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "test/support/arrange.hpp"
+#include "test/support/naive/complex.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/pairs.hpp"
 #include "test/support/naive/views.hpp"
@@ -14,20 +15,23 @@ namespace {
 constexpr std::size_t terms_in_chain = 64;
 constexpr std::size_t terms_in_block = 16 * terms_in_chain;
 
+// A term is `steps` of these products.
 template <class T>
-Bits sum_of_products(std::span<const T> a, std::span<const T> b, DType result) {
+Bits sum_of_products(std::span<const T> a, std::span<const T> b, DType result,
+                     [[maybe_unused]] std::size_t steps) {
   if constexpr (std::is_integral_v<T>) {
     Bits total = 0;
     for (std::size_t i = 0; i < a.size(); ++i) total += a[i] * b[i];
     return result == boolean ? Bits{total != 0} : total & all_bits(result);
   } else {
+    const std::size_t in_block = steps * terms_in_block, in_chain = steps * terms_in_chain;
     std::vector<Pair<T>> level;
-    for (std::size_t block = 0; block < a.size(); block += terms_in_block) {
-      const std::size_t past = std::min(block + terms_in_block, a.size());
+    for (std::size_t block = 0; block < a.size(); block += in_block) {
+      const std::size_t past = std::min(block + in_block, a.size());
       T total = 0;
-      for (std::size_t first = block; first < past; first += terms_in_chain) {
+      for (std::size_t first = block; first < past; first += in_chain) {
         T chain = 0;
-        for (std::size_t i = first; i < std::min(first + terms_in_chain, past); ++i)
+        for (std::size_t i = first; i < std::min(first + in_chain, past); ++i)
           chain = std::fma(a[i], b[i], chain);
         total += chain;
       }
@@ -49,14 +53,34 @@ std::vector<T> numbers_of(const Host& a) {
 
 // Each row of (batch, m, k) with each of (batch, n, k).
 template <class T>
-Host rows_with_rows(const Host& a, const Host& b, DType result) {
+Host rows_with_rows(const Host& a, const Host& b, DType result, std::size_t steps) {
   const std::vector<T> left = numbers_of<T>(a), right = numbers_of<T>(b);
   const dim_t m = a.shape[1], n = b.shape[1];
   const auto row = [k = static_cast<std::size_t>(a.shape[2])](std::span<const T> all, dim_t i) {
     return all.subspan(static_cast<std::size_t>(i) * k, k);
   };
   return tabulate(result, {a.shape[0], m, n}, [&](const Shape& at) {
-    return sum_of_products(row(left, at[0] * m + at[1]), row(right, at[0] * n + at[2]), result);
+    return sum_of_products(row(left, at[0] * m + at[1]), row(right, at[0] * n + at[2]), result,
+                           steps);
+  });
+}
+
+// The elements of two arrays in turn, along the last axis.
+Host interleaved(const Host& first, const Host& second) {
+  Host both{first.dtype, first.shape, {}};
+  both.shape[-1] *= 2;
+  for (dim_t i = 0; i < first.size(); ++i) both.bits.insert(both.bits.end(), {first[i], second[i]});
+  return both;
+}
+
+// Like `gather`, with zeros where there is no source.
+Host gather_or_zero(const Host& a, const Shape& shape,
+                    const std::function<std::optional<Shape>(const Shape&)>& source) {
+  if (is_complex(a.dtype))
+    return by_parts([&](const Host& x) { return gather_or_zero(x, shape, source); }, a);
+  return tabulate(a.dtype, shape, [&](const Shape& at) {
+    const std::optional<Shape> from = source(at);
+    return from ? element(a, *from) : 0;
   });
 }
 
@@ -81,13 +105,14 @@ Shape leading_axes(const Shape& shape, dim_t dropped) {
 Host correlation(const Host& a, const Host& taps, dim_t axis, dim_t before, dim_t count) {
   Shape shape = a.shape;
   shape[axis] = count;
-  return matmul(tabulate(a.dtype, joined(shape, taps.shape),
-                         [&](const Shape& at) {
-                           Shape from = leading_axes(at, 1);
-                           from[axis] += at[-1] - before;
-                           return from[axis] < 0 || from[axis] >= a.shape[axis] ? 0
-                                                                                : element(a, from);
-                         }),
+  return matmul(gather_or_zero(a, joined(shape, taps.shape),
+                               [&](const Shape& at) {
+                                 Shape from = leading_axes(at, 1);
+                                 from[axis] += at[-1] - before;
+                                 return from[axis] < 0 || from[axis] >= a.shape[axis]
+                                            ? std::nullopt
+                                            : std::optional(from);
+                               }),
                 taps);
 }
 
@@ -97,9 +122,9 @@ Host correlation_with_lines(const Host& a, const Host& taps, dim_t axis, dim_t b
   Shape shape = a.shape;
   shape[axis] = count;
   const dim_t n = a.shape[axis], m = taps.size();
-  const Host windows = tabulate(taps.dtype, joined(shape, {n}), [&](const Shape& at) {
+  const Host windows = gather_or_zero(taps, joined(shape, {n}), [&](const Shape& at) {
     const dim_t from = m - 1 - (at[axis] + at[-1] - before);
-    return from < 0 || from >= m ? 0 : element(taps, {from});
+    return from < 0 || from >= m ? std::nullopt : std::optional(Shape{from});
   });
   const Host lines = gather(a, windows.shape, [&](const Shape& at) {
     Shape from = leading_axes(at, 1);
@@ -139,10 +164,15 @@ Host matmul(const Host& a, const Host& b, std::optional<DType> dtype) {
   const Host rows = batch_of(a, m, k), columns = permute_dims(batch_of(b, k, n), {0, 2, 1});
   if (has_rows) shape.push_back(m);
   if (has_columns) shape.push_back(n);
-  if (!is_floating(input)) return reshape(rows_with_rows<Bits>(rows, columns, result), shape);
-  return reshape(
-      (input == f64 ? rows_with_rows<double> : rows_with_rows<float>)(rows, columns, result),
-      shape);
+  if (!is_floating(real_type(input)))
+    return reshape(rows_with_rows<Bits>(rows, columns, result, 1), shape);
+  const auto product = real_type(input) == f64 ? rows_with_rows<double> : rows_with_rows<float>;
+  if (!is_complex(input)) return reshape(product(rows, columns, result, 1), shape);
+  const Host ar = real_parts(rows), ai = imag_parts(rows);
+  const Host br = real_parts(columns), bi = imag_parts(columns);
+  const Host re = product(interleaved(ar, apply("negative", ai)), interleaved(br, bi), ar.dtype, 2);
+  const Host im = product(interleaved(ar, ai), interleaved(bi, br), ar.dtype, 2);
+  return reshape(from_parts(re, im), shape);
 }
 
 Host einsum(std::string_view subscripts, const Host& a, const Host& b, std::optional<DType> dtype) {
@@ -198,7 +228,7 @@ Host convolve(const Host& a, const Host& taps, std::string_view mode, dim_t axis
 }
 
 Host correlate(const Host& a, const Host& taps, std::string_view mode, dim_t axis) {
-  return slid(a, taps, mode, axis, taps.size() > a.shape[axis]);
+  return slid(a, conj(taps), mode, axis, taps.size() > a.shape[axis]);
 }
 
 Host conv2d(const Host& images, const Host& weights, const Conv2dOptions& options) {
@@ -208,11 +238,11 @@ Host conv2d(const Host& images, const Host& weights, const Conv2dOptions& option
   };
   const Shape results{images.shape[0], places(1, &PerImageAxis::y), places(2, &PerImageAxis::x)};
   const Shape window = leading_axes(weights.shape, 1);
-  const Host windows = tabulate(images.dtype, joined(results, window), [&](const Shape& at) {
+  const Host windows = gather_or_zero(images, joined(results, window), [&](const Shape& at) {
     const dim_t y = at[1] * options.stride.y + at[3] * options.dilation.y - options.padding.y;
     const dim_t x = at[2] * options.stride.x + at[4] * options.dilation.x - options.padding.x;
     const bool is_inside = y >= 0 && y < images.shape[1] && x >= 0 && x < images.shape[2];
-    return is_inside ? element(images, {at[0], y, x, at[5]}) : 0;
+    return is_inside ? std::optional(Shape{at[0], y, x, at[5]}) : std::nullopt;
   });
   const Host product = matmul(reshape(windows, {count_of(results), count_of(window)}),
                               reshape(weights, {count_of(window), weights.shape[3]}));

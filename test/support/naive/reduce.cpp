@@ -106,6 +106,7 @@ Bits plus(Bits a, Bits b) { return a + b; }
 Bits times(Bits a, Bits b) { return a * b; }
 
 Host sum(const Host& rows) {
+  if (is_complex(rows.dtype)) return by_parts(sum, rows);
   if (!is_floating(rows.dtype)) return fold_integers(rows, 0, plus);
   return each_row(rows, rows.dtype, [&](Row row) {
     return rows.dtype == f64 ? sum_row<double>(f64, row) : sum_row<float>(rows.dtype, row);
@@ -113,6 +114,7 @@ Host sum(const Host& rows) {
 }
 
 Host cumsum(const Host& rows) {
+  if (is_complex(rows.dtype)) return by_parts(cumsum, rows);
   if (!is_floating(rows.dtype)) return running(widened(rows), plus);
   Host out{rows.dtype, rows.shape, {}};
   for (dim_t i = 0; i < rows.shape[0]; ++i) {
@@ -174,14 +176,18 @@ Host on_stored_rows(const Host& rows) {
   return to_host(function(to_array(rows), {.axis = 1}));
 }
 
+Host mean(const Host& rows) {
+  return is_complex(rows.dtype) ? by_parts(mean, rows) : on_stored_rows<ingot::mean>(rows);
+}
+
 Host prod(const Host& rows) {
-  return is_floating(rows.dtype) ? on_stored_rows<ingot::prod>(rows)
-                                 : fold_integers(rows, 1, times);
+  return is_floating(real_type(rows.dtype)) ? on_stored_rows<ingot::prod>(rows)
+                                            : fold_integers(rows, 1, times);
 }
 
 Host cumprod(const Host& rows) {
-  return is_floating(rows.dtype) ? on_stored_rows<ingot::cumprod>(rows)
-                                 : running(widened(rows), times);
+  return is_floating(real_type(rows.dtype)) ? on_stored_rows<ingot::cumprod>(rows)
+                                            : running(widened(rows), times);
 }
 
 constexpr std::array reduction_table{
@@ -197,7 +203,7 @@ constexpr std::array reduction_table{
     Reduction{"nanmax", ingot::nanmax, extremes<1, true>, true},
     Reduction{"argmin", ingot::argmin, positions<-1>, true},
     Reduction{"argmax", ingot::argmax, positions<1>, true},
-    Reduction{"mean", ingot::mean, on_stored_rows<ingot::mean>},
+    Reduction{"mean", ingot::mean, mean},
     Reduction{"var", ingot::var, on_stored_rows<ingot::var>},
     Reduction{"stddev", ingot::stddev, on_stored_rows<ingot::stddev>},
     Reduction{"norm", ingot::norm, on_stored_rows<ingot::norm>},
@@ -250,10 +256,13 @@ Host in_place(const Reduction& whole, const Host& rows, const Host& keep) {
   if (!name.ends_with("mean") && !name.ends_with("var") &&
       name.find("std") == std::string_view::npos)
     return whole.model(filled(rows, name == "prod" ? 1 : 0));
-  const Host reals = is_floating(rows.dtype) ? rows : astype(rows, f64);
+  if (name == "mean" && is_complex(rows.dtype))
+    return by_parts([&](const Host& x) { return in_place(whole, x, keep); }, rows);
+  const Host reals = is_floating(real_type(rows.dtype)) ? rows : astype(rows, f64);
   if (name.starts_with("nan")) return whole.model(filled(reals, not_a_number));
   const Reduction& skipping = reduction(name == "stddev" ? "nanstd" : "nan" + std::string(name));
-  return where(any(apply("isnan", filled(reals, 0))), host_of(reals.dtype, {}, {not_a_number}),
+  return where(any(apply("isnan", filled(reals, 0))),
+               host_of(real_type(reals.dtype), {}, {not_a_number}),
                skipping.model(filled(reals, not_a_number)));
 }
 
@@ -284,6 +293,7 @@ Host Reduction::operator()(const Host& a, const Axes& axes, bool keepdims) const
 }
 
 Host Reduction::under(const Host& mask, const Host& a, const Axes& axes, bool keepdims) const {
+  if (name == "all" && is_complex(a.dtype)) return under(mask, astype(a, boolean), axes, keepdims);
   const Host rows = as_rows(a, axes);
   const Host keep = as_rows(broadcast_to(astype(mask, boolean), a.shape), axes);
   const Host results =

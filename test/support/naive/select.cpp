@@ -1,10 +1,11 @@
 #include "test/support/naive/select.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "test/support/arrange.hpp"
+#include "test/support/naive/complex.hpp"
 #include "test/support/naive/elementwise.hpp"
 #include "test/support/naive/views.hpp"
 
@@ -19,6 +20,8 @@ dim_t resolved(DType dtype, Bits index, dim_t extent) {
 }  // namespace
 
 Host take(const Host& a, const Host& indices, dim_t axis) {
+  if (is_complex(a.dtype))
+    return by_parts([&](const Host& x) { return take(x, indices, axis); }, a);
   Shape shape;
   dim_t outer = 1;
   dim_t inner = 1;
@@ -54,6 +57,9 @@ Host take_along_axis(const Host& a, const Host& indices, dim_t axis) {
 
 Host put(Host a, const Host& indices, const Host& values) {
   const Host converted = astype(values, a.dtype);
+  if (is_complex(a.dtype))
+    return by_parts([&](const Host& old, const Host& x) { return put(old, indices, x); }, a,
+                    converted);
   for (dim_t i = 0; i < indices.size(); ++i) {
     a[resolved(indices.dtype, indices[i], a.size())] = converted[i % converted.size()];
   }
@@ -70,25 +76,24 @@ Host put_along_axis(const Host& a, const Host& indices, const Host& values, dim_
 Host flatnonzero(const Host& a) {
   Host positions{i64, {}, {}};
   for (dim_t i = 0; i < a.size(); ++i) {
-    if (a.value(i) != 0) positions.bits.push_back(static_cast<Bits>(i));
+    if (number_at(a, i) != Number()) positions.bits.push_back(static_cast<Bits>(i));
   }
   positions.shape = {positions.size()};
   return positions;
 }
 
-bool sorts_before(long double a, long double b) { return !std::isnan(a) && !(a >= b); }
-
 Host searchsorted(const Host& sorted, const Host& values, bool right) {
-  auto [table, places] = comparable(sorted, values);
-  const DType type = table.dtype;
-  for (Bits& bits : places.bits) {
-    const long double x = decode(places.dtype, bits);
-    const auto place = std::ranges::partition_point(table.bits, [&](Bits entry) {
-      return right ? !sorts_before(x, decode(type, entry)) : sorts_before(decode(type, entry), x);
+  const std::pair<Host, Host> both = comparable(sorted, values);
+  Host places{i64, values.shape, {}};
+  for (dim_t i = 0; i < values.size(); ++i) {
+    const Number x = number_at(both.second, i);
+    const auto entries = std::views::iota(dim_t{0}, sorted.size());
+    const auto place = std::ranges::partition_point(entries, [&](dim_t at) {
+      const Number entry = number_at(both.first, at);
+      return right ? !sorts_before(x, entry) : sorts_before(entry, x);
     });
-    bits = static_cast<Bits>(place - table.bits.begin());
+    places.bits.push_back(static_cast<Bits>(place - entries.begin()));
   }
-  places.dtype = i64;
   return places;
 }
 

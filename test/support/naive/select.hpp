@@ -15,7 +15,6 @@ Host put_along_axis(const Host& a, const Host& indices, const Host& values, dim_
 Host flatnonzero(const Host& a);
 
 /// NaN sorts last.
-bool sorts_before(long double a, long double b);
 Host searchsorted(const Host& sorted, const Host& values, bool right);
 
 }  // namespace ingot::test::naive

@@ -59,6 +59,7 @@ Host gather(const Host& a, const Shape& shape, const std::function<Shape(const S
       position = position * a.shape[axis] + from[axis];
     }
     result.bits.push_back(a.bits.at(static_cast<std::size_t>(position)));
+    if (is_complex(a.dtype)) result.imag.push_back(a.imag[static_cast<std::size_t>(position)]);
   }
   return result;
 }
@@ -146,6 +147,10 @@ Host slice(const Host& a, const std::vector<Index>& indices) {
 }
 
 Host assign(Host a, const std::vector<Index>& indices, const Host& x) {
+  if (is_complex(a.dtype)) {
+    return by_parts([&](const Host& old, const Host& y) { return assign(old, indices, y); }, a,
+                    astype(x, a.dtype));
+  }
   Host positions{u64, a.shape, a.bits};
   std::iota(positions.bits.begin(), positions.bits.end(), 0);
   positions = slice(positions, indices);

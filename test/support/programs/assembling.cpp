@@ -118,8 +118,7 @@ Term draw_pad(Generator& g, const Shape& wanted) {
   return assembled(g, "pad",
                    fmt::format("{}, PadWidths{{{}}}, \"{}\", {}", a->code, fmt::join(codes, ", "),
                                mode, value->code),
-                   naive::pad(a->host, widths, mode, naive::astype(value->host, a->host.dtype)[0]),
-                   {a},
+                   naive::pad(a->host, widths, mode, value->host), {a},
                    [=](const Arguments& x) { return pad(x[0], widths, mode, *value->number); });
 }
 
@@ -127,10 +126,11 @@ Term draw_triangle(Generator& g, Shape shape, bool lower) {
   while (shape.size() < 2) shape = inserted(shape, 0, 1);
   const dim_t k = g.pick(std::array{0, 1, -1, 3, -17});
   const Term a = g.expression(shape);
-  const Host host = tabulate(a->host.dtype, shape, [&](const Shape& at) {
+  const Host keeps = tabulate(boolean, shape, [&](const Shape& at) {
     const dim_t above = at[-1] - at[-2];
-    return (lower ? above <= k : above >= k) ? element(a->host, at) : 0;
+    return (lower ? above <= k : above >= k) ? 1U : 0U;
   });
+  const Host host = naive::where(keeps, a->host, host_of(a->host.dtype, {}, {0}));
   return lower ? CALL(tril, host, a, k) : CALL(triu, host, a, k);
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "test/support/math_functions.hpp"
+#include "test/support/naive/complex.hpp"
 #include "test/support/naive/random.hpp"
 #include "test/support/programs/generator.hpp"
 
@@ -22,6 +23,7 @@ Term draw_unary(Generator& g, const naive::Unary& function, const Shape& shape) 
 Term draw_binary(Generator& g, const naive::Binary& function, const Shape& shape) {
   Term a = g.expression(shape);
   Term b = g.one_in(10) ? (a = g.shared(a)) : g.operand(shape, a->host.dtype);
+  if (is_floating(a->host.dtype) && g.one_in(40)) b = g.number(complex_type(a->host.dtype));
   if (!function.model({a->host.dtype, {0}, {}}, {b->host.dtype, {0}, {}})) {
     const DType type = g.pick(integer_types);
     a = cast(a, type);
@@ -32,19 +34,23 @@ Term draw_binary(Generator& g, const naive::Binary& function, const Shape& shape
 }
 
 Term draw_math(Generator& g, const MathFunction& function, const Shape& shape) {
-  const Term a = g.expression(shape);
+  constexpr std::array<std::string_view, 18> of_complex{
+      "exp",  "expm1", "log",  "log1p", "log2", "log10", "sin",   "cos",   "tan",
+      "asin", "acos",  "atan", "sinh",  "cosh", "tanh",  "asinh", "acosh", "atanh"};
+  const Term a = std::ranges::count(of_complex, function.name) > 0 ? g.expression(shape)
+                                                                   : g.real_expression(shape);
   const auto compute = function.compute;
   if (function.arity == 1) {
     return call(function.name, [compute](const Array& x) { return compute(x, x); }, inexact, a);
   }
-  const Term b = g.expression(g.broadcastable(shape));
+  const Term b = g.real_expression(g.broadcastable(shape));
   return call(function.name, compute, inexact, a, b);
 }
 
 Term draw_pow(Generator& g, const Shape& shape) {
   const Term a = g.expression(shape);
   Term b = g.operand(shape, a->host.dtype);
-  if (is_floating(naive::result_type(a->host.dtype, b->host.dtype))) {
+  if (is_floating(real_type(naive::result_type(a->host.dtype, b->host.dtype)))) {
     return CALL(pow, inexact, a, AsOperand{b});
   }
   if (b->number && b->host.value(0) < 0) b = a;
@@ -62,8 +68,8 @@ Term draw_where(Generator& g, const Shape& shape) {
 }
 
 Term draw_ternary(Generator& g, const Shape& shape, bool clips) {
-  const Term a = g.expression(shape);
-  const Term b = g.expression(g.broadcastable(shape));
+  const Term a = g.real_expression(shape);
+  const Term b = g.real_expression(g.broadcastable(shape));
   const Term c = g.operand(shape, naive::result_type(a->host.dtype, b->host.dtype));
   return clips ? CALL(clip, naive::clip(a->host, b->host, c->host), a, b, AsOperand{c})
                : CALL(fma, naive::fma(a->host, b->host, c->host), a, b, AsOperand{c});
@@ -93,7 +99,7 @@ Term draw_frexp(Generator& g, const Shape& shape) {
 }
 
 Term draw_bitcast(Generator& g, const Shape& shape) {
-  const Term a = g.expression(shape);
+  const Term a = g.real_expression(shape);
   std::vector<DType> types;
   for (const DType type : real_types) {
     if (type != boolean && size_of(type) == size_of(a->host.dtype)) types.push_back(type);
@@ -103,13 +109,30 @@ Term draw_bitcast(Generator& g, const Shape& shape) {
 }
 
 Term draw_astype(Generator& g, const Shape& shape) {
-  const DType type = g.pick(real_types);
-  const Term a = g.expression(shape);
+  const DType type = g.pick(all_types);
+  const Term a =
+      is_complex(type) || type == boolean ? g.expression(shape) : g.real_expression(shape);
   return CALL(astype, naive::astype(a->host, type), a, type);
 }
 
-Term draw_dropout(Generator& g, const Shape& shape) {
+Term draw_complex(Generator& g, const Shape& shape) {
+  const Term re = g.real_expression(shape);
+  const Term im = g.real_expression(g.broadcastable(shape));
+  return CALL(complex, naive::complex(re->host, im->host), re, im);
+}
+
+Term draw_conj(Generator& g, const Shape& shape) {
   const Term a = g.expression(shape);
+  return CALL(conj, naive::conj(a->host), a);
+}
+
+Term draw_angle(Generator& g, const Shape& shape) {
+  const Term a = g.expression(shape);
+  return CALL(angle, inexact, a);
+}
+
+Term draw_dropout(Generator& g, const Shape& shape) {
+  const Term a = g.real_expression(shape);
   const random::Generator start = any_stream(g);
   const double p = g.pick(std::array{0.5, 0.1, 0.0, 1.0});
   return make_term("dropout",
@@ -123,7 +146,12 @@ Term draw_dropout(Generator& g, const Shape& shape) {
 
 }  // namespace
 
+Term part_of(const Term& a, bool is_imaginary) {
+  return is_imaginary ? CALL(imag, imag_parts(a->host), a) : CALL(real, real_parts(a->host), a);
+}
+
 Term cast(const Term& a, DType type) {
+  if (is_complex(a->host.dtype) && !is_complex(type)) return cast(part_of(a, false), type);
   return a->host.dtype == type ? a : CALL(astype, naive::astype(a->host, type), a, type);
 }
 
@@ -133,7 +161,9 @@ Term combined(std::string_view name, const Term& a, const Term& b) {
   // A logical function takes a number's truth before the number is rounded to any type.
   const auto host = [&](const Term& x) {
     if (!x->number || !name.starts_with("logical")) return x->host;
-    return Host{x->number->dtype(), {}, {x->number->bits()}};
+    Host exact{x->number->dtype(), {}, {x->number->bits()}};
+    if (is_complex(exact.dtype)) exact.imag = {x->number->imag_bits()};
+    return exact;
   };
   return call(function.name, function.function, naive::apply(name, host(a), host(b)), AsOperand{a},
               AsOperand{b});
@@ -154,16 +184,22 @@ Operations elementwise_operations() {
   for (const MathFunction& function : math_functions()) {
     if (function.name != "pow") add(function, 2, draw_math);
   }
-  list.insert(list.end(),
-              {{"astype", 40, draw_astype},
-               {"where", 25, draw_where},
-               {"pow", 5, draw_pow},
-               {"clip", 6, [](Generator& g, const Shape& s) { return draw_ternary(g, s, true); }},
-               {"fma", 6, [](Generator& g, const Shape& s) { return draw_ternary(g, s, false); }},
-               {"ldexp", 4, draw_ldexp},
-               {"frexp", 4, draw_frexp},
-               {"bitcast", 10, draw_bitcast},
-               {"dropout", 2, draw_dropout}});
+  list.insert(
+      list.end(),
+      {{"astype", 40, draw_astype},
+       {"where", 25, draw_where},
+       {"complex", 6, draw_complex},
+       {"real", 3, [](Generator& g, const Shape& s) { return part_of(g.expression(s), false); }},
+       {"imag", 3, [](Generator& g, const Shape& s) { return part_of(g.expression(s), true); }},
+       {"conj", 5, draw_conj},
+       {"angle", 2, draw_angle},
+       {"pow", 5, draw_pow},
+       {"clip", 6, [](Generator& g, const Shape& s) { return draw_ternary(g, s, true); }},
+       {"fma", 6, [](Generator& g, const Shape& s) { return draw_ternary(g, s, false); }},
+       {"ldexp", 4, draw_ldexp},
+       {"frexp", 4, draw_frexp},
+       {"bitcast", 10, draw_bitcast},
+       {"dropout", 2, draw_dropout}});
   return list;
 }
 

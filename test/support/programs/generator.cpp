@@ -10,7 +10,7 @@ namespace {
 constexpr dim_t deepest_rank = 7;
 
 DType weak_type(DType beside, bool is_real) {
-  if (is_floating(beside)) return beside;
+  if (is_floating(real_type(beside))) return beside;
   return is_real ? f64 : beside == boolean ? i64 : beside;
 }
 
@@ -63,19 +63,24 @@ Term named(const std::string& name, Host host) {
 }
 
 DType Generator::any_type() {
-  const dim_t other = choose(1 + std::ssize(real_types),
-                             dice.one_in(5) ? dice.between(1, std::ssize(real_types)) : 0);
-  return other == 0 ? usual_type_ : real_types[static_cast<std::size_t>(other - 1)];
+  const dim_t other = choose(1 + std::ssize(all_types),
+                             dice.one_in(5) ? dice.between(1, std::ssize(all_types)) : 0);
+  return other == 0 ? usual_type_ : all_types[static_cast<std::size_t>(other - 1)];
 }
 
 Term Generator::number(DType beside) {
+  if (is_complex(beside) && one_in(2)) {
+    const auto part = [&] { return static_cast<double>(number(real_type(beside))->host.value(0)); };
+    const std::complex<double> z{part(), part()};
+    return number_term(z, complex_host(beside, {}, {z}));
+  }
   const bool is_real = one_in(is_floating(beside) ? 2 : 8);
   const DType weak = weak_type(beside, is_real);
   long double value = static_cast<long double>(between(1, 4) % 4);
   if (one_in(2)) {
-    const Host special = special_values(is_real             ? pick(floating_types)
-                                        : is_floating(weak) ? i32
-                                                            : weak);
+    const Host special = special_values(is_real                        ? pick(floating_types)
+                                        : is_floating(real_type(weak)) ? i32
+                                                                       : weak);
     value = special.value(below(special.size()));
   }
   Host host = host_of(weak, {}, {value});
@@ -95,7 +100,15 @@ Term Generator::passed_number(DType beside) {
 
 Term Generator::operand(const Shape& shape, DType beside) {
   if (scope_.number && one_in(3)) return passed_number(beside);
-  return one_in(5) ? number(beside) : expression(broadcastable(shape));
+  if (one_in(5)) return number(beside);
+  const Term a = expression(broadcastable(shape));
+  return is_complex(beside) ? a : made_real(a);
+}
+
+Term Generator::made_real(const Term& a) {
+  if (!is_complex(a->host.dtype)) return a;
+  const dim_t way = below(3);
+  return way == 2 ? CALL(abs, inexact, a) : part_of(a, way == 1);
 }
 
 Term Generator::indices(const Shape& shape, dim_t low, dim_t high) {
@@ -113,9 +126,10 @@ Term Generator::indices(const Shape& shape, dim_t low, dim_t high) {
 }
 
 Term Generator::mask(const Shape& shape) {
-  Term a = expression(shape);
+  Term a = real_expression(shape);
   if (a->host.dtype == boolean) return a;
-  return combined("greater", a, one_in(2) ? leaf(broadcastable(shape)) : number(a->host.dtype));
+  return combined("greater", a,
+                  one_in(2) ? made_real(leaf(broadcastable(shape))) : number(a->host.dtype));
 }
 
 Term Generator::leaf(const Shape& shape) {
@@ -293,7 +307,8 @@ std::vector<Host> Generator::results_of(const Function& drawn, const Signature& 
 }
 
 Program Generator::program() {
-  usual_type_ = pick(std::array{f32, f32, f32, f32, f64, f64, i32, i64, f16, bf16, u8, i16});
+  usual_type_ =
+      pick(std::array{f32, f32, f32, f32, f64, f64, i32, i64, f16, bf16, u8, i16, c64, c128});
   const int count = pick(std::array{1, 2, 3, 7});
   write("", fmt::format("set_threads({})", count), [count](Machine&) { set_threads(count); });
   streams_ = style.streams && one_in(8);

@@ -89,9 +89,13 @@ class Generator : public Chooser {
   std::vector<Index> any_slice(const Shape& shape);
 
   Term expression(const Shape& shape);
+  /// One that is not complex, or else a part or the magnitude of one that is.
+  Term real_expression(const Shape& shape) { return made_real(expression(shape)); }
+  Term made_real(const Term& a);
   /// Stored or created data, or part of a variable.
   Term leaf(const Shape& shape);
   /// An expression that broadcasts to `shape`, or a number to go with an array of type `beside`.
+  /// It is complex only if that is.
   Term operand(const Shape& shape, DType beside);
   Term number(DType beside);
   /// Integers from `low`, which is at most 0, to below `high`.
@@ -158,8 +162,10 @@ bool broadcasts(const Shape& from, const Shape& to);
 Shape inserted(const Shape& shape, dim_t axis, dim_t extent);
 Shape without(const Shape& shape, dim_t axis);
 
-/// Terms that several operations need. Each leaves out a call that would change nothing.
+/// Terms that several operations need. Each leaves out a call that would change nothing. `cast`
+/// takes the real parts where it must.
 Term cast(const Term& a, DType type);
+Term part_of(const Term& a, bool is_imaginary);
 Term reshaped(const Term& a, const Shape& shape);
 Term permuted(const Term& a, const Shape& axes);
 Term sliced(const Term& a, const std::vector<Index>& indices);

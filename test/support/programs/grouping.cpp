@@ -12,7 +12,8 @@ Term draw_segments(Generator& g, std::string_view name, const Shape& shape) {
   if (shape.empty()) return g.expression(shape);
   const Shape row = without(shape, 0);
   const dim_t segments = std::max<dim_t>(g.extent_beside(row), 1);
-  const Term a = g.expression(shape);
+  const bool compares = name == "segment_min" || name == "segment_max";
+  const Term a = compares ? g.real_expression(shape) : g.expression(shape);
   const Term ids = g.indices({shape[0]}, 0, segments);
   if (name == "segment_mean") return CALL(segment_mean, inexact, a, ids, segments);
   if (name == "segment_var")
@@ -29,8 +30,8 @@ Term draw_segments(Generator& g, std::string_view name, const Shape& shape) {
 }
 
 Term draw_histogram2d(Generator& g, const Shape& shape) {
-  const Term x = g.expression(shape);
-  const Term y = g.expression(g.broadcastable(shape));
+  const Term x = g.real_expression(shape);
+  const Term y = g.real_expression(g.broadcastable(shape));
   const dim_t rows = 1 + g.below(9);
   const dim_t columns = 1 + g.below(9);
   const double lo = g.pick(std::array{0.0, -1.0, -9.5});

@@ -27,7 +27,7 @@ std::pair<List, List> split(const List& list, std::size_t count) {
 }
 
 Host zeros_of(DType type, const Shape& shape) {
-  return {type, shape, std::vector<Bits>(static_cast<std::size_t>(count_of(shape)))};
+  return naive::broadcast_to(host_of(type, {}, {0}), shape);
 }
 
 /// The naive evaluator draws the body again for each step, so large and nested loops take few.
@@ -65,8 +65,9 @@ Terms next_state(Generator& g, const State& state, const Terms& old) {
   for (std::size_t i = 0; i < state.init.size(); ++i) {
     g.open_part();
     Term value = g.expression(old[i]->host.shape);
-    if (g.below(4) > 0)
-      value = combined(g.pick(std::array{"add", "multiply", "maximum"}), value, old[i]);
+    const bool has_order = !is_complex(value->host.dtype) && !is_complex(old[i]->host.dtype);
+    const std::array functions{"add", "multiply", has_order ? "maximum" : "subtract"};
+    if (g.below(4) > 0) value = combined(g.pick(functions), value, old[i]);
     next.push_back(cast(value, state.init[i]->host.dtype));
     g.close_part();
   }

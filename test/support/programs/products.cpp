@@ -14,8 +14,10 @@ Shape appended(const Shape& shape, dim_t extent) { return inserted(shape, shape.
 
 std::optional<DType> any_result_type(Generator& g, const Term& a, const Term& b) {
   if (!g.one_in(6)) return {};
-  const bool is_real = is_floating(naive::result_type(a->host.dtype, b->host.dtype));
-  return is_real || g.one_in(2) ? g.pick(floating_types) : g.pick(std::array{i8, i32, i64});
+  const DType promoted = naive::result_type(a->host.dtype, b->host.dtype);
+  if (is_complex(promoted) || g.one_in(10)) return g.pick(complex_types);
+  return is_floating(promoted) || g.one_in(2) ? g.pick(floating_types)
+                                              : g.pick(std::array{i8, i32, i64});
 }
 
 std::string options_code(std::optional<DType> dtype) {

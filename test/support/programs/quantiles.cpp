@@ -17,10 +17,10 @@ std::pair<Term, Axes> draw_lines(Generator& g, const Shape& shape) {
     for (dim_t axis = 0; axis < shape.size(); ++axis) {
       if (!g.one_in(3)) axes.push_back(g.spelled(axis, shape.size()));
     }
-    return {g.expression(shape), axes};
+    return {g.real_expression(shape), axes};
   }
   const dim_t axis = g.between(0, shape.size());
-  return {g.expression(inserted(shape, axis, g.extent_beside(shape))), axis};
+  return {g.real_expression(inserted(shape, axis, g.extent_beside(shape))), axis};
 }
 
 Term draw_level_array(Generator& g) {
@@ -68,10 +68,10 @@ Term draw_quantile(Generator& g, std::string_view name, const Shape& shape) {
 }
 
 Term draw_segment_median(Generator& g, const Shape& shape) {
-  if (shape.empty()) return g.expression(shape);
+  if (shape.empty()) return g.real_expression(shape);
   const dim_t most = std::max<dim_t>(g.extent_beside(without(shape, 0)), 1);
   const dim_t segments = g.one_in(2) ? most : std::min<dim_t>(most, 2);
-  const Term a = g.expression(shape);
+  const Term a = g.real_expression(shape);
   const Term ids = g.indices({shape[0]}, 0, segments);
   return CALL(segment_median, naive::segment_median(a->host, ids->host, segments), a, ids,
               segments);

@@ -60,7 +60,8 @@ Term mask_or_none(Generator& g, const Term& a) {
   return g.one_in(5) ? g.mask(g.broadcastable(a->host.shape)) : nullptr;
 }
 
-Term reduced(Generator& g, const naive::Reduction& chosen, const Term& a, ReduceOptions options) {
+Term reduced(Generator& g, const naive::Reduction& chosen, Term a, ReduceOptions options) {
+  if (chosen.needs_elements) a = g.made_real(a);
   const bool has_no_choice = chosen.needs_elements && a->host.size() == 0;
   const naive::Reduction& reduction = has_no_choice ? naive::reduction("sum") : chosen;
   const std::string_view name = reduction.name;
@@ -72,7 +73,8 @@ Term reduced(Generator& g, const naive::Reduction& chosen, const Term& a, Reduce
   }
   const bool counts = name.starts_with("a") || name == "count_nonzero";
   if (!counts && g.one_in(8)) {
-    options.dtype = name == "sum" || name == "prod" ? g.pick(real_types) : g.pick(floating_types);
+    options.dtype = name == "sum" || name == "prod" ? g.pick(all_types) : g.pick(floating_types);
+    if (is_complex(a->host.dtype)) options.dtype = complex_type(*options.dtype);
   }
   const Host elements = naive::astype(a->host, options.dtype.value_or(a->host.dtype));
   const Host host = mask ? reduction.under(mask->host, elements, options.axis, options.keepdims)
@@ -94,7 +96,8 @@ Term draw_exact_sum(Generator& g, const Shape& shape) {
 
 Term draw_logsumexp(Generator& g, const Shape& shape) {
   return draw_reduced(g, shape, [&](const Term& a, const ReduceOptions& options) {
-    return reduction_term("logsumexp", logsumexp, a, options, mask_or_none(g, a), inexact);
+    const Term x = g.made_real(a);
+    return reduction_term("logsumexp", logsumexp, x, options, mask_or_none(g, a), inexact);
   });
 }
 
@@ -104,16 +107,18 @@ Term draw_dot(Generator& g, const Shape& shape) {
   const Shape smaller = g.broadcastable(shape);
   const Term b = g.expression(inserted(smaller, smaller.size(), length));
   const DType type = naive::result_type(a->host.dtype, b->host.dtype);
-  if (is_floating(type)) return CALL(dot, inexact, a, b);
+  if (is_floating(real_type(type))) return CALL(dot, inexact, a, b);
   const Host products = naive::apply("multiply", a->host, b->host);
   return CALL(dot, naive::astype(naive::reduction("sum")(products, -1), type), a, b);
 }
 
 Term draw_scan(Generator& g, const naive::Scan& scan, const Shape& shape) {
-  const Term a = g.expression(shape);
+  const bool compares = scan.name.starts_with("cumm");
+  const Term a = compares ? g.real_expression(shape) : g.expression(shape);
   ScanOptions options;
   if (!shape.empty() && !g.one_in(6)) options.axis = g.below(shape.size());
-  if (g.one_in(8)) options.dtype = g.pick(real_types);
+  if (g.one_in(8))
+    options.dtype = is_complex(a->host.dtype) ? g.pick(complex_types) : g.pick(real_types);
   Host host = naive::astype(a->host, options.dtype.value_or(a->host.dtype));
   if (!options.axis) host.shape = {host.size()};
   host = scan(host, options.axis.value_or(0));
@@ -126,12 +131,12 @@ Term draw_scan(Generator& g, const naive::Scan& scan, const Shape& shape) {
 }
 
 Term draw_rows(Generator& g, std::string_view name, const Shape& shape) {
-  Term a = g.expression(shape);
+  Term a = g.real_expression(shape);
   if (shape.empty()) return a;
   const Axes axes = row_axes(g, shape.size());
   const bool is_norm = name.ends_with("norm");
-  const Term weight = is_norm && g.one_in(3) ? g.expression(g.broadcastable(shape)) : nullptr;
-  const Term bias = is_norm && g.one_in(3) ? g.expression(g.broadcastable(shape)) : nullptr;
+  const Term weight = is_norm && g.one_in(3) ? g.real_expression(g.broadcastable(shape)) : nullptr;
+  const Term bias = is_norm && g.one_in(3) ? g.real_expression(g.broadcastable(shape)) : nullptr;
   const Build build = [=](Machine& machine) {
     if (name == "softmax") return softmax(machine(a), {.axis = axes});
     if (name == "log_softmax") return log_softmax(machine(a), {.axis = axes});

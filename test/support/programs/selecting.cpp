@@ -5,6 +5,7 @@
 #include "test/support/naive/group.hpp"
 #include "test/support/naive/reduce.hpp"
 #include "test/support/naive/select.hpp"
+#include "test/support/naive/sort.hpp"
 #include "test/support/programs/generator.hpp"
 
 namespace ingot::test::programs {
@@ -92,14 +93,17 @@ Term draw_masked(Generator& g, const Shape& shape) {
 
 /// A running maximum ascends, and has any NaNs last.
 Term ascending(Generator& g, dim_t length) {
-  const Term steps = g.expression({length});
+  const Term steps = g.real_expression({length});
   const Term a = g.one_in(2) ? steps : CALL(cumsum, naive::scan("cumsum")(steps->host, 0), steps);
   return CALL(cummax, naive::scan("cummax")(a->host, 0), a);
 }
 
 Term draw_searchsorted(Generator& g, const Shape& shape) {
-  const Term sorted = ascending(g, g.any_extent(g.style.size));
   const Term values = g.expression(shape);
+  const dim_t length = g.any_extent(g.style.size);
+  const Term some =
+      is_complex(values->host.dtype) && g.one_in(2) ? g.expression({length}) : nullptr;
+  const Term sorted = some ? CALL(sort, naive::sort(some->host, 0), some) : ascending(g, length);
   const std::string_view side = g.one_in(2) ? "right" : "left";
   return CALL(searchsorted, naive::searchsorted(sorted->host, values->host, side == "right"),
               sorted, values, side);
@@ -110,7 +114,7 @@ bool all_finite(const Host& a) {
 }
 
 Term draw_histogram(Generator& g, const Shape& shape) {
-  const Term a = g.expression(shape);
+  const Term a = g.real_expression(shape);
   const dim_t count = positive(g.any_extent(g.style.size));
   const Term weights = g.one_in(3) ? g.expression(g.broadcastable(shape)) : nullptr;
   const Term keep = g.one_in(4) ? g.mask(g.broadcastable(shape)) : nullptr;

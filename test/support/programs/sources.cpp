@@ -21,10 +21,10 @@ Data any_data(Generator& g, const Shape& shape) {
   if (kind == 9 || type == boolean)
     return {random_bits(type, shape, seed), fmt::format("random_bits({})", given)};
   if (kind >= 7) return {special_data(type, shape, seed), fmt::format("special_data({})", given)};
-  if (kind >= 5 && is_floating(type)) {
+  if (kind >= 5 && is_floating(real_type(type))) {
     return {cancelling_data(type, shape, seed), fmt::format("cancelling_data({})", given)};
   }
-  if (kind >= 3 && is_floating(type)) {
+  if (kind >= 3 && is_floating(real_type(type))) {
     return {uniform_data(type, shape, seed), fmt::format("uniform_data({})", given)};
   }
   return {uniform_data(type, shape, seed, -9, 30), fmt::format("uniform_data({}, -9, 30)", given)};
@@ -114,10 +114,9 @@ Term draw_eye(Generator& g, const Shape& shape) {
   const dim_t columns = shape.empty() ? 1 : shape[-1];
   const dim_t rows = columns == 0 ? 2 : count_of(shape) / columns;
   const dim_t k = g.pick(std::array{0, 1, -1, 5});
-  const Host host = tabulate(type, {rows, columns}, [&](const Shape& at) {
-    return encode(type, at[1] - at[0] == k ? 1 : 0);
-  });
-  return reshaped(CALL(eye, host, rows, columns, k, type), shape);
+  const Host host = tabulate(boolean, {rows, columns},
+                             [&](const Shape& at) { return at[1] - at[0] == k ? 1U : 0U; });
+  return reshaped(CALL(eye, naive::astype(host, type), rows, columns, k, type), shape);
 }
 
 Term draw_random(Generator& g, std::string_view name, const Shape& shape) {

@@ -54,7 +54,7 @@ bool allows(const Operator& op, DType old, DType x) {
   const std::optional<Host> result = std::ranges::find(all, op.function, &naive::Binary::name)
                                          ->model({old, {0}, {}}, {x, {0}, {}});
   const auto kind = [](DType type) {
-    return std::pair(is_floating(type), is_signed_integer(type));
+    return std::tuple(is_complex(type), is_floating(type), is_signed_integer(type));
   };
   return result && kind(result->dtype) == kind(old) && (old != boolean || result->dtype == boolean);
 }
@@ -112,7 +112,7 @@ Term rearranged(Generator& g, const Term& chosen) {
       widths[0].first = cut;
       const Term padded =
           make_term("pad", fmt::format("pad({}, /* rows before */ {})", chosen->code, cut),
-                    naive::pad(chosen->host, widths, "constant", 0),
+                    naive::pad(chosen->host, widths, "constant", integer(0)->host),
                     [=](Machine& machine) { return pad(machine(chosen), widths); });
       return sliced(padded, {{0, count}});
     }
@@ -145,16 +145,16 @@ void assign_list(Generator& g, Term& variable, bool by_place) {
   const bool is_plain = (by_place || at.size() != leading[-1]) && g.one_in(2);
   const Term parent = variable;
   const Term x =
-      is_plain ? g.fit(g.expression(old.shape), old.shape)
+      is_plain ? (is_complex(old.dtype) ? g.expression(old.shape) : g.real_expression(old.shape))
                : rearranged(
                      g, g.shared(make_term(
                             "a(mask)", fmt::format("Array({}({}))", parent->code, mask->code), old,
                             [=](Machine& machine) { return machine(parent)(machine(mask)); })));
-  const Host values = naive::astype(x->host, before.dtype);
-  Host after = before;
+  Host positions{i64, old.shape, {}};
   const auto width = static_cast<std::size_t>(before.size() / mask->host.size());
-  for (std::size_t i = 0; i < values.bits.size(); ++i)
-    after.bits[at.bits[i / width] * width + i % width] = values.bits[i];
+  for (std::size_t i = 0; i < old.bits.size(); ++i)
+    positions.bits.push_back(at.bits[i / width] * width + i % width);
+  const Host after = naive::put(before, positions, x->host);
   const std::string code =
       by_place ? fmt::format("place({}, {}, {})", variable->code, mask->code, x->code)
                : fmt::format("{}({}) = {}", variable->code, mask->code, x->code);

@@ -97,6 +97,10 @@ std::string code_of(double number) {
 }
 
 std::string code_of(Scalar number) {
+  if (number.dtype() == c128) {
+    return fmt::format("std::complex({}, {})", code_of(std::bit_cast<double>(number.bits())),
+                       code_of(std::bit_cast<double>(number.imag_bits())));
+  }
   if (number.dtype() == f64) return code_of(std::bit_cast<double>(number.bits()));
   if (number.dtype() == u64) return fmt::format("{}U", number.bits());
   return number.bits() == sign_bit(i64) ? "INT64_MIN" : code_of(static_cast<dim_t>(number.bits()));
