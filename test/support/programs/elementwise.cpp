@@ -68,9 +68,14 @@ Term draw_where(Generator& g, const Shape& shape) {
 }
 
 Term draw_ternary(Generator& g, const Shape& shape, bool clips) {
-  const Term a = g.real_expression(shape);
-  const Term b = g.real_expression(g.broadcastable(shape));
-  const Term c = g.operand(shape, naive::result_type(a->host.dtype, b->host.dtype));
+  const auto draw = [&](const Shape& own) {
+    return clips ? g.real_expression(own) : g.expression(own);
+  };
+  const Term a = draw(shape);
+  const Term b = draw(g.broadcastable(shape));
+  const DType type = naive::result_type(a->host.dtype, b->host.dtype);
+  const Term c = g.operand(shape, type);
+  if (is_complex(type)) return CALL(fma, inexact, a, b, AsOperand{c});
   return clips ? CALL(clip, naive::clip(a->host, b->host, c->host), a, b, AsOperand{c})
                : CALL(fma, naive::fma(a->host, b->host, c->host), a, b, AsOperand{c});
 }
