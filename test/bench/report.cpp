@@ -223,12 +223,13 @@ class Report {
         const double ours = of(name, "ingot"), theirs = of(name, "peer");
         if (std::isnan(ours)) continue;
         const double tier = ours / of(name, "asmjit");
-        const dim_t n = product.result[-1], m = product.results() / n;
-        const auto operations = static_cast<double>(2 * m * product.terms * n);
+        const dim_t parts = product.is_complex ? 2 : 1;
+        const dim_t n = product.result[-parts], m = product.results() / parts / n;
+        const auto operations = static_cast<double>(2 * parts * parts * m * product.terms * n);
         const bool disturbed = is_disturbed(name, "peer");
         if (!std::isnan(theirs) && !disturbed) {
           ratios.push_back(theirs / ours);
-          if (product.result.size() == 2) over_blas.push_back(theirs / ours);
+          if (product.result.size() == 1 + parts) over_blas.push_back(theirs / ours);
         }
         if (!std::isnan(tier)) tiers.push_back(tier);
         rows.push_back({fmt::format("{} {}", product.name, type),

@@ -37,7 +37,8 @@ class ProductContest {
     random::Generator rng(1);
     for (const Shape& shape : product.inputs) {
       grids_.push_back((dtype == f32 ? draw<float> : draw<double>)(shape, rng));
-      arrays_.push_back(grids_.back().array());
+      const Array a = grids_.back().array();
+      arrays_.push_back(product.is_complex ? eval(complex(a(ellipsis, 0), a(ellipsis, 1))) : a);
     }
     const dim_t samples = std::clamp<dim_t>(8'000'000 / product.terms, 16, 4096);
     const auto size = static_cast<std::uint64_t>(product.results());
@@ -56,7 +57,8 @@ class ProductContest {
       call();
       wait_for_compiler();
     }
-    const Array result = call();
+    Array result = call();
+    if (product_.is_complex) result = stack({real(result), imag(result)}, -1);
     if (result.shape() != product_.result) throw std::runtime_error(name + ": wrong shape");
     check(name, take(flatten(result), array(positions_)).to_vector<double>());
     contenders_.push_back({name, [executor, timed = settling(contender(name, call))](dim_t calls) {

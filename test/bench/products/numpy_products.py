@@ -34,6 +34,13 @@ def matmul(a: Any, b: Any) -> Callable[[], Any]:
     return lambda: np.matmul(a, b, out)
 
 
+def complex_matmul(a: Any, b: Any) -> Callable[[], Any]:
+    """The last axis of each operand, and of the result, holds the two parts."""
+    dtype = np.result_type(a.dtype, np.complex64)
+    product = matmul(a.view(dtype)[..., 0], b.view(dtype)[..., 0])
+    return lambda: product().view(a.dtype)
+
+
 def layer(x: Any, weight: Any, bias: Any) -> Callable[[], Any]:
     product = matmul(x, weight)
     zeros = np.zeros_like(bias)  # NumPy's vector loop for `maximum` wants two arrays
@@ -73,5 +80,6 @@ def peer() -> Peer:
         "matmul_at": lambda a, b: matmul(a.T, b),
         "matmul_bt": lambda a, b: matmul(a, b.T),
         "layer": layer,
+        "complex_matmul": complex_matmul,
     }
     return Peer(formulas, aligned_copy, prepares=True, details=checked_openblas())

@@ -75,6 +75,25 @@ Product batches(dim_t count, dim_t side) {
   return product;
 }
 
+Product complex_matrices(const std::string& name, dim_t m, dim_t k, dim_t n) {
+  Product product = matrices("complex_" + name, m, k, n);
+  product.formula = "complex_matmul";
+  product.inputs = {{m, k, 2}, {k, n, 2}};
+  product.result = {m, n, 2};
+  product.is_complex = true;
+  product.expected = [=](const Grids& in, dim_t position) {
+    const dim_t i = position / 2 / n, j = position / 2 % n, part = position % 2;
+    Total total;
+    for (dim_t p = 0; p < k; ++p) {
+      const dim_t a = 2 * (i * k + p), b = 2 * (p * n + j);
+      total.add(in[0][a], in[1][b + part]);
+      total.add(in[0][a + 1], part == 0 ? -in[1][b + 1] : in[1][b]);
+    }
+    return total.get();
+  };
+  return product;
+}
+
 Product convolution() {
   constexpr dim_t images = 16, side = 64, depth = 32, taps = 3, filters = 64;
   constexpr dim_t out = side - taps + 1;
@@ -116,7 +135,10 @@ const std::vector<Product>& products() {
                                         layer(64, 768, 3072),
                                         matrices("deep", 16, 10'000'000, 16),
                                         batches(100'000, 8),
-                                        convolution()};
+                                        convolution(),
+                                        complex_matrices("1024", 1024, 1024, 1024),
+                                        complex_matrices("128", 128, 128, 128),
+                                        complex_matrices("vector", 1, 4096, 8192)};
   return all;
 }
 

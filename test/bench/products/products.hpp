@@ -29,6 +29,8 @@ struct Product {
   std::function<Array(const std::vector<Array>& in)> build;
   /// The element at a row-major position, computed without Ingot.
   std::function<Reference(const Grids& in, dim_t position)> expected;
+  /// If so, the shapes above end in an axis of the two parts. `build` sees complex arrays instead.
+  bool is_complex = false;
 
   dim_t results() const {
     return std::reduce(result.begin(), result.end(), dim_t{1}, std::multiplies{});

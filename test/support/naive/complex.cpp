@@ -51,7 +51,10 @@ std::optional<Host> of_complex(std::string_view name,
   const auto [x, y] = comparable(a, b);
   if (name == "add" || name == "subtract") return by_parts(real, x, y);
   if (name == "multiply") return times(x, y);
-  if (name == "divide") return to_host(function(to_array(x), to_array(y)));
+  if (name == "divide") {
+    // A real divisor divides each part.
+    return to_host(function(to_array(x), to_array(is_complex(b.dtype) ? y : real_parts(y))));
+  }
   if (name != "equal" && name != "not_equal") return {};
   return apply(name == "equal" ? "logical_and" : "logical_or", real(real_parts(x), real_parts(y)),
                real(imag_parts(x), imag_parts(y)));
