@@ -207,7 +207,8 @@ Distinct distinct(std::string_view operation, const Array& a, Wanted wanted) {
   const graph::OwnReads reads(
       operation, "the result's shape depends on them; count with bincount, or use sort");
   graph::require_readable(operation, graph::node_of(a));
-  if (a.size() == 0) return {flatten(a), number(0, {0}, a), a.astype(i64), number(0, {0}, a)};
+  if (a.size() == 0)
+    return {flatten(a), number(0, {0}, a), number(0, a.shape(), a), number(0, {0}, a)};
   try {
     const std::optional<Binned> range = binned(a);
     return range ? by_counting(operation, a, *range, wanted) : in_pieces(a, wanted);

@@ -23,7 +23,10 @@ Term draw_unary(Generator& g, const naive::Unary& function, const Shape& shape) 
 Term draw_binary(Generator& g, const naive::Binary& function, const Shape& shape) {
   Term a = g.expression(shape);
   Term b = g.one_in(10) ? (a = g.shared(a)) : g.operand(shape, a->host.dtype);
-  if (is_floating(a->host.dtype) && g.one_in(40)) b = g.number(complex_type(a->host.dtype));
+  if (is_floating(a->host.dtype) && g.one_in(20)) {
+    const Term z = g.number(complex_type(a->host.dtype));
+    if (is_complex(z->host.dtype)) b = z;
+  }
   if (!function.model({a->host.dtype, {0}, {}}, {b->host.dtype, {0}, {}})) {
     const DType type = g.pick(integer_types);
     a = cast(a, type);

@@ -10,7 +10,7 @@ namespace {
 constexpr dim_t deepest_rank = 7;
 
 DType weak_type(DType beside, bool is_real) {
-  if (is_floating(real_type(beside))) return beside;
+  if (is_floating(real_type(beside))) return real_type(beside);
   return is_real ? f64 : beside == boolean ? i64 : beside;
 }
 
@@ -78,9 +78,9 @@ Term Generator::number(DType beside) {
   const DType weak = weak_type(beside, is_real);
   long double value = static_cast<long double>(between(1, 4) % 4);
   if (one_in(2)) {
-    const Host special = special_values(is_real                        ? pick(floating_types)
-                                        : is_floating(real_type(weak)) ? i32
-                                                                       : weak);
+    const Host special = special_values(is_real             ? pick(floating_types)
+                                        : is_floating(weak) ? i32
+                                                            : weak);
     value = special.value(below(special.size()));
   }
   Host host = host_of(weak, {}, {value});
