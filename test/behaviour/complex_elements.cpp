@@ -1,5 +1,6 @@
 // Complex numbers as elements: their types, scalars, casts and exact arithmetic, and all that only
 // moves them, which must treat each part as it treats a real array.
+#include "test/support/opencl.hpp"
 #include "test/support/test.hpp"
 
 namespace ingot::test {
@@ -29,12 +30,20 @@ Verdict has_parts(const Array& z, const Array& re, const Array& im) {
   return same_bits(z, from_parts(to_host(re), to_host(im)));
 }
 
+// An OpenCL device also runs it with the kernels that a GPU would get.
+void each_type(const std::function<void(DType)>& check) {
+  for (const DType dtype : {c64, c128}) check(dtype);
+  if (default_device().is_cpu()) return;
+  const ScopedDeviceLimits as_on_gpu({.cpu_tuning = false});
+  for (const DType dtype : {c64, c128}) check(dtype);
+}
+
 void check_moves(const Shape& shape, std::initializer_list<std::pair<const char*, Move>> moves) {
-  for (const DType dtype : {c64, c128}) {
+  each_type([&](DType dtype) {
     const auto [re, im, z] = Sample(dtype, shape, 1);
     for (const auto& [name, move] : moves)
       BOOST_TEST(has_parts(move(z), move(re), move(im)), name << " of " << dtype);
-  }
+  });
 }
 
 Array assigned(Array a, const std::function<void(Array&)>& write) {
@@ -185,7 +194,7 @@ BOOST_AUTO_TEST_CASE(borrowed_memory_is_aligned_to_a_part) {
 }
 
 BOOST_AUTO_TEST_CASE(loops_give_the_bits_of_plain_ones) {
-  for (const DType dtype : {c64, c128}) {
+  each_type([](DType dtype) {
     for (const dim_t lines : {1, 37}) {
       const Array xs = Sample(dtype, {lines, 12}, 6, false).z;
       const auto filter = [](const Array& before, const Array& x) {
@@ -211,7 +220,7 @@ BOOST_AUTO_TEST_CASE(loops_give_the_bits_of_plain_ones) {
     Array plain = flip(c);
     for (int i = 0; i < 9; ++i) plain = eval(where(is_small(plain), step(plain), plain));
     BOOST_TEST(has_parts(while_loop(is_small, step, flip(c), 9), real(plain), imag(plain)));
-  }
+  });
 }
 
 BOOST_AUTO_TEST_CASE(a_compiled_function_takes_complex_numbers) {

@@ -114,7 +114,9 @@ class OrderedScatter final : public Schedule {
  public:
   explicit OrderedScatter(const Problem& problem)
       : problem_(problem),
-        most_(std::min(volume(problem.geometry.kept), problem.units_per_launch(1, 2 * word_bytes))),
+        value_words_(ceil_div(size_of(problem.kernel.outputs[0]), word_bytes)),
+        most_(std::min(volume(problem.geometry.kept),
+                       problem.units_per_launch(1, (1 + value_words_) * word_bytes))),
         note_{"note", {"pairs"}, {"first", "count"}, problem.group_size()},
         store_{"store", {"pairs"}, {"count"}} {}
 
@@ -123,17 +125,17 @@ class OrderedScatter final : public Schedule {
       source.block("if (item < count)", [&] {
         source.locate_kept("first + item");
         const Names feeds = source.feeds();
-        source.line("pairs[item] = {};", feeds[0]);
-        source.line("pairs[count + item] = {};", bits_to_put(problem_, feeds));
+        source.line("{} = {};", value("item"), bits_to_put(problem_, feeds));
+        source.line("{} = {};", index("item"), feeds[0]);
       });
     });
     source.entry_point(store_, [&] {
-      source.line("for (long i = 0; i < count; ++i) {} = pairs[count + i];",
-                  source.output_element("(long)pairs[i]"));
+      source.line("for (long i = 0; i < count; ++i) {} = {};",
+                  source.output_element("(long)" + index("i")), value("i"));
     });
   }
 
-  dim_t scratch_words() const override { return 2 * most_; }
+  dim_t scratch_words() const override { return (1 + value_words_) * most_; }
 
   void enqueue(Enqueuer& enqueuer) const override {
     cl_mem pairs = enqueuer.scratch(scratch_words());
@@ -144,7 +146,16 @@ class OrderedScatter final : public Schedule {
   }
 
  private:
+  // The values come first, where the widest are aligned.
+  std::string value(std::string_view number) const {
+    return fmt::format("((__global {}*)pairs)[{}]", c_type(problem_.kernel.outputs[0]), number);
+  }
+  std::string index(std::string_view number) const {
+    return fmt::format("pairs[count * {} + {}]", value_words_, number);
+  }
+
   Problem problem_;
+  dim_t value_words_;
   dim_t most_;  // positions in one round
   EntryPoint note_;
   EntryPoint store_;

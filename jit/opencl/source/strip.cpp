@@ -132,7 +132,7 @@ void store_strip(SourceWriter& source, const Strip& strip, std::size_t operand,
   for (dim_t position = 0; position < strip.size(); position += places.width()) {
     std::string parts;
     for (dim_t i = 0; i < places.width(); ++i) {
-      parts += fmt::format("{}({}){}", i > 0 ? ", " : "", c_type(places.storage()),
+      parts += fmt::format("{}({})({})", i > 0 ? ", " : "", c_type(places.storage()),
                            to_bits(loaded_type(places.storage()), values[as_size(position + i)]));
     }
     const std::string guard = places.guard(position);

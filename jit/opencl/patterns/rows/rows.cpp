@@ -20,7 +20,7 @@ constexpr dim_t most_kept_bytes = 256;
 // What a value is once it has been through memory.
 std::string as_stored(ir::Storage storage, std::string_view value) {
   return loaded(storage,
-                fmt::format("({}){}", c_type(storage), to_bits(loaded_type(storage), value)));
+                fmt::format("({})({})", c_type(storage), to_bits(loaded_type(storage), value)));
 }
 
 // The shared array of each value that a row has one of.
