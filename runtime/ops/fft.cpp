@@ -1,4 +1,4 @@
-// Fourier transforms. The primitive takes one axis whose extent already suits it.
+// Fourier transforms. The primitive takes one axis, and elements of its own type.
 #include "ingot/fft.hpp"
 
 #include "ingot/assemble.hpp"
@@ -74,8 +74,10 @@ Array with_extent(const Array& a, dim_t axis, dim_t extent) {
 }
 
 Array along(const Call& call, const Array& a, dim_t axis, dim_t n) {
-  const Array lines =
-      with_extent(promoted(call, a), axis, call.kind == Kind::to_real ? n / 2 + 1 : n);
+  const dim_t extent = call.kind == Kind::to_real ? n / 2 + 1 : n;
+  Array lines = promoted(call, a);
+  if (a.dim(axis) > extent || !primitives::pads_itself(call.kind, a.dim(axis), n))
+    lines = with_extent(lines, axis, extent);
   return nodes::added(primitives::transformed(lines, axis, n, call.kind, call.scale));
 }
 

@@ -203,6 +203,15 @@ BOOST_AUTO_TEST_CASE(a_line_has_the_same_bits_alone_in_a_batch_and_along_any_axi
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_line_is_cropped_or_continued_with_zeros) {
+  const Array z = complex_data(f32, {3, 25});
+  for (const auto function : {fft::ifft, fft::rfft, fft::irfft}) {
+    const Array x = function == fft::rfft ? eval(real(z)) : z;
+    const Array padded = eval(pad(x, {{0, 0}, {0, 70}}));
+    BOOST_TEST(same_bits(function(x, {.n = 60}), function(padded, {.n = 60})));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_nan_stays_in_its_line_and_is_canonical) {
   Array x = real_data(f32, {3, 60});
   const Array clean = eval(fft::rfft(x));
