@@ -23,6 +23,8 @@ set(small_moving_average 2000003 averages.npy)  # twice its memory limit
 
 set(small_heat 96)
 set(small_kmeans 20000)
+set(small_spectral_burgers 256 400)
+set(small_spectrogram 100)
 set(small_spectrum 4)
 set(small_transformer_norms 96)
 
