@@ -58,6 +58,8 @@ T nth(const std::vector<T>& list, dim_t i) {
 #define TERNARY(name) CALLS(name, s.operand(0), s.operand(1), s.operand(2))
 #define REDUCES(name) CALLS(name, s.array(0), reduce_options(s))
 #define SCANS(name) CALLS(name, s.array(0), {s.optional_integer(1), s.optional_dtype(2)})
+#define TRANSFORMS(name) GIVES(name, fft::name(s.array(0), {s.optional_integer(1), s.integer(2), s.word(3)}))
+#define TRANSFORMS_SEVERAL(name) GIVES(name, fft::name(s.array(0), {s.has(1) ? s.shape(1) : Shape(), s.axes(2), s.word(3)}))
 
 const std::map<std::string_view, Array (*)(const Statement&)>& functions() {
   static const std::map<std::string_view, Array (*)(const Statement&)> table{
@@ -136,6 +138,14 @@ const std::map<std::string_view, Array (*)(const Statement&)>& functions() {
     CALLS(argsort, s.array(0), {s.integer(1), s.flag(2)}),
     GIVES(top_k_values, top_k(s.array(0), s.integer(1), {s.integer(2), s.flag(3)}).values),
     GIVES(top_k_indices, top_k(s.array(0), s.integer(1), {s.integer(2), s.flag(3)}).indices),
+    TRANSFORMS(fft), TRANSFORMS(ifft), TRANSFORMS(rfft), TRANSFORMS(irfft), TRANSFORMS(hfft),
+    TRANSFORMS(ihfft), TRANSFORMS_SEVERAL(fftn), TRANSFORMS_SEVERAL(ifftn), TRANSFORMS_SEVERAL(rfftn),
+    TRANSFORMS_SEVERAL(irfftn), TRANSFORMS_SEVERAL(fft2), TRANSFORMS_SEVERAL(ifft2),
+    TRANSFORMS_SEVERAL(rfft2), TRANSFORMS_SEVERAL(irfft2),
+    GIVES(fftfreq, fft::fftfreq(s.integer(0), *s.optional_double(1))),
+    GIVES(rfftfreq, fft::rfftfreq(s.integer(0), *s.optional_double(1))),
+    GIVES(fftshift, fft::fftshift(s.array(0), s.axes(1))),
+    GIVES(ifftshift, fft::ifftshift(s.array(0), s.axes(1))),
     CALLS(take, s.array(0), s.array(1), s.optional_integer(2)),
     CALLS(take_along_axis, s.array(0), s.array(1), s.integer(2)),
     GIVES(nonzero, nth(nonzero(s.array(0)), s.integer(1))),

@@ -45,7 +45,9 @@ def disagreement(expected: Expected | Exception, answer: str) -> str | None:
     agrees = got == want
     if want.dtype.kind == "f":
         agrees = agrees & (np.signbit(got) == np.signbit(want)) | np.isnan(got) & np.isnan(want)
-    error = np.abs(got.astype(np.longdouble) - want.astype(np.longdouble))
+    if want.dtype.kind == "c":
+        agrees = agrees | np.isnan(got) & np.isnan(want)
+    error = np.abs(got.astype(np.clongdouble) - want.astype(np.clongdouble))
     agrees = agrees | (error < expected.tolerance) | expected.unspecified
     if np.all(agrees):
         return None

@@ -15,6 +15,7 @@ TYPES = {
     "boolean": np.dtype(bool),
     **{f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)},
     **{f"f{8 * size}": np.dtype(f"f{size}") for size in (2, 4, 8)},
+    **{f"c{8 * size}": np.dtype(f"c{size}") for size in (8, 16)},
 }
 NAMES = {dtype: name for name, dtype in TYPES.items()}
 MOST_ELEMENTS = 5000
@@ -131,6 +132,9 @@ class Program(random.Random):
 
     def data(self, shape: Shape, dtype: Any) -> Array:
         """Small values that often meet, neighbours of a large one, or the type's edge values."""
+        if dtype.kind == "c":
+            parts = self.data((*shape, 2), np.finfo(dtype).dtype)
+            return parts.view(dtype).reshape(shape)
         bits = np.random.PCG64(self.getrandbits(64)).random_raw(math.prod(shape)).reshape(shape)
         small = (bits % 13).astype(np.int64) - (0 if dtype.kind == "u" else 6)
         if dtype.kind == "b":

@@ -1,6 +1,7 @@
 #include "test/numpy/statement.hpp"
 
 #include <charconv>
+#include <complex>
 #include <cstring>
 #include <sstream>
 #include <stdexcept>
@@ -53,6 +54,8 @@ auto with_type(DType dtype, const auto& action) {
     case f16: return action(float16{});
     case f32: return action(float{});
     case f64: return action(double{});
+    case c64: return action(std::complex<float>{});
+    case c128: return action(std::complex<double>{});
     default: return action(std::uint8_t{});
   }
 }
@@ -87,7 +90,8 @@ Operand Statement::operand(std::size_t i) const {
 dim_t Statement::integer(std::size_t i) const { return parsed<dim_t>(word(i)); }
 
 DType Statement::dtype(std::size_t i) const {
-  for (const DType type : {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64}) {
+  for (const DType type :
+       {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, c64, c128}) {
     if (name_of(type) == word(i)) return type;
   }
   throw std::logic_error("not a type: " + word(i));

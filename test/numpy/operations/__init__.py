@@ -14,6 +14,7 @@ from operations import (
     selecting,
     sorting,
     subscripts,
+    transforms,
 )
 
 __all__ = [
@@ -29,4 +30,5 @@ __all__ = [
     "selecting",
     "sorting",
     "subscripts",
+    "transforms",
 ]
