@@ -14,12 +14,13 @@ def transformed(name: str, a: Array, *arguments: Any) -> Expected:
     dtype = real if is_real else np.result_type(real, np.complex64)
     if a.size == 0:  # NumPy's irfft then reads past its input
         return Expected(np.zeros(plain.shape, dtype), np.finfo(real).tiny)
-    if not np.max(np.abs(a.astype(np.clongdouble))) < 1e30:
+    magnitudes = np.abs(a.astype(np.clongdouble))
+    if not np.max(magnitudes) < 1e30:
         raise Skip  # which elements an infinity reaches depends on the algorithm
     exact = getattr(np.fft, name)(a.astype(np.result_type(a, np.longdouble)), *arguments)
-    # Ignored imaginary parts do not count, so the scale is the result's.
-    scale = np.max(np.abs(exact), initial=0)
-    return Expected(exact.astype(dtype), 16 * np.finfo(real).eps * scale + np.finfo(real).tiny)
+    # The sums may cancel, and their errors do not.
+    scale = np.max(np.abs(getattr(np.fft, name)(magnitudes, *arguments)), initial=0)
+    return Expected(exact.astype(dtype), 8 * np.finfo(real).eps * scale + np.finfo(real).tiny)
 
 
 def signal(p: Program, name: str) -> Variable:
