@@ -29,8 +29,19 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES " ")
     CACHE INTERNAL "")
 endif()
 
+# Leaves out of a list of sources the suites of file formats that are not built.
+function(ingot_filter_formats list)
+  if(NOT INGOT_WITH_ZARR)
+    list(FILTER ${list} EXCLUDE REGEX "/zarr\\.cpp$")
+  endif()
+  if(NOT (INGOT_WITH_HDF5 AND INGOT_WITH_NPZ AND INGOT_WITH_SAFETENSORS))
+    list(FILTER ${list} EXCLUDE REGEX "/archives\\.cpp$")
+  endif()
+  set(${list} ${${list}} PARENT_SCOPE)
+endfunction()
+
 foreach(folder support behaviour jit planner golden docs mistakes exchange host package accuracy
-    fuzz/programs fuzz/costs numpy stress)
+    fuzz/programs fuzz/costs numpy archives stress)
   add_subdirectory(${folder})
 endforeach()
 if(INGOT_WITH_ZARR)

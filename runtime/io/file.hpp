@@ -49,7 +49,7 @@ auto labelled(const std::string& label, Action action) {
 template <class Action>
 auto naming_file(std::string_view operation, const std::filesystem::path& path, Action action) {
   const DefaultFloatMode mode;  // joining paths multiplies by 1.5
-  const std::string label = std::string(operation) + ": '" + path.string() + "'";
+  const std::string label = std::string(operation).append(": '").append(path.native()) + "'";
   return labelled(label, [&] { return action(label); });
 }
 
@@ -66,13 +66,12 @@ class Descriptor {
   bool open_in(const Descriptor& folder, const std::filesystem::path& name, int flags,
                unsigned mode);
   bool duplicate(int other);
+  bool adopt(int number);
   /// Some file systems report a failed write only here.
   void close();
   int get() const { return number_; }
 
  private:
-  bool adopt(int number);
-
   int number_ = -1;
 };
 

@@ -44,7 +44,6 @@ Output::Output(const std::filesystem::path& path, std::string label, dim_t eleme
 }
 
 bool Output::leads() const { return team_ == nullptr || team_->rank() == 0; }
-bool Output::has_other_ranks() const { return team_ != nullptr && team_->size() > 1; }
 
 const storage::Sink& Output::file() const {
   if (stream_) return *stream_;
@@ -99,8 +98,12 @@ RunOptions Output::options_for(const Array& a) const {
 }
 
 void Output::compute(const Array& a, const storage::Sink& sink, dim_t start) {
-  if (a.size() > 0)
-    evaluator::save(a, std::make_shared<LabelledSink>(sink, start, label_), options_for(a));
+  const std::shared_ptr<storage::Sink> moved = std::make_shared<LabelledSink>(sink, start, label_);
+  watch(a, [&](const RunOptions& run) { evaluator::save(a, moved, run); });
+}
+
+void Output::watch(const Array& a, const std::function<void(const RunOptions&)>& save) {
+  if (a.size() > 0) save(options_for(a));
   elements_.done += a.size();
   exec::check_stop(run_);
 }

@@ -23,7 +23,7 @@ class Output {
          const RunOptions& run, ranks::Team* team);
 
   bool leads() const;
-  bool has_other_ranks() const;
+  const std::string& label() const { return label_; }
   const RunOptions& run() const { return run_; }
   const storage::Sink& file() const;
   /// Throws FileProblem if the path is a stream, which has no draft.
@@ -41,6 +41,8 @@ class Output {
   void write(dim_t offset, const Array& a);
   /// Computes them into the sink, with its offsets moved by `start`. It may throw FileProblem.
   void compute(const Array& a, const storage::Sink& sink, dim_t start = 0);
+  /// For any other way to write an array: gives `save` the options that report its progress.
+  void watch(const Array& a, const std::function<void(const RunOptions&)>& save);
 
   /// Puts the file in place, once every rank has written and flushed.
   void commit();

@@ -2,9 +2,7 @@
 # CTest runs each suite on each executor, as `llvm.sums`.
 
 ingot_sources(sources .)
-if(NOT INGOT_WITH_ZARR)
-  list(FILTER sources EXCLUDE REGEX /zarr.cpp$)
-endif()
+ingot_filter_formats(sources)
 add_executable(ingot_behaviour ${sources})
 ingot_configure_test(ingot_behaviour)
 target_link_libraries(ingot_behaviour PRIVATE ingot_test_support)

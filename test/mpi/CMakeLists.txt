@@ -1,9 +1,7 @@
 # One program that every rank runs, with the single process as its oracle.
 
 ingot_sources(sources .)
-if(NOT INGOT_WITH_ZARR)
-  list(FILTER sources EXCLUDE REGEX /zarr.cpp$)
-endif()
+ingot_filter_formats(sources)
 add_executable(ingot_mpi_tests ${sources})
 ingot_configure_test(ingot_mpi_tests)
 target_link_libraries(ingot_mpi_tests PRIVATE ingot_test_support ingot::mpi)

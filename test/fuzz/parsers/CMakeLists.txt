@@ -20,3 +20,9 @@ add_parser_fuzzer(zarr_metadata ${zarr})
 add_parser_fuzzer(cache_entry jit/cache/disk_cache.cpp jit/cache/fingerprint.cpp
   jit/support/diagnostics.cpp jit/support/settings.cpp jit/support/fork_safe_mutex.cpp
   jit/support/machine_memory.cpp)
+add_parser_fuzzer(archive_directory runtime/io/modules/safetensors/header.cpp
+  runtime/io/modules/npz/directory.cpp runtime/io/modules/npz/module.cpp
+  runtime/io/npz/zip_records.cpp)
+target_link_libraries(fuzz_archive_directory PRIVATE zip deflate z)
+add_parser_fuzzer(hdf5_filters runtime/io/modules/hdf5/filters.cpp)
+target_link_libraries(fuzz_hdf5_filters PRIVATE deflate z)

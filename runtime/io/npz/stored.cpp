@@ -1,0 +1,103 @@
+// A member that is not compressed.
+#include <map>
+#include <mutex>
+
+#include "jit/support/integers.hpp"
+#include "runtime/io/elements.hpp"
+#include "runtime/io/npz/member.hpp"
+
+namespace ingot::io::npz {
+namespace {
+
+// The CRC of a member, from reads in any order. It sums long reads that touch nothing summed
+// before, and reads the gaps itself once as many bytes have been read as there are.
+class Checksum {
+ public:
+  explicit Checksum(const Member& member) : member_(member), unread_(data_bytes(member.header)) {}
+
+  void add(dim_t offset, std::span<const std::byte> bytes) {
+    if (is_sound_) return;
+    const dim_t end = offset + std::ssize(bytes);
+    const auto share =
+        std::ssize(bytes) >= shortest_piece ? std::optional(share_of(offset, bytes)) : std::nullopt;
+    const std::lock_guard lock(mutex_);
+    if (share && summed_.size() < most_ranges && cover(offset, end)) crc_ ^= *share;
+    if ((unread_ -= std::ssize(bytes)) > 0) return;
+    sum_gaps();
+    check_crc(member_.entry, crc_);
+    is_sound_ = true;
+  }
+
+ private:
+  static constexpr dim_t shortest_piece = 4 << 10;
+  static constexpr dim_t longest_piece = 256 << 10;
+  static constexpr std::size_t most_ranges = 4096;
+
+  std::uint32_t share_of(dim_t offset, std::span<const std::byte> bytes) const {
+    return module().crc_share(module().crc(0, bytes),
+                              member_.entry.bytes - offset - std::ssize(bytes));
+  }
+
+  // Notes the range as summed, unless a part of it is already.
+  bool cover(dim_t start, dim_t end) {
+    const auto next = summed_.upper_bound(start);
+    const auto previous = std::prev(next);
+    if (previous->second > start || (next != summed_.end() && next->first < end)) return false;
+    if (next != summed_.end() && next->first == end) end = summed_.extract(next).mapped();
+    (previous->second == start ? previous->second : summed_[start]) = end;
+    return true;
+  }
+
+  void sum_gaps() {
+    std::vector<std::byte> buffer;
+    for (const dim_t& start = summed_.begin()->second; start < member_.entry.bytes;) {
+      const auto next = std::next(summed_.begin());
+      const dim_t end = next != summed_.end() ? next->first : member_.entry.bytes;
+      buffer.resize(as_size(std::min(end - start, longest_piece)));
+      member_.file->read_all_at(member_.entry.start + start, buffer);
+      crc_ ^= share_of(start, buffer);
+      cover(start, start + std::ssize(buffer));
+    }
+  }
+
+  const Member& member_;
+  std::atomic<bool> is_sound_ = false;
+  std::mutex mutex_;
+  dim_t unread_;
+  /// From the start of each range to its end. No two touch.
+  std::map<dim_t, dim_t> summed_{{0, 0}};
+  std::uint32_t crc_ = 0;
+};
+
+class StoredSource final : public storage::Source {
+ public:
+  explicit StoredSource(Member member)
+      : Source(data_bytes(member.header)),
+        member_(std::move(member)),
+        raw_(file_source(member_.file, member_.entry.start + member_.header_bytes(),
+                         {u8, {bytes()}}, member_.label)),
+        checksum_(member_) {}
+
+  void read(dim_t offset, std::span<std::byte> into) const override {
+    raw_->read(offset, into);
+    labelled(member_.label, [&] { checksum_.add(member_.header_bytes() + offset, into); });
+    normalise(into, member_.header);
+  }
+
+  void expect(dim_t offset, dim_t count) const override { raw_->expect(offset, count); }
+  bool exceeds_cache() const override { return raw_->exceeds_cache(); }
+  void forget(dim_t offset, dim_t count) const override { raw_->forget(offset, count); }
+
+ private:
+  Member member_;
+  std::shared_ptr<const Source> raw_;
+  mutable Checksum checksum_;
+};
+
+}  // namespace
+
+std::shared_ptr<storage::Source> stored_source(Member member) {
+  return std::make_shared<StoredSource>(std::move(member));
+}
+
+}  // namespace ingot::io::npz
