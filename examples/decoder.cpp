@@ -2,11 +2,16 @@
 // for each. Exits with 1 unless they are all the same.
 //
 //   decoder [tokens = 80]
+//
+// Or runs the tokens with these numbers through GPT-2's weights, and says which come next:
+//
+//   decoder MODEL.safetensors [--heads=N] [--logits=OUT.npy] [TOKEN...]
 #include "decoder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
+#include <charconv>
 #include <cstdlib>
 #include <optional>
 
@@ -79,9 +84,65 @@ std::uint64_t hash_of(const std::vector<float>& logits) {
   return hash;
 }
 
+ig::dim_t number_in(std::string_view text) {
+  ig::dim_t number = -1;
+  if (std::from_chars(text.begin(), text.end(), number).ptr != text.end() || number < 0)
+    throw std::invalid_argument(fmt::format("expected a whole number, got '{}'", text));
+  return number;
+}
+
+// Takes the likeliest token each time, as far as the context allows.
+std::vector<ig::dim_t> continuation(const decoder::Model& model, decoder::Cache& cache,
+                                    ig::Array logits, ig::dim_t context) {
+  constexpr std::size_t most = 8;
+  std::vector<ig::dim_t> tokens;
+  for (;;) {
+    tokens.push_back(ig::argmax(logits(0, -1)).item<ig::dim_t>());
+    if (tokens.size() == most || cache.length == context) return tokens;
+    logits = model(ig::full({1, 1}, tokens.back(), ig::i64), cache);
+  }
+}
+
+bool run_checkpoint(const std::string& path, std::span<char*> arguments) {
+  std::optional<ig::dim_t> heads;
+  std::string logits_path;
+  std::vector<ig::dim_t> text;
+  for (const std::string_view argument : arguments) {
+    const std::string_view value = argument.substr(argument.find('=') + 1);
+    if (argument.starts_with("--heads=")) {
+      heads = number_in(value);
+    } else if (argument.starts_with("--logits=")) {
+      logits_path = value;
+    } else {
+      text.push_back(number_in(argument));
+    }
+  }
+  const decoder::Checkpoint checkpoint(path);
+  const decoder::Config config = checkpoint.config(heads);
+  if (text.empty()) text = {config.vocabulary - 1};  // GPT-2's mark between texts
+  if (std::ranges::max(text) >= config.vocabulary)
+    throw std::invalid_argument(fmt::format("expected tokens below {}", config.vocabulary));
+  const decoder::Model model(config, checkpoint);
+  const ig::Array tokens = ig::reshape(ig::array(text), {1, -1});
+
+  decoder::Cache cache(config, 1), other_cache(config, 1);
+  const ig::Array logits = ig::eval(model(tokens, cache));
+  std::vector<ig::Array> steps;
+  for (ig::dim_t i = 0; i < tokens.size(); ++i)
+    steps.push_back(ig::eval(model(tokens({}, {i, i + 1}), other_cache)));
+  const std::uint64_t at_once = hash_of(logits.to_vector<float>());
+  const std::uint64_t by_token = hash_of(ig::concat(steps, 1).to_vector<float>());
+  fmt::print("{:016x}  all at once\n{:016x}  token by token\n", at_once, by_token);
+  fmt::print("next: {}\n", fmt::join(continuation(model, cache, logits, config.context), " "));
+  if (!logits_path.empty()) ig::save_npy(logits_path, logits(0));
+  return at_once == by_token;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if (argc > 1 && std::string_view(argv[1]).ends_with(".safetensors"))
+    return run_checkpoint(argv[1], {argv + 2, argv + argc}) ? 0 : 1;
   const ig::dim_t tokens = argc > 1 ? std::strtoll(argv[1], nullptr, 10) : 80;
   if (tokens < 1) throw std::invalid_argument("expected a positive number of tokens");
   const decoder::Config config{

@@ -2,11 +2,13 @@
 // for reproducibility: see docs/decoder.md for why its logits have the same bits however it is run.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <ingot/ingot.hpp>
 #include <limits>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -40,6 +42,41 @@ inline Weights random_weights(std::uint64_t seed) {
         return ig::eval((is_gain ? 1.0 : 0.0) + 0.02 * rng.normal(shape));
       };
 }
+
+/// GPT-2's parameters in a safetensors file, as Hugging Face publishes them.
+class Checkpoint {
+ public:
+  explicit Checkpoint(const std::string& path) : archive_(ig::open_safetensors(path)) {
+    const std::vector<std::string> names = archive_.names();
+    // A model that was saved with its output layer has this prefix.
+    if (std::ranges::count(names, "transformer.wte.weight") > 0) prefix_ = "transformer.";
+    layers_ = std::ranges::count_if(
+        names, [](const std::string& name) { return name.ends_with(".ln_1.weight"); });
+  }
+
+  /// The file does not have the number of heads. In every size of GPT-2, one has 64 features.
+  Config config(std::optional<ig::dim_t> heads = {}) const {
+    const ig::Array words = archive_[prefix_ + "wte.weight"];
+    const ig::dim_t width = words.dim(1), count = heads.value_or(width / 64);
+    if (count < 1 || width % count != 0) {
+      throw std::invalid_argument("expected a number of heads that divides the width, " +
+                                  std::to_string(width));
+    }
+    return {layers_, width, count, words.dim(0), archive_[prefix_ + "wpe.weight"].dim(0)};
+  }
+
+  /// As `Weights`. Every token needs every parameter, so each is read now.
+  ig::Array operator()(const std::string& name, const ig::Shape& shape) const {
+    const ig::Array stored = archive_[prefix_ + name];
+    if (stored.shape() != shape) throw std::invalid_argument(name + " does not have GPT-2's shape");
+    return ig::eval(stored.astype(ig::f32));
+  }
+
+ private:
+  ig::Archive archive_;
+  std::string prefix_;
+  ig::dim_t layers_ = 0;
+};
 
 /// What attention remembers of the tokens so far.
 struct Cache {

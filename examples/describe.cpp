@@ -1,5 +1,5 @@
-// Prints the count, mean, deviation, extremes and exact quartiles of each column of a .npy file of
-// any size. NaNs are left out.
+// Prints the count, mean, deviation, extremes and exact quartiles of each column of a file of any
+// size. NaNs are left out.
 //
 // Usage: describe FILE
 #include <fmt/core.h>
@@ -7,6 +7,7 @@
 #include <ingot/ingot.hpp>
 #include <iostream>
 
+#include "any_file.hpp"
 #include "watched.hpp"
 
 namespace ig = ingot;
@@ -14,8 +15,9 @@ namespace ig = ingot;
 namespace {
 
 void describe(const ig::Array& table) {
-  // A mean of f16 is wanted with more digits.
-  const auto x = table.dtype() == ig::f16 ? table.astype(ig::f32) : table;
+  // A mean of halves is wanted with more digits.
+  const auto x =
+      table.dtype() == ig::f16 || table.dtype() == ig::bf16 ? table.astype(ig::f32) : table;
   const auto count = ig::count_nonzero(ig::logical_not(ig::isnan(x)), 0);
   const auto mean = ig::nanmean(x, 0), stddev = ig::nanstd(x, {.axis = 0, .correction = 1});
   const auto min = ig::nanmin(x, 0), max = ig::nanmax(x, 0);
@@ -46,11 +48,11 @@ void describe(const ig::Array& table) {
 
 int main(int argc, char** argv) {
   if (argc != 2 || argv[1] == std::string_view("--help")) {
-    std::cerr << "usage: describe FILE\n";
+    std::cerr << "usage: describe FILE\n" << file_help;
     return 2;
   }
   return run_example([&] {
-    const auto file = ig::open_npy(argv[1]);
+    const auto file = open_any(argv[1]);
     if (file.ndim() < 1 || file.ndim() > 2 || file.size() == 0) {
       std::cerr << argv[1] << ": expected a column or a table with some elements, got shape "
                 << file.shape() << '\n';

@@ -1,21 +1,23 @@
-// Gives each column of a .npy file of any size a mean of 0 and a standard deviation of 1.
+// Gives each column of a file of any size a mean of 0 and a standard deviation of 1.
 //
-// Usage: standardize IN OUT, which may be the same file.
+// Usage: standardize FILE OUT.npy, which may be the same file.
 // NaNs stay, and a constant column becomes 0.
 #include <ingot/ingot.hpp>
 #include <iostream>
 
+#include "any_file.hpp"
 #include "watched.hpp"
 
 namespace ig = ingot;
 
 int main(int argc, char** argv) {
   if (argc != 3) {
-    std::cerr << "usage: standardize IN OUT\n";
+    std::cerr << "usage: standardize FILE OUT.npy\n" << file_help;
     return 2;
   }
   return run_example([&] {
-    const auto t = ig::open_npy(argv[1]);
+    const auto file = open_any(argv[1]);
+    const auto t = file.dtype() == ig::bf16 ? file.astype(ig::f32) : file;  // .npy has no bf16
     const auto mean = ig::nanmean(t, {.axis = 0}), stddev = ig::nanstd(t, {.axis = 0});
     ig::eval({mean, stddev}, watched("measuring"));
     std::cout << "mean    " << mean << "\nstddev  " << stddev << '\n';
