@@ -44,8 +44,8 @@ const Operations& operations() {
     for (const Operations& group :
          {elementwise_operations(), view_operations(), assembling_operations(),
           reducing_operations(), selecting_operations(), grouping_operations(),
-          subscript_operations(), product_operations(), sorting_operations(),
-          quantile_operations()}) {
+          subscript_operations(), product_operations(), sorting_operations(), quantile_operations(),
+          transform_operations()}) {
       list.insert(list.end(), group.begin(), group.end());
     }
     return list;

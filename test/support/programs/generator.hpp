@@ -65,6 +65,7 @@ Operations grouping_operations();
 Operations subscript_operations();
 Operations product_operations();
 Operations sorting_operations();
+Operations transform_operations();
 std::vector<Action> subscript_actions();
 std::vector<Action> loop_actions();
 
