@@ -1,5 +1,5 @@
-# Every .cpp file here, in comparisons/ and in products/ goes into one Google Benchmark program,
-# which `./dev bench` builds and runs.
+# Every .cpp file here, in comparisons/, products/ and transforms/ goes into one Google Benchmark
+# program, which `./dev bench` builds and runs.
 
 find_package(benchmark REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -12,7 +12,7 @@ add_executable(ingot_empty EXCLUDE_FROM_ALL empty/main.cpp)
 add_executable(ingot_empty_with_library EXCLUDE_FROM_ALL empty/main.cpp)
 target_link_options(ingot_empty_with_library PRIVATE LINKER:--no-as-needed)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp comparisons/*.cpp products/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp comparisons/*.cpp products/*.cpp transforms/*.cpp)
 add_executable(ingot_bench EXCLUDE_FROM_ALL ${sources})
 ingot_configure(ingot_bench)
 target_link_libraries(ingot_bench PRIVATE

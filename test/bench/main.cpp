@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "test/bench/measure.hpp"
+#include "test/bench/transforms/transforms.hpp"
 
 namespace ingot::bench {
 namespace {
@@ -26,7 +27,7 @@ void print_usage() {
   --sweep            first: only single operations against NumPy; `--sweep --help` says more
   --openblas=PROGRAM the Python whose NumPy the products are held against; `./dev` gives one
   --page             first: only what docs/performance.md shows, with the peers
-  --peers            also time the seven peers, installing them if need be
+  --peers            also time the peers, installing them if need be
   --python=PROGRAM   the same with the peers that this Python has
 
 Google Benchmark's options apply too, such as --benchmark_list_tests and --benchmark_out=FILE.
@@ -102,6 +103,7 @@ int run(const std::vector<std::string>& arguments) {
   add_comparisons(executors.front(), python);
   add_products(executors, openblas_python, python);
   add_decoder(executors.front(), python);
+  add_transforms(executors.front(), python);
   add_two_threads(executors.front());
   add_scaling();
   add_exact_sums();

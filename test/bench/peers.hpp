@@ -22,7 +22,7 @@ struct Values {
 /// Every function throws if the process has failed.
 class Peer {
  public:
-  /// Starts it, and prints its version. `suite` is "workloads", "comparisons" or "products".
+  /// Starts it, and prints its version. `suite` is one of those in peers.py.
   Peer(const Python& python, const std::string& name, const std::string& suite);
   Peer(const Peer&) = delete;
   Peer& operator=(const Peer&) = delete;

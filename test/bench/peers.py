@@ -13,6 +13,7 @@ from pathlib import Path
 
 import comparisons
 import products
+import transforms
 import workload_peers
 from peer_server import serve
 
@@ -20,6 +21,7 @@ SUITES = {
     "workloads": workload_peers.PEERS,
     "comparisons": comparisons.PEERS,
     "products": products.PEERS,
+    "transforms": transforms.PEERS,
 }
 
 # Settings that could hold a peer to fewer threads, an older processor's code or a slower allocator.
@@ -52,7 +54,7 @@ def environment_for(peer: str, alone: bool) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=[*workload_peers.PEERS, "numba_prange", "numpy_avx2"])
+    parser.add_argument("peer", choices=sorted({name for s in SUITES.values() for name in s}))
     parser.add_argument("programs", choices=SUITES, help="the workloads, or a folder of programs")
     parser.add_argument("--alone", action="store_true", help="leave the allocator as it is")
     parser.add_argument("--restarted", action="store_true", help=argparse.SUPPRESS)

@@ -10,6 +10,7 @@
 #include "test/bench/measure.hpp"
 #include "test/bench/peers.hpp"
 #include "test/bench/products/products.hpp"
+#include "test/bench/transforms/transforms.hpp"
 #include "test/bench/workloads.hpp"
 
 namespace ingot::bench {
@@ -285,6 +286,47 @@ class Report {
                 {"Work", "Ingot, ms", "Against", "Its ms", "Ratio"}, rows);
   }
 
+  void transform_speeds() const {
+    std::vector<Row> rows;
+    std::vector<double> over_scipy, over_best;
+    for (const Transform& transform : transforms()) {
+      for (const char* type : {"f32", "f64"}) {
+        const std::string name = fmt::format("transforms/{}/{}", transform.name, type);
+        const double ours = of(name, "ingot"), scipy = of(name, "scipy"),
+                     best = fastest(name, std::array{"pyfftw", "ducc0"});
+        if (std::isnan(ours)) continue;
+        over_scipy.push_back(scipy / ours);
+        over_best.push_back(best / ours);
+        rows.push_back(
+            {fmt::format("`{}` of {}", transform.function, fmt::join(transform.shape, " x ")), type,
+             number(ours * 1e3), number(scipy * 1e3), number(of(name, "pyfftw") * 1e3),
+             number(of(name, "ducc0") * 1e3), ratio(scipy / ours), ratio(best / ours)});
+      }
+    }
+    rows.push_back({"Geometric mean", "", "", "", "", "", ratio(geometric_mean(over_scipy)),
+                    ratio(geometric_mean(over_best))});
+    print_table("Transforms over their peers",
+                {"Transform", "Parts", "Ingot, ms", "SciPy", "FFTW", "ducc0", "Over SciPy",
+                 "Over the faster of FFTW and ducc0"},
+                rows);
+  }
+
+  void first_transforms() const {
+    constexpr std::string_view prefix = "transforms/first/";
+    std::multimap<double, std::string> delays;
+    for (const auto& [name, seconds] : figures_) {
+      if (name.starts_with(prefix)) delays.emplace(seconds * 1e3, name.substr(prefix.size()));
+    }
+    if (delays.empty()) return;
+    const auto row = [](const char* title, const auto& delay) {
+      return Row{title, delay->second, number(delay->first)};
+    };
+    print_table("Delay of the first transform of a length",
+                {fmt::format("Of {} new transforms", delays.size()), "Which", "Extra ms"},
+                {row("The median", std::next(delays.begin(), std::ssize(delays) / 2)),
+                 row("The worst", delays.rbegin())});
+  }
+
   void two_threads() const {
     const double one = of("cliffs/two_threads", "one"), two = of("cliffs/two_threads", "two");
     print_table(
@@ -405,6 +447,8 @@ void print_report(const Figures& figures) {
   report.programs();
   report.over_numpy("Short programs over NumPy", cliffs(), "Another way in Ingot");
   report.over_numpy("Sorting and selecting over NumPy", order_programs(), "Beside it in Ingot");
+  report.transform_speeds();
+  report.first_transforms();
   report.two_threads();
   report.product_speeds();
   report.product_errors();
