@@ -114,6 +114,7 @@ struct Entry {
 #define MASKED(f, data) BOTH_WAYS("masked_" #f, f, x.data, .where = x.b > 0)
 #define SEGMENTS(f, data) ENTRY(#f, reals, f(flatten(x.data), arange(x.a.size()) % 701, 702))
 #define COMPLEX(name, ...) ENTRY("complex_" name, complexes, __VA_ARGS__)
+#define COMPLEX_UNARY(f) COMPLEX(#f, f(x.a))
 #define COMPLEX_ROWS(f, data) COMPLEX(#f, f(x.data, {.axis = 1}))
 #define DRAW(name, types, ...)                                    \
   ENTRY(name, types, random::Generator(7, ~0U - 99).__VA_ARGS__), \
@@ -257,6 +258,19 @@ std::vector<Entry> entries() {
       COMPLEX("where", where(x.a != conj(x.a), x.b, std::complex(0.1, -0.3))),
       COMPLEX("astype", concat({x.a.astype(c64), real(x.b), x.c.astype(boolean)})),
       COMPLEX("linspace", linspace(std::complex(-3.0, 0.1), 7, row_length, x.a.dtype())),
+      COMPLEX_UNARY(square), COMPLEX_UNARY(reciprocal), COMPLEX_UNARY(sqrt),
+      COMPLEX_UNARY(abs), COMPLEX_UNARY(sign), COMPLEX_UNARY(round),
+      COMPLEX_UNARY(isnan), COMPLEX_UNARY(isinf), COMPLEX_UNARY(isfinite),
+      COMPLEX_UNARY(exp), COMPLEX_UNARY(exp2), COMPLEX_UNARY(expm1),
+      COMPLEX_UNARY(log), COMPLEX_UNARY(log2), COMPLEX_UNARY(log10),
+      COMPLEX_UNARY(log1p), COMPLEX_UNARY(sin), COMPLEX_UNARY(cos),
+      COMPLEX_UNARY(tan), COMPLEX_UNARY(asin), COMPLEX_UNARY(acos),
+      COMPLEX_UNARY(atan), COMPLEX_UNARY(sinh), COMPLEX_UNARY(cosh),
+      COMPLEX_UNARY(tanh), COMPLEX_UNARY(asinh), COMPLEX_UNARY(acosh),
+      COMPLEX_UNARY(atanh),
+      COMPLEX("divide", x.a / x.b), COMPLEX("divide_by_real", x.a / real(x.b)),
+      COMPLEX("pow", pow(x.a, x.b)), COMPLEX("whole_pow", pow(x.a, round(real(x.b)))),
+      COMPLEX("fma", fma(x.a, x.b, x.c)),
       COMPLEX_ROWS(sum, cancelling), COMPLEX_ROWS(exact_sum, cancelling), COMPLEX_ROWS(mean, huge),
       COMPLEX_ROWS(var, near_one), COMPLEX_ROWS(stddev, cancelling), COMPLEX_ROWS(norm, tiny),
       COMPLEX_ROWS(prod, near_one), COMPLEX_ROWS(cumsum, cancelling), COMPLEX_ROWS(cumprod, near_one),

@@ -350,6 +350,12 @@ std::pair<Host, Host> frexp(const Host& a) {
 
 Host fma(const Host& a, const Host& b, const Host& c) {
   const DType type = as_counting(result_type({a.dtype, b.dtype, c.dtype}));
+  if (is_complex(type)) {
+    const Host x = astype(a, type), y = astype(b, type), z = astype(c, type);
+    const Host xr = real_parts(x), xi = imag_parts(x), yr = real_parts(y), yi = imag_parts(y);
+    return from_parts(fma(apply("negative", xi), yi, fma(xr, yr, real_parts(z))),
+                      fma(xi, yr, fma(xr, yi, imag_parts(z))));
+  }
   if (!is_floating(type)) {
     return apply("add", apply("multiply", astype(a, type), astype(b, type)), astype(c, type));
   }

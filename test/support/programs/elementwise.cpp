@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "test/support/complex_functions.hpp"
 #include "test/support/math_functions.hpp"
 #include "test/support/naive/complex.hpp"
 #include "test/support/naive/random.hpp"
@@ -37,11 +38,9 @@ Term draw_binary(Generator& g, const naive::Binary& function, const Shape& shape
 }
 
 Term draw_math(Generator& g, const MathFunction& function, const Shape& shape) {
-  constexpr std::array<std::string_view, 18> of_complex{
-      "exp",  "expm1", "log",  "log1p", "log2", "log10", "sin",   "cos",   "tan",
-      "asin", "acos",  "atan", "sinh",  "cosh", "tanh",  "asinh", "acosh", "atanh"};
-  const Term a = std::ranges::count(of_complex, function.name) > 0 ? g.expression(shape)
-                                                                   : g.real_expression(shape);
+  const bool takes_complex =
+      std::ranges::count(complex_functions(), function.name, &ComplexFunction::name) > 0;
+  const Term a = takes_complex ? g.expression(shape) : g.real_expression(shape);
   const auto compute = function.compute;
   if (function.arity == 1) {
     return call(function.name, [compute](const Array& x) { return compute(x, x); }, inexact, a);
@@ -78,7 +77,6 @@ Term draw_ternary(Generator& g, const Shape& shape, bool clips) {
   const Term b = draw(g.broadcastable(shape));
   const DType type = naive::result_type(a->host.dtype, b->host.dtype);
   const Term c = g.operand(shape, type);
-  if (is_complex(type)) return CALL(fma, inexact, a, b, AsOperand{c});
   return clips ? CALL(clip, naive::clip(a->host, b->host, c->host), a, b, AsOperand{c})
                : CALL(fma, naive::fma(a->host, b->host, c->host), a, b, AsOperand{c});
 }
