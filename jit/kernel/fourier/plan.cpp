@@ -10,8 +10,7 @@ namespace {
 
 using Kind = Transform::Kind;
 
-// A larger prime is slower than a convolution, and no longer much more accurate.
-constexpr dim_t largest_radix = 131;
+constexpr dim_t largest_radix = 1024;
 constexpr dim_t longest_unsplit = 16384;
 // Untangling rounds twice more than a pass, which counts where the passes are few.
 constexpr dim_t longest_unpacked = 32;
@@ -40,6 +39,16 @@ std::vector<dim_t> grouped(const std::vector<dim_t>& primes) {
     std::ranges::sort(radices, std::greater());
     return radices;
   }
+}
+
+// A prime's own pass is the slower the larger it is, but a convolution rounds three times as often
+// as the passes do. That counts for more in a longer line, and beside a real line's few roundings.
+bool has_passes(dim_t core, dim_t length, bool is_real) {
+  const auto primes = prime_factors(core);
+  if (!primes || primes->empty()) return primes.has_value();
+  const dim_t prime = primes->front();
+  const auto fourth_power = [](dim_t n) { return n * n * n * n; };
+  return (fourth_power(prime) - 1) / fourth_power(is_real ? 208 : 128) < length / prime;
 }
 
 Dft dft_of(dim_t length) {
@@ -74,7 +83,7 @@ Plan plan_for(Kind kind, dim_t length) {
   const dim_t core = is_packed ? length / 2 : length;
   const auto used = [&](Kind halved) { return kind == halved && !is_packed ? core / 2 + 1 : core; };
   const dim_t inputs = used(Kind::to_real), outputs = used(Kind::from_real);
-  const Dft dft = dft_of(prime_factors(core) ? core : padded_length(inputs + outputs - 1));
+  const Dft dft = dft_of(has_passes(core, length, is_real) ? core : padded_length(inputs + outputs - 1));
   return {kind, length, is_packed, core, inputs, outputs, dft};
 }
 
