@@ -5,6 +5,7 @@
 #include <span>
 
 #include "jit/ir/demands.hpp"
+#include "jit/ir/pairs.hpp"
 #include "jit/ir/scalar.hpp"
 #include "jit/llvm/stages.hpp"
 
@@ -51,6 +52,19 @@ bool ends_in_halves(const ir::Program& routine) {
                         routine.code[instr.in[0]].type == ir::Type::i64);
   }
   return halves;
+}
+
+// Whether a tail's missing lanes cannot fault, steer or be stored. A store without a mask would put
+// them where the last lane goes.
+bool ignores_missing_lanes(const ir::Program& routine) {
+  for (ir::Id id = 0; id < routine.code.size(); ++id) {
+    const Instr& instr = routine.code[id];
+    const bool steers = instr.op == Op::region || (instr.op == Op::end && instr.in[1] != ir::no_id);
+    if (steers || (!instr.uniform() && is_integer(instr.type))) return false;
+    if (instr.op == Op::store && (size_of(instr.storage) < 4 || !(covers_run(routine, id) || half_of(routine, id) == ir::Half::second)))
+      return false;
+  }
+  return true;
 }
 
 VectorLayout register_tile_layout(const ir::Program& routine, const Target& target) {
@@ -204,8 +218,9 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
     if (!layout.stages.empty()) layout.vectors = 1;
   }
 
-  layout.aligns_spills =
-      !layout.stages.empty() || (recurrent && live * layout.vectors > target.registers / 2);
+  layout.aligns_spills = !layout.stages.empty() || (loops && live >= target.registers * 3 / 4) ||
+                         (recurrent && live * layout.vectors > target.registers / 2);
+  layout.fills_with_zeros = target.masked_accesses && ignores_missing_lanes(routine);
   layout.transposed.resize(routine.code.size());
   if (!searches)
     shape_loop(layout, routine, length,

@@ -50,6 +50,8 @@ struct VectorLayout {
   bool compact = false;
   /// Whether it is worth a register to keep spilled vectors from straddling cache lines.
   bool aligns_spills = false;
+  /// Whether a tail's missing lanes may load zeros, since the routine only computes with reals.
+  bool fills_with_zeros = false;
   /// By instruction: the additions and subtractions to issue as a fused multiply-add by 1.
   std::vector<bool> on_multiplier;
 };

@@ -70,6 +70,9 @@ class Walk {
 
   Value* load(dim_t lane) const {
     const dim_t stride = known_stride(access_).value_or(0);
+    if (can_mask() && e_.layout.fills_with_zeros)
+      return e_.CreateMaskedLoad(vector_, start_, aligned(), existing(),
+                                 llvm::Constant::getNullValue(vector_));
     if (can_mask()) {
       Value* last = e_.CreateLoad(element_, e_.CreateGEP(element_, start_, span_.last));
       return e_.CreateMaskedLoad(vector_, start_, aligned(), existing(),
@@ -354,6 +357,7 @@ std::array<Vectors, 2> emit_interleaved_load(Emitter& e, const Span& span, const
     llvm::SmallVector<int, 32> in_turn;
     for (int i = 0; i < 2 * e.layout.lanes; ++i) in_turn.push_back(i % 2);
     Value* filler = e.CreateShuffleVector(last, in_turn);
+    if (e.layout.fills_with_zeros) filler = llvm::Constant::getNullValue(filler->getType());
     runs.push_back(e.CreateMaskedLoad(filler->getType(), walk.address(0), alignment(first.storage),
                                       existing_in_run(e, span, first.storage), filler));
   } else {
@@ -468,7 +472,7 @@ void emit_transposed_stream(Emitter& e, const Span& span, const Access& access,
 }
 
 void emit_prefetch(Emitter& e, const Span& span, const Access& access) {
-  if (span.last != nullptr) return;
+  if (span.last != nullptr && known_stride(access) != 1 && known_stride(access) != 2) return;
   const Walk walk(e, span, access);
   const dim_t lanes = dim_t{span.vectors} * e.lanes();
   const dim_t stride =

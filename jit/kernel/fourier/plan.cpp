@@ -48,7 +48,7 @@ bool has_passes(dim_t core, dim_t length, bool is_real) {
   if (!primes || primes->empty()) return primes.has_value();
   const dim_t prime = primes->front();
   const auto fourth_power = [](dim_t n) { return n * n * n * n; };
-  return (fourth_power(prime) - 1) / fourth_power(is_real ? 208 : 128) < length / prime;
+  return (fourth_power(prime) - 1) / fourth_power(is_real ? 272 : 128) < length / prime;
 }
 
 Dft dft_of(dim_t length) {
@@ -83,7 +83,8 @@ Plan plan_for(Kind kind, dim_t length) {
   const dim_t core = is_packed ? length / 2 : length;
   const auto used = [&](Kind halved) { return kind == halved && !is_packed ? core / 2 + 1 : core; };
   const dim_t inputs = used(Kind::to_real), outputs = used(Kind::from_real);
-  const Dft dft = dft_of(has_passes(core, length, is_real) ? core : padded_length(inputs + outputs - 1));
+  const Dft dft =
+      dft_of(has_passes(core, length, is_real) ? core : padded_length(inputs + outputs - 1));
   return {kind, length, is_packed, core, inputs, outputs, dft};
 }
 

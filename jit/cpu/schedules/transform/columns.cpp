@@ -1,6 +1,7 @@
 #include "jit/cpu/schedules/transform/columns.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace ingot::cpu::transforms {
 namespace {
@@ -27,14 +28,18 @@ Columns::Columns(const jit::Kernel& kernel, const fourier::Dft& dft, const Optio
                               : base_ == 1             ? Twiddles::shared
                               : pass.done <= dft.split ? Twiddles::by_lane
                                                        : Twiddles::product;
-    Step step{pass, {pass.radix, done, rows_ / done / pass.radix}, twiddles};
+    Step step{pass, {pass.radix, done, rows_ / done / pass.radix}, twiddles, options.fetch};
     PassKind kind{.type = options.type, .twiddles = twiddles};
     if (pass.radix > fourier::largest_butterfly) {
       step.routine = memoised(kernel, build_prime_terms, kind).get();
-      step.sums = memoised(kernel, build_prime_sums, options.type).get();
+      step.sums = memoised(kernel, build_prime_sums, options.type, false).get();
+      step.narrow_sums = memoised(kernel, build_prime_sums, options.type, true).get();
     } else {
       kind.radix = pass.radix;
-      kind.fetches = options.fetches;
+      if (step.fetch == Fetch::like_source && done > 1)
+        step.fetch =
+            writes_block(step) || options.target->streams ? Fetch::none : Fetch::like_target;
+      kind.fetch = step.fetch;
       if (!reads_block(step)) kind.source = options.source;
       if (!writes_block(step)) kind.target = *options.target;
       step.routine = memoised(kernel, build_pass, kind).get();
@@ -69,11 +74,11 @@ dim_t Columns::scratch_bytes() const {
   return lines * cache_line;
 }
 
-// For each `lanes_of` columns.
+// For each block.
 dim_t Columns::by_lane_reals(const Step& step) const {
   if (step.twiddles < Twiddles::by_lane) return 0;
   const dim_t ks = step.twiddles == Twiddles::product ? 1 : step.own.done;
-  return ks * 2 * (step.own.radix - 1) * lanes_of(options_.type);
+  return ks * 2 * (step.own.radix - 1) * width();
 }
 
 dim_t Columns::shared_reals(const Step& step) const {
@@ -82,11 +87,12 @@ dim_t Columns::shared_reals(const Step& step) const {
 }
 
 dim_t Columns::factor_reals(const Step& step) const {
-  return step.sums != nullptr ? (step.own.radix / 2 + 1) * 2 * terms_of(step.own.radix) : 0;
+  const dim_t side = terms_of(step.own.radix) + 1;
+  return step.sums != nullptr ? 2 * side * side : 0;
 }
 
 dim_t Columns::table_bytes() const {
-  const dim_t blocks = ceil_div(base_, lanes_of(options_.type));
+  const dim_t blocks = ceil_div(base_, width());
   dim_t bytes = 0;
   for (const Step& step : steps_) {
     const dim_t reals = blocks * by_lane_reals(step) + shared_reals(step) + factor_reals(step);
@@ -97,15 +103,16 @@ dim_t Columns::table_bytes() const {
 
 Columns::PassTables Columns::make_tables(const Step& step, const fourier::Roots& roots) const {
   const auto [radix, done, rest] = step.own;
-  const dim_t lanes = lanes_of(options_.type), blocks = ceil_div(base_, lanes);
+  const dim_t lanes = width(), blocks = ceil_div(base_, lanes);
   PassTables tables{{},
                     {options_.type, blocks * by_lane_reals(step)},
                     {options_.type, shared_reals(step)},
                     {options_.type, factor_reals(step)}};
   for (dim_t k = 0; k < done; ++k) {
     for (dim_t j = 0, row = reversed(k); j < rest; ++j) {
-      const dim_t place = place_of_row(row + j);
-      tables.list.push_back({reads_block(step) ? place : j, writes_block(step) ? place : k, k});
+      const dim_t place = place_of_row(row + j), twiddles = k * 2 * (radix - 1);
+      tables.list.push_back({reads_block(step) ? place : j, writes_block(step) ? place : k,
+                             step.twiddles == Twiddles::by_lane ? twiddles * lanes : 0, twiddles});
     }
   }
   for (dim_t i = 0; i < shared_reals(step) / 2; ++i) {
@@ -121,10 +128,15 @@ Columns::PassTables Columns::make_tables(const Step& step, const fourier::Roots&
                          roots(p * step.whole.rest * (column + k * base_)));
     }
   }
-  for (dim_t i = 0, terms = terms_of(radix); i < factor_reals(step) / 2; ++i) {
-    const dim_t q = i / terms, p = i % terms + 1;
-    const dim_t turn = p * q % radix * step.whole.rest * step.whole.done;
-    tables.factors.set(2 * i, 1, p <= radix / 2 ? roots(turn) : fourier::Root{0, 0});
+  if (step.sums == nullptr) return tables;
+  std::vector<fourier::Root> turns;
+  for (dim_t i = 0; i < radix; ++i) turns.push_back(roots(i * step.whole.rest * step.whole.done));
+  for (dim_t q = 0, side = terms_of(radix) + 1; q < side; ++q) {
+    for (dim_t p = 0, turn = 0; p < side; ++p, turn += turn + q < radix ? q : q - radix) {
+      const bool exists = std::max(p, q) <= radix / 2;
+      tables.factors.set(2 * (q * side + p), 1,
+                         exists ? turns[as_size(turn)] : fourier::Root{0, 0});
+    }
   }
   return tables;
 }
@@ -138,8 +150,27 @@ Columns::Tables Columns::make_tables(const fourier::Roots& roots) const {
 void Columns::list_routines(std::vector<const Routine*>& routines) const {
   for (const Step& step : steps_) {
     routines.push_back(step.routine);
-    if (step.sums != nullptr) routines.push_back(step.sums);
+    if (step.sums != nullptr) routines.insert(routines.end(), {step.sums, step.narrow_sums});
   }
+}
+
+std::array<Place, 2> Columns::ahead_of(const Step& step, const Job& job, const PassWords& words,
+                                       Worker& worker) const {
+  const dim_t unit = unit_of(options_.type);
+  if (step.fetch >= Fetch::like_source) {
+    const bool is_source = step.fetch == Fetch::like_source;
+    // The next butterfly's numbers.
+    const dim_t next = !is_source ? words.to.unit : options_.first > 0 ? width() : words.from.unit;
+    const Lines soon = (is_source ? job.from : job.to).moved(next * unit);
+    return {soon.re, soon.im};
+  }
+  std::array<Place, 2> places{};
+  for (std::size_t i = 0; i < static_cast<std::size_t>(step.fetch); ++i) {
+    auto& [next, end] = worker.ahead[i];
+    places[i] = next < end ? next : job.block.re;
+    next += job.lines * rows_ * width() * unit;
+  }
+  return places;
 }
 
 void Columns::run(const Tables& tables, const Job& job, Worker& worker) const {
@@ -151,26 +182,33 @@ void Columns::run(const Tables& tables, const Job& job, Worker& worker) const {
     const Lines& to = writes_block(step) ? job.block : job.to;
     const dim_t leg = done == 1 ? leg_pitch_ : rest * width();
     using Side = PassWords::Side;
-    const PassWords words{
+    PassWords words{
         std::ssize(own->list),
         reads_block(step) ? Side{1, leg, from.pitch}
                           : Side{from.step, from.step * rest, from.pitch},
         writes_block(step) ? Side{1, leg, to.pitch} : Side{to.step, to.step * done, to.pitch},
-        worker.scale, width()};
-    // A lane's twiddles take a cache line for each `lanes_of` reals.
-    const Place by_lane =
-        own->by_lane.place() + job.first_k * unit * unit * by_lane_reals(step) / cache_line;
-    PassBuffers buffers{
-        from.re, from.im, to.re, to.im, place_of(own->list.data()), by_lane, own->shared.place()};
-    for (std::size_t i = 0; i < as_size(options_.fetches); ++i) {
-      auto& [next, end] = worker.ahead[i];
-      buffers.ahead[i] = next < end ? next : job.block.re;
-      next += job.lines * rows_ * width() * unit;
-    }
+        width(), worker.scale};
+    const Place by_lane = own->by_lane.place() + job.number * by_lane_reals(step) * unit;
+    const PassBuffers buffers{from.re,
+                              from.im,
+                              to.re,
+                              to.im,
+                              place_of(own->list.data()),
+                              by_lane,
+                              by_lane + width() * unit,
+                              own->shared.place(),
+                              ahead_of(step, job, words, worker)};
     if (step.sums != nullptr) {
       run_prime(step, *own, words, buffers, job, worker);
     } else {
-      run_pass(*step.routine, worker.executor, words, buffers, job.lines, job.lanes);
+      dim_t rows = job.lines;
+      // With a row for each butterfly, it takes all its lanes before the next one starts.
+      if (rows == 1 && width() * unit > cache_line) {
+        rows = std::exchange(words.count, 1);
+        words.list_row = 1;
+        words.from.row = words.to.row = 0;
+      }
+      run_pass(*step.routine, worker.executor, words, buffers, rows, job.lanes);
     }
     ++own;
   }
@@ -182,26 +220,31 @@ void Columns::run_prime(const Step& step, const PassTables& tables, const PassWo
   const Place first = worker.scratch, terms = first + 2 * cache_line;
   std::memset(pointer(terms + prime / 2 * 4 * cache_line), 0,
               as_size((terms_of(prime) - prime / 2) * 4 * cache_line));
-  const PassWords legs{prime, words.from, words.to};
+  const PassWords legs{prime, words.from, words.to, width()};
   const auto run_one = [&](const Butterfly& each, dim_t line, dim_t lane) {
     const dim_t lanes = std::min(most, job.lanes - lane);
     const dim_t from = (line * words.from.row + each.from * words.from.unit + lane) * unit;
     const dim_t to = (line * words.to.row + each.to * words.to.unit + lane) * unit;
-    const dim_t k = each.k * 2 * (prime - 1);
+    const dim_t by_lane = (each.by_lane + lane) * unit;
     std::memcpy(pointer(first), pointer(buffers.from_re + from), as_size(lanes * unit));
     std::memcpy(pointer(first + cache_line), pointer(buffers.from_im + from),
                 as_size(lanes * unit));
-    run_pass(
-        *step.routine, worker.executor, legs,
-        {.from_re = buffers.from_re + from,
-         .from_im = buffers.from_im + from,
-         .to_re = terms,
-         .by_lane = buffers.by_lane + (step.twiddles == Twiddles::by_lane ? k * cache_line : 0),
-         .shared = buffers.shared + k * unit},
-        prime / 2, lanes);
-    run_pass(*step.sums, worker.executor, legs,
-             {first, terms, buffers.to_re + to, buffers.to_im + to, 0, 0, tables.factors.place()},
-             prime / 2 + 1, lanes);
+    run_pass(*step.routine, worker.executor, legs,
+             {.from_re = buffers.from_re + from,
+              .from_im = buffers.from_im + from,
+              .to_re = terms,
+              .by_lane_re = buffers.by_lane_re + by_lane,
+              .by_lane_im = buffers.by_lane_im + by_lane,
+              .shared = buffers.shared + each.shared * unit},
+             prime / 2, lanes);
+    const PassBuffers sums{.from_re = first,
+                           .from_im = terms,
+                           .to_re = buffers.to_re + to,
+                           .to_im = buffers.to_im + to,
+                           .shared = tables.factors.place()};
+    const bool is_narrow = 2 * lanes <= most;
+    run_pass(*step.sums, worker.executor, legs, sums, is_narrow ? 1 : prime / 2 + 1, lanes);
+    if (is_narrow) run_pass(*step.narrow_sums, worker.executor, legs, sums, lanes, prime / 2);
   };
   for (dim_t line = 0; line < job.lines; ++line) {
     for (const Butterfly& each : tables.list) {

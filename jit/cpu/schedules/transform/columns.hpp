@@ -33,7 +33,8 @@ class Columns {
     Form source = Form::planes;
     /// None if the results stay in the block.
     std::optional<Target> target;
-    int fetches = 0;
+    /// With `like_source`, each pass whose source or target is not the block fetches ahead in that.
+    Fetch fetch = Fetch::none;
   };
 
   struct PassTables {
@@ -51,8 +52,8 @@ class Columns {
     Lines to;
     dim_t lines;
     dim_t lanes;
-    /// The first lane's, if the lanes are k.
-    dim_t first_k = 0;
+    /// Which block of columns it is, if the lanes are k.
+    dim_t number = 0;
   };
 
   Columns(const jit::Kernel& kernel, const fourier::Dft& dft, const Options& options);
@@ -79,9 +80,11 @@ class Columns {
     fourier::Pass whole;
     fourier::Pass own;
     Twiddles twiddles;
+    Fetch fetch;
     const Routine* routine;
-    /// Only for a prime.
+    /// Only for a prime. The second is for blocks of few columns.
     const Routine* sums = nullptr;
+    const Routine* narrow_sums = nullptr;
   };
 
   bool reads_block(const Step& step) const { return options_.first > 0 || step.own.done > 1; }
@@ -91,6 +94,8 @@ class Columns {
   dim_t shared_reals(const Step& step) const;
   dim_t factor_reals(const Step& step) const;
   PassTables make_tables(const Step& step, const fourier::Roots& roots) const;
+  std::array<Place, 2> ahead_of(const Step& step, const Job& job, const PassWords& words,
+                                Worker& worker) const;
   void run_prime(const Step& step, const PassTables& tables, const PassWords& words,
                  const PassBuffers& buffers, const Job& job, const Worker& worker) const;
 

@@ -13,14 +13,27 @@ dim_t fitting_lanes(dim_t rows, ir::Type type) {
   return std::max<dim_t>(caches().first / 4 / (2 * cache_line * rows), 1) * lanes_of(type);
 }
 
+// For blocks of about one width, which is at most `most`.
+dim_t width_for(dim_t columns, dim_t most, ir::Type type) {
+  return round_up(ceil_div(columns, ceil_div(columns, most)), lanes_of(type));
+}
+
+// Memory is slow to give or take short runs, so its rows are worth a block in the second level.
+dim_t lanes_across(dim_t length, dim_t lines, ir::Type type, bool are_adjacent) {
+  constexpr dim_t most_vectors = 8, fewest_blocks = 16;
+  const dim_t usual = fitting_lanes(length, type), vector = lanes_of(type);
+  if (!are_adjacent || 2 * length * lines * unit_of(type) <= caches().second) return usual;
+  const dim_t fitting = caches().second / 2 / (2 * cache_line * length);
+  return std::max(usual,
+                  vector * std::min({most_vectors, fitting, lines / vector / fewest_blocks}));
+}
+
 Columns::Options early_options(const fourier::Dft& plan, ir::Type type, Layout layout, Form source,
-                               Target target, int fetches) {
-  if (layout.is_across())
-    return {type, 0, plan.passes.size(), layout.lines, source, target, fetches};
+                               Target target, Fetch fetch) {
+  if (layout.is_across()) return {type, 0, plan.passes.size(), layout.lines, source, target, fetch};
   const dim_t rows = plan.passes[layout.early].done;
-  const dim_t width =
-      std::min(fitting_lanes(rows, type), round_up(plan.length / rows, lanes_of(type)));
-  return {type, 0, layout.early, width, source, std::nullopt, fetches};
+  const dim_t width = width_for(plan.length / rows, fitting_lanes(rows, type), type);
+  return {type, 0, layout.early, width, source, std::nullopt, fetch};
 }
 
 }  // namespace
@@ -35,8 +48,8 @@ Layout layout_for(const fourier::Dft& plan, ir::Type type, dim_t lines, bool are
     return static_cast<double>(round_up(used, lanes_of(type))) / static_cast<double>(used);
   };
   // The side that has to go against the memory's order pays for that.
-  const double against = 4 * cost_of_moving;
-  Layout best{0, std::min(fitting_lanes(plan.length, type), round_up(lines, lanes_of(type)))};
+  constexpr double against = 4 * cost_of_moving, tolerance = 1e-9;
+  Layout best{0, width_for(lines, lanes_across(plan.length, lines, type, are_adjacent), type)};
   double least = (static_cast<double>(count) + (are_adjacent ? 0 : against)) * waste(lines);
   for (std::size_t early = 1; early < count; ++early) {
     const dim_t rows = plan.passes[early].done;
@@ -44,27 +57,31 @@ Layout layout_for(const fourier::Dft& plan, ir::Type type, dim_t lines, bool are
     const double cost = static_cast<double>(early) * first + cost_of_moving * first * second +
                         static_cast<double>(count - early) * second +
                         (are_adjacent ? 4 * against : 0);
-    if (cost >= least) continue;
+    // Of equals the last is best, as its results are written in the longest runs.
+    if (cost > least + tolerance) continue;
     least = cost;
-    const dim_t fitting = caches().first / 4 / (2 * unit_of(type) * plan.length);
+    const dim_t fitting = caches().first / (2 * unit_of(type) * plan.length);
     best = {early, std::clamp<dim_t>(fitting, 1, lines)};
   }
   return best;
 }
 
 Dft::Dft(const jit::Kernel& kernel, const fourier::Dft& plan, ir::Type type, Layout layout,
-         Form source, Target target, int fetches)
+         Form source, Target target, Fetch fetch)
     : type_(type),
       length_(plan.length),
       layout_(layout),
-      early_(kernel, plan, early_options(plan, type, layout, source, target, fetches)),
+      early_(kernel, plan, early_options(plan, type, layout, source, target, fetch)),
       spares_matrix_(plan.split < plan.length),
       early_plane_(early_.plane()),
       prime_bytes_(early_.scratch_bytes()) {
   if (!layout.is_across()) {
-    late_.emplace(kernel, plan,
-                  Columns::Options{type, layout.early, plan.passes.size(), lanes_of(type),
-                                   Form::planes, target, fetches});
+    late_.emplace(
+        kernel, plan,
+        Columns::Options{
+            type, layout.early, plan.passes.size(),
+            width_for(early_.rows(), fitting_lanes(plan.length / early_.rows(), type), type),
+            Form::planes, target, fetch});
     late_plane_ = late_->plane();
     prime_bytes_ = std::max(prime_bytes_, late_->scratch_bytes());
   }
@@ -73,8 +90,8 @@ Dft::Dft(const jit::Kernel& kernel, const fourier::Dft& plan, ir::Type type, Lay
 }
 
 dim_t Dft::matrix_bytes() const {
-  return ceil_div(early_.rows(), lanes_of(type_)) * layout_.lines * 2 * late_plane_ *
-         unit_of(type_);
+  if (!late_) return 0;
+  return ceil_div(early_.rows(), late_->width()) * layout_.lines * 2 * late_plane_ * unit_of(type_);
 }
 
 dim_t Dft::table_bytes() const {
@@ -130,13 +147,24 @@ void Dft::each_block(dim_t count, const Crew& crew, Run run) const {
   share(count, crew.workers, std::cref(work));
 }
 
+// Stores would wait for memory one after another.
+void Dft::fetch_rows(const Lines& block, std::span<const dim_t> rows) const {
+  for (const dim_t start : rows) {
+    for (dim_t lane = 0; lane < late_->width(); lane += lanes_of(type_)) {
+      const Lines row = block.moved((start + lane) * unit_of(type_));
+      for (const Place plane : {row.re, row.im})
+        __builtin_prefetch(std::bit_cast<const void*>(plane), 1, 2);
+    }
+  }
+}
+
 void Dft::run(const Tables& tables, const Lines& from, const Lines& to, dim_t lines,
               const Crew& crew) const {
   if (!late_) {
     return early_.run(tables.early, {from, block_of(early_, crew.leader), to, 1, lines},
                       crew.leader);
   }
-  const dim_t unit = unit_of(type_), lanes = lanes_of(type_);
+  const dim_t unit = unit_of(type_), lanes = late_->width();
   const dim_t rows = early_.rows(), columns = late_->rows(), width = early_.width();
   each_block(ceil_div(columns, width), crew, [&](dim_t number, Worker& worker) {
     const dim_t first = number * width, count = std::min(width, columns - first);
@@ -146,6 +174,9 @@ void Dft::run(const Tables& tables, const Lines& from, const Lines& to, dim_t li
                worker);
     for (dim_t k = 0; k < rows; k += lanes) {
       const Lines turned = late_block(crew, k / lanes);
+      if (spares_matrix_ && k + lanes < rows)
+        fetch_rows(late_block(crew, k / lanes + 1),
+                   std::span(tables.late_rows).subspan(as_size(first), as_size(count)));
       // The planes of all lines are evenly spaced.
       transpose_listed(
           {std::bit_cast<std::byte*>(turned.re), late_plane_, &tables.late_rows[as_size(first)]},
@@ -159,7 +190,7 @@ void Dft::run(const Tables& tables, const Lines& from, const Lines& to, dim_t li
     late_->run(tables.late,
                {turned, spares_matrix_ ? block_of(*late_, worker) : turned,
                 to.moved(first * to.step * unit).spaced(rows), lines, std::min(lanes, rows - first),
-                first},
+                number},
                worker);
   });
 }

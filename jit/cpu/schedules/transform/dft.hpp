@@ -40,7 +40,7 @@ class Dft {
   };
 
   Dft(const jit::Kernel& kernel, const fourier::Dft& plan, ir::Type type, Layout layout,
-      Form source, Target target, int fetches);
+      Form source, Target target, Fetch fetch);
 
   dim_t worker_bytes() const { return prime_bytes_ + block_bytes_; }
   dim_t matrix_bytes() const;
@@ -55,6 +55,7 @@ class Dft {
  private:
   Lines block_of(const Columns& columns, const Worker& worker) const;
   Lines late_block(const Crew& crew, dim_t number) const;
+  void fetch_rows(const Lines& block, std::span<const dim_t> rows) const;
   template <class Run>
   void each_block(dim_t count, const Crew& crew, Run run) const;
 

@@ -111,17 +111,19 @@ class Group::Run {
     return lines.moved(position * lines.step * unit_);
   }
 
-  // An operand that a pass reads or writes by itself. Its reals are taken two at a time.
+  // An operand that a pass reads or writes by itself.
   Lines in_memory(const Cursor& origin, const Operands& operands) const {
     const std::size_t i = operands.first;
     const dim_t step = operands.positions.strides[i];
     const dim_t parts = size_of(*storage_of(g_.kernel_, i)) / unit_;
-    return {origin[i], origin[i] + step * unit_, 2 * step, parts * operands.lines.strides[i]};
+    return {origin[i], origin[i] + step * unit_, (plan_.is_packed ? 2 : parts) * step,
+            parts * operands.lines.strides[i]};
   }
 
   // The next group most likely follows this one.
   void look_ahead(const Cursor& origin) {
-    for (int walk = 0; walk < g_.fetches_; ++walk) {
+    if (g_.fetch_ >= Fetch::like_source) return;
+    for (int walk = 0; walk < static_cast<int>(g_.fetch_); ++walk) {
       const std::size_t i = walk == 0 ? 0 : g_.kernel_.first_output();
       const auto storage = storage_of(g_.kernel_, i);
       if (i >= g_.kernel_.operands() || !storage || g_.inputs_.positions.strides[i] != 1) continue;
@@ -272,9 +274,9 @@ Group::Group(const jit::Kernel& kernel, const jit::Geometry& geometry, const jit
                          lines.extent > 1 && is_denser(kernel, lines, geometry.inner[0]))),
       source_(direct_source()),
       target_(direct_target()),
-      fetches_(fetches()),
+      fetch_(fetch()),
       dft_(kernel, plan_.dft, type_, layout_, source_.value_or(Form::planes),
-           target_.value_or(Target{}), fetches_),
+           target_.value_or(Target{}), fetch_),
       scale_(word_of(scale_of(plan_, kernel.transform.scale), type_)) {
   if (!source_) add_readers();
   if (!target_) add_writers();
@@ -294,7 +296,7 @@ std::optional<Form> Group::direct_source() const {
     case Kind::inverse: return Form::swapped_pairs;
     case Kind::from_real:
       if (plan_.is_packed) return layout_.is_across() ? Form::planes : Form::pairs;
-      break;
+      return Form::reals;
     case Kind::to_real: break;
   }
   return std::nullopt;
@@ -325,12 +327,11 @@ bool Group::streams() const {
          fills_lines(plan_.dft.passes[layout_.early].done);
 }
 
-int Group::fetches() const {
+Fetch Group::fetch() const {
+  if (results_ * 2 * unit_of(type_) <= caches().second) return Fetch::none;
   const bool is_long = plan_.dft.split < plan_.dft.length;
-  if (is_long || inputs_.positions.strides[kernel_.first_output()] != 1 ||
-      results_ * 2 * unit_of(type_) <= caches().second)
-    return 0;
-  return target_ && target_->streams ? 1 : 2;
+  if (is_long || inputs_.positions.strides[kernel_.first_output()] != 1) return Fetch::like_source;
+  return target_ && target_->streams ? Fetch::one_run : Fetch::two_runs;
 }
 
 bool Group::goes_across(const Operands& operands) const {

@@ -40,7 +40,7 @@ class Group {
   std::optional<Form> direct_source() const;
   std::optional<Target> direct_target() const;
   bool streams() const;
-  int fetches() const;
+  Fetch fetch() const;
   bool goes_across(const Operands& operands) const;
   void add_readers();
   void add_writers();
@@ -58,7 +58,7 @@ class Group {
   Layout layout_;
   std::optional<Form> source_;
   std::optional<Target> target_;
-  int fetches_;
+  Fetch fetch_;
   Dft dft_;
   std::uint64_t scale_;
   /// A second reader doubles, or takes a last real alone. A second writer gives the upper half.

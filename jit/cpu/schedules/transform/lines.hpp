@@ -21,9 +21,9 @@ constexpr dim_t padded(dim_t reals, ir::Type type) {
 }
 
 /// In planes, real and imaginary parts lie apart, so a butterfly moves nothing between lanes.
-enum class Form : std::uint8_t { planes, pairs, swapped_pairs };
+enum class Form : std::uint8_t { planes, pairs, swapped_pairs, reals };
 
-/// Some lines of numbers. Pairs have only the first address.
+/// Some lines of numbers. Pairs and reals have only the first address.
 struct Lines {
   Place re = 0;
   Place im = 0;

@@ -21,35 +21,54 @@ using ir::Value;
 constexpr int from_re = INGOT_BUFFER(from_re), from_im = INGOT_BUFFER(from_im);
 constexpr int to_re = INGOT_BUFFER(to_re), to_im = INGOT_BUFFER(to_im);
 
+// The places `first + i * apart`. Each is one addition from an earlier one, since a routine would
+// have to spill the multiples. Butterflies go through their numbers in strides of up to four.
+class Legs {
+ public:
+  Legs(Value first, Value apart) : first_(first), apart_(apart) {}
+
+  Value operator[](dim_t i) const {
+    if (i == 0) return first_;
+    return i < 4 ? (*this)[i - 1] + apart_ : (*this)[i - 4] + apart_ * 4;
+  }
+
+ private:
+  Value first_;
+  Value apart_;
+};
+
 class PassBuilder : public ir::Builder {
  public:
   explicit PassBuilder(const PassKind& kind) : kind_(kind), lanes_(lanes_of(kind.type)) {}
 
   void butterflies() {
-    const Value count = INGOT_WORD(count);
+    const Value count = INGOT_WORD(count), width = INGOT_WORD(width);
     repeat(count, {}, [&](Value i, const ir::Values&) {
       const auto entry = [&](std::size_t byte) {
-        const Value at = i * (sizeof(Butterfly) / 8) + byte / 8;
-        return load({INGOT_BUFFER(list), ir::Storage::i64, at, index(0)});
+        const Value place = (row() * INGOT_WORD(list_row) + i) * (sizeof(Butterfly) / 8) + byte / 8;
+        return load({INGOT_BUFFER(list), ir::Storage::i64, place, index(0)});
       };
-      const Value from =
-          row() * INGOT_WORD(from.row) + entry(offsetof(Butterfly, from)) * INGOT_WORD(from.unit);
-      const Value to =
-          row() * INGOT_WORD(to.row) + entry(offsetof(Butterfly, to)) * INGOT_WORD(to.unit);
-      const Value k = entry(offsetof(Butterfly, k)) * (2 * (kind_.radix - 1));
-      const Value ahead = (row() * count + i) * (INGOT_WORD(width) * kind_.radix);
+      const Legs from(
+          row() * INGOT_WORD(from.row) + entry(offsetof(Butterfly, from)) * INGOT_WORD(from.unit),
+          INGOT_WORD(from.leg));
+      const Legs to(
+          row() * INGOT_WORD(to.row) + entry(offsetof(Butterfly, to)) * INGOT_WORD(to.unit),
+          INGOT_WORD(to.leg));
+      const Value shared = entry(offsetof(Butterfly, shared));
+      const Legs by_lane(entry(offsetof(Butterfly, by_lane)), width * 2);
+      const Legs runs((row() * count + i) * (width * kind_.radix), width);
       fourier::butterfly(
           kind_.radix,
           [&](dim_t p) {
-            const Complex a = read(from + INGOT_WORD(from.leg) * p);
-            return p == 0 ? a : twiddled(a, k, [&](dim_t part, dim_t apart) {
-              return index((2 * (p - 1) + part) * apart);
-            });
+            if (kind_.fetch == Fetch::like_source) fetch(from[p], kind_.source);
+            const Complex a = read(from[p]);
+            return p == 0 ? a : twiddled(a, by_lane[p - 1], shared + 2 * (p - 1));
           },
           [&](dim_t q, Complex a) {
-            write(to + INGOT_WORD(to.leg) * q, a);
-            for (int walk = 0; walk < kind_.fetches; ++walk)
-              prefetch(at(INGOT_BUFFER(ahead) + walk, ahead + INGOT_WORD(width) * q, 1));
+            write(to[q], a);
+            if (kind_.fetch == Fetch::like_target) fetch(to[q], kind_.target.form);
+            if (kind_.fetch == Fetch::two_runs) fetch(runs[q], Form::planes);
+            if (kind_.fetch == Fetch::one_run) prefetch(at(INGOT_BUFFER(ahead), runs[q], 1));
           });
       return ir::Values{};
     });
@@ -57,9 +76,8 @@ class PassBuilder : public ir::Builder {
 
   void prime_terms() {
     const auto leg = [&](Value p) {
-      return twiddled(read(INGOT_WORD(from.leg) * p), index(0), [&](dim_t part, dim_t apart) {
-        return (p - 1) * (2 * apart) + part * apart;
-      });
+      const Value twiddle = (p - 1) * 2;
+      return twiddled(read(INGOT_WORD(from.leg) * p), twiddle * INGOT_WORD(width), twiddle);
     };
     const Complex a = leg(row() + 1), b = leg(INGOT_WORD(count) - 1 - row());
     const std::array parts{a.re + b.re, a.im + b.im, a.re - b.re, a.im - b.im};
@@ -67,36 +85,55 @@ class PassBuilder : public ir::Builder {
       store(at(to_re, row() * (4 * lanes_) + i++ * lanes_, 1), part);
   }
 
-  void prime_sums() {
+  // The factors are the same if p and q are exchanged, so lanes can be either lines or q.
+  void prime_sums(bool lanes_are_q) {
+    constexpr dim_t at_once = fourier::terms_at_once;
     const Value prime = INGOT_WORD(count), zero = real(kind_.type, 0);
-    const Value groups = ((prime >> 1) + (fourier::terms_at_once - 1)) >> 2;
-    static_assert(fourier::terms_at_once == 4);
-    const ir::Values start{load(at(from_re, index(0), 1)), load(at(from_re, index(lanes_), 1)),
-                           zero, zero};
+    const Value groups = ((prime >> 1) + (at_once - 1)) / at_once;
+    const Value pitch = (groups * at_once + 1) * 2;
+    const auto term = [&](int buffer, Value offset) {
+      return load(lanes_are_q ? at(buffer, row() + offset, 0) : at(buffer, offset, 1));
+    };
+    const auto factor = [&](Value p) {
+      const Value offset = lanes_are_q ? p * pitch + 2 : row() * pitch + p * 2;
+      const ir::Address first = at(INGOT_BUFFER(shared), offset, lanes_are_q ? 2 : 0);
+      const ir::Address second = at(INGOT_BUFFER(shared), offset + 1, lanes_are_q ? 2 : 0);
+      return std::array{load(first), load(second)};
+    };
+    const ir::Values start{term(from_re, index(0)), term(from_re, index(lanes_)), zero, zero};
     const ir::Values sums = repeat(groups, start, [&](Value group, const ir::Values& totals) {
+      std::array<std::array<Value, at_once>, 2> factors;
+      for (std::size_t i = 0; i < at_once; ++i) {
+        const auto [re, im] = factor(group * at_once + (i + 1));
+        factors[0][i] = re;
+        factors[1][i] = im;
+      }
       ir::Values next;
-      for (const dim_t side : {0, 1}) {
-        std::array<Value, fourier::terms_at_once> factors;
-        std::array<Complex, fourier::terms_at_once> terms;
-        for (dim_t i = 0; i < fourier::terms_at_once; ++i) {
-          const auto part = [&](dim_t which) {
-            return load(
-                at(from_im, group * (16 * lanes_) + (4 * i + 2 * side + which) * lanes_, 1));
-          };
-          factors[as_size(i)] =
-              load(at(INGOT_BUFFER(shared), row() * groups * 8 + group * 8 + (2 * i + side), 0));
-          terms[as_size(i)] = {part(0), part(1)};
+      for (const std::size_t side : {0U, 1U}) {
+        std::array<Complex, at_once> terms;
+        for (std::size_t i = 0; i < at_once; ++i) {
+          const Value first = group * (4 * at_once * lanes_);
+          const dim_t offset = static_cast<dim_t>(4 * i + 2 * side) * lanes_;
+          terms[i] = {term(from_im, first + offset), term(from_im, first + (offset + lanes_))};
         }
-        const auto [re, im] = fourier::add_terms(
-            {totals[as_size(2 * side)], totals[as_size(2 * side + 1)]}, factors, terms);
+        const auto [re, im] =
+            fourier::add_terms({totals[2 * side], totals[2 * side + 1]}, factors[side], terms);
         next.insert(next.end(), {re, im});
       }
       return next;
     });
-    // Row 0 writes one place twice, and the second counts.
-    const Value mirrored = min(row(), 1) * (prime - row());
-    write(INGOT_WORD(to.leg) * mirrored, {sums[0] + sums[3], sums[1] - sums[2]});
-    write(INGOT_WORD(to.leg) * row(), {sums[0] - sums[3], sums[1] + sums[2]});
+    const Value leg = INGOT_WORD(to.leg);
+    const auto give = [&](bool is_mirrored, Complex a) {
+      // Row 0 writes one place twice, and the second counts.
+      if (!lanes_are_q)
+        return write(leg * (is_mirrored ? min(row(), 1) * (prime - row()) : row()), a);
+      const Value offset = row() + (is_mirrored ? leg * (prime - 1) : leg),
+                  apart = is_mirrored ? -leg : leg;
+      store({to_re, natural_storage(kind_.type), offset, apart}, a.re);
+      store({to_im, natural_storage(kind_.type), offset, apart}, a.im);
+    };
+    give(true, {sums[0] + sums[3], sums[1] - sums[2]});
+    give(false, {sums[0] - sums[3], sums[1] + sums[2]});
   }
 
   RoutinePtr build(std::string_view role) const {
@@ -114,6 +151,7 @@ class PassBuilder : public ir::Builder {
   }
 
   Complex read(Value offset) {
+    if (kind_.source == Form::reals) return {load(at(from_re, offset, 1)), real(kind_.type, 0)};
     if (kind_.source == Form::planes)
       return {load(at(from_re, offset, 1)), load(at(from_im, offset, 1))};
     const ir::Address first = at(from_re, offset, 2), second = at(from_re, offset + 1, 2);
@@ -137,24 +175,19 @@ class PassBuilder : public ir::Builder {
     store(second, a.im);
   }
 
-  // `k` is where a shared twiddle of that k starts. `within` gives the place of a part after that,
-  // if parts lie so far apart.
-  template <class Within>
-  Complex twiddled(Complex a, Value k, Within within) {
-    const auto from_table = [&](int table, Value first, dim_t apart) {
-      const dim_t stride = apart > 1 ? 1 : 0;
-      return Complex{load(at(table, first + within(0, apart), stride)),
-                     load(at(table, first + within(1, apart), stride))};
-    };
-    switch (kind_.twiddles) {
-      case Twiddles::none: return a;
-      case Twiddles::shared: return times(a, from_table(INGOT_BUFFER(shared), k, 1));
-      case Twiddles::by_lane:
-        return times(a, from_table(INGOT_BUFFER(by_lane), k * lanes_, lanes_));
-      case Twiddles::product: break;
-    }
-    const Complex by_lane = from_table(INGOT_BUFFER(by_lane), index(0), lanes_);
-    return times(a, times(by_lane, from_table(INGOT_BUFFER(shared), k, 1)));
+  void fetch(Value offset, Form form) {
+    prefetch(at(INGOT_BUFFER(ahead), offset, form == Form::planes || form == Form::reals ? 1 : 2));
+    if (form == Form::planes) prefetch(at(INGOT_BUFFER(ahead) + 1, offset, 1));
+  }
+
+  Complex twiddled(Complex a, Value by_lane, Value shared) {
+    if (kind_.twiddles == Twiddles::none) return a;
+    const Complex own{load(at(INGOT_BUFFER(by_lane_re), by_lane, 1)),
+                      load(at(INGOT_BUFFER(by_lane_im), by_lane, 1))};
+    if (kind_.twiddles == Twiddles::by_lane) return times(a, own);
+    const Complex common{load(at(INGOT_BUFFER(shared), shared, 0)),
+                         load(at(INGOT_BUFFER(shared), shared + 1, 0))};
+    return times(a, kind_.twiddles == Twiddles::shared ? common : times(own, common));
   }
 
   PassKind kind_;
@@ -180,9 +213,9 @@ RoutinePtr build_prime_terms(const jit::Kernel& /*kernel*/, PassKind kind) {
   return b.build("prime_terms");
 }
 
-RoutinePtr build_prime_sums(const jit::Kernel& /*kernel*/, Type type) {
+RoutinePtr build_prime_sums(const jit::Kernel& /*kernel*/, Type type, bool lanes_are_q) {
   PassBuilder b({type});
-  b.prime_sums();
+  b.prime_sums(lanes_are_q);
   return b.build("prime_sums");
 }
 

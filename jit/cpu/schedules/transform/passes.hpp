@@ -11,7 +11,7 @@ enum class Twiddles : std::uint8_t {
   none,
   /// One for all lanes.
   shared,
-  /// One for each of `lanes_of` lanes.
+  /// One for each lane of a block's width.
   by_lane,
   /// The product of one by lane, which serves every k, and a shared one.
   product,
@@ -26,6 +26,17 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
+/// What a pass prefetches, through `PassBuffers::ahead`.
+enum class Fetch : std::uint8_t {
+  none,
+  /// One or two runs of memory, each as long as a plane of the block.
+  one_run,
+  two_runs,
+  /// The same places as it reads or writes, in other buffers.
+  like_source,
+  like_target,
+};
+
 struct PassKind {
   ir::Type type{};
   /// 0 for any prime that has no butterfly.
@@ -33,8 +44,7 @@ struct PassKind {
   Twiddles twiddles = Twiddles::none;
   Form source = Form::planes;
   Target target;
-  /// How many walks through other memory it prefetches, each by as much as one of its planes.
-  int fetches = 0;
+  Fetch fetch = Fetch::none;
 
   bool operator==(const PassKind&) const = default;
 };
@@ -43,10 +53,12 @@ struct PassKind {
 struct Butterfly {
   dim_t from;
   dim_t to;
-  dim_t k;
+  /// Where its twiddles start.
+  dim_t by_lane;
+  dim_t shared;
 };
 
-/// The arguments of these routines, whose rows are lines. Distances are in reals.
+/// The arguments of these routines. Distances are in reals.
 struct PassWords {
   struct Side {
     dim_t unit;
@@ -54,12 +66,14 @@ struct PassWords {
     dim_t row;
   };
 
-  /// Of butterflies, or for a prime its value.
+  /// Of butterflies in each row, or for a prime its value.
   dim_t count;
   Side from;
   Side to;
-  std::uint64_t scale;
   dim_t width;
+  std::uint64_t scale;
+  /// How far each row moves on in the list.
+  dim_t list_row;
 };
 
 struct PassBuffers {
@@ -68,7 +82,8 @@ struct PassBuffers {
   Place to_re;
   Place to_im;
   Place list;
-  Place by_lane;
+  Place by_lane_re;
+  Place by_lane_im;
   Place shared;
   std::array<Place, 2> ahead;
 };
@@ -80,10 +95,11 @@ RoutinePtr build_pass(const jit::Kernel& kernel, PassKind kind);
 
 /// A prime's butterfly takes two calls, for up to `lanes_of` lanes of one line. The first has a row
 /// for each p, and writes the four parts of its sum and difference side by side to `to_re`. The
-/// second has a row for each q. It reads those from `from_im`, the two parts of a[0] from
-/// `from_re`, and each row's factors from `shared`.
+/// second reads those from `from_im` and the two parts of a[0] from `from_re`. `shared` is its
+/// square of factors, as pairs, for p and q from 0 to `terms_of`. It has a row for each q, or else
+/// a lane for each q from 1 and a row for each of the first call's lanes.
 RoutinePtr build_prime_terms(const jit::Kernel& kernel, PassKind kind);
-RoutinePtr build_prime_sums(const jit::Kernel& kernel, ir::Type type);
+RoutinePtr build_prime_sums(const jit::Kernel& kernel, ir::Type type, bool lanes_are_q);
 
 /// The terms of a prime's sums, with the zeros that follow them.
 dim_t terms_of(dim_t prime);

@@ -11,7 +11,7 @@ namespace {
 using transforms::Constants;
 using transforms::Group;
 
-// Up to this, each thread takes scratch of its own, and from its own spares.
+// Beyond this, a thread would not keep its scratch, and threads had better share a line.
 constexpr dim_t most_private_bytes = dim_t{4} << 20;
 // The instructions for each element and each doubling of the length.
 constexpr double work_per_level = 5;
@@ -24,6 +24,24 @@ jit::Axes axes_of_lines(const jit::Kernel& kernel, const jit::Geometry& geometry
   std::rotate(best, best + 1, axes.end());
   return axes;
 }
+
+// Scratch of any size.
+class Loan {
+ public:
+  Loan(jit::Backend& backend, dim_t bytes) {
+    if (bytes < most_private_bytes) {
+      small_.emplace(bytes);
+    } else {
+      large_ = backend.allocate(bytes);
+    }
+  }
+
+  Place place() const { return place_of(small_ ? small_->data() : large_->host()); }
+
+ private:
+  std::optional<Scratch> small_;
+  std::shared_ptr<jit::Memory> large_;
+};
 
 class TransformLaunch final : public jit::Launch {
  public:
@@ -46,23 +64,19 @@ class TransformLaunch final : public jit::Launch {
     const RunArguments run{arguments, executor()};
     for (const Routine* routine : routines_) routine->prepare(run.executor, elements_ / 8);
     const int workers = workers_for(work_);
-    std::optional<Scratch> small;
-    std::shared_ptr<jit::Memory> large;
-    const Group::Room room{run, shares_lines(workers) ? workers : 1,
-                           place_of(room_bytes_ <= most_private_bytes
-                                        ? small.emplace(room_bytes_).data()
-                                        : (large = backend_.allocate(room_bytes_))->host())};
+    std::optional<Loan> loan(std::in_place, backend_, room_bytes_);
+    const Group::Room room{run, shares_lines(workers) ? workers : 1, loan->place()};
     const std::shared_ptr<const Constants> constants = group_.constants(room);
     const Cursor origin(kernel_, arguments);
-    if (workers == 1 || room.workers > 1) {
+    if (room.workers == workers) {
       for (dim_t number = 0; number < groups_; ++number)
         run_group(room, *constants, origin, number);
     } else {
-      small.reset();
+      loan.reset();
       const auto work = [&](Tasks& tasks) {
-        const Scratch scratch(room_bytes_);
-        const Group::Room own{run, 1, place_of(scratch.data())};
-        while (const auto number = tasks.next()) run_group(own, *constants, origin, *number);
+        const Loan own(backend_, room_bytes_);
+        while (const auto number = tasks.next())
+          run_group({run, 1, own.place()}, *constants, origin, *number);
       };
       share(groups_, workers, std::cref(work));
     }
