@@ -24,7 +24,7 @@ set(auto_suites calling_thread compiled concurrency control laziness orders proc
   replays streaming time_tiles)
 
 # What the thread sanitizer runs: suites that call from several threads, or give workers every pattern.
-set(threaded_tests "^auto\\.(control|orders|streaming|time_tiles)$|^interpreter\\.(groups|rows)$|\\.(concurrency|compiled|replays)$")
+set(threaded_tests "^auto\\.(control|orders|streaming|time_tiles)$|^interpreter\\.(groups|rows|transform_plans)$|\\.(concurrency|compiled|replays)$")
 
 list(TRANSFORM sources REPLACE ".*/(.*)\\.cpp" "\\1" OUTPUT_VARIABLE suites)
 list(REMOVE_ITEM suites main)
