@@ -112,8 +112,8 @@ double TileCosts::cost_of_cut(const Box& box, std::size_t axis, double if_held) 
   const ChunkedPass* const chunks = tiled_.stage().chunks();
   if (chunks == nullptr) return 0;
   const auto [first, second] = tiled_.halves(box, axis);
-  const double bytes = shared_chunk_bytes(tiled_, first, second);
-  return bytes * (bytes > chunks->most_shared_bytes ? overflowing_byte_cost : if_held);
+  const auto [bytes, bytes_used] = shared_chunks(tiled_, first, second);
+  return bytes_used * (bytes > chunks->most_shared_bytes ? overflowing_byte_cost : if_held);
 }
 
 bool TileCosts::is_narrow_strip(Box box) const {

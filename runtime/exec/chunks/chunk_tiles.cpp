@@ -102,16 +102,20 @@ std::optional<dim_t> length_to_edge(const TiledDispatch& tiled, const Box& box, 
   return longest.start_of(middle);
 }
 
-double shared_chunk_bytes(const TiledDispatch& tiled, const Box& first, const Box& second) {
-  double bytes = 0;
+SharedChunks shared_chunks(const TiledDispatch& tiled, const Box& first, const Box& second) {
+  SharedChunks shared;
   const Reach later = reach_of(tiled, second);
   for (const auto& [chunks, touched] : reach_of(tiled, first)) {
     const auto other = later.find(chunks);
     if (other == later.end()) continue;
-    bytes += static_cast<double>(touched.chunks.count_shared(other->second.chunks)) *
-             static_cast<double>(chunks->grid.chunk_bytes());
+    const double bytes = static_cast<double>(touched.chunks.count_shared(other->second.chunks)) *
+                         static_cast<double>(chunks->grid.chunk_bytes());
+    const double elements = touched.elements + other->second.elements;
+    shared.bytes += bytes;
+    shared.bytes_used +=
+        std::min(bytes, elements * static_cast<double>(chunks->grid.element_bytes));
   }
-  return bytes;
+  return shared;
 }
 
 }  // namespace ingot::exec

@@ -15,7 +15,13 @@ plan::Dispatch with_axes_apart(plan::Dispatch dispatch, const TiledStage& stage)
 /// The length of a first part of a kept axis that ends between chunks, near the middle.
 std::optional<dim_t> length_to_edge(const TiledDispatch& tiled, const Box& box, std::size_t axis);
 
-/// The bytes of the chunks that both boxes touch.
-double shared_chunk_bytes(const TiledDispatch& tiled, const Box& first, const Box& second);
+struct SharedChunks {
+  double bytes = 0;
+  /// At most those that the boxes take from them.
+  double bytes_used = 0;
+};
+
+/// Those that both boxes touch.
+SharedChunks shared_chunks(const TiledDispatch& tiled, const Box& first, const Box& second);
 
 }  // namespace ingot::exec

@@ -17,6 +17,7 @@ class Follower {
         if (const storage::Chunked* const sink = chunks_in(access.buffer)) {
           reach_[sink].chunks.add(load_for(tiled.walks[access.operands[0]], piece).footprint,
                                   sink->grid.extents, sink->grid.chunk);
+          reach_[sink].elements += static_cast<double>(piece.volume());
         }
       }
     }
@@ -53,14 +54,16 @@ class Follower {
       with_target(access, asked, [&](Touched& target, const Extents& extents, const Extents& cell) {
         for (const regions::Load& load : tiled.loads(access, piece)) {
           target.chunks.add(load.footprint, extents, cell);
+          target.elements += static_cast<double>(load.footprint.size());
           target.ways = std::min(target.ways + asked.ways, several);
         }
       });
     }
     for (const Fetch& fetch : tiled.fetches) {
       with_target(fetch.access, asked,
-                  [](Touched& target, const Extents& extents, const Extents& cell) {
+                  [&](Touched& target, const Extents& extents, const Extents& cell) {
                     target.chunks.add_all(extents, cell);
+                    target.elements += static_cast<double>(piece.volume());
                     target.ways = several;
                   });
     }

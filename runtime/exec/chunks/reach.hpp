@@ -13,6 +13,8 @@ class TiledDispatch;
 
 struct Touched {
   regions::CellSet chunks;
+  /// About how many of their elements.
+  double elements = 0;
   /// How many loads lead to them.
   dim_t ways = 0;
   /// Whether every one of them is sure to be read.
