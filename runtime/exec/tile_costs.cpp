@@ -111,6 +111,9 @@ double TileCosts::cost_of_split(const Box& box, std::size_t axis) const {
 double TileCosts::cost_of_cut(const Box& box, std::size_t axis, double if_held) const {
   const ChunkedPass* const chunks = tiled_.stage().chunks();
   if (chunks == nullptr) return 0;
+  // A scan on demand keeps to its reader's strips, since it remembers the totals of only a few.
+  if (!tiled_.is_root && tiled_.dispatch.primitive->dependence == plan::Dependence::prefix)
+    return 0;
   const auto [first, second] = tiled_.halves(box, axis);
   const auto [bytes, bytes_used] = shared_chunks(tiled_, first, second);
   return bytes_used * (bytes > chunks->most_shared_bytes ? overflowing_byte_cost : if_held);

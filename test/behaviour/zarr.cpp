@@ -121,6 +121,35 @@ BOOST_AUTO_TEST_CASE(results_do_not_depend_on_the_chunks) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(other_kinds_of_work_read_chunks_too,
+                     *boost::unit_test::label("long_on_opencl")) {
+  const Array stored = to_array(uniform_data(f32, {300, 200}, 4));
+  const auto results = [](const Array& x) {
+    const Index mid{1, -1}, lo{0, -2}, hi{2, end};
+    Array u = x;
+    for (int step = 0; step < 4; ++step)
+      u(mid, mid) = 0.25 * (u(lo, mid) + u(hi, mid) + u(mid, lo) + u(mid, hi));
+    const auto decay = [](Array before, Array now) { return std::pair{now + before / 2, before}; };
+    return std::vector{u,
+                       x(x > 0.5),
+                       matmul(transpose(x), x),
+                       histogram(x, {.bins = 9, .lo = -1, .hi = 1}),
+                       top_k(x, 3, {.axis = 0}).values,
+                       median(x, {.axis = 1}),
+                       concat({x, roll(x, 7)}),
+                       scan(decay, zeros({}, f32), x).second,
+                       compile([](const Array& a) { return a - mean(a); })(x)};
+  };
+  save_zarr(array_path, stored, {.chunks = {70, 30}});
+  const std::vector<Array> got = results(open_zarr(array_path)), expected = results(stored);
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const fs::path result = path() / std::to_string(i);
+    const Shape chunks = got[i].shape().size() == 2 ? Shape{45, 64} : Shape{999};
+    save_zarr(result, got[i], {.chunks = chunks}, {.memory_limit = 2 << 20});
+    BOOST_TEST(same_bits(open_zarr(result), expected[i]), "result " << i);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_slice_leaves_other_chunks_unread) {
   save_zarr(array_path, reshape(arange(64), {8, 8}), {.chunks = {4, 4}});
   write_file(member("c/0/1"), "damaged");

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/memory/pool.hpp"
+
 namespace ingot::exec {
 namespace {
 
@@ -39,10 +41,20 @@ void ChunkCache::add(const ChunkKey& key, MemoryPtr memory, dim_t unread) {
   ++added_since_ranking_;
 }
 
+void ChunkCache::free_memory(Entries::iterator entry) {
+  held_ -= bytes_for(*entry->first.first);
+  give_back(std::move(entry->second.memory));
+}
+
+void ChunkCache::give_back(MemoryPtr block) {
+  spare_bytes_ += block->bytes();
+  spares_.push_back(std::move(block));
+}
+
 void ChunkCache::drop(Entries::iterator entry) {
   const storage::ChunkSource& source = *entry->first.first;
   if (entry->second.memory != nullptr) {
-    held_ -= bytes_for(source);
+    free_memory(entry);
   } else {
     overflow_.release(entry->second.place, source.grid.chunk_bytes());
   }
@@ -100,10 +112,25 @@ void ChunkCache::make_room(dim_t bytes) {
       drop(entry);
       continue;
     }
-    held.memory = nullptr;
+    free_memory(entry);
     held.place = *place;
-    held_ -= bytes_for(*key.first);
   }
+}
+
+std::vector<MemoryPtr> ChunkCache::allocate(const storage::Chunked& source, dim_t count,
+                                            dim_t other_bytes) {
+  const dim_t bytes = count * bytes_for(source) + other_bytes;
+  make_room(bytes);
+  std::vector<MemoryPtr> blocks;
+  while (!spares_.empty() && (std::ssize(blocks) < count || spare_bytes_ + bytes > free_bytes())) {
+    MemoryPtr spare = std::move(spares_.back());
+    spares_.pop_back();
+    spare_bytes_ -= spare->bytes();
+    if (std::ssize(blocks) < count && spare->bytes() == source.grid.chunk_bytes())
+      blocks.push_back(std::move(spare));
+  }
+  while (std::ssize(blocks) < count) blocks.push_back(memory::allocate(source.grid.chunk_bytes()));
+  return blocks;
 }
 
 }  // namespace ingot::exec

@@ -42,8 +42,10 @@ class ChunkCache {
   void add(const ChunkKey& key, MemoryPtr memory, dim_t unread);
   /// Drops what is no longer needed, if enough has been added to be worth a look.
   void tidy();
-  /// Frees that many bytes, or all.
-  void make_room(dim_t bytes);
+  /// Memory for so many chunks, with room left for `other_bytes`.
+  std::vector<MemoryPtr> allocate(const storage::Chunked& source, dim_t count, dim_t other_bytes);
+  /// Takes such memory that was not added.
+  void give_back(MemoryPtr block);
 
  private:
   using Entries = std::map<ChunkKey, Entry>;
@@ -57,11 +59,18 @@ class ChunkCache {
   /// Drops what is not needed, and gives the rest that is in memory, the first to give way first.
   std::vector<Ranked> rank();
   void drop(Entries::iterator entry);
+  void free_memory(Entries::iterator entry);
+  /// Frees that many bytes, or all.
+  void make_room(dim_t bytes);
 
   Agenda& agenda_;
   const dim_t room_;
   Entries entries_;
   dim_t held_ = 0;
+  // Memory that counts as free. Giving it back would leave holes between the entries, which the C
+  // library does not use again for aligned blocks.
+  std::vector<MemoryPtr> spares_;
+  dim_t spare_bytes_ = 0;
   dim_t clock_ = 0;
   dim_t read_began_ = 0;
   dim_t added_since_ranking_ = 0;

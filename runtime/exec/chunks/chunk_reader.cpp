@@ -131,12 +131,7 @@ void ChunkReader::serve(const ChunkSource& source, std::span<const Want> wants, 
                  take(*job.want, job.held->memory->host());
                }
              });
-  if (!in_file.empty()) {
-    const dim_t chunk_bytes = source.grid.chunk_bytes();
-    const int workers = workers_with(chunk_bytes, std::ssize(in_file) * chunk_bytes);
-    cache_.make_room(workers * chunk_bytes);
-    read_back(source, wants, in_file, workers, take);
-  }
+  if (!in_file.empty()) read_back(source, wants, in_file, take);
   for (std::span<const Job> rest = missing; !rest.empty();)
     rest = rest.subspan(decode_some(source, wants, rest, take));
 }
@@ -147,10 +142,12 @@ int ChunkReader::workers_with(dim_t bytes_each, dim_t bytes_of_work) const {
 }
 
 void ChunkReader::read_back(const ChunkSource& source, std::span<const Want> wants,
-                            std::span<const Job> jobs, int workers, const Take& take) {
+                            std::span<const Job> jobs, const Take& take) {
   const dim_t chunk_bytes = source.grid.chunk_bytes(), element_bytes = source.grid.element_bytes;
+  const int workers = workers_with(ChunkCache::bytes_for(source), std::ssize(jobs) * chunk_bytes);
+  std::vector<MemoryPtr> blocks = cache_.allocate(source, workers, 0);
   cpu::share(std::ssize(jobs), workers, [&](cpu::Tasks& tasks) {
-    const MemoryPtr chunk = memory::allocate(chunk_bytes);
+    const MemoryPtr& chunk = blocks[as_size(tasks.worker())];
     while (const auto task = tasks.next()) {
       check_stop(run_);
       const std::size_t want = *jobs[as_size(*task)].want;
@@ -161,6 +158,7 @@ void ChunkReader::read_back(const ChunkSource& source, std::span<const Want> wan
       take(want, chunk->host());
     }
   });
+  for (MemoryPtr& block : blocks) cache_.give_back(std::move(block));
 }
 
 std::size_t ChunkReader::decode_some(const ChunkSource& source, std::span<const Want> wants,
@@ -187,15 +185,18 @@ std::size_t ChunkReader::decode_some(const ChunkSource& source, std::span<const 
     }
   }
 
-  cache_.make_room(std::ssize(wave) * each + scratch_bytes);
   const std::vector<const Touched*> needs = agenda_.needs(source);
   const std::span<const Touched* const> all = needs;
+  std::vector<Job*> kept;
   for (Job& job : wave) {
     expected_.erase({&source, job.number});
     const bool is_direct = job.want && wants[*job.want].in_tile != nullptr &&
                            first_need(all, {&source, job.number}) == all.end();
-    if (!is_direct) job.memory = memory::allocate(chunk_bytes);
+    if (!is_direct) kept.push_back(&job);
   }
+  for (std::size_t i = 0;
+       MemoryPtr & block : cache_.allocate(source, std::ssize(kept), scratch_bytes))
+    kept[i++]->memory = std::move(block);
   // In order, which suits a disk, and a format that is one long stream.
   std::atomic<std::size_t> next = 0;
   cpu::share(std::ssize(wave), workers, [&](cpu::Tasks&) {
@@ -210,10 +211,10 @@ std::size_t ChunkReader::decode_some(const ChunkSource& source, std::span<const 
       if (job.want && job.memory != nullptr) take(*job.want, chunk);
     }
   });
-  for (Job& job : wave) {
-    if (job.memory == nullptr) continue;
-    cache_.add({&source, job.number}, std::move(job.memory),
-               elements_in(source.grid, job.number) - (job.want ? wants[*job.want].elements : 0));
+  for (Job* job : kept) {
+    cache_.add(
+        {&source, job->number}, std::move(job->memory),
+        elements_in(source.grid, job->number) - (job->want ? wants[*job->want].elements : 0));
   }
   return count;
 }

@@ -34,7 +34,7 @@ class ChunkReader {
 
   void serve(const storage::ChunkSource& source, std::span<const Want> wants, const Take& take);
   void read_back(const storage::ChunkSource& source, std::span<const Want> wants,
-                 std::span<const Job> jobs, int workers, const Take& take);
+                 std::span<const Job> jobs, const Take& take);
   /// Does some of the first jobs, and gives their number.
   std::size_t decode_some(const storage::ChunkSource& source, std::span<const Want> wants,
                           std::span<const Job> jobs, const Take& take);
