@@ -298,8 +298,13 @@ std::pair<Host, Host> comparable(const Host& a, const Host& b) {
 
 Host astype(const Host& a, DType dtype) {
   if (a.dtype == dtype) return a;
-  if (is_complex(dtype))
-    return by_parts([&](const Host& x) { return astype(x, real_type(dtype)); }, a);
+  if (is_complex(dtype)) {
+    // A NaN loses its payload even where the parts keep their type.
+    const auto part = [type = real_type(dtype)](const Host& x) {
+      return map(x, type, [&](Bits bits) { return encode(type, decode(x.dtype, bits)); });
+    };
+    return by_parts(part, a);
+  }
   if (is_complex(a.dtype)) {
     if (dtype != boolean) throw std::invalid_argument("astype");
     return apply("logical_or", real_parts(a), imag_parts(a));

@@ -247,7 +247,9 @@ void compare(Generator& g, std::string_view reader, const Term& x,
       [=](Machine& machine) {
         const Verdict verdict = same_bits(read(machine, machine(x)), x->host);
         if (verdict) return;
-        throw std::runtime_error(std::string(verdict.message().begin(), verdict.message().end()));
+        // Each call of `message` makes the text anew.
+        const auto text = verdict.message();
+        throw std::runtime_error(std::string(text.begin(), text.end()));
       });
 }
 
