@@ -43,6 +43,11 @@ def environment_for(peer: str, alone: bool) -> dict[str, str]:
         environment["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
     # The kernels that conda-forge's PyTorch compiles call SLEEF without linking it.
     preloaded = [str(sleef) for sleef in Path(sys.prefix, "lib").glob("libsleef.so")]
+    if peer == "pyfftw":  # whose own FFTW is older and slower than conda-forge's
+        libraries = (f"libfftw3{kind}.so.3" for kind in ("", "f", "_omp", "f_omp"))
+        preloaded += [
+            str(path) for name in libraries for path in Path(sys.prefix, "lib").glob(name)
+        ]
     if not alone:
         jemalloc = ctypes.util.find_library("jemalloc")
         if jemalloc is None:

@@ -78,7 +78,7 @@ def peer(library: str, make_call: Callable[..., Call]) -> Peer:
     formulas = {name: partial(prepare, name) for name in ("fft", "rfft", "rfftn")}
     details = ""
     if library == "pyfftw":
-        details = f"with FFTW {module.fftw_version}"
+        details = "with " + module.export_wisdom()[0].split()[0].decode().lstrip("(")
     if library == "ducc0":
         details = f"for {module.misc.cpu_info()['active_profile']}"
     return Peer(dict(formulas), prepares=True, details=details)
