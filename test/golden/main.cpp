@@ -116,6 +116,8 @@ struct Entry {
 #define COMPLEX(name, ...) ENTRY("complex_" name, complexes, __VA_ARGS__)
 #define COMPLEX_UNARY(f) COMPLEX(#f, f(x.a))
 #define COMPLEX_ROWS(f, data) COMPLEX(#f, f(x.data, {.axis = 1}))
+#define TRANSFORM(f, ...) ENTRY(#f, complexes, fft::f(__VA_ARGS__))
+#define SPECTRA(f, data) ENTRY(#f, complexes, spectra(fft::f, data))
 #define DRAW(name, types, ...)                                    \
   ENTRY(name, types, random::Generator(7, ~0U - 99).__VA_ARGS__), \
       ENTRY("fast_" name, types, random::Generator(7, ~0U - 99, random::Engine::fast).__VA_ARGS__)
@@ -146,6 +148,16 @@ Array stirred(const Operands& x) {
   });
   random::Generator rng(7);
   return g(g(x.a, 0.1, rng), -3.0, rng);
+}
+
+// Each way to transform: unpacked, by butterflies, by a prime's pass, by a convolution, and with
+// twiddles that are products.
+Array spectra(Array (*transform)(const Array&, const fft::Options&), const Array& x) {
+  const Array lines = eval(tile(x({1, end}), 100));
+  std::vector<Array> results;
+  for (const dim_t n : {30, 2 * 19 * 27, 1024, 2477, 16 * 3 * 5 * 7 * 11 * 13})
+    results.push_back(flatten(transform(lines, {.n = n})));
+  return concat(results);
 }
 
 std::vector<Entry> entries() {
@@ -283,6 +295,13 @@ std::vector<Entry> entries() {
       COMPLEX("cov", cov(x.near_one)), COMPLEX("sort", sort(x.a)),
       COMPLEX("top_k", top_k(x.a, 40).indices), COMPLEX("unique_values", unique_values(x.a)),
       COMPLEX("scan", filtered(x, {.axis = 1})),
+      SPECTRA(fft, x.a), SPECTRA(irfft, x.a), SPECTRA(rfft, real(x.a)),
+      TRANSFORM(ifft, x.a, {.n = 60}), TRANSFORM(hfft, x.a, {.n = 30, .norm = "forward"}),
+      TRANSFORM(ihfft, real(x.a), {.n = 30, .norm = "ortho"}),
+      TRANSFORM(fftn, x.cancelling, {.s = {3, 60}}), TRANSFORM(ifftn, x.cancelling, {.s = {3, 60}}),
+      TRANSFORM(rfftn, real(x.cancelling), {.s = {3, 60}}), TRANSFORM(irfftn, x.cancelling, {.s = {3, 60}}),
+      ENTRY("fftfreq", reals, fft::fftshift(fft::fftfreq(row_length, 0.3, x.a.dtype()))),
+      ENTRY("rfftfreq", reals, fft::ifftshift(fft::rfftfreq(row_length, 0.3, x.a.dtype()))),
       DRAW("uniform", reals, uniform({row_length}, x.a.dtype())),
       DRAW("normal", reals, normal({row_length}, x.a.dtype())),
       DRAW("integers", integers, integers(3, 100, {row_length}, x.a.dtype())),
