@@ -61,7 +61,9 @@ bool ignores_missing_lanes(const ir::Program& routine) {
     const Instr& instr = routine.code[id];
     const bool steers = instr.op == Op::region || (instr.op == Op::end && instr.in[1] != ir::no_id);
     if (steers || (!instr.uniform() && is_integer(instr.type))) return false;
-    if (instr.op == Op::store && (size_of(instr.storage) < 4 || !(covers_run(routine, id) || half_of(routine, id) == ir::Half::second)))
+    if (instr.op == Op::store &&
+        (size_of(instr.storage) < 4 ||
+         !(covers_run(routine, id) || half_of(routine, id) == ir::Half::second)))
       return false;
   }
   return true;

@@ -70,13 +70,12 @@ class Walk {
 
   Value* load(dim_t lane) const {
     const dim_t stride = known_stride(access_).value_or(0);
-    if (can_mask() && e_.layout.fills_with_zeros)
-      return e_.CreateMaskedLoad(vector_, start_, aligned(), existing(),
-                                 llvm::Constant::getNullValue(vector_));
     if (can_mask()) {
-      Value* last = e_.CreateLoad(element_, e_.CreateGEP(element_, start_, span_.last));
-      return e_.CreateMaskedLoad(vector_, start_, aligned(), existing(),
-                                 e_.CreateVectorSplat(e_.lanes(), last));
+      Value* filler =
+          e_.layout.fills_with_zeros
+              ? llvm::Constant::getNullValue(vector_)
+              : e_.CreateVectorSplat(e_.lanes(), e_.CreateLoad(element_, address(e_.layout.lanes)));
+      return ascending(e_.CreateMaskedLoad(vector_, lowest(), aligned(), existing(), filler));
     }
     if (span_.last == nullptr && stride != 0 && stride >= -widest_shuffled_stride &&
         stride <= widest_shuffled_stride) {
@@ -97,7 +96,7 @@ class Walk {
       values = e_.CreateSelect(e_.CreateICmpSLT(iota(e_, element_), done), load(lane), values);
     }
     if (can_mask()) {
-      e_.CreateMaskedStore(values, start_, aligned(), existing());
+      e_.CreateMaskedStore(ascending(values), lowest(), aligned(), existing());
     } else if (whole && known_stride(access_) == 1) {
       e_.CreateAlignedStore(values, address(lane), aligned());
     } else if (whole && known_stride(access_) == -1) {
@@ -117,25 +116,35 @@ class Walk {
  private:
   llvm::Align aligned() const { return alignment(access_.storage); }
 
+  bool goes_back() const { return known_stride(access_) == -1; }
+
+  // For a masked access: from the order of the lanes to that of memory, or back.
+  Value* ascending(Value* vector) const {
+    return goes_back() ? e_.CreateVectorReverse(vector) : vector;
+  }
+  Value* lowest() const {
+    return goes_back() ? e_.CreateGEP(element_, start_, e_.index(1 - e_.layout.lanes)) : start_;
+  }
+
   bool can_mask() const {
-    return span_.last != nullptr && known_stride(access_) == 1 &&
+    return span_.last != nullptr && (known_stride(access_) == 1 || goes_back()) &&
            (size_of(access_.storage) >= 4 ? e_.target.masked_accesses : e_.target.predicates);
   }
 
   Value* existing() const {
     llvm::Type* counter = e_.getIntNTy(size_of(access_.storage) == 8 ? 64 : 32);
     Value* last = e_.CreateVectorSplat(e_.lanes(), e_.CreateTrunc(span_.last, counter));
-    return e_.CreateICmpSLE(iota(e_, counter), last);
+    return e_.CreateICmpSLE(ascending(iota(e_, counter)), last);
   }
 
   // Covers the lanes with whole vectors, the last of which steps back to end on the last element.
   Value* load_and_shuffle(dim_t lane, dim_t stride) const {
     const dim_t lanes = e_.layout.lanes;
     const dim_t extent = (lanes - 1) * std::abs(stride) + 1;
-    Value* lowest = address(stride > 0 ? lane : lane + lanes - 1);
+    Value* least = address(stride > 0 ? lane : lane + lanes - 1);
     Vectors pieces;
     for (dim_t at = 0; at < extent; at += lanes) {
-      Value* from = e_.CreateGEP(element_, lowest, e_.index(std::min(at, extent - lanes)));
+      Value* from = e_.CreateGEP(element_, least, e_.index(std::min(at, extent - lanes)));
       pieces.push_back(e_.CreateAlignedLoad(vector_, from, aligned()));
     }
     if (stride == 1) return pieces.front();
@@ -472,6 +481,7 @@ void emit_transposed_stream(Emitter& e, const Span& span, const Access& access,
 }
 
 void emit_prefetch(Emitter& e, const Span& span, const Access& access) {
+  // A tail asks only for whole runs, which may be all that a short row has.
   if (span.last != nullptr && known_stride(access) != 1 && known_stride(access) != 2) return;
   const Walk walk(e, span, access);
   const dim_t lanes = dim_t{span.vectors} * e.lanes();

@@ -9,8 +9,6 @@ namespace {
 // A transposition may write so many rows too many.
 constexpr dim_t spare_rows = 3;
 
-void* pointer(Place place) { return std::bit_cast<void*>(place); }
-
 }  // namespace
 
 Columns::Columns(const jit::Kernel& kernel, const fourier::Dft& dft, const Options& options)
@@ -218,7 +216,7 @@ void Columns::run_prime(const Step& step, const PassTables& tables, const PassWo
                         const PassBuffers& buffers, const Job& job, const Worker& worker) const {
   const dim_t prime = step.own.radix, unit = unit_of(options_.type), most = lanes_of(options_.type);
   const Place first = worker.scratch, terms = first + 2 * cache_line;
-  std::memset(pointer(terms + prime / 2 * 4 * cache_line), 0,
+  std::memset(bytes_at(terms + prime / 2 * 4 * cache_line), 0,
               as_size((terms_of(prime) - prime / 2) * 4 * cache_line));
   const PassWords legs{prime, words.from, words.to, width()};
   const auto run_one = [&](const Butterfly& each, dim_t line, dim_t lane) {
@@ -226,8 +224,8 @@ void Columns::run_prime(const Step& step, const PassTables& tables, const PassWo
     const dim_t from = (line * words.from.row + each.from * words.from.unit + lane) * unit;
     const dim_t to = (line * words.to.row + each.to * words.to.unit + lane) * unit;
     const dim_t by_lane = (each.by_lane + lane) * unit;
-    std::memcpy(pointer(first), pointer(buffers.from_re + from), as_size(lanes * unit));
-    std::memcpy(pointer(first + cache_line), pointer(buffers.from_im + from),
+    std::memcpy(bytes_at(first), bytes_at(buffers.from_re + from), as_size(lanes * unit));
+    std::memcpy(bytes_at(first + cache_line), bytes_at(buffers.from_im + from),
                 as_size(lanes * unit));
     run_pass(*step.routine, worker.executor, legs,
              {.from_re = buffers.from_re + from,

@@ -47,8 +47,9 @@ Layout layout_for(const fourier::Dft& plan, ir::Type type, dim_t lines, bool are
   const auto waste = [&](dim_t used) {
     return static_cast<double>(round_up(used, lanes_of(type))) / static_cast<double>(used);
   };
-  // The side that has to go against the memory's order pays for that.
-  constexpr double against = 4 * cost_of_moving, tolerance = 1e-9;
+  // Lanes that go against the memory's order pay for copies and transpositions at both ends.
+  const double against = (2 * cache_line * plan.length <= caches().first ? 3 : 4) * cost_of_moving;
+  constexpr double tolerance = 1e-9;
   Layout best{0, width_for(lines, lanes_across(plan.length, lines, type, are_adjacent), type)};
   double least = (static_cast<double>(count) + (are_adjacent ? 0 : against)) * waste(lines);
   for (std::size_t early = 1; early < count; ++early) {
@@ -152,8 +153,7 @@ void Dft::fetch_rows(const Lines& block, std::span<const dim_t> rows) const {
   for (const dim_t start : rows) {
     for (dim_t lane = 0; lane < late_->width(); lane += lanes_of(type_)) {
       const Lines row = block.moved((start + lane) * unit_of(type_));
-      for (const Place plane : {row.re, row.im})
-        __builtin_prefetch(std::bit_cast<const void*>(plane), 1, 2);
+      for (const Place plane : {row.re, row.im}) __builtin_prefetch(bytes_at(plane), 1, 2);
     }
   }
 }
@@ -178,10 +178,9 @@ void Dft::run(const Tables& tables, const Lines& from, const Lines& to, dim_t li
         fetch_rows(late_block(crew, k / lanes + 1),
                    std::span(tables.late_rows).subspan(as_size(first), as_size(count)));
       // The planes of all lines are evenly spaced.
-      transpose_listed(
-          {std::bit_cast<std::byte*>(turned.re), late_plane_, &tables.late_rows[as_size(first)]},
-          {std::bit_cast<std::byte*>(block.re), early_plane_, &tables.early_results[as_size(k)]},
-          2 * lines, std::min(lanes, rows - k), count, unit);
+      transpose_listed({bytes_at(turned.re), late_plane_, &tables.late_rows[as_size(first)]},
+                       {bytes_at(block.re), early_plane_, &tables.early_results[as_size(k)]},
+                       2 * lines, std::min(lanes, rows - k), count, unit);
     }
   });
   each_block(ceil_div(rows, lanes), crew, [&](dim_t number, Worker& worker) {

@@ -37,6 +37,8 @@ struct Lines {
   Lines spaced(dim_t positions) const { return {re, im, step * positions, pitch}; }
 };
 
+inline std::byte* bytes_at(Place place) { return std::bit_cast<std::byte*>(place); }
+
 inline void put(Place place, double value, ir::Type type) {
   if (type == ir::Type::f32) {
     *std::bit_cast<float*>(place) = static_cast<float>(value);
