@@ -4,13 +4,15 @@
 
 #include <limits>
 
+#include "ingot/complex.hpp"
 #include "ingot/elementwise.hpp"
 #include "ingot/operators.hpp"
-#include "ingot/sort.hpp"
 #include "jit/kernel/sort_keys.hpp"
 #include "jit/math/complex/number.hpp"
 #include "runtime/graph/gather.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/positions.hpp"
+#include "runtime/primitives/sort.hpp"
 
 namespace ingot::ops {
 namespace {
@@ -62,6 +64,30 @@ Array key(const Array& z, bool descending) {
                             i64, {z});
 }
 
+Array sorted_by(const Array& keys, const Array& values) {
+  return nodes::added(primitives::sorted_by(keys, values));
+}
+
+Array picked(const Array& lines, const Array& positions) {
+  if (positions.size() == 0) return positions.astype(lines.dtype());
+  return nodes::added(graph::gather_along(lines, positions, lines.ndim() - 1));
+}
+
+Array first_positions(const Array& lines, dim_t k, bool descending) {
+  const auto least = [k](const Array& keys) { return top_k(keys, k, {.smallest = true}); };
+  if (lines.dtype() == c64) return least(key<Key::both>(lines, descending)).indices;
+  const Array major = key<Key::major>(lines, descending);
+  if (k == 0) return least(major).indices;
+  // Minor keys decide only among the numbers with the last major key that is taken. None of them is
+  // the least i64, and the greatest belongs to numbers that come after all others.
+  const Array last = least(major).values(ellipsis, {k - 1, k});
+  using Limits = std::numeric_limits<dim_t>;
+  const Array rank = where(major == last, key<Key::minor>(lines, descending),
+                           where(major < last, Limits::min(), Limits::max()));
+  const Array taken = least(rank).indices;
+  return picked(taken, complex_argsort(picked(lines, taken), descending));
+}
+
 }  // namespace
 
 Value complex_sorts_before(Value a, Value b) {
@@ -70,30 +96,25 @@ Value complex_sorts_before(Value a, Value b) {
   return by_major | (by_minor & (x.major == y.major));
 }
 
-Array picked(const Array& lines, const Array& positions) {
-  if (positions.size() == 0) return positions.astype(lines.dtype());
-  return nodes::added(graph::gather_along(lines, positions, lines.ndim() - 1));
+Array complex_sort(const Array& lines, bool descending) {
+  if (lines.dtype() == c64) return sorted_by(key<Key::both>(lines, descending), lines);
+  const Array by_minor = sorted_by(key<Key::minor>(lines, descending), lines);
+  return sorted_by(key<Key::major>(by_minor, descending), by_minor);
 }
 
-Array complex_order(const Array& lines, bool descending) {
+Array complex_argsort(const Array& lines, bool descending) {
   if (lines.dtype() == c64) return argsort(key<Key::both>(lines, descending));
-  const Array by_minor = argsort(key<Key::minor>(lines, descending));
-  return picked(by_minor, argsort(key<Key::major>(picked(lines, by_minor), descending)));
+  // A c128 carries the major key and the position through the first sort. Gathers would not stream.
+  const Array positions = coordinates(lines.shape(), lines.ndim() - 1, lines.device());
+  const Array both =
+      sorted_by(key<Key::minor>(lines, descending),
+                complex(bitcast(key<Key::major>(lines, descending), f64), bitcast(positions, f64)));
+  return sorted_by(bitcast(real(both), i64), bitcast(imag(both), i64));
 }
 
-Array first_of_complex_order(const Array& lines, dim_t k, bool descending) {
-  const auto least = [k](const Array& keys) { return top_k(keys, k, {.smallest = true}); };
-  if (lines.dtype() == c64) return least(key<Key::both>(lines, descending)).indices;
-  const Array major = key<Key::major>(lines, descending);
-  if (k == 0) return least(major).indices;
-  // Minor keys decide only among the numbers that have the last major key to be taken. None is the
-  // least i64, and the greatest belongs to numbers that all others precede.
-  const Array last = least(major).values(ellipsis, {k - 1, k});
-  using Limits = std::numeric_limits<dim_t>;
-  const Array rank = where(major == last, key<Key::minor>(lines, descending),
-                           where(major < last, Limits::min(), Limits::max()));
-  const Array taken = least(rank).indices;
-  return picked(taken, complex_order(picked(lines, taken), descending));
+TopK complex_top_k(const Array& lines, dim_t k, bool descending) {
+  const Array positions = first_positions(lines, k, descending);
+  return {picked(lines, positions), positions};
 }
 
 }  // namespace ingot::ops

@@ -38,14 +38,14 @@ Array positions_in(const Array& lines) {
 Array sort(const Array& a, const SortOptions& options) {
   const Array lines = lines_of("sort", a, options.axis);
   const Array sorted = is_complex(a.dtype())
-                           ? ops::picked(lines, ops::complex_order(lines, options.descending))
+                           ? ops::complex_sort(lines, options.descending)
                            : nodes::added(primitives::sorted(lines, options.descending));
   return moveaxis(sorted, -1, options.axis);
 }
 
 Array argsort(const Array& a, const SortOptions& options) {
   const Array lines = lines_of("argsort", a, options.axis);
-  const Array order = is_complex(a.dtype()) ? ops::complex_order(lines, options.descending)
+  const Array order = is_complex(a.dtype()) ? ops::complex_argsort(lines, options.descending)
                                             : nodes::added(primitives::sorted_positions(
                                                   lines, positions_in(lines), options.descending));
   return moveaxis(order, -1, options.axis);
@@ -58,9 +58,8 @@ TopK top_k(const Array& a, dim_t k, const TopKOptions& options) {
            lines.dim(-1), options.axis, a.shape(), k);
   }
   if (is_complex(a.dtype())) {
-    const Array first = ops::first_of_complex_order(lines, k, !options.smallest);
-    return {moveaxis(ops::picked(lines, first), -1, options.axis),
-            moveaxis(first, -1, options.axis)};
+    const TopK best = ops::complex_top_k(lines, k, !options.smallest);
+    return {moveaxis(best.values, -1, options.axis), moveaxis(best.indices, -1, options.axis)};
   }
   // One array holds both results, so reading them one after the other takes one pass too.
   const Array records =

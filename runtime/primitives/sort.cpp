@@ -45,7 +45,7 @@ jit::Kernel among_records(const jit::Kernel& kernel) {
           .ordering = kernel.ordering};
 }
 
-// Its first operand has the elements, and the second, if there is one, their positions.
+// Its first operand has the elements, and the second, if there is one, what is put in their order.
 class Ordered : public Primitive {
  public:
   void lower(Lowering& lowering, const graph::Function& function, std::size_t id) const override {
@@ -64,7 +64,7 @@ class Ordered : public Primitive {
     expansion.kernel.outputs = {math::storage_of(sort.dtype)};
     expansion.kernel.ordering = {fields_, dtype, descending};
     ir::Values feeds{jit::sort_key(element, dtype, descending)};
-    if (fields_ == Fields::any) feeds.push_back(widened(element));
+    if (merge == Merge::best) feeds.push_back(widened(element));
     feeds.push_back(expansion.encoded(sort.operands.back()));
     return feeds;
   }
@@ -148,6 +148,7 @@ class Best final : public Ordered {
 
 constexpr Sort the_sort("sort", Fields::element);
 constexpr Sort the_argsort("argsort", Fields::position);
+constexpr Sort the_sort_by_keys("sort by keys", Fields::any);
 constexpr Best the_best;
 
 Array make(const Primitive& primitive, const Shape& shape, DType dtype, bool descending,
@@ -173,6 +174,10 @@ Array sorted(const Array& a, bool descending) {
 
 Array sorted_positions(const Array& a, const Array& positions, bool descending) {
   return make(the_argsort, a.shape(), i64, descending, std::array{a, positions});
+}
+
+Array sorted_by(const Array& keys, const Array& values) {
+  return make(the_sort_by_keys, keys.shape(), values.dtype(), false, std::array{keys, values});
 }
 
 Array best_records(const Array& a, const Array& positions, dim_t k, bool descending) {

@@ -9,6 +9,8 @@ namespace ingot::primitives {
 Array sorted(const Array& a, bool descending);
 /// `positions` has the shape of `a`, and numbers the elements of each line.
 Array sorted_positions(const Array& a, const Array& positions, bool descending);
+/// The values, of 8 or 16 bytes each, in the ascending order of i64 keys of the same shape.
+Array sorted_by(const Array& keys, const Array& values);
 
 /// A record is two adjacent i64: the bits of an element as it is stored, and its position.
 inline constexpr dim_t record_words = 2;

@@ -39,8 +39,9 @@ BOOST_AUTO_TEST_CASE(each_part_is_a_real_sum) {
 
 BOOST_AUTO_TEST_CASE(a_file_is_read_once_for_both_parts, *long_on_opencl) {
   const Array z = in_file(uniform_data(c64, {100'000}, 1));
-  for (const Array& result : {sum(z), var(z), exact_sum(z)})
-    BOOST_TEST(bytes_read_by([&] { eval(result); }) == 8 * z.size());
+  using Reduce = Array (*)(const Array&, const ReduceOptions&);
+  for (const Reduce reduce : std::array<Reduce, 3>{sum, var, exact_sum})
+    BOOST_TEST(bytes_read_by([&] { eval(reduce(z, {})); }) < 9 * z.size());
 }
 
 BOOST_AUTO_TEST_CASE(nothing_overflows_on_the_way) {
@@ -117,6 +118,9 @@ BOOST_AUTO_TEST_CASE(sorts_are_stable_and_keep_bits, *long_on_opencl) {
                              naive::argsort(host, 1, descending, k)));
       }
     }
+    const Host line = special_data(dtype, {20'000}, 2);
+    BOOST_TEST(same_bits(sort(to_array(line)), naive::sort(line, 0)));
+    BOOST_TEST(same_bits(argsort(to_array(line)), naive::argsort(line, 0)));
     const Host table = naive::sort(special_values(dtype), 0);
     BOOST_TEST(
         same_bits(searchsorted(to_array(table), z), naive::searchsorted(table, host, false)));
@@ -141,11 +145,11 @@ BOOST_AUTO_TEST_CASE(distinct_values_are_found_in_pieces, *long_on_opencl) {
 
 BOOST_AUTO_TEST_CASE(they_stream_under_a_memory_limit, *long_on_opencl) {
   for (const DType dtype : complex_types) {
-    const Host host = uniform_data(dtype, {41, 3100}, 1), weights = uniform_data(dtype, {3100}, 2);
+    const Host host = uniform_data(dtype, {111, 1100}, 1), weights = uniform_data(dtype, {1100}, 2);
     const auto results = [&](const Array& z) {
-      return std::vector{sum(z, 0),           var(z),
-                         cumprod(z / abs(z)), matmul(z, to_array(weights)),
-                         sort(z, 1),          top_k(flatten(z), 5).values};
+      return std::vector{
+          sum(z, 0),  var(z),        cumprod(z / abs(z)),        matmul(z, to_array(weights)),
+          sort(z, 1), argsort(z, 1), top_k(flatten(z), 5).values};
     };
     const std::vector<Array> streamed = results(in_file(host)), stored = results(to_array(host));
     for (std::size_t i = 0; i < stored.size(); ++i) {

@@ -49,7 +49,9 @@ class SortLaunch : public jit::Launch {
 
   /// The key, and the fields that must be computed.
   std::size_t feed_count() const {
-    return fields_ == Fields::position ? 1 : kernel_.body.results.size();
+    if (fields_ == Fields::position) return 1;
+    return 1 +
+           (kernel_.body.results.size() - 1) * static_cast<std::size_t>(words_per_field(kernel_));
   }
   /// For so much work on each element besides its body's.
   int workers_at(double work) const {
@@ -59,7 +61,7 @@ class SortLaunch : public jit::Launch {
   void each_field(const Feeds& feeds, std::byte* staged, const auto& use) const {
     for (std::size_t feed = 1; feed < feed_count(); ++feed) {
       const auto field = static_cast<dim_t>(feed) - 1;
-      size_of(kernel_.outputs[0]) == 8 ? use(field, feeds.feed<const std::int64_t>(staged, feed))
+      size_of(kernel_.outputs[0]) >= 8 ? use(field, feeds.feed<const std::int64_t>(staged, feed))
                                        : use(field, feeds.feed<const std::int32_t>(staged, feed));
     }
   }

@@ -14,7 +14,14 @@ Kernel with_feeds(const Kernel& kernel, std::size_t count) {
                .scalars = kernel.scalars,
                .tables = kernel.tables};
   ir::Builder b;
-  ir::Values feeds = b.call(kernel.body, b.params(kernel.body.params));
+  ir::Values feeds;
+  for (const ir::Value feed : b.call(kernel.body, b.params(kernel.body.params))) {
+    if (feed.type() == ir::Type::f64x2) {
+      for (const int which : {0, 1}) feeds.push_back(b.part(feed, which));
+    } else {
+      feeds.push_back(feed);
+    }
+  }
   feeds.resize(count);
   fewer.body = b.finish(feeds);
   return fewer;
@@ -46,14 +53,14 @@ Feeds::Feeds(const Kernel& kernel, const jit::Geometry& geometry, std::size_t co
 
 Output::Output(const Kernel& kernel, const jit::Geometry& geometry)
     : operand_(kernel.first_output()),
-      unit_(size_of(kernel.outputs[0])),
+      unit_(size_of(kernel.outputs[0]) / words_per_field(kernel)),
       begin_(geometry.output_begin),
       end_(geometry.output_end),
-      stride_(geometry.inner[0].strides[operand_]),
+      stride_(geometry.inner[0].strides[operand_] * words_per_field(kernel)),
       is_whole_(end_ - begin_ == geometry.inner[0].extent) {
   jit::Axes own;
   for (const jit::Axis& axis : geometry.kept)
-    own.push_back({axis.extent, {axis.strides[operand_]}});
+    own.push_back({axis.extent, {axis.strides[operand_] * words_per_field(kernel)}});
   for (const jit::Axis& axis : collapse(own)) axes_.push_back({axis.extent, axis.strides[0]});
   if (axes_.empty()) axes_.push_back({1, 0});
 }

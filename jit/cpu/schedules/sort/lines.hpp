@@ -5,6 +5,11 @@
 
 namespace ingot::cpu::sorting {
 
+/// A field of 16 bytes is staged and written as two fields, its parts.
+inline dim_t words_per_field(const jit::Kernel& kernel) {
+  return kernel.outputs[0] == ir::Storage::f64x2 ? 2 : 1;
+}
+
 /// The first few feeds of a kernel, at any run of its positions in row-major order.
 class Feeds {
  public:
