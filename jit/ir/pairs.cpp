@@ -66,23 +66,31 @@ class Splitter {
   std::vector<Parts> parts_;
 };
 
+bool is_constant(const Program& routine, Id value, std::uint64_t number) {
+  return routine.code[value].op == Op::constant && routine.code[value].imm == number;
+}
+
 bool interleaves_with_next(const Program& routine, Id id) {
-  const auto& code = routine.code;
-  if (id + 1 >= code.size()) return false;
-  const Instr &first = code[id], &second = code[id + 1];
-  const auto is = [&](Id value, std::uint64_t number) {
-    return code[value].op == Op::constant && code[value].imm == number;
-  };
-  if ((first.op != Op::load && first.op != Op::store) || second.op != first.op ||
-      second.imm != first.imm || second.storage != first.storage || size_of(first.storage) < 4 ||
-      !is(first.in[1], 2) || !is(second.in[1], 2))
-    return false;
-  const Instr &low = code[first.in[0]], &high = code[second.in[0]];
-  return (high.op == Op::add && high.in[0] == first.in[0] && is(high.in[1], 1)) ||
-         (low.op == Op::constant && is(second.in[0], low.imm + 1));
+  return is_first_of_pair(routine, id) && is_constant(routine, routine.code[id].in[1], 2);
 }
 
 }  // namespace
+
+bool is_first_of_pair(const Program& routine, Id access) {
+  const auto& code = routine.code;
+  if (access + 1 >= code.size()) return false;
+  const Instr &first = code[access], &second = code[access + 1];
+  if ((first.op != Op::load && first.op != Op::store) || second.op != first.op ||
+      second.imm != first.imm || second.storage != first.storage || size_of(first.storage) < 4)
+    return false;
+  const Instr& stride = code[first.in[1]];
+  if (second.in[1] != first.in[1] &&
+      (stride.op != Op::constant || !is_constant(routine, second.in[1], stride.imm)))
+    return false;
+  const Instr &low = code[first.in[0]], &high = code[second.in[0]];
+  return (high.op == Op::add && high.in[0] == first.in[0] && is_constant(routine, high.in[1], 1)) ||
+         (low.op == Op::constant && is_constant(routine, second.in[0], low.imm + 1));
+}
 
 Program split_pairs(const Program& routine) { return Splitter(routine).finish(); }
 

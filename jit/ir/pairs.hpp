@@ -9,6 +9,9 @@ namespace ingot::ir {
 /// are not set.
 Program split_pairs(const Program& routine);
 
+/// Whether the next instruction is the same kind of load or store, one element on in every lane.
+bool is_first_of_pair(const Program& routine, Id access);
+
 /// Two loads or two stores in a row, with stride 2 and offsets one apart, cover a run of memory
 /// together. Whole vectors and shuffles can then move both.
 enum class Half : std::uint8_t { neither, first, second };

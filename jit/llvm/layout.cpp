@@ -24,19 +24,30 @@ constexpr int longest_transposing = 80;
 constexpr int longest_search = 40;
 constexpr int longest_compact = 24;
 
-// Whether the value is the loop's counter plus values from before the loop.
-bool moves_by_one(const ir::Program& routine, ir::Id value, ir::Id loop) {
-  const Instr& sum = routine.code[value];
-  return value == loop ||
-         (sum.op == Op::add && sum.in[0] < loop && moves_by_one(routine, sum.in[1], loop));
+// Whether the value is `pace` times the loop's counter, plus values from before the loop.
+bool moves_by(const ir::Program& routine, ir::Id value, ir::Id loop, std::uint64_t pace) {
+  const Instr& term = routine.code[value];
+  if (term.op == Op::add) return term.in[0] < loop && moves_by(routine, term.in[1], loop, pace);
+  if (pace == 1 || term.op != Op::mul) return pace == 1 && value == loop;
+  const Instr& factor = routine.code[term.in[1]];
+  return factor.op == Op::constant && factor.imm == pace && moves_by(routine, term.in[0], loop, 1);
 }
 
 // Whether the access is to the element after that of the step before, in lanes that are far apart.
-bool follows_steps(const ir::Program& routine, const Instr& access, ir::Id loop) {
-  if (access.op != Op::load && access.op != Op::store) return false;
+// If so, this gives its number of parts: 2 if it is the first half of a pair. Else it gives 0.
+int parts_that_follow_steps(const ir::Program& routine, ir::Id id, ir::Id loop) {
+  const Instr& access = routine.code[id];
+  if (access.op != Op::load && access.op != Op::store) return 0;
   const Instr& stride = routine.code[access.in[1]];
   const bool is_close = stride.op == Op::constant && stride.imm + 4 <= 8;  // from -4 to 4
-  return moves_by_one(routine, access.in[0], loop) && stride.rate < ir::Rate::step && !is_close;
+  if (stride.rate >= ir::Rate::step || is_close) return 0;
+  if (moves_by(routine, access.in[0], loop, 1)) return 1;
+  return is_first_of_pair(routine, id) && moves_by(routine, access.in[0], loop, 2) ? 2 : 0;
+}
+
+void transpose(VectorLayout& layout, const Instr& access, ir::Id id, int parts) {
+  layout.transposed[id] = parts;
+  layout.steps = std::max({layout.steps, steps_per_transpose(access.storage) / parts, 2});
 }
 
 // Whether i64 values end as i32, as those of a hash do, and nothing else is 64 bits wide.
@@ -82,11 +93,10 @@ VectorLayout register_tile_layout(const ir::Program& routine, const Target& targ
   for (const auto [opener, end] : innermost_loops(routine)) {
     for (ir::Id id = opener; id < end; ++id) {
       const Instr& access = routine.code[id];
-      if (access.op != Op::load || !follows_steps(routine, access, opener) ||
-          steps_per_transpose(access.storage) > layout.lanes)
+      const int parts = parts_that_follow_steps(routine, id, opener);
+      if (access.op != Op::load || parts == 0 || steps_per_transpose(access.storage) > layout.lanes)
         continue;
-      layout.transposed[id] = true;
-      layout.steps = std::max(layout.steps, steps_per_transpose(access.storage));
+      transpose(layout, access, id, parts);
       layout.vectors = 1;
     }
   }
@@ -108,13 +118,20 @@ void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
 
   // An access may move to another step if nothing else in the loop could notice.
   const std::span body(&code[loop], end - loop);
-  if (length > longest_transposing || std::ranges::count(body, Op::store, &Instr::op) > 1 ||
+  const ir::Id store =
+      loop + static_cast<ir::Id>(std::ranges::find(body, Op::store, &Instr::op) - body.begin());
+  const bool stores_pair = half_of(routine, store) == ir::Half::first ||
+                           parts_that_follow_steps(routine, store, loop) == 2;
+  const int most_stores = stores_pair ? 2 : 1;
+  if (length > most_stores * longest_transposing ||
+      std::ranges::count(body, Op::store, &Instr::op) > most_stores ||
       std::ranges::count(body, Op::region, &Instr::op) > 0) {
     return;
   }
   for (ir::Id id = loop; id < end; ++id) {
     const Instr& access = code[id];
-    if (!follows_steps(routine, access, loop) || size_of(access.storage) < 4 ||
+    const int parts = parts_that_follow_steps(routine, id, loop);
+    if (parts == 0 || size_of(access.storage) < 4 ||
         steps_per_transpose(access.storage) > layout.lanes)
       continue;
     const auto shares_buffer = [&](const Instr& other) {
@@ -122,13 +139,12 @@ void shape_loop(VectorLayout& layout, const ir::Program& routine, dim_t length,
              other.imm == access.imm && (other.op == Op::store) != (access.op == Op::store);
     };
     if (std::ranges::any_of(body, shares_buffer)) continue;
-    layout.transposed[id] = true;
-    layout.steps = std::max(layout.steps, steps_per_transpose(access.storage));
+    transpose(layout, access, id, parts);
     layout.in_turns = true;
     const auto line_steps = 4 * steps_per_transpose(access.storage);
     if (access.op == Op::store && routine.hints.streaming && layout.lanes <= line_steps) {
       layout.streams_lines = true;
-      layout.steps = std::max(layout.steps, line_steps);
+      layout.steps = std::max(layout.steps, line_steps / parts);
       continue;
     }
     // Each lane writes a stream of its own, and all may fall into one set of the cache. Integers
@@ -151,7 +167,9 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
     const bool only_counts = std::ranges::none_of(routine.code, [](const Instr& instr) {
       return instr.op == Op::region || (instr.op == Op::end && instr.in[1] != ir::no_id);
     });
-    return {.steps = is_short && only_counts ? 4 : 1, .transposed = none, .on_multiplier = none};
+    return {.steps = is_short && only_counts ? 4 : 1,
+            .transposed = std::vector<int>(none.size()),
+            .on_multiplier = none};
   }
   if (routine.hints.register_tile) return register_tile_layout(routine, target);
   VectorLayout layout{.lane_bits = common_bits(routine)};

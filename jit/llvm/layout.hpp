@@ -42,8 +42,9 @@ struct VectorLayout {
   /// Whether each step of that loop takes the vectors one after another, to need fewer registers.
   bool in_turns = false;
   /// By instruction: the loads and stores whose lanes are far apart while that loop's steps are
-  /// adjacent. They move 16 bytes of each lane at once, and are transposed in registers.
-  std::vector<bool> transposed;
+  /// adjacent. They move 16 bytes of each lane at once, and are transposed in registers. These
+  /// have 1, or 2 for the first half of a pair, which takes the second along. All others have 0.
+  std::vector<int> transposed;
   /// Whether the transposed store waits for all the steps of a round, which fill a cache line.
   bool streams_lines = false;
   /// Whether the body is small enough to be worth a third copy, for single whole vectors.

@@ -136,6 +136,12 @@ class Translator {
         define_uniform(id, uniform(instr));
       } else if (half_of(routine_, id) == ir::Half::first) {
         emit_interleaved(id++);
+      } else if (layout_.transposed[id] > 0 && round_step_) {
+        const int parts = layout_.transposed[id];
+        for (int part = 0; part < parts; ++part)
+          vectors_[id + static_cast<Id>(part)] =
+              transposed_access(id, part, *round_step_ * parts + part);
+        id += static_cast<Id>(parts - 1);
       } else {
         vectors_[id] = varying(id);
       }
@@ -250,9 +256,10 @@ class Translator {
     }
   }
 
-  // A transposed access covers several steps: it loads at the first, and stores at the last.
-  Vectors transposed_access(Id id, int step) {
-    const Instr& instr = code_[id];
+  // A transposed access covers several steps: it loads at the first, and stores at the last. The
+  // two parts of a pair count as two steps of its first.
+  Vectors transposed_access(Id id, int part, int step) {
+    const Instr& instr = code_[id + static_cast<Id>(part)];
     const bool streams = instr.op == Op::store && layout_.streams_lines;
     const auto side = static_cast<int>(streams ? cache_line / size_of(instr.storage)
                                                : steps_per_transpose(instr.storage));
@@ -329,7 +336,6 @@ class Translator {
 
   Vectors varying(Id id) {
     const Instr& instr = code_[id];
-    if (layout_.transposed[id] && round_step_) return transposed_access(id, *round_step_);
     // A stage has an instruction's operands, but not what those were made of.
     const bool looks_back = layout_.stages.empty();
     if (auto sums = looks_back ? progressions_.follow(id, span_) : std::nullopt) return *sums;

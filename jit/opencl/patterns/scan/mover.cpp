@@ -104,15 +104,31 @@ void Mover::write_stores() const {
 }
 
 Names Mover::values_in(const Types& types, std::string_view cell) const {
-  Names values = at(cells_, cell);
-  values.resize(types.size());
-  for (std::size_t i = 0; i < types.size(); ++i) values[i] = from_bits(types[i], values[i]);
+  const Names places = at(cells_, cell);
+  auto place = places.begin();
+  Names values;
+  for (const ir::Type type : types) {
+    std::string value = from_bits(part_type(type), *place++);
+    if (is_pair(type))
+      value =
+          fmt::format("({})({}, {})", c_type(type), value, from_bits(part_type(type), *place++));
+    values.push_back(value);
+  }
   return values;
 }
 
 void Mover::put_in(const Types& types, std::string_view cell, const Names& values) const {
-  for (std::size_t i = 0; i < types.size(); ++i)
-    source_.line("{}[{}] = {};", cells_[i], cell, to_bits(types[i], values[i]));
+  Names bits;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (is_pair(types[i])) {
+      for (const int part : {0, 1})
+        bits.push_back(to_bits(part_type(types[i]), fmt::format("({}).s{}", values[i], part)));
+    } else {
+      bits.push_back(to_bits(types[i], values[i]));
+    }
+  }
+  for (std::size_t i = 0; i < bits.size(); ++i)
+    source_.line("{}[{}] = {};", cells_[i], cell, bits[i]);
 }
 
 }  // namespace ingot::opencl::scan

@@ -23,12 +23,16 @@ constexpr dim_t leaves_per_unit = 32;
 // Positions in a leaf then fit an `int`.
 constexpr dim_t most_stack_levels = 16;
 
+// A pair takes a cell for each part.
 Types cells_of(const jit::Kernel& kernel) {
   Types cells;
   for (const Types& types : {kernel.body.result_types(), kernel.reducer.finish.result_types()}) {
-    cells.resize(std::max(cells.size(), types.size()), ir::Type::i32);
-    for (std::size_t i = 0; i < types.size(); ++i) {
-      if (bit_width(types[i]) == 64) cells[i] = ir::Type::i64;
+    std::size_t next = 0;
+    for (const ir::Type type : types) {
+      for (int part = 0; part < (is_pair(type) ? 2 : 1); ++part, ++next) {
+        if (next == cells.size()) cells.push_back(ir::Type::i32);
+        if (bit_width(part_type(type)) == 64) cells[next] = ir::Type::i64;
+      }
     }
   }
   return cells;
