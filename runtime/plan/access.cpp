@@ -37,7 +37,7 @@ Box whole_box(const Dispatch& dispatch) {
 
 Box written_box(const Dispatch& dispatch) {
   const jit::Geometry& geometry = dispatch.geometry;
-  const Box box = whole_box(dispatch);
+  Box box = whole_box(dispatch);
   if (geometry.inner.empty() || geometry.output_end == 0) return box;
   return box.leading(geometry.kept.size()).with({geometry.output_begin, geometry.output_end - 1});
 }

@@ -127,8 +127,9 @@ Columns::PassTables Columns::make_tables(const Step& step, const fourier::Roots&
     }
   }
   if (step.sums == nullptr) return tables;
-  std::vector<fourier::Root> turns;
-  for (dim_t i = 0; i < radix; ++i) turns.push_back(roots(i * step.whole.rest * step.whole.done));
+  std::vector<fourier::Root> turns(as_size(radix));
+  for (dim_t i = 0; i < radix; ++i)
+    turns[as_size(i)] = roots(i * step.whole.rest * step.whole.done);
   for (dim_t q = 0, side = terms_of(radix) + 1; q < side; ++q) {
     for (dim_t p = 0, turn = 0; p < side; ++p, turn += turn + q < radix ? q : q - radix) {
       const bool exists = std::max(p, q) <= radix / 2;
