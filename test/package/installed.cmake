@@ -24,7 +24,7 @@ execute_process(COMMAND nm --dynamic --defined-only --demangle ${prefix}/${LIBDI
 string(REGEX REPLACE "[^\n]* ingot::(ranks::(Team::|join|divide)|io::drawn_bar)[^\n]*\n" ""
   symbols "${symbols}")
 string(REGEX REPLACE
-  "[0-9a-f]+ . ([a-z ]+ for )?ingot::(detail::|functions::|random::)?([A-Z]|operator|[a-z0-9_]+[^:a-z0-9_])[^\n]*\n"
+  "[0-9a-f]+ . ([a-z ]+ for )?ingot::(detail::|fft::|functions::|random::)?([A-Z]|operator|[a-z0-9_]+[^:a-z0-9_])[^\n]*\n"
   "" others "${symbols}")
 if(NOT symbols MATCHES "ingot::sum" OR NOT others STREQUAL "")
   message(FATAL_ERROR "expected only the public interface to be exported, got:\n${others}")
@@ -38,6 +38,18 @@ endif()
 if(HAS_MPI)
   run("^499999500000 " ${MPIRUN} 2 ${build}/ranks)
 endif()
+
+# The HDF5 server too comes from the moved tree, and without it the error names it.
+function(save_hdf5 expected)
+  file(WRITE ${SCRATCH}/request "count\t${SCRATCH}/a.h5\t9\tTrue\n")
+  run(${expected} ${CMAKE_COMMAND} -E env "LD_LIBRARY_PATH=${prefix}/${LIBDIR}" ${ARCHIVE_DRIVER}
+    INPUT_FILE ${SCRATCH}/request)
+endfunction()
+if(HAS_HDF5)
+  save_hdf5("^ok")
+  file(REMOVE ${prefix}/${LIBDIR}/ingot/hdf5-server)
+endif()
+save_hdf5("^ResourceError.*moved here.*hdf5-server")
 
 # The modules come from the moved tree, and only a program that insists on one needs it.
 if(HAS_LLVM)
