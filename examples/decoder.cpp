@@ -128,6 +128,7 @@ bool run_checkpoint(const std::string& path, std::span<char*> arguments) {
   decoder::Cache cache(config, 1), other_cache(config, 1);
   const ig::Array logits = ig::eval(model(tokens, cache));
   std::vector<ig::Array> steps;
+  steps.reserve(text.size());
   for (ig::dim_t i = 0; i < tokens.size(); ++i)
     steps.push_back(ig::eval(model(tokens({}, {i, i + 1}), other_cache)));
   const std::uint64_t at_once = hash_of(logits.to_vector<float>());

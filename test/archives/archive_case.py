@@ -50,6 +50,10 @@ class IoError(Exception):
     """Ingot's."""
 
 
+class ResourceError(Exception):
+    """Ingot's, as for a chunk that is larger than the driver's memory limit."""
+
+
 class ArchiveCase(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -70,6 +74,8 @@ class ArchiveCase(unittest.TestCase):
         status, *answer = self.driver.stdout.readline().removesuffix("\n").split("\t")
         if status == "IoError":
             raise IoError(*answer)
+        if status == "ResourceError":
+            raise ResourceError(*answer)
         self.assertEqual(status, "ok", answer)
         return answer
 
@@ -108,16 +114,19 @@ class ArchiveCase(unittest.TestCase):
         for word in (str(path), *words):
             self.assertIn(word, str(caught.exception))
 
-    def assert_survives_damage(self, path: Path, names: list[str], end: int, step: int) -> int:
-        """Changes one byte at a time. Gives how many of those files were refused."""
+    def assert_survives_damage(self, path: Path, names: list[str]) -> None:
+        """Inverts one byte at a time, but for those amid zeros, which are unused room."""
         sound, refusals = path.read_bytes(), 0
-        for at in range(0, min(end, len(sound)), step):
+        for at in range(len(sound)):
+            if not any(sound[max(at - 6, 0) : at + 3]):
+                continue
             path.unlink()
-            path.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 8]) + sound[at + 1 :])
+            path.write_bytes(sound[:at] + bytes([sound[at] ^ 0xFF]) + sound[at + 1 :])
             try:
+                self.names(path)
                 for name in names:
                     self.read(path, name, "last")
-            except IoError as error:
+            except (IoError, ResourceError) as error:
                 self.assertIn(str(path), str(error))
                 refusals += 1
-        return refusals
+        self.assertGreater(refusals, 100)

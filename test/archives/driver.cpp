@@ -77,6 +77,8 @@ int main() {
       for (const std::string& result : results) std::cout << '\t' << result;
     } catch (const ig::IoError& error) {
       std::cout << "IoError\t" << error.what();
+    } catch (const ig::ResourceError& error) {
+      std::cout << "ResourceError\t" << error.what();
     } catch (const ig::Error& error) {
       std::cout << "Error\t" << error.what();
     }

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from pathlib import Path
 from typing import Any
 
 import h5py
@@ -16,7 +15,7 @@ WIDTH, HEADS, LAYERS, WORDS, CONTEXT = 128, 2, 2, 101, 24
 
 
 def run(program: str, *arguments: object, status: int = 0) -> str:
-    command = [Path(os.environ["EXAMPLES"]) / program, *map(str, arguments)]
+    command = [f"{os.environ['EXAMPLES']}/{program}", *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == status, result
     return result.stdout + result.stderr

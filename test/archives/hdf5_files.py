@@ -280,5 +280,41 @@ class BadInput(Hdf5Case):
         with self.new_file(libver="earliest") as file:
             file["a"] = np.arange(9, dtype="c8")
             file.create_dataset("g/b", data=np.arange(9.0), chunks=(4,), compression="gzip")
-        step = int(os.environ.get("DAMAGE_STEP", "5"))
-        self.assertGreater(self.assert_survives_damage(self.path, ["a", "g/b"], 9000, step), 30)
+        self.assert_survives_damage(self.path, ["a", "g/b"])
+
+    def test_cycles_in_the_structure(self) -> None:
+        """On these, libhdf5 1.10 overflows its stack, takes all memory, or never returns."""
+
+        def tree_is_its_own_child(contents: bytearray) -> None:
+            tree = contents.index(b"TREE")
+            contents[tree + 5] = 1  # its level
+            struct.pack_into("<Q", contents, tree + 32, tree)
+
+        def free_block_is_its_own_next(contents: bytearray) -> None:
+            block, start = struct.unpack_from("<QQ", contents, contents.index(b"HEAP") + 16)
+            struct.pack_into("<Q", contents, start + block, block)
+
+        def both_children_are_one_node(contents: bytearray) -> None:
+            tree, child, node = contents.index(b"TREE"), 0, b""
+            for level in range(50):
+                node = struct.pack("<4sBBH", b"TREE", 0, level, 2 if level else 0)
+                node += struct.pack("<7q", -1, -1, 0, child, 0, child, 0)
+                child = len(contents)
+                contents += node.ljust(1024, b"\0")
+            contents[tree : tree + len(node)] = node
+            struct.pack_into("<Q", contents, 40, len(contents))  # the file's end
+
+        with self.new_file(libver="earliest") as file:
+            file["a"] = 7
+        path = self.folder / "cycle.h5"
+        for change in (
+            tree_is_its_own_child,
+            free_block_is_its_own_next,
+            both_children_are_one_node,
+        ):
+            contents = bytearray(self.path.read_bytes())
+            change(contents)
+            path.write_bytes(contents)
+            with self.subTest(change.__name__), self.refused(path, "damaged"):
+                self.names(path)
+            self.assert_same(self.read(self.path, "a"), 7)

@@ -179,4 +179,4 @@ class Npz(ArchiveCase):
     def test_any_damaged_byte(self) -> None:
         for compress in (False, True):
             path = self.saved({"a": np.arange(9.0), "b": np.arange(9)}, compress)
-            self.assertGreater(self.assert_survives_damage(path, ["a", "b"], 1000, 1), 100)
+            self.assert_survives_damage(path, ["a", "b"])

@@ -35,9 +35,8 @@ class Writer {
 
 Dataset dataset_for(const Array& a, bool compress) {
   const Shape shape = a.shape();
-  Dataset dataset{.dtype = a.dtype(),
-                  .extents = {shape.begin(), shape.end()},
-                  .layout = Layout::contiguous};
+  Dataset dataset{
+      .dtype = a.dtype(), .extents = {shape.begin(), shape.end()}, .layout = Layout::contiguous};
   if (compress && a.size() > 1) {
     dataset.layout = Layout::chunked;
     dataset.chunk = usual_chunk(dataset.extents, size_of(a.dtype()));

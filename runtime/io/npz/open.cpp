@@ -71,7 +71,7 @@ class Reader final : public detail::ArchiveReader {
     if (!entry.is_deflated)
       return opened(stored_source({file_, entry, header, member_label}), header);
     const Shape shape = header.shape;
-    if (shape.size() == 0) header.shape = {1};
+    if (shape.empty()) header.shape = {1};
     return reshape(opened(deflated_source({file_, entry, header, member_label}), header), shape);
   }
 

@@ -22,7 +22,8 @@ class Checksum {
         std::ssize(bytes) >= shortest_piece ? std::optional(share_of(offset, bytes)) : std::nullopt;
     const std::lock_guard lock(mutex_);
     if (share && summed_.size() < most_ranges && cover(offset, end)) crc_ ^= *share;
-    if ((unread_ -= std::ssize(bytes)) > 0) return;
+    unread_ -= std::ssize(bytes);
+    if (unread_ > 0) return;
     sum_gaps();
     check_crc(member_.entry, crc_);
     is_sound_ = true;

@@ -108,11 +108,12 @@ std::string zip_file(bool has_trailers) {
 }  // namespace
 
 std::vector<std::string> seeds() {
-  return {
-      zip_file(false), zip_file(true), io::npz::directory({}, false, 0),
-      R"({"__metadata__":{"a":"\u00e9"},"a":{"dtype":"BF16","shape":[2,3],"data_offsets":[1,13]},)"
-      R"("b":{"data_offsets":[13,21],"shape":[],"dtype":"C64","more":[{"c":null},-1.5,true]}})",
-      R"({"a":{"dtype":"F4","shape":[0,9223372036854775807],"data_offsets":[4096,4096]}} )"};
+  const std::string usual = R"({"__metadata__": {"a": "\u00e9"},
+    "a": {"dtype": "BF16", "shape": [2, 3], "data_offsets": [1, 13]},
+    "b": {"data_offsets": [13, 21], "shape": [], "dtype": "C64", "more": [{"c": null}, -1.5]}})";
+  const std::string empty =
+      R"({"a":{"dtype":"F4","shape":[0,9223372036854775807],"data_offsets":[4096,4096]}} )";
+  return {zip_file(false), zip_file(true), io::npz::directory({}, false, 0), usual, empty};
 }
 
 void examine(std::string_view input) try {

@@ -21,7 +21,8 @@ constexpr dim_t copies_of_elements = 8;
 
 int reply_socket = -1;
 const Message last_words = Message::of(
-    Status::refused, std::string_view("it is damaged: libhdf5 never finishes reading it"));
+    Status::refused,
+    std::string_view("it is damaged: libhdf5 did not finish reading it in the time allowed"));
 dim_t memory_at_start = 0;
 
 void time_out(int /*signal*/) {

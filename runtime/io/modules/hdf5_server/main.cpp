@@ -96,8 +96,9 @@ class Session {
     const auto name = request.take<std::string>();
     if (command == Command::describe) {
       std::optional<Handle> found = open_dataset(file(), name);
-      return done(found ? std::vector{OpenDataset(std::move(*found)).description()}
-                        : std::vector<Dataset>());
+      std::vector<Dataset> descriptions;
+      if (found) descriptions.push_back(OpenDataset(std::move(*found)).description());
+      return done(descriptions);
     }
     if (command == Command::attribute)
       return done(dataset(name).attribute(request.take<std::string>()));

@@ -64,7 +64,8 @@ class Source {
   dim_t read(std::span<std::byte> into) {
     const dim_t count = read_(position_, into);
     position_ += count;
-    if ((taken_ += count) > most_directory_bytes) {
+    taken_ += count;
+    if (taken_ > most_directory_bytes) {
       throw FileProblem("its directory has more than the limit of " +
                         std::to_string(most_directory_bytes) + " bytes");
     }
