@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "ingot/dtype.hpp"
 #include "jit/opencl/driver/api.hpp"
 
 namespace ingot::opencl {

@@ -84,7 +84,7 @@ def peer(library: str, make_call: Callable[..., Call]) -> Peer:
     return Peer(dict(formulas), prepares=True, details=details)
 
 
-PEERS = {
+PEERS: dict[str, Callable[[], Peer]] = {
     "scipy": partial(peer, "scipy", scipy_call),
     "ducc0": partial(peer, "ducc0", ducc0_call),
     "pyfftw": partial(peer, "pyfftw", fftw_call),
