@@ -1,6 +1,7 @@
 #include "runtime/graph/node.hpp"
 
 #include "jit/support/per_thread.hpp"
+#include "runtime/graph/bytes.hpp"
 
 namespace ingot::graph {
 namespace {
@@ -47,7 +48,11 @@ bool is_alike_on_all_ranks() { return is_alike.load(std::memory_order_relaxed); 
       sequence(sequence_after(newest_operand)),
       size(volume(extents)),
       device(place),
-      shape(extents) {}
+      shape(extents) {
+  // Any cast or broadcast can lead here, and callers check only the number of elements.
+  if (size > max_elements / 2) [[unlikely]]
+    checked_bytes("a result", extents, type);
+}
 
 void* Node::operator new(std::size_t bytes) {
   DeadNodes* const kept = per_thread<DeadNodes>();

@@ -7,6 +7,7 @@
 #include "jit/support/integers.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/bytes.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/io/elements.hpp"
 #include "runtime/io/opened.hpp"
@@ -68,7 +69,7 @@ Array open_npy(const std::filesystem::path& path) {
 }
 
 Array open_raw(const std::filesystem::path& path, DType dtype, const Shape& shape, dim_t offset) {
-  const dim_t bytes = graph::checked_volume("open_raw", shape) * size_of(dtype);
+  const dim_t bytes = graph::checked_bytes("open_raw", shape, dtype);
   if (offset < 0) reject("open_raw", "expected an offset of 0 or more bytes, got {}", offset);
   return io::naming_file("open_raw", path, [&](const std::string& label) {
     const auto file = io::open_seekable(path);

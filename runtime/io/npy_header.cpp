@@ -11,6 +11,7 @@
 
 #include "ingot/error.hpp"
 #include "jit/support/integers.hpp"
+#include "runtime/graph/bytes.hpp"
 #include "runtime/graph/strided.hpp"
 
 namespace ingot::io {
@@ -253,7 +254,11 @@ NpyHeader read_npy_header(InputFile& file) {
 }
 
 dim_t data_bytes(const NpyHeader& header) {
-  return graph::volume(header.shape) * size_of(header.dtype);
+  try {
+    return graph::checked_bytes("its shape is too large", header.shape, header.dtype);
+  } catch (const UsageError& error) {
+    throw FileProblem(error.what());
+  }
 }
 
 void refuse_short_data(dim_t needed, dim_t present) {

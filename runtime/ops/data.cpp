@@ -6,6 +6,7 @@
 #include "runtime/evaluator/element.hpp"
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/exec/transfer.hpp"
+#include "runtime/graph/bytes.hpp"
 #include "runtime/graph/capture.hpp"
 #include "runtime/graph/inline.hpp"
 #include "runtime/graph/reject.hpp"
@@ -113,9 +114,10 @@ Array detail::borrow(const void* data, dim_t count, DType dtype, const Shape& sh
   }
   const auto view =
       strides != nullptr ? strided_within(shape, *strides, count) : graph::Strided::whole(shape);
-  const Array whole = graph::stored(
-      std::make_shared<BorrowedMemory>(data, count * size_of(dtype), std::move(owner)),
-      strides != nullptr ? Shape{count} : shape, dtype, Device::cpu(), true);
+  const Array whole =
+      graph::stored(std::make_shared<BorrowedMemory>(
+                        data, graph::checked_bytes("borrow", {count}, dtype), std::move(owner)),
+                    strides != nullptr ? Shape{count} : shape, dtype, Device::cpu(), true);
   return nodes::view(whole, view).to(default_device());
 }
 

@@ -9,6 +9,7 @@
 #include "runtime/device/backends.hpp"
 #include "runtime/evaluator/evaluate.hpp"
 #include "runtime/graph/build.hpp"
+#include "runtime/graph/bytes.hpp"
 #include "runtime/graph/capture.hpp"
 #include "runtime/graph/reject.hpp"
 #include "runtime/graph/trace.hpp"
@@ -92,7 +93,7 @@ DeviceView lend_buffer(const Array& a) {
 
 Array borrow_buffer(_cl_mem* buffer, const Shape& shape, DType dtype, Device device,
                     std::shared_ptr<const void> owner) {
-  const dim_t bytes = graph::checked_volume("borrow_buffer", shape) * size_of(dtype);
+  const dim_t bytes = graph::checked_bytes("borrow_buffer", shape, dtype);
   opencl::Backend& backend = opencl_backend("borrow_buffer", device);
   if (bytes == 0) return graph::undefined(shape, dtype, device);
   const auto held = std::make_shared<std::pair<std::shared_ptr<jit::Memory>, decltype(owner)>>(

@@ -6,6 +6,7 @@
 #include "ingot/create.hpp"
 #include "ingot/elementwise.hpp"
 #include "ingot/operators.hpp"
+#include "jit/support/float_mode.hpp"
 #include "jit/support/integers.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
@@ -16,6 +17,9 @@ namespace {
 
 using Kind = jit::Transform::Kind;
 using Scale = jit::Transform::Scale;
+
+// No memory holds such a line, and the bytes of its scratch can still be counted.
+constexpr dim_t longest_line = dim_t{1} << 48;
 
 struct Call {
   std::string_view name;
@@ -75,6 +79,10 @@ Array with_extent(const Array& a, dim_t axis, dim_t extent) {
 
 Array along(const Call& call, const Array& a, dim_t axis, dim_t n) {
   const dim_t extent = call.kind == Kind::to_real ? n / 2 + 1 : n;
+  if (n > longest_line) reject(call.name, "expected a length of at most 2^48, got {}", n);
+  Shape result = a.shape();
+  result[axis] = call.kind == Kind::from_real ? n / 2 + 1 : n;
+  graph::checked_volume(call.name, result);
   Array lines = promoted(call, a);
   if (a.dim(axis) > extent || !primitives::pads_itself(call.kind, a.dim(axis), n))
     lines = with_extent(lines, axis, extent);

@@ -91,7 +91,7 @@ BOOST_AUTO_TEST_CASE(threads_change_no_bit, *unit::label("long_on_opencl")) {
 }
 
 BOOST_AUTO_TEST_CASE(the_longest_lines_are_refused) {
-  for (const dim_t n : {dim_t{1} << 58, (dim_t{1} << 58) - 27}) {
+  for (const dim_t n : {dim_t{1} << 48, (dim_t{1} << 48) - 59}) {
     CHECK_THROWS(ResourceError, eval(fft::fft(ones({2}, c128), {.n = n})(0)));
     CHECK_THROWS(ResourceError,
                  saved_within(fft::irfft(ones({2}, c128), {.n = n})({0, 2}), 1 << 20));

@@ -42,10 +42,11 @@ Shape of_rank(std::size_t rank) { return std::vector<dim_t>(rank, 1); }
 
 struct Files : TempFolder {
   // Of version 2, whose header may claim 4 GiB. The file is sparse, and as long as that.
-  std::string npy(const std::string& extents, std::uint32_t header_bytes = 65'535) const {
+  std::string npy(const std::string& extents, std::uint32_t header_bytes = 65'535,
+                  std::string_view type = "f4") const {
     const std::string name = file("a.npy");
     std::string text =
-        fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({})}}", extents);
+        fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}", type, extents);
     text.resize(std::min(header_bytes, 1U << 17), ' ');
     std::string start("\x93NUMPY\2\0", 8);
     for (int shift = 0; shift < 32; shift += 8) start += static_cast<char>(header_bytes >> shift);
@@ -100,6 +101,29 @@ BOOST_AUTO_TEST_CASE(elements) {
   CHECK_REFUSED(UsageError, "2^59", bincount(zeros({1}, i64), most));
 }
 
+BOOST_AUTO_TEST_CASE(bytes) {
+  const Array longest = arange(most_elements / 2).astype(c128);
+  BOOST_TEST(true_under_caps([&] { return real(longest(7)).item<int>() == 7; }));
+  CHECK_REFUSED(ResourceError, "4 EiB", eval(longest));
+  CHECK_REFUSED(UsageError, "2^62", ones({most_elements / 2 + 1}, c128));
+  CHECK_REFUSED(UsageError, "2^62", arange(most_elements).astype(c128));
+  CHECK_REFUSED(UsageError, "2^62", broadcast_to(longest, {2, most_elements / 2}));
+  CHECK_REFUSED(UsageError, "2^62", open_raw("absent", c128, {most_elements}));
+}
+
+BOOST_AUTO_TEST_CASE(transforms) {
+  constexpr dim_t longest = dim_t{1} << 48;
+  const Array pair = ones({2}, c128);
+  for (const dim_t n : {longest, longest - 59}) {  // the second is prime
+    CHECK_REFUSED(ResourceError, "memory", eval(fft::fft(pair, {.n = n})(0)));
+    CHECK_REFUSED(ResourceError, "memory", eval(fft::irfft(pair, {.n = n})(0)));
+  }
+  CHECK_REFUSED(UsageError, "2^48", fft::fft(pair, {.n = longest + 1}));
+  CHECK_REFUSED(UsageError, "2^48", fft::irfft(pair, {.n = most}));
+  CHECK_REFUSED(UsageError, "2^48", fft::rfftn(arange(most_elements)));
+  CHECK_REFUSED(UsageError, "2^59", fft::fft(ones({1 << 16, 2}), {.n = longest}));
+}
+
 BOOST_AUTO_TEST_CASE(terms_bins_and_threads) {
   const Array terms = ones({(dim_t{1} << 38) + 1});
   CHECK_REFUSED(UsageError, "2^38", exact_sum(terms));
@@ -126,6 +150,7 @@ BOOST_FIXTURE_TEST_CASE(npy_headers, Files) {
     CHECK_REFUSED(IoError, "16 axes", read(npy(unit_extents(17))));
     CHECK_REFUSED(IoError, "16 axes", read(npy(unit_extents(30'000))));
     CHECK_REFUSED(IoError, "2^59", read(npy(fmt::format("{0}, {0}", most))));
+    CHECK_REFUSED(IoError, "2^62", read(npy(fmt::format("{},", most_elements), 128, "c16")));
     CHECK_REFUSED(IoError, "2^63", read(npy(std::string(60'000, '9'))));
     CHECK_REFUSED(IoError, "damaged", read(npy(std::string(60'000, '('))));
     CHECK_REFUSED(IoError, "cut short", read(npy(fmt::format("{},", most_elements))));
