@@ -135,6 +135,7 @@ Array along_two(std::string_view name, Kind kind, const Array& a, AxesOptions op
 // The frequencies of so many cycles in `n` samples.
 Array frequencies(std::string_view name, const Array& cycles, dim_t n,
                   const FrequencyOptions& options) {
+  const DefaultFloatMode mode;
   if (options.d == 0) reject(name, "expected a distance between samples other than 0");
   if (!is_floating(options.dtype))
     reject(name, "expected a real floating type, got {}", options.dtype);

@@ -24,7 +24,9 @@ std::vector<Array> results_from(const Array& x) {
           linspace(0.1, 0.9, 1000, f64),
           linspace(0, 1e-310, 7, f64),
           arange(0.1, 70.1, 0.7, f64),
-          arange(0, 1, 0.1)};
+          arange(0, 1, 0.1),
+          fft::fftfreq(7, 0.3),
+          fft::ifft(x({0, 6})) * std::complex(0.1, 1e-39)};
 }
 
 /// `enter` and `is_entered` set and test a mode. Several threads take part, old and new.
