@@ -8,6 +8,7 @@
 #include "runtime/memory/convert.hpp"
 #include "runtime/ops/arguments.hpp"
 #include "runtime/ops/nodes.hpp"
+#include "runtime/ops/parts.hpp"
 #include "runtime/ops/promotion.hpp"
 
 namespace ingot::ops {
@@ -37,11 +38,7 @@ DType within(std::string_view operation, Domain domain, DType dtype) {
 
 const graph::Operation& form_for(const graph::Operation& operation, DType dtype) {
   if (!is_complex(dtype)) return operation;
-  if (operation.complex == nullptr) {
-    reject(operation.name,
-           "it has no meaning for complex numbers, and got {}; take real, imag or abs first",
-           dtype);
-  }
+  if (operation.complex == nullptr) refuse_complex(operation.name, dtype);
   return *operation.complex;
 }
 

@@ -6,18 +6,13 @@
 namespace ingot::math {
 namespace {
 
-Value either_is_nan(Value a, Value b) {
-  const Value first = is_nan(a);
-  return first | is_nan(b);
-}
-
 Value joined(Join join, Value a, Value b) {
   if (join == Join::pair) return pair(a, b);
   if (join == Join::sum) return a + b;
   // Beside an infinity, `hypot` would lose a NaN.
   const Value root = hypot(a, b);
   const Value nan = quiet_nan(root);
-  return select(either_is_nan(a, b), nan, root);
+  return select(has_nan(pair(a, b)), nan, root);
 }
 
 }  // namespace
@@ -30,7 +25,7 @@ jit::Accumulator of_parts(jit::Accumulator real, Join join, Nans nans) {
       operands[0] = x;
       if (nans == Nans::skip) {
         const Value nan = quiet_nan(x);
-        operands[0] = select(either_is_nan(z.re, z.im), nan, x);
+        operands[0] = select(has_nan(pair(z)), nan, x);
       }
       for (const Value own : feed(operands)) feeds.push_back(own);
     }

@@ -19,9 +19,9 @@ Array compare(const graph::Operation& operation, const Operand& a, const Operand
     return is_integer(common) && (!number || ops::fits(*number, common));
   };
   const auto widest = [](const Operand& x) { return ops::dtype_of_operand(x) == u64 ? u64 : i64; };
-  const bool has_real = is_complex(common) || is_floating(ops::dtype_of_operand(a)) ||
-                        is_floating(ops::dtype_of_operand(b));
-  const bool promotes = has_real || (is_held(a) && is_held(b));
+  const bool is_inexact = is_complex(common) || is_floating(ops::dtype_of_operand(a)) ||
+                          is_floating(ops::dtype_of_operand(b));
+  const bool promotes = is_inexact || (is_held(a) && is_held(b));
   return ops::apply_typed(operation, boolean,
                           {{a, promotes ? common : widest(a)}, {b, promotes ? common : widest(b)}});
 }
@@ -88,7 +88,8 @@ INGOT_COMPARISON(greater_equal, is_at_most(x, 1))
 
 INGOT_UNARY(isnan, any, boolean, classify(x, math::is_nan, false), .complex = &complex_isnan)
 INGOT_UNARY(isinf, any, boolean, classify(x, math::is_inf, false), .complex = &complex_isinf)
-INGOT_UNARY(isfinite, any, boolean, classify(x, math::is_finite, true), .complex = &complex_isfinite)
+INGOT_UNARY(isfinite, any, boolean, classify(x, math::is_finite, true),
+            .complex = &complex_isfinite)
 INGOT_UNARY(signbit, any, boolean, is_negative(x), .nan_bits = NanBits::inspects)
 
 #define INGOT_LOGICAL(function, expression)                                    \

@@ -3,8 +3,6 @@
 namespace ingot::opencl::contract {
 namespace {
 
-constexpr std::size_t longest_light_function = 32;
-
 std::string_view shared_space(const Tiling& tiling) {
   return tiling.is_for_cpu ? "__private" : "__local";
 }
@@ -64,10 +62,6 @@ void assign_number(SourceWriter& source, const Names& places, const std::string&
 
 void assign_zero(SourceWriter& source, const Names& places) {
   for (const std::string& place : places) source.line("{} = 0;", place);
-}
-
-bool is_light(const ir::Program& function) {
-  return function.code.size() <= longest_light_function;
 }
 
 void write_loop(SourceWriter& source, std::string_view pragma, std::string_view name, dim_t count,

@@ -11,9 +11,6 @@ namespace ingot::opencl::contract {
 void write_loop(SourceWriter& source, std::string_view pragma, std::string_view name, dim_t count,
                 const Writer& inside, dim_t stride = 1);
 
-/// Whether a function is short enough to be repeated for each of several values.
-bool is_light(const ir::Program& function);
-
 // An array of factors or sums. Compilers for CPUs make no vectors of pairs, so there a complex one
 // is an array for each part.
 
