@@ -129,7 +129,9 @@ BOOST_AUTO_TEST_CASE(other_kinds_of_work_read_chunks_too,
     Array u = x;
     for (int step = 0; step < 4; ++step)
       u(mid, mid) = 0.25 * (u(lo, mid) + u(hi, mid) + u(mid, lo) + u(mid, hi));
-    const auto decay = [](Array before, Array now) { return std::pair{now + before / 2, before}; };
+    const auto decay = [](const Array& before, const Array& now) {
+      return std::pair{now + before / 2, before};
+    };
     return std::vector{u,
                        x(x > 0.5),
                        matmul(transpose(x), x),

@@ -236,6 +236,13 @@ BOOST_AUTO_TEST_CASE(a_save_in_other_chunks_decodes_and_encodes_once) {
   }
 }
 
+// Starting again from the first row would need chunks that are gone.
+BOOST_AUTO_TEST_CASE(a_saved_scan_down_narrow_chunks_keeps_its_totals) {
+  const Subject subject({80'000, 64}, {3000, 1});
+  const auto totals = [](const Array& x) { return cumsum(x, {.axis = 0}); };
+  BOOST_TEST(subject.saved(totals, {512, 64}, 8192 * kib).most == 1);
+}
+
 BOOST_AUTO_TEST_CASE(slices_and_gathers_decode_only_the_chunks_that_they_touch) {
   const Subject subject({1300, 1200}, {90, 110});
   const auto touches = [&](dim_t count, const Expression& expression) {

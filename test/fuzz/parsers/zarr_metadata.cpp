@@ -111,15 +111,15 @@ std::vector<std::string> seeds() {
   const std::uint32_t checksum = zarr::crc32c(index);
   const std::string shard =
       "abcdefgh" + std::string(reinterpret_cast<const char*>(index.data()), 32);
-  for (const bool is_checked : {false, true}) {
-    all.push_back(
-        start + R"("data_type":"float16","fill_value":"0x7e01","x":{"must_understand":false},)" +
-        R"("codecs":[{"name":"transpose","configuration":{"order":[1,0]}},)" +
-        R"({"name":"sharding_indexed","configuration":{"chunk_shape":[2,2],"index_location":"end",)" +
-        R"("codecs":[{"name":"bytes","configuration":{"endian":"big"}},"zstd"],)" +
-        R"("index_codecs":["bytes")" + (is_checked ? R"(,"crc32c")" : "") + "]}}]}" + '\0' + shard +
-        std::string(reinterpret_cast<const char*>(&checksum), is_checked ? 4 : 0));
-  }
+  const std::string sharded =
+      start +
+      R"("data_type":"float16","fill_value":"0x7e01","x":{"must_understand":false},)"
+      R"("codecs":[{"name":"transpose","configuration":{"order":[1,0]}},)"
+      R"({"name":"sharding_indexed","configuration":{"chunk_shape":[2,2],"index_location":"end",)"
+      R"("codecs":[{"name":"bytes","configuration":{"endian":"big"}},"zstd"],"index_codecs":)";
+  all.push_back(sharded + R"(["bytes"]}}]})" + '\0' + shard);
+  all.push_back(sharded + R"(["bytes","crc32c"]}}]})" + '\0' + shard +
+                std::string(reinterpret_cast<const char*>(&checksum), sizeof checksum));
   return all;
 }
 

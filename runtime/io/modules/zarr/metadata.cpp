@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t most_codecs = 4;
 
 // Version 3 gives an extension as a name alone, or as an object with a name and a configuration.
-const Json& name_in(const Json& extension) {
+Json name_in(const Json& extension) {
   return extension.is_string() ? extension : required(extension, "name");
 }
 const Json& options_in(const Json& extension) { return field(extension, "configuration"); }
