@@ -180,7 +180,7 @@ std::string lone_text(const Array& a) {
   const DType dtype = real_type(a.dtype());
   if (!is_complex(a.dtype())) return lone_number(floating_values({&a, 1}).front(), dtype, ".0");
   const std::complex<double> z = complex_values({&a, 1}).front();
-  const std::string tail = as_imaginary(lone_number(z.imag(), dtype, ""));
+  std::string tail = as_imaginary(lone_number(z.imag(), dtype, ""));
   if (z.real() == 0 && !std::signbit(z.real())) return tail;
   return fmt::format("({}{})", lone_number(z.real(), dtype, ""), with_sign(tail));
 }

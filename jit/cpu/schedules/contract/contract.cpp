@@ -63,8 +63,8 @@ class ContractLaunch final : public jit::Launch {
     sources_[right].prepare(run.executor, results_ / b.row.extent * b.length);
 
     // In the instructions of an ordinary kernel, of which a multiply-add in a tile is a fraction.
-    const double work = (terms / 3 * static_cast<double>(b.unit / b.part_unit) + 2 * loaded +
-                         4 * static_cast<double>(results_)) *
+    const double parts = b.unit == b.part_unit ? 1 : 2;
+    const double work = (terms / 3 * parts + 2 * loaded + 4 * static_cast<double>(results_)) *
                         static_cast<double>(b.unit) / 4;
     const int workers = workers_for(work);
     const Division division(b, workers);
