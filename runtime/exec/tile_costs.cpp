@@ -29,10 +29,21 @@ constexpr double work_of_sorting = 64;
 
 double real(dim_t n) { return static_cast<double>(n); }
 
-// The elements that are computed besides a run, by a step that computes whole lines.
-dim_t rest_of_lines(const Access& access, dim_t run) {
+// The elements that are computed besides a footprint, by a step that computes whole lines.
+double rest_of_lines(const Access& access, const Footprint& footprint) {
   if (access.producer == nullptr || !access.producer->primitive->writes_lines()) return 0;
-  return round_up(run, access.producer->dispatches[0].geometry.output_end) - run;
+  const jit::Geometry& geometry = access.producer->dispatches[0].geometry;
+  const dim_t length = geometry.output_end, pitch = geometry.inner.back().strides.back();
+  if (pitch <= 1)
+    return real(footprint.runs()) * real(round_up(footprint.run, length) - footprint.run);
+  // Lines lie side by side in planes. A step within a row or to another plane meets a new line.
+  const auto lines_met = [&](dim_t count, dim_t stride) {
+    const dim_t in_row = std::clamp<dim_t>(pitch / stride, 1, count);
+    return real(std::min(count, in_row * ((count - 1) * stride / (pitch * length) + 1)));
+  };
+  double lines = lines_met(footprint.run, 1);
+  for (const auto& [count, stride] : footprint.outer) lines *= lines_met(count, stride);
+  return std::max(lines * real(length) - real(footprint.size()), 0.0);
 }
 
 }  // namespace
@@ -59,10 +70,12 @@ void TileCosts::add_accesses(const Box& piece, bool is_supplied, Estimate& sum) 
       sum.cost += moved + runs * resident_run_cost * resident_byte_cost;
     } else if (access.streamed) {
       bytes += moved;
-      sum.cost +=
-          moved + (runs + real(access.crossed_runs)) * streamed_run_cost + elements * access.work;
+      // Lines that are wanted in part are computed a quarter of a budget at a time.
+      const double rest = rest_of_lines(access, footprint);
+      const double batches = 1 + 4 * rest * real(access.element_bytes) / real(tiled_.budget);
+      sum.cost += moved + (runs + batches * real(access.crossed_runs)) * streamed_run_cost +
+                  elements * access.work + rest * work_of_sorting;
       sum.work += elements * access.work;
-      sum.cost += runs * real(rest_of_lines(access, footprint.run)) * work_of_sorting;
     } else {
       sum.cost += (moved + runs * resident_run_cost) * resident_byte_cost;
     }

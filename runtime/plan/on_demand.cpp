@@ -28,6 +28,9 @@ constexpr dim_t fewest_lines = 12;
 // How often tiles compute an intermediate is judged from one that is about as long as they will be.
 constexpr dim_t room_per_sampled_element = 256;
 constexpr dim_t longest_sample = dim_t{1} << 16;
+// The elements of a tile as a rule, and the most that it takes of a transform to save passes.
+constexpr dim_t usual_tile = dim_t{1} << 20;
+constexpr dim_t longest_tile = dim_t{1} << 23;
 // A block of terms for so many results takes about as long as a watched tile may.
 constexpr dim_t most_watched_results = dim_t{1} << 18;
 // Both operands together stay below what is refused.
@@ -57,6 +60,32 @@ bool is_in_order(const Affine& walk, const Extents& extents) {
     if (extents[axis] > 1 && stride > 0 && stride > std::exchange(outer, stride)) return false;
   }
   return true;
+}
+
+// How far apart the neighbours in a line of its result lie.
+dim_t pitch_of(const Step& step) {
+  return std::abs(step.dispatches[0].geometry.inner[0].strides.back());
+}
+
+bool is_transform(const Step& step) { return step.primitive->pattern == jit::Pattern::transform; }
+
+// How the least tile of a reader lies in an operand.
+struct Reading {
+  // Its stride, if it is one line.
+  dim_t pitch = 0;
+  dim_t span = 1;
+};
+
+Reading reading_of(const Dispatch& dispatch, std::size_t operand) {
+  Reading reading;
+  const bool is_whole = dispatch.primitive->dependence == Dependence::whole_inner;
+  dim_t left = is_whole ? volume(dispatch.geometry.inner) : jit::block_length;
+  for (const auto& [extent, strides] : dispatch.geometry.inner | std::views::reverse) {
+    if (dispatch.geometry.inner.size() == 1) reading.pitch = std::abs(strides[operand]);
+    reading.span += (std::min(extent, left) - 1) * std::abs(strides[operand]);
+    left = ceil_div(left, std::max<dim_t>(extent, 1));
+  }
+  return reading;
 }
 
 bool is_on_demand(const Step& step) { return step.outputs[0].residence == Residence::on_demand; }
@@ -121,7 +150,10 @@ class OnDemandPlanner {
     // How often it is computed if its readers share nothing.
     double repeats = 0;
     double work = 0;
-    dim_t prefix_pitch = 0;
+    // Of the lines along which a scan or a transform on demand computes it.
+    dim_t pitch = 0;
+    // Those of the readers that are not free to choose their tiles.
+    std::vector<Reading> readings;
   };
 
   std::vector<std::optional<dim_t>> gaps_of_oversized() const {
@@ -163,9 +195,25 @@ class OnDemandPlanner {
     }
     // A reader that crosses its lines has them computed again for each short run of them.
     const Facts& facts = facts_[step.outputs[0].buffer];
+    if (is_transform(step) && !facts.is_gathered) return most * tiles_across(step);
     if (step.primitive->writes_lines() && (facts.is_crossed || facts.is_gathered))
       most *= real(ceil_div(volume(step.dispatches[0].geometry.inner), shortest_run));
     return most;
+  }
+
+  // A transform's lines run along any axis. Where a reader's run along another, all the tiles of
+  // the plane that the two span need each line.
+  double tiles_across(const Step& step) const {
+    const dim_t tile = options_.low_memory ? std::clamp(options_.room / room_per_sampled_element,
+                                                        shortest_run, longest_tile)
+                                           : usual_tile;
+    const dim_t pitch = pitch_of(step), length = step.dispatches[0].geometry.output_end;
+    dim_t most = 1;
+    for (const Reading& reading : facts_[step.outputs[0].buffer].readings) {
+      if (reading.pitch != pitch)
+        most = std::max(most, ceil_div(std::max(reading.span, pitch * length), tile));
+    }
+    return real(std::min(most, length));
   }
 
   bool is_oversized(const Step& step, double repeats) const {
@@ -313,6 +361,8 @@ class OnDemandPlanner {
         const auto buffer = dispatch.operands[i].buffer;
         if (!buffer) continue;
         facts_[*buffer].is_crossed |= !is_in_order(walk_of(dispatch, i), all.count);
+        if (!is_pointwise || is_on_demand(step))
+          facts_[*buffer].readings.push_back(reading_of(dispatch, i));
         if (step.primitive->reuses_operands) {
           add(*buffer, passes_of_product(dispatch));
         } else {
@@ -356,16 +406,14 @@ class OnDemandPlanner {
               std::max(executable_.wanted_budget, wanted_tile_bytes(dispatch));
       }
     }
-    if (!step.on_demand) return keep_scanned_axes(step);
+    if (!step.on_demand) return keep_column_axes(step);
     step.on_demand->work = work_behind(step);
     if (step.primitive->has_base()) add_base(step);
     if (step.is_distributed()) return;
     facts_[id].is_assigned_on_demand = step.primitive->has_base();
-    if (step.primitive->dependence == Dependence::prefix) {
-      const Dispatch& dispatch = step.dispatches[0];
-      facts_[id].prefix_pitch = step.on_demand->prefix_pitch =
-          std::abs(dispatch.geometry.inner[0].strides.back());
-    }
+    if (step.primitive->dependence == Dependence::prefix)
+      facts_[id].pitch = step.on_demand->prefix_pitch = pitch_of(step);
+    if (is_transform(step)) facts_[id].pitch = pitch_of(step);
     for (const Output& output : step.outputs) {
       facts_[output.buffer].work = step.on_demand->work;
       facts_[output.buffer].is_shared = is_shared;
@@ -399,9 +447,9 @@ class OnDemandPlanner {
     return (own + below) / real(function_[id].size);
   }
 
-  // A map of scanned columns is cut between rows and between columns, so it must tell them apart.
-  void keep_scanned_axes(Step& step) const {
-    const auto has_columns = [&](std::size_t buffer) { return facts_[buffer].prefix_pitch > 1; };
+  // A map of scanned or transformed columns is cut between them, so it must tell them from rows.
+  void keep_column_axes(Step& step) const {
+    const auto has_columns = [&](std::size_t buffer) { return facts_[buffer].pitch > 1; };
     if (step.primitive->dependence != Dependence::pointwise || step.primitive->has_base() ||
         step.in_boxes || step.reads_probes ||
         std::ranges::none_of(buffers_read(step.dispatches[0]), has_columns)) {

@@ -77,6 +77,34 @@ BOOST_AUTO_TEST_CASE(lines_along_a_middle_axis_stream, *unit::label("long_on_ope
   }
 }
 
+BOOST_AUTO_TEST_CASE(columns_are_saved_in_strips, *unit::label("long_on_opencl")) {
+  const Host data = uniform_data(c64, {256, 2048}, 1);
+  const Array plain = eval(fft::fft(to_array(data), {.axis = 0}));
+  const Array spectra = fft::fft(in_file(data), {.axis = 0});
+  const Host saved = saved_within(spectra, 2 << 20);
+  const auto launches = history();
+  const auto is_transform = [](const auto& launch) { return launch.name.starts_with("fft"); };
+  const auto last = std::find_if(launches.rbegin(), launches.rend(), is_transform);
+  BOOST_REQUIRE(last != launches.rend());
+  BOOST_TEST(last->elements <= 2 * plain.size());
+  BOOST_TEST(same_bits(saved, to_host(plain)));
+}
+
+BOOST_AUTO_TEST_CASE(lines_are_not_computed_again_for_thousands_of_tiles) {
+  const Array x = reshape(arange(1 << 23, f32), {4096, 2048});
+  CHECK_THROWS(ResourceError, eval(sum(abs(fft::fft2(x))), {.memory_limit = 32 << 20}));
+}
+
+BOOST_AUTO_TEST_CASE(long_columns_stream_through_two_transforms, *unit::label("long_on_opencl")) {
+  const Host data = uniform_data(c64, {2048, 2100}, 1);
+  const auto filtered = [](const Array& x) {
+    return fft::ifft(fft::fft(x, {.axis = 0}) * 2, {.axis = 0});
+  };
+  const Array x = in_file(data), peaks = max(abs(filtered(x)), 0);
+  BOOST_TEST(explain(peaks).peak_bytes < x.size());
+  BOOST_TEST(same_bits(peaks, max(abs(filtered(to_array(data))), 0)));
+}
+
 BOOST_AUTO_TEST_CASE(threads_change_no_bit, *unit::label("long_on_opencl")) {
   for (const Shape& shape : {Shape{700, 60}, Shape{9, 20000}, Shape{1, 2 * 19997}}) {
     for (const Function function : functions) {
