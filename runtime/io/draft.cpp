@@ -4,12 +4,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <atomic>
-
 #include "jit/support/bytes_text.hpp"
 #include "jit/support/integers.hpp"
 #include "jit/support/system_text.hpp"
 #include "runtime/io/attributes.hpp"
+#include "runtime/io/hidden.hpp"
 
 namespace ingot::io {
 namespace {
@@ -17,17 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr dim_t least_flushed_bytes = 256 << 10;
-
-// Calls `make` with hidden names until one is free, and returns that.
-template <class Make>
-std::string make_hidden(Make make) {
-  static std::atomic<unsigned> serial = 0;
-  for (;;) {
-    std::string name = fmt::format(".ingot-{}-{}.tmp", getpid(), serial++);
-    if (make(name)) return name;
-    if (errno != EEXIST) fail("create a file in its folder");
-  }
-}
+constexpr std::string_view creating = "create a file in its folder";
 
 fs::path path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
@@ -59,9 +48,9 @@ void Draft::create(const Destination& destination) {
   // A rename asks only the folder's permission, and would replace a read-only file.
   if (previous && faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) fail("write to it");
   const unsigned mode = previous ? S_IRUSR | S_IWUSR : DEFFILEMODE;
-  if (!folder_.open(target_.parent_path() / ".", O_PATH)) fail("create a file in its folder");
+  if (!folder_.open(target_.parent_path() / ".", O_PATH)) fail(creating);
   if (!create_unnamed(mode)) {
-    hidden_ = make_hidden([&](const std::string& name) {
+    hidden_ = make_hidden(creating, [&](const std::string& name) {
       return file_.open_in(folder_, name, O_RDWR | O_CREAT | O_EXCL, mode);
     });
   }
@@ -107,7 +96,7 @@ bool Draft::link_as(const std::string& name) const {
 
 void Draft::give_name() {
   if (hidden_.empty())
-    hidden_ = make_hidden([&](const std::string& name) { return link_as(name); });
+    hidden_ = make_hidden(creating, [&](const std::string& name) { return link_as(name); });
 }
 
 fs::path Draft::name() {

@@ -1,7 +1,4 @@
 // Writing an HDF5 file. A server of its own writes the structure, and places the chunks.
-#include <unistd.h>
-
-#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -9,6 +6,7 @@
 #include "runtime/io/archive.hpp"
 #include "runtime/io/chunks.hpp"
 #include "runtime/io/hdf5/server.hpp"
+#include "runtime/io/hidden.hpp"
 #include "runtime/io/modules/hdf5/module.hpp"
 #include "runtime/io/quoted.hpp"
 
@@ -44,9 +42,9 @@ Dataset dataset_for(const Array& a, bool compress) {
   return dataset;
 }
 
+// On the new file's disk, wherever a link to it is.
 std::filesystem::path waiting_folder(const std::filesystem::path& path) {
-  static std::atomic<unsigned> serial = 0;
-  return absolute(path).parent_path() / fmt::format(".ingot-{}-{}.parts", getpid(), serial++);
+  return absolute(find_destination(path).path).parent_path() / hidden_name();
 }
 
 class Saver {

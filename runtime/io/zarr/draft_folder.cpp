@@ -1,14 +1,13 @@
 #include "runtime/io/zarr/draft_folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cstdio>
 
 #include "runtime/io/attributes.hpp"
 #include "runtime/io/chunks.hpp"
+#include "runtime/io/hidden.hpp"
 
 namespace ingot::zarr {
 namespace {
@@ -50,13 +49,10 @@ std::optional<struct stat> replaceable(const fs::path& target) {
   return status;
 }
 
-fs::path make_hidden(const fs::path& parent, mode_t mode) {
-  static std::atomic<unsigned> serial = 0;
-  for (;;) {
-    fs::path path = parent / fmt::format(".ingot-{}-{}.tmp", getpid(), serial++);
-    if (mkdir(path.c_str(), mode) == 0) return path;
-    if (errno != EEXIST) io::fail("create a folder beside it");
-  }
+fs::path hidden_folder_in(const fs::path& parent, mode_t mode) {
+  return parent / io::make_hidden("create a folder beside it", [&](const std::string& name) {
+           return mkdir((parent / name).c_str(), mode) == 0;
+         });
 }
 
 // The metadata goes first, so that whoever has the array open never takes its chunks for missing.
@@ -77,7 +73,7 @@ void DraftFolder::create(const fs::path& target) {
   const std::optional<struct stat> previous = replaceable(target_);
   // Otherwise a power cut after the rename could leave neither the old contents nor the new.
   flushes_ = previous.has_value();
-  path_ = make_hidden(target_.parent_path(), previous ? S_IRWXU : ACCESSPERMS);
+  path_ = hidden_folder_in(target_.parent_path(), previous ? S_IRWXU : ACCESSPERMS);
   is_owned_ = true;
   if (!folder_.open(path_, O_RDONLY | O_DIRECTORY)) io::fail("create a folder beside it");
   if (previous) io::copy_attributes(target_, *previous, folder_.get());
@@ -129,7 +125,7 @@ void DraftFolder::replace() {
   if (renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) return;
   // NFS cannot exchange, so the path is empty for a moment.
   if (errno != EINVAL) io::fail("replace it");
-  const fs::path old = make_hidden(target_.parent_path(), S_IRWXU);
+  const fs::path old = hidden_folder_in(target_.parent_path(), S_IRWXU);
   const bool is_aside = std::rename(target_.c_str(), old.c_str()) == 0;
   if (!is_aside || std::rename(path_.c_str(), target_.c_str()) != 0) {
     const int error = errno;
