@@ -1,6 +1,8 @@
 // Zarr arrays: computed on, damaged, and replaced safely. test/zarr exchanges them with Python.
+#include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <csignal>
 #include <map>
 
 #include "test/support/numpy.hpp"
@@ -268,6 +270,28 @@ BOOST_AUTO_TEST_CASE(an_array_is_replaced_only_by_a_whole_one) {
   BOOST_TEST(
       (fs::status(array_path).permissions() == (fs::perms::owner_all | fs::perms::group_exec)));
   CHECK_THROWS(IoError, to_host(old), "replaced after it was opened");
+}
+
+BOOST_AUTO_TEST_CASE(a_full_disk_leaves_the_old_array, *skip_if(on_opencl, "it forks")) {
+  save_zarr(array_path, arange(3));
+  const auto before = contents();
+  BOOST_TEST(true_in_child([&] {
+    const rlimit small{100'000, 100'000};
+    (void)signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &small);
+    const auto save = [&] { save_zarr(array_path, arange(500'000), {.codec = "none"}); };
+    return static_cast<bool>(throws(typeid(IoError), save, {"a.zarr", "'c/", "too large"}));
+  }));
+  BOOST_TEST((contents() == before));
+  BOOST_TEST(entries() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_link_that_leads_to_itself_is_refused) {
+  for (const char* target : {"a.zarr", "missing/../a.zarr"}) {
+    fs::create_symlink(target, array_path);
+    CHECK_THROWS(IoError, save_zarr(array_path, arange(3)), "a.zarr", "symbolic links");
+    fs::remove(array_path);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(nothing_else_is_replaced) {

@@ -16,9 +16,11 @@ namespace fs = std::filesystem;
 
 // Absolute, since the program may change its working folder meanwhile, and after links.
 fs::path resolved(const fs::path& path) {
+  constexpr int most_links = 40;
   std::error_code error;
   fs::path found = fs::absolute(path, error);
-  while (!error) {
+  for (int links = 0; !error; ++links) {
+    if (links > most_links) io::fail("write to it", ELOOP);
     found = fs::weakly_canonical(found, error);
     if (!found.has_filename()) found = found.parent_path();
     std::error_code not_a_link;
