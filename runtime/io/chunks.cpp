@@ -110,6 +110,12 @@ void finish_shared(ranks::Team& team, const CallbackSink& sink, const RunOptions
 
 }  // namespace
 
+void fill_with(std::span<const std::byte> element, std::span<std::byte> chunk) {
+  std::ranges::copy(element, chunk.begin());
+  for (std::size_t done = element.size(); done < chunk.size(); done *= 2)
+    std::memcpy(&chunk[done], chunk.data(), std::min(done, chunk.size() - done));
+}
+
 void write_all(const Descriptor& file, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const dim_t count =

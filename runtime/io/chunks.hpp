@@ -21,6 +21,9 @@ void check_chunks(const storage::ChunkGrid& grid);
 /// Extents for chunks of about 1 MiB, which depend on nothing else.
 std::vector<dim_t> usual_chunk(const std::vector<dim_t>& extents, dim_t element_bytes);
 
+/// For a chunk that was never written.
+void fill_with(std::span<const std::byte> element, std::span<std::byte> chunk);
+
 /// At the file's position. Throws FileProblem.
 void write_all(const Descriptor& file, std::span<const std::byte> bytes);
 

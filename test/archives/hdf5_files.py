@@ -264,6 +264,18 @@ class BadInput(Hdf5Case):
             with self.refused(self.path, "'a'"):
                 self.read(self.path, "a")
 
+    def test_overlapping_chunks(self) -> None:
+        with self.new_file(libver="earliest") as file:
+            a = file.create_dataset("a", data=np.full(2000, 0.1), chunks=(10,))
+            offsets = [a.id.get_chunk_info(number).byte_offset for number in range(200)]
+        contents = self.path.read_bytes()
+        for number, wrong in ((1, offsets[0]), (3, offsets[3] + 8), (150, offsets[7] - 79)):
+            entry = struct.pack("<3Q", 10 * number, 0, offsets[number])  # its corner and place
+            self.assertEqual(contents.count(entry), 1)
+            self.path.write_bytes(contents.replace(entry, entry[:16] + struct.pack("<Q", wrong)))
+            with self.subTest(number), self.refused(self.path, "'a'", "overlap"):
+                self.read(self.path, "a")
+
     def test_what_is_no_hdf5_file(self) -> None:
         with self.new_file() as file:
             file["a"] = np.arange(1000)

@@ -13,6 +13,10 @@
 namespace ingot::io::hdf5 {
 namespace {
 
+bool is_in(const InputFile& file, const ChunkPlace& place) {
+  return place.offset >= 0 && place.bytes >= 0 && place.bytes <= file.size() - place.offset;
+}
+
 // Where chunks are in the file. The server is asked for a page of them at a time.
 class ChunkIndex {
  public:
@@ -27,7 +31,11 @@ class ChunkIndex {
                       .take<std::vector<ChunkPlace>>();
     places.resize(page_chunks);
     const std::lock_guard lock(mutex_);
-    if (pages_.size() == most_pages) pages_.clear();
+    if (pages_.size() == most_pages) {
+      pages_.clear();
+      claims_.clear();
+    }
+    for (dim_t each = page * page_chunks; const ChunkPlace& place : places) claim(each++, place);
     return (pages_[page] = std::move(places))[as_size(number % page_chunks)];
   }
 
@@ -42,19 +50,34 @@ class ChunkIndex {
   static constexpr dim_t page_chunks = 64;
   static constexpr std::size_t most_pages = 1024;
 
+  struct Claim {
+    dim_t number;
+    dim_t end;
+  };
+
+  // A place outside the file is refused when its chunk is read.
+  void claim(dim_t number, const ChunkPlace& place) {
+    if (place.bytes == 0 || !is_in(*file_.file(), place)) return;
+    const dim_t end = place.offset + place.bytes;
+    if (const auto after = claims_.lower_bound(end); after != claims_.begin()) {
+      const auto& [start, other] = *std::prev(after);
+      if (other.end > place.offset && other.number != number) {
+        throw FileProblem(fmt::format("it is damaged: the index has chunks that overlap at byte {}",
+                                      std::max(start, place.offset)));
+      }
+    }
+    claims_[place.offset] = {number, end};
+  }
+
   const ServedFile& file_;
   const std::string& name_;
   /// Spares threads that want the same page a second request.
   std::mutex asking_;
   std::mutex mutex_;
   std::map<dim_t, std::vector<ChunkPlace>> pages_;
+  /// Of the chunks in those pages, by their offsets.
+  std::map<dim_t, Claim> claims_;
 };
-
-void fill_with(std::string_view element, std::span<std::byte> into) {
-  std::memcpy(into.data(), element.data(), element.size());
-  for (std::size_t done = element.size(); done < into.size(); done *= 2)
-    std::memcpy(&into[done], into.data(), std::min(done, into.size() - done));
-}
 
 class DatasetChunks final : public storage::ChunkSource {
  public:
@@ -74,7 +97,8 @@ class DatasetChunks final : public storage::ChunkSource {
 
   void expect(dim_t number) const override {
     const auto place = index_.known(number);
-    if (place && is_in_file(*place)) file_.file()->read_ahead(place->offset, place->bytes);
+    if (place && is_in(*file_.file(), *place))
+      file_.file()->read_ahead(place->offset, place->bytes);
   }
 
   std::string sample(dim_t number, dim_t most_bytes) const override {
@@ -102,20 +126,15 @@ class DatasetChunks final : public storage::ChunkSource {
     }
   }
 
-  bool is_in_file(const ChunkPlace& place) const {
-    return place.offset >= 0 && place.bytes >= 0 &&
-           place.bytes <= file_.file()->size() - place.offset;
-  }
-
   ChunkPlace find(dim_t number) const {
     const ChunkPlace place = index_.find(number);
-    if (!is_in_file(place)) throw FileProblem("it reaches past the end of the file");
+    if (!is_in(*file_.file(), place)) throw FileProblem("it reaches past the end of the file");
     return place;
   }
 
   void read(dim_t number, std::span<std::byte> into, std::span<std::byte> scratch) const {
     const ChunkPlace place = find(number);
-    if (place.bytes == 0) return fill_with(dataset_.fill, into);
+    if (place.bytes == 0) return fill_with(std::as_bytes(std::span(dataset_.fill)), into);
     std::vector<dim_t> filters;
     for (std::uint32_t skipped = place.skipped; const dim_t filter : dataset_.filters) {
       if ((std::exchange(skipped, skipped >> 1) & 1) == 0) filters.push_back(filter);

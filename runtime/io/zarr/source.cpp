@@ -53,7 +53,7 @@ class Source final : public storage::ChunkSource {
       if (!file.exists()) require_array();
       if (file.exists() && !is_checked(file)) check_index(file, scratch);
       const std::optional<Stretch> stored = locate(file, entry);
-      stored ? read(file, *stored, into, scratch) : fill(into);
+      stored ? read(file, *stored, into, scratch) : io::fill_with(fill_, into);
     });
   }
 
@@ -139,12 +139,6 @@ class Source final : public storage::ChunkSource {
     file.read(stored.offset, is_plain ? into : scratch.first(as_size(stored.bytes)));
     if (!is_plain) module().decode(metadata_.codecs, stored.bytes, scratch, into);
     io::normalise(into, {.dtype = metadata_.dtype, .swapped = metadata_.is_swapped});
-  }
-
-  void fill(std::span<std::byte> into) const {
-    std::ranges::copy(fill_, into.begin());
-    for (std::size_t done = fill_.size(); done < into.size(); done *= 2)
-      std::memcpy(&into[done], into.data(), std::min(done, into.size() - done));
   }
 
   io::Descriptor folder_;
