@@ -1,6 +1,6 @@
 // Gives each column of a file of any size a mean of 0 and a standard deviation of 1.
 //
-// Usage: standardize FILE OUT.npy, which may be the same file.
+// Usage: standardize FILE OUT.npy, where a .npy file may be both.
 // NaNs stay, and a constant column becomes 0.
 #include <ingot/ingot.hpp>
 #include <iostream>
@@ -11,7 +11,8 @@
 namespace ig = ingot;
 
 int main(int argc, char** argv) {
-  if (argc != 3) {
+  // An archive would lose all its members to the one array.
+  if (argc != 3 || archive_opener(argv[2]) != nullptr) {
     std::cerr << "usage: standardize FILE OUT.npy\n" << file_help;
     return 2;
   }

@@ -82,6 +82,21 @@ class Examples(ArchiveCase):
                 self.assertEqual(run(program, folder / name, *rest), expected, name)
         self.assertIn("a.npz/other", run("describe", folder / "a.npz", status=1))
 
+    def test_standardize_replaces_no_archive(self) -> None:
+        path = self.folder / "a.npz"
+        np.savez(path, a=np.eye(3), other=1)
+        before = path.read_bytes()
+        self.assertIn("OUT.npy", run("standardize", path / "a", path, status=2))
+        self.assertEqual(path.read_bytes(), before)
+
+    def test_a_missing_name_lists_the_others(self) -> None:
+        zarr.open_group(self.folder / "2.zarr", zarr_format=2).create_array("sst", data=np.eye(2))
+        zarr.open_group(self.folder / "3.zarr", zarr_format=3).create_array("sst", data=np.eye(2))
+        with h5py.File(self.folder / "OCEAN.H5", "w") as file:
+            file["sst"] = np.eye(2)
+        for name in ("2.zarr", "3.zarr", "OCEAN.H5"):
+            self.assertIn("'sst'", run("describe", self.folder / name / "salt", status=1))
+
     def test_statistics_unpack_netcdf(self) -> None:
         path = self.folder / "ocean.nc"
         with netCDF4.Dataset(path, "w") as file:
