@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include "test/support/numpy.hpp"
@@ -45,11 +46,12 @@ struct Files : TempFolder {
 };
 
 // By this process, through system calls.
+dim_t bytes_read() { return std::stoll(read_file("/proc/self/io").substr(sizeof "rchar:")); }
+
 dim_t bytes_read_by(const std::function<void()>& body) {
-  const auto so_far = [] { return std::stoll(read_file("/proc/self/io").substr(sizeof "rchar:")); };
-  const dim_t before = so_far();
+  const dim_t before = bytes_read();
   body();
-  return so_far() - before;
+  return bytes_read() - before;
 }
 
 // It deflates quickly, to about a half.
@@ -213,6 +215,26 @@ BOOST_AUTO_TEST_CASE(threads_and_children_share_an_archive, *skip_if(on_opencl, 
       return sum(archive["a"]).item<dim_t>() == total && wait(nullptr) < 0 && errno == ECHILD;
     }));
     BOOST_TEST(sum(archive["a"]).item<dim_t>() == total);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_child_reads_what_another_thread_was_reading,
+                     *skip_if(on_opencl, "it forks")) {
+  const Array a = eval(table(1500, 500));
+  const dim_t total = sum(a).item<dim_t>();
+  for_each_kind([&](const Kind& kind) {
+    kind.save(one, {{"a", a}});
+    const Archive archive = kind.open(one);
+    for (int round = 0; round < 5; ++round) {
+      const Array shared = archive["a"];
+      const auto is_right = [&] { return sum(shared).item<dim_t>() == total; };
+      // The fork is to come while the reader is at its first chunks.
+      const dim_t before = bytes_read();
+      std::future<bool> reader = std::async(std::launch::async, is_right);
+      while (bytes_read() - before < 20'000 * round) std::this_thread::yield();
+      BOOST_TEST(true_in_child(is_right));
+      BOOST_TEST(reader.get());
+    }
   });
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/module.hpp"
 #include "runtime/io/chunks.hpp"
 #include "runtime/io/elements.hpp"
@@ -24,13 +25,13 @@ class ChunkIndex {
 
   ChunkPlace find(dim_t number) {
     if (const auto place = known(number)) return *place;
-    const std::lock_guard asking(asking_);
+    const std::lock_guard asking(ServedFile::turn());
     if (const auto place = known(number)) return *place;
     const dim_t page = number / page_chunks;
     auto places = file_.ask(Command::locate, name_, page * page_chunks, page_chunks)
                       .take<std::vector<ChunkPlace>>();
     places.resize(page_chunks);
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(mutex());
     if (pages_.size() == most_pages) {
       pages_.clear();
       claims_.clear();
@@ -40,7 +41,7 @@ class ChunkIndex {
   }
 
   std::optional<ChunkPlace> known(dim_t number) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(mutex());
     const auto page = pages_.find(number / page_chunks);
     if (page == pages_.end()) return std::nullopt;
     return page->second[as_size(number % page_chunks)];
@@ -54,6 +55,12 @@ class ChunkIndex {
     dim_t number;
     dim_t end;
   };
+
+  // One for all, so that a forked child never inherits it locked.
+  static std::mutex& mutex() {
+    static auto& shared = *new ForkSafeMutex;
+    return shared;
+  }
 
   // A place outside the file is refused when its chunk is read.
   void claim(dim_t number, const ChunkPlace& place) {
@@ -71,9 +78,6 @@ class ChunkIndex {
 
   const ServedFile& file_;
   const std::string& name_;
-  /// Spares threads that want the same page a second request.
-  std::mutex asking_;
-  std::mutex mutex_;
   std::map<dim_t, std::vector<ChunkPlace>> pages_;
   /// Of the chunks in those pages, by their offsets.
   std::map<dim_t, Claim> claims_;

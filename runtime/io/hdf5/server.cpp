@@ -41,6 +41,7 @@ int spawn(pid_t& child, std::string program, bool is_detached, int socket) {
 }
 
 struct SharedServer {
+  ForkSafeMutex turn;
   ForkSafeMutex mutex;
   std::optional<Server> server;
   /// A forked child starts its own.
@@ -112,8 +113,10 @@ ServedFile::ServedFile(std::shared_ptr<const InputFile> file) : file_(std::move(
   serial_ = serials++;
 }
 
+std::mutex& ServedFile::turn() { return shared_server().turn; }
+
 Message ServedFile::ask(const Message& request) const {
-  auto& [mutex, server, generation] = shared_server();
+  auto& [turn, mutex, server, generation] = shared_server();
   const std::lock_guard lock(mutex);
   if (std::exchange(generation, fork_generation()) != fork_generation()) server.reset();
   // Only the death of a new server is certain to be this file's fault.

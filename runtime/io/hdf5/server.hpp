@@ -2,6 +2,8 @@
 // memory, and its settings are global, so the program may well have its own.
 #pragma once
 
+#include <mutex>
+
 #include "runtime/io/hdf5/messages.hpp"
 
 namespace ingot::io::hdf5 {
@@ -33,6 +35,9 @@ class ServedFile {
   explicit ServedFile(std::shared_ptr<const InputFile> file);
 
   const std::shared_ptr<const InputFile>& file() const { return file_; }
+
+  /// For threads that may be about to ask the same. A forked child never inherits it locked.
+  static std::mutex& turn();
 
   /// Throws FileProblem, also if the file is the server's death.
   template <class... Arguments>

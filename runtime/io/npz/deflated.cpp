@@ -2,11 +2,11 @@
 // read as chunks, and the inflater's state at the start of each is kept.
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cmath>
-#include <condition_variable>
-#include <mutex>
 #include <set>
 
+#include "jit/support/fork_safe_mutex.hpp"
 #include "runtime/exec/monitor.hpp"
 #include "runtime/io/elements.hpp"
 #include "runtime/io/npz/member.hpp"
@@ -76,15 +76,19 @@ class DeflatedSource final : public storage::ChunkSource {
     Wish(const DeflatedSource& source, dim_t number, std::adopt_lock_t /*is_noted*/)
         : source_(source), number_(number) {}
     Wish(const DeflatedSource& source, dim_t number) : Wish(source, number, std::adopt_lock) {
-      const std::lock_guard lock(source.mutex_);
+      const std::lock_guard lock(members_mutex());
+      // A forked child lacks the threads that had the earlier ones.
+      if (std::exchange(source.generation_, fork_generation()) != fork_generation())
+        source.wished_.clear();
       source.wished_.insert(number);
     }
     Wish(const Wish&) = delete;
     Wish& operator=(const Wish&) = delete;
     ~Wish() {
-      const std::lock_guard lock(source_.mutex_);
+      const std::lock_guard lock(members_mutex());
       source_.wished_.extract(number_);
-      source_.changed_.notify_all();
+      ++source_.wishes_ended_;
+      source_.wishes_ended_.notify_all();
     }
 
    private:
@@ -94,9 +98,14 @@ class DeflatedSource final : public storage::ChunkSource {
 
   // Gives a chunk that this thread must inflate to reach `number`, as a wish, or none once it can.
   std::optional<dim_t> next_to_skip(dim_t number) const {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(members_mutex());
     const auto furthest = [&] { return std::ssize(places_); };
-    changed_.wait(lock, [&] { return furthest() >= number || !wished_.contains(furthest()); });
+    while (furthest() < number && wished_.contains(furthest())) {
+      const unsigned ended = wishes_ended_;
+      lock.unlock();
+      wishes_ended_.wait(ended);
+      lock.lock();
+    }
     if (furthest() >= number) return std::nullopt;
     return *wished_.insert(furthest());
   }
@@ -122,7 +131,7 @@ class DeflatedSource final : public storage::ChunkSource {
 
   Place place_of(dim_t number, std::span<std::byte> scratch) const {
     if (number > 0) {
-      const std::lock_guard lock(mutex_);
+      const std::lock_guard lock(members_mutex());
       const Place& kept = places_[as_size(number - 1)];
       return {kept.inflater->copy(), kept.crc};
     }
@@ -150,18 +159,19 @@ class DeflatedSource final : public storage::ChunkSource {
     advance(place, elements, scratch);
     if (end == data_bytes(member_.header)) {
       check_end(place, scratch);
-    } else if (const std::lock_guard lock(mutex_); number == std::ssize(places_)) {
+    } else if (const std::lock_guard lock(members_mutex()); number == std::ssize(places_)) {
       places_.push_back(std::move(place));
     }
     return elements;
   }
 
   Member member_;
-  mutable std::mutex mutex_;
-  mutable std::condition_variable changed_;
   /// At the end of each chunk that has been inflated.
   mutable std::vector<Place> places_;
   mutable std::multiset<dim_t> wished_;
+  mutable int generation_ = fork_generation();
+  /// Waited on, since a condition variable would not survive a fork with waiters.
+  mutable std::atomic<unsigned> wishes_ended_ = 0;
 };
 
 }  // namespace

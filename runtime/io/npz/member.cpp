@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jit/support/fork_safe_mutex.hpp"
 #include "jit/support/integers.hpp"
 #include "jit/support/module.hpp"
 
@@ -12,6 +13,11 @@ namespace ingot::io::npz {
 const Module& module() {
   static const auto* const loaded = static_cast<const Module*>(load_module("npz"));
   return *loaded;
+}
+
+std::mutex& members_mutex() {
+  static auto& shared = *new ForkSafeMutex;
+  return shared;
 }
 
 ReadAt stored_bytes_of(const InputFile& file, const Entry& entry) {

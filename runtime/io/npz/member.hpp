@@ -1,6 +1,8 @@
 // The arrays inside a .npz file, which is a zip archive of .npy files.
 #pragma once
 
+#include <mutex>
+
 #include "runtime/io/modules/npz/module.hpp"
 #include "runtime/io/npy_header.hpp"
 #include "runtime/storage/buffer.hpp"
@@ -9,6 +11,10 @@ namespace ingot::io::npz {
 
 /// Loads it on first use.
 const Module& module();
+
+/// Guards what the readers of any member remember, and is never held during a read. It is one for
+/// all, so that a forked child never inherits it locked.
+std::mutex& members_mutex();
 
 /// An entry that holds exactly a header and its elements.
 struct Member {

@@ -1,6 +1,6 @@
 // A member that is not compressed.
+#include <atomic>
 #include <map>
-#include <mutex>
 
 #include "jit/support/integers.hpp"
 #include "runtime/io/elements.hpp"
@@ -18,13 +18,13 @@ class Checksum {
   void add(dim_t offset, std::span<const std::byte> bytes) {
     if (is_sound_) return;
     const dim_t end = offset + std::ssize(bytes);
-    const auto share =
-        std::ssize(bytes) >= shortest_piece ? std::optional(share_of(offset, bytes)) : std::nullopt;
-    const std::lock_guard lock(mutex_);
-    if (share && summed_.size() < most_ranges && cover(offset, end)) crc_ ^= *share;
+    const bool is_long = std::ssize(bytes) >= shortest_piece;
+    const std::uint32_t share = is_long ? share_of(offset, bytes) : 0;
+    std::unique_lock lock(members_mutex());
+    if (is_long && summed_.size() < most_ranges && cover(offset, end)) crc_ ^= share;
     unread_ -= std::ssize(bytes);
     if (unread_ > 0) return;
-    sum_gaps();
+    sum_gaps(lock);
     check_crc(member_.entry, crc_);
     is_sound_ = true;
   }
@@ -49,21 +49,22 @@ class Checksum {
     return true;
   }
 
-  void sum_gaps() {
+  void sum_gaps(std::unique_lock<std::mutex>& lock) {
     std::vector<std::byte> buffer;
-    for (const dim_t& start = summed_.begin()->second; start < member_.entry.bytes;) {
+    for (dim_t start = 0; (start = summed_.begin()->second) < member_.entry.bytes;) {
       const auto next = std::next(summed_.begin());
       const dim_t end = next != summed_.end() ? next->first : member_.entry.bytes;
+      lock.unlock();
       buffer.resize(as_size(std::min(end - start, longest_piece)));
       member_.file->read_all_at(member_.entry.start + start, buffer);
-      crc_ ^= share_of(start, buffer);
-      cover(start, start + std::ssize(buffer));
+      const std::uint32_t share = share_of(start, buffer);
+      lock.lock();
+      if (cover(start, start + std::ssize(buffer))) crc_ ^= share;
     }
   }
 
   const Member& member_;
   std::atomic<bool> is_sound_ = false;
-  std::mutex mutex_;
   dim_t unread_;
   /// From the start of each range to its end. No two touch.
   std::map<dim_t, dim_t> summed_{{0, 0}};
