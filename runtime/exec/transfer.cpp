@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "runtime/device/cpu_backend.hpp"
 #include "runtime/exec/monitor.hpp"
@@ -35,27 +34,46 @@ MemoryPtr read_elements(std::span<const dim_t> positions, dim_t element_bytes, d
                         const RangeReader& read) {
   const MemoryPtr elements = memory::allocate(std::ssize(positions) * element_bytes);
   const dim_t longest = 2 * std::ssize(positions);
+  // Consecutive positions, as of a row, are sorted as one run. They lie `pitch` apart in a tile
+  // whose last axis goes across the rows, as that of a sum of rows does.
+  const auto neighbour = std::ranges::find(positions, positions[0] + 1);
+  const std::size_t pitch =
+      neighbour == positions.end() ? 1 : as_size(neighbour - positions.begin());
+  const auto continues = [&](std::size_t i) {
+    return i >= pitch && i < positions.size() && positions[i] == positions[i - pitch] + 1;
+  };
+  const auto run_from = [&](std::size_t start) {
+    std::size_t last = start;
+    while (continues(last + pitch)) last += pitch;
+    return Range{positions[start], positions[last]};
+  };
   const auto take = [&](std::span<const std::size_t> which, Range range) {
     const MemoryPtr memory = read(range);
-    for (const std::size_t i : which) {
-      std::memcpy(elements->host() + static_cast<dim_t>(i) * element_bytes,
-                  memory->host() + (positions[i] - range.low) * element_bytes,
-                  as_size(element_bytes));
+    for (const std::size_t start : which) {
+      const dim_t count = run_from(start).count(), at_once = pitch == 1 ? count : 1;
+      const std::byte* const from = memory->host() + (positions[start] - range.low) * element_bytes;
+      std::byte* const to = elements->host() + static_cast<dim_t>(start) * element_bytes;
+      for (dim_t at = 0; at < count * element_bytes; at += at_once * element_bytes)
+        std::memcpy(to + at * static_cast<dim_t>(pitch), from + at,
+                    as_size(at_once * element_bytes));
     }
   };
-  std::vector<std::size_t> order(positions.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> starts;
+  starts.reserve(positions.size());
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    if (!continues(i)) starts.push_back(i);
+  }
   if (const auto [low, high] = std::ranges::minmax(positions); high - low < longest) {
-    take(order, {low, high});
+    take(starts, {low, high});
     return elements;
   }
-  std::ranges::sort(order, {}, [&](std::size_t i) { return positions[i]; });
-  for (auto first = order.begin(), next = first; first != order.end(); first = next) {
-    Range range{positions[*first], positions[*first]};
-    for (; next != order.end() && positions[*next] <= range.high + gap + 1 &&
-           positions[*next] - range.low < longest;
-         ++next) {
-      range.high = positions[*next];
+  std::ranges::sort(starts, {}, [&](std::size_t i) { return positions[i]; });
+  for (auto first = starts.begin(), next = first; first != starts.end(); first = next) {
+    Range range = run_from(*next++);
+    for (; next != starts.end() && positions[*next] <= range.high + gap + 1; ++next) {
+      const dim_t high = std::max(range.high, run_from(*next).high);
+      if (high - range.low >= longest) break;
+      range.high = high;
     }
     take({first, next}, range);
   }

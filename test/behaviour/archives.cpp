@@ -134,6 +134,40 @@ BOOST_AUTO_TEST_CASE(streams_within_a_limit_in_any_order) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_loop_over_rows_keeps_its_chunks, *skip_if(on_opencl, "it counts reads")) {
+  const Array a = eval(table(600, 500));
+  for_each_kind([&](const Kind& kind) {
+    kind.save(one, {{"a", a}, {"b", a + 1}});
+    const auto size = static_cast<dim_t>(fs::file_size(one));
+    const Archive archive = kind.open(one);
+    // The second array may get the address of the first.
+    for (const int added : {0, 1}) {
+      const Array x = archive[added == 0 ? "a" : "b"];
+      const auto loop = [&] {
+        for (dim_t row = 0; row < a.dim(0); row += 20)
+          BOOST_TEST(same_bits(x(row), a(row) + added));
+      };
+      loop();
+      BOOST_TEST(bytes_read_by(loop) < size);
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(gathers_rows_that_repeat_and_overlap) {
+  const Array a = eval(table(3000, 40));
+  const Array rows = array({2999, 7, 8, 7, 1500, 0, 9, 2998, 8});
+  const Array windows = reshape(array({90'000, 5, 20, 6, 119'970, 50}), {-1, 1}) + arange(30);
+  for_each_kind([&](const Kind& kind) {
+    kind.save(one, {{"a", a}});
+    const Array x = kind.open(one)["a"];
+    BOOST_TEST(same_bits(take(x, rows, 0), take(a, rows, 0)));
+    BOOST_TEST(same_bits(sum(take(x, rows, 0), 0), sum(take(a, rows, 0), 0)));
+    BOOST_TEST(same_bits(take(x, transpose(windows)), take(a, transpose(windows))));
+    BOOST_TEST(same_bits(take(x, windows), take(a, windows)));
+    BOOST_TEST(same_bits(take(x, flip(windows)), take(a, flip(windows))));
+  });
+}
+
 BOOST_AUTO_TEST_CASE(progress_covers_all_arrays) {
   for_each_kind([&](const Kind& kind) {
     std::vector<Progress> reports;

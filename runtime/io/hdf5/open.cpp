@@ -9,6 +9,7 @@
 #include "runtime/io/elements.hpp"
 #include "runtime/io/hdf5/chunks.hpp"
 #include "runtime/io/opened.hpp"
+#include "runtime/io/recent_chunks.hpp"
 
 namespace ingot::io::hdf5 {
 namespace {
@@ -59,7 +60,9 @@ class Reader final : public detail::ArchiveReader {
       return broadcast_to(
           array_of(dataset.fill, {.dtype = layout.dtype, .swapped = layout.swapped}), layout.shape);
     }
-    const auto source = chunk_source(served_, std::string(name), dataset, member_label);
+    auto source = chunk_source(served_, std::string(name), dataset, member_label);
+    if (dataset.layout == Layout::converted || !dataset.filters.empty())
+      source = keeping_recent(std::move(source));
     return reshape(opened(source, {layout.dtype, source->grid.extents}), layout.shape);
   }
 

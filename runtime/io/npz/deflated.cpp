@@ -11,6 +11,7 @@
 #include "runtime/io/elements.hpp"
 #include "runtime/io/npz/member.hpp"
 #include "runtime/io/opened.hpp"
+#include "runtime/io/recent_chunks.hpp"
 #include "runtime/storage/chunks.hpp"
 
 namespace ingot::io::npz {
@@ -177,7 +178,7 @@ class DeflatedSource final : public storage::ChunkSource {
 }  // namespace
 
 std::shared_ptr<storage::ChunkSource> deflated_source(Member member) {
-  return std::make_shared<DeflatedSource>(std::move(member));
+  return keeping_recent(std::make_shared<DeflatedSource>(std::move(member)));
 }
 
 }  // namespace ingot::io::npz
