@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <future>
 #include <thread>
 
 #include "test/support/numpy.hpp"
@@ -46,12 +45,11 @@ struct Files : TempFolder {
 };
 
 // By this process, through system calls.
-dim_t bytes_read() { return std::stoll(read_file("/proc/self/io").substr(sizeof "rchar:")); }
-
 dim_t bytes_read_by(const std::function<void()>& body) {
-  const dim_t before = bytes_read();
+  const auto so_far = [] { return std::stoll(read_file("/proc/self/io").substr(sizeof "rchar:")); };
+  const dim_t before = so_far();
   body();
-  return bytes_read() - before;
+  return so_far() - before;
 }
 
 // It deflates quickly, to about a half.
@@ -252,24 +250,27 @@ BOOST_AUTO_TEST_CASE(threads_and_children_share_an_archive, *skip_if(on_opencl, 
   });
 }
 
+// A small array keeps its reader at HDF5's index, and a large one at the chunks before the last.
 BOOST_AUTO_TEST_CASE(a_child_reads_what_another_thread_was_reading,
                      *skip_if(on_opencl, "it forks")) {
-  const Array a = eval(table(1500, 500));
-  const dim_t total = sum(a).item<dim_t>();
-  for_each_kind([&](const Kind& kind) {
-    kind.save(one, {{"a", a}});
-    const Archive archive = kind.open(one);
-    for (int round = 0; round < 5; ++round) {
-      const Array shared = archive["a"];
-      const auto is_right = [&] { return sum(shared).item<dim_t>() == total; };
-      // The fork is to come while the reader is at its first chunks.
-      const dim_t before = bytes_read();
-      std::future<bool> reader = std::async(std::launch::async, is_right);
-      while (bytes_read() - before < 20'000 * round) std::this_thread::yield();
-      BOOST_TEST(true_in_child(is_right));
-      BOOST_TEST(reader.get());
-    }
-  });
+  const auto last_of = [](const Array& a) { return a(-1, -1).item<int>(); };
+  for (const dim_t rows : {2, 2, 2, 1500}) {
+    const Array a = eval(table(rows, 500));
+    const int last = last_of(a);
+    for_each_kind([&](const Kind& kind) {
+      kind.save(one, {{"a", a}});
+      const Archive archive = kind.open(one);
+      std::vector<Array> unread(100);
+      for (Array& each : unread) each = archive["a"];
+      std::atomic<std::size_t> current = 0;
+      const std::jthread reader([&](const std::stop_token& stop) {
+        for (; current + 1 < unread.size() && !stop.stop_requested(); ++current)
+          last_of(unread[current]);
+      });
+      while (current < 2) std::this_thread::sleep_for(std::chrono::microseconds(100));
+      BOOST_TEST(true_in_child([&] { return last_of(unread[current]) == last; }));
+    });
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()
