@@ -51,19 +51,19 @@ INGOT_API void call(Traces& traces, const Call& call);
 /// How a function declares a parameter. No placeholder can stand for a C++ number.
 enum class Declared : std::uint8_t { number, other, unknown };
 
-template <std::size_t I, class R, class... P>
-  requires(I < sizeof...(P))
+template <std::size_t place, class R, class... P>
+  requires(place < sizeof...(P))
 constexpr Declared declared_in(const std::function<R(P...)>* /*signature*/) {
-  using T = std::remove_cvref_t<std::tuple_element_t<I, std::tuple<P...>>>;
+  using T = std::remove_cvref_t<std::tuple_element_t<place, std::tuple<P...>>>;
   return Number<T> ? Declared::number : Declared::other;
 }
 
-template <class F, std::size_t I>
+template <class F, std::size_t place>
 inline constexpr Declared declared = Declared::unknown;
-template <class F, std::size_t I>
-  requires requires(F f) { declared_in<I>(static_cast<decltype(std::function(f))*>(nullptr)); }
-inline constexpr Declared declared<F, I> =
-    declared_in<I>(static_cast<decltype(std::function(std::declval<F>()))*>(nullptr));
+template <class F, std::size_t place>
+  requires requires(F f) { declared_in<place>(static_cast<decltype(std::function(f))*>(nullptr)); }
+inline constexpr Declared declared<F, place> =
+    declared_in<place>(static_cast<decltype(std::function(std::declval<F>()))*>(nullptr));
 
 template <class T>
 concept Numeric = requires { typename TypeOfNumber<T>; };
@@ -185,9 +185,9 @@ auto call_as(Traces& traces, bool is_lazy, A&&... given) {
   }
 }
 
-template <class F, std::size_t... I, class... A>
-auto call_with(Traces& traces, bool is_lazy, std::index_sequence<I...> /*places*/, A&&... given) {
-  return call_as<F, Passing<A, declared<F, I>>...>(traces, is_lazy, std::forward<A>(given)...);
+template <class F, std::size_t... place, class... A>
+auto call_with(Traces& traces, bool is_lazy, std::index_sequence<place...> /*all*/, A&&... given) {
+  return call_as<F, Passing<A, declared<F, place>>...>(traces, is_lazy, std::forward<A>(given)...);
 }
 
 }  // namespace detail

@@ -103,9 +103,11 @@ void LoopState::require_like(const Leaves& next) const {
     require_device(operation_, std::span(&next.arrays[i], 1), init_.arrays[i].device());
     if (before == after) continue;
     reject(operation_,
-           "the step changes the type of {} from {} to {}; start from an array of type {}, or "
-           "convert the result with astype({})",
-           name_of(i), before, after, after, before);
+           "the step changes the type of {} from {} to {}; start from an array of type {}, or {}",
+           name_of(i), before, after, after,
+           is_complex(after) && !is_complex(before)
+               ? "take the result's real or abs"
+               : fmt::format("convert the result with astype({})", before));
   }
 }
 

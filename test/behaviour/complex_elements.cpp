@@ -144,6 +144,8 @@ BOOST_AUTO_TEST_CASE(no_imaginary_part_is_dropped) {
   CHECK_REJECTS(z < 1, "less", "complex");
   CHECK_REJECTS(x >= 1.0i, "greater_equal", "complex");
   CHECK_REJECTS(floor(z), "floor", "complex");
+  const auto turn = [](const Array& s, const Array& y) { return std::pair{s * y, s}; };
+  CHECK_REJECTS(scan(turn, ones({}), z), "from f32 to c64", "real or abs");
   BOOST_TEST(holds(x, f32, {0, 0, 0}));
 }
 

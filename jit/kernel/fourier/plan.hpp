@@ -64,9 +64,8 @@ struct Dft {
 /// - to_real, packed: the imaginary parts of X[0] and X[h] are +0. For each k <= h / 2,
 ///   (u[h - k], u[k]) = untangle(X[h - k], X[k], Roots(n)(k)). z[j] is u[j] swapped, and
 ///   (x[2j], x[2j + 1]) is Z[j] swapped.
-/// - from_real, not packed: z[j] = (x[j], +0) and X[k] = Z[k], but the imaginary part of X[0] is
-/// +0,
-///   and of X[n / 2] if n is even.
+/// - from_real, not packed: z[j] = (x[j], +0) and X[k] = Z[k], but the imaginary part of X[0]
+///   is +0, and of X[n / 2] if n is even.
 /// - to_real, not packed: z[k] is X[k] + X[k] swapped for 0 < k < n - k. It is (+0, X[k].re) for
 ///   k = 0 and k = n - k, and (+0, +0) for the others. x[j] is the imaginary part of Z[j].
 ///

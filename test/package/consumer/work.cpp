@@ -1,4 +1,7 @@
 // The code that uses Ingot, linked once into a program and once into a shared library.
+// The C header defines the macro I, and FFTW and LAPACKE bring it in.
+#include <complex.h>
+
 #include <ingot/ingot.hpp>
 #include <iostream>
 
