@@ -215,10 +215,11 @@ class Report {
     print_table(title, {"Program", "Ingot, ms", "NumPy, ms", "Ratio", alternative, "Its ms"}, rows);
   }
 
-  void product_speeds() const {
+  void product_speeds(const std::string& title, bool are_complex) const {
     std::vector<Row> rows;
     std::vector<double> ratios, over_blas, tiers;
     for (const Product& product : products()) {
+      if (product.is_complex != are_complex) continue;
       for (const char* type : {"f32", "f64"}) {
         const std::string name = fmt::format("products/{}/{}", product.name, type);
         const double ours = of(name, "ingot"), theirs = of(name, "peer");
@@ -247,7 +248,7 @@ class Report {
           {"without batches and conv2d", "", "", "", "", ratio(geometric_mean(over_blas))});
     }
     print_table(
-        "Speed of products over OpenBLAS, and of `conv2d` over PyTorch",
+        title,
         {"Product", "m, k, n", "Ingot, ms", "GFLOP/s", "Peer, ms", "Ratio", "asmjit over LLVM"},
         rows);
   }
@@ -255,6 +256,7 @@ class Report {
   void product_errors() const {
     std::vector<Row> rows;
     for (const Product& product : products()) {
+      if (product.is_complex) continue;
       Row& row = rows.emplace_back(Row{product.name});
       for (const char* type : {"f32", "f64"}) {
         const std::string name = fmt::format("products/{}/{}", product.name, type);
@@ -450,7 +452,8 @@ void print_report(const Figures& figures) {
   report.transform_speeds();
   report.first_transforms();
   report.two_threads();
-  report.product_speeds();
+  report.product_speeds("Speed of products over OpenBLAS, and of `conv2d` over PyTorch", false);
+  report.product_speeds("Speed of complex products over OpenBLAS", true);
   report.product_errors();
   report.decoder();
   report.series("Picoseconds per element", "length/", 1e-12);
