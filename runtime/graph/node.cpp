@@ -49,8 +49,9 @@ bool is_alike_on_all_ranks() { return is_alike.load(std::memory_order_relaxed); 
       size(volume(extents)),
       device(place),
       shape(extents) {
-  // Any cast or broadcast can lead here, and callers check only the number of elements.
-  if (size > max_elements / 2) [[unlikely]]
+  // Any cast or broadcast can lead here, and callers check only the number of elements. That
+  // bounds the bytes of all but the widest type.
+  if (type == c128 && size > max_elements / 2) [[unlikely]]
     checked_bytes("a result", extents, type);
 }
 

@@ -225,6 +225,14 @@ BOOST_AUTO_TEST_CASE(loops_give_the_bits_of_plain_ones) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_replayed_loop_may_have_no_limit) {
+  const auto is_small = [](const Array& z) { return sum(abs(z)) < 10; };
+  const auto step = [](const Array& z) { return flip(z) * 2i; };
+  const Array z = while_loop(is_small, step, array({C128(1, 0), C128(0, 2)}),
+                             std::numeric_limits<dim_t>::max());
+  BOOST_TEST((z.to_vector<C128>() == std::vector<C128>{{-4, 0}, {0, -8}}));
+}
+
 BOOST_AUTO_TEST_CASE(a_compiled_function_takes_complex_numbers) {
   int traces = 0;
   const auto by_operand = compile([&](const Array& z, const Operand& w) {
