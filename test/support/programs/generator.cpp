@@ -106,8 +106,9 @@ Term Generator::operand(const Shape& shape, DType beside) {
 }
 
 Term Generator::made_real(const Term& a) {
+  // Recorded either way, so that the later draws stay in place if `a` is shrunk to a real.
+  const dim_t way = choose(3, is_complex(a->host.dtype) ? dice.below(3) : 0);
   if (!is_complex(a->host.dtype)) return a;
-  const dim_t way = below(3);
   return way == 2 ? CALL(abs, inexact, a) : part_of(a, way == 1);
 }
 
