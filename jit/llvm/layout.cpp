@@ -80,6 +80,13 @@ bool ignores_missing_lanes(const ir::Program& routine) {
   return true;
 }
 
+bool interleaves(const ir::Program& routine) {
+  for (ir::Id id = routine.lane_start; id < routine.code.size(); ++id) {
+    if (half_of(routine, id) == ir::Half::first) return true;
+  }
+  return false;
+}
+
 VectorLayout register_tile_layout(const ir::Program& routine, const Target& target) {
   VectorLayout layout{.lane_bits = common_bits(routine)};
   layout.lanes = target.register_bits / layout.lane_bits;
@@ -192,6 +199,10 @@ VectorLayout choose_layout(const ir::Program& routine, const Target& target) {
   // Short loops of neighbouring lanes overlap anyway, so they need not spill to run side by side.
   const bool short_loops = loops && routine.hints.lanes == 0;
   if (live > target.registers / (short_loops ? 2 : 1)) layout.vectors = 1;
+
+  // A short body waits for memory, which serves long bursts worse. Interleaving doubles them.
+  if (routine.hints.streaming && layout.compact && !loops && interleaves(routine))
+    layout.vectors = 1;
 
   const bool recurrent = routine.hints.recurrent;
   if (recurrent) {
