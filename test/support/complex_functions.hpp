@@ -56,8 +56,8 @@ struct ComplexFunction {
 
 std::span<const ComplexFunction> complex_functions();
 
-/// Any number with parts of this type, but mostly near an axis, the unit circle, ±1, ±i or an end of
-/// the range.
+/// Any number with parts of this type, but mostly near an axis, the unit circle, ±1, ±i or an end
+/// of the range.
 std::complex<double> draw_complex(Dice& dice, DType part);
 
 struct ComplexSample {
@@ -68,8 +68,10 @@ struct ComplexSample {
   Array w() const;
 };
 
-/// Numbers made of special parts, and then seeded draws, `count` in all. The same on every platform.
-ComplexSample complex_sample(const ComplexFunction& function, DType dtype, dim_t count, std::uint64_t seed);
+/// Numbers made of special parts, and then seeded draws, `count` in all. The same on every
+/// platform.
+ComplexSample complex_sample(const ComplexFunction& function, DType dtype, dim_t count,
+                             std::uint64_t seed);
 
 /// The largest error found so far, and where.
 struct WorstComplexError {
@@ -84,11 +86,14 @@ struct ComplexErrors {
   /// Among the accurate parts. A zero of the wrong sign is an infinite error.
   WorstComplexError of_part;
 
-  bool within_bound() const { return of_modulus.ulps <= complex_bound && of_part.ulps <= complex_bound; }
+  bool within_bound() const {
+    return of_modulus.ulps <= complex_bound && of_part.ulps <= complex_bound;
+  }
 };
 
 /// Compares the results of finite arguments with the oracle.
-ComplexErrors errors_of(const ComplexFunction& function, const ComplexSample& sample, const Array& results);
+ComplexErrors errors_of(const ComplexFunction& function, const ComplexSample& sample,
+                        const Array& results);
 
 std::string describe(const ComplexFunction& function, const WorstComplexError& worst);
 

@@ -13,14 +13,16 @@
     .name = #function, .emit = [](const graph::Emission& x) { return expression; }, __VA_ARGS__ \
   }
 
-/// Defines `complex_<function>`, for that function's `.complex`. Its expression may use the parts of
-/// the first operand as `z`.
-#define INGOT_COMPLEX(function, expression, ...) \
-  constexpr graph::Operation complex_##function{ \
-    .name = #function, .emit = [](const graph::Emission& x) { \
-      const math::Complex z = math::parts(x[0]); \
-      return expression; \
-    }, __VA_ARGS__};
+/// Defines `complex_<function>`, for that function's `.complex`. Its expression may use the parts
+/// of the first operand as `z`.
+#define INGOT_COMPLEX(function, expression, ...)                                                 \
+  constexpr graph::Operation complex_##function{.name = #function,                               \
+                                                .emit =                                          \
+                                                    [](const graph::Emission& x) {               \
+                                                      const math::Complex z = math::parts(x[0]); \
+                                                      return expression;                         \
+                                                    },                                           \
+                                                __VA_ARGS__};
 
 #define INGOT_UNARY(function, domain, result, ...)                  \
   Array function(const Array& a) {                                  \
