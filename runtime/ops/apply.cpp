@@ -36,8 +36,7 @@ DType within(std::string_view operation, Domain domain, DType dtype) {
   return domain == Domain::counting || domain == Domain::integer ? i8 : dtype;
 }
 
-const graph::Operation& form_for(const graph::Operation& operation, DType dtype) {
-  if (!is_complex(dtype)) return operation;
+const graph::Operation& complex_form(const graph::Operation& operation, DType dtype) {
   if (operation.complex == nullptr) refuse_complex(operation.name, dtype);
   return *operation.complex;
 }
@@ -160,7 +159,7 @@ Array conform(std::string_view operation, const Operand& x, DType dtype, const S
 Array apply_typed(const graph::Operation& operation, DType result,
                   std::initializer_list<Typed> operands) {
   const Typed* const complex = std::ranges::find_if(operands, is_complex, &Typed::dtype);
-  return apply_to(complex != operands.end() ? form_for(operation, complex->dtype) : operation,
+  return apply_to(complex != operands.end() ? complex_form(operation, complex->dtype) : operation,
                   result, operands, std::mem_fn(&Typed::operand), std::mem_fn(&Typed::dtype));
 }
 
@@ -171,7 +170,7 @@ Array apply(const graph::Operation& operation, Domain domain,
     return apply_like(*model, operation, result.value_or(model->dtype), operands);
   }
   const DType dtype = promote(operation.name, domain, operands);
-  const graph::Operation& form = form_for(operation, dtype);
+  const graph::Operation& form = is_complex(dtype) ? complex_form(operation, dtype) : operation;
   return apply_to(form, result.value_or(form.gives_real ? real_type(dtype) : dtype), operands,
                   std::identity{}, [dtype](const Operand&) { return dtype; });
 }

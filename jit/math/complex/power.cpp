@@ -38,13 +38,13 @@ Complex repeated_product(Complex z, Value n) {
 }
 
 /// Normalised, with `hi` as plain arithmetic gives it where that is not finite.
-Pair settled(Pair x) { return two_sum(x.hi, select(is_finite(x.lo), x.lo, 0)); }
+Pair renormalised(Pair x) { return two_sum(x.hi, select(is_finite(x.lo), x.lo, 0)); }
 
 Complex general_power(Complex z, Complex w) {
   const Pair length = log_modulus(z);
   const Pair angle = flip_sign(upper_angle(z.im, z.re), to_bits(z.im));
-  const Pair re = settled(length * w.re - angle * w.im);
-  return exp(re, settled(angle * w.re + length * w.im));
+  const Pair re = renormalised(length * w.re - angle * w.im);
+  return exp(re, renormalised(angle * w.re + length * w.im));
 }
 
 Complex any_power(Complex z, Complex w) {

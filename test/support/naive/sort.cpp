@@ -18,6 +18,7 @@ Host argsort(const Host& a, dim_t axis, bool descending, std::optional<dim_t> co
   for (dim_t line = 0; line < a.size() / length; ++line) {
     const dim_t outer = line / pitch, inner = line % pitch;
     std::vector<std::pair<Number, Bits>> entries;
+    entries.reserve(static_cast<std::size_t>(length));
     for (dim_t i = 0; i < length; ++i)
       entries.emplace_back(number_at(a, (outer * length + i) * pitch + inner), i);
     std::ranges::stable_sort(entries, [&](const auto& x, const auto& y) {
